@@ -1,0 +1,182 @@
+package source
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// MaxCalls limits the module calls in a tree, counted once for each route from the root.
+const MaxCalls = 20_000
+
+// A Tree is a module and the modules that it calls. Calls of one directory share a Module.
+// Directories are absolute and free of symbolic links.
+type Tree struct {
+	*Module
+	Key   string           // the names of the calls from the root, joined by dots; "" for the root
+	Calls map[string]*Tree // by name; nil for a module that is not installed
+}
+
+// Options adjust [LoadTree].
+type Options struct {
+	Tofu    bool
+	DataDir string // where init installed modules; the default is .terraform in the root module
+
+	// Reuse is a tree read earlier from the same files, or from those that these were copied from.
+	// Its modules are not parsed again, and their ranges keep the earlier file names.
+	Reuse *Tree
+}
+
+// LoadTree reads the module in dir and those that it calls: local ones by their
+// source, and the others from where init installed them, if it has.
+func LoadTree(dir string, o Options) (*Tree, error) {
+	root, err := filepath.Abs(dir)
+	if err == nil {
+		root, err = filepath.EvalSymlinks(root)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read module: %w", err)
+	}
+	l := loader{tofu: o.Tofu, modules: map[string]*Module{}, open: map[string]bool{}}
+	if l.installed, err = readManifest(root, cmp.Or(o.DataDir, ".terraform")); err != nil {
+		return nil, err
+	}
+	if o.Reuse != nil {
+		l.reuse(o.Reuse, root)
+	}
+	return l.load(root, "")
+}
+
+// IsLocal reports whether a module's source is a path relative to its caller.
+func IsLocal(source string) bool {
+	source = strings.ReplaceAll(source, `\`, "/")
+	return strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../")
+}
+
+// All yields t and every loaded tree below it, parents first and calls by name.
+func (t *Tree) All() iter.Seq[*Tree] {
+	return func(yield func(*Tree) bool) { t.walk(yield) }
+}
+
+func (t *Tree) walk(yield func(*Tree) bool) bool {
+	if !yield(t) {
+		return false
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Calls)) {
+		if child := t.Calls[name]; child != nil && !child.walk(yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// Modules yields each distinct module of the tree once, the root first.
+func (t *Tree) Modules() iter.Seq[*Module] {
+	return func(yield func(*Module) bool) {
+		seen := map[*Module]bool{}
+		for call := range t.All() {
+			if !seen[call.Module] && !yield(call.Module) {
+				return
+			}
+			seen[call.Module] = true
+		}
+	}
+}
+
+type loader struct {
+	tofu      bool
+	installed map[string]string  // directories by key
+	modules   map[string]*Module // by directory
+	open      map[string]bool    // the directories between the root and the current module
+	calls     int
+}
+
+func (l *loader) reuse(earlier *Tree, root string) {
+	for m := range earlier.Modules() {
+		if rel, err := filepath.Rel(earlier.Dir, m.Dir); err == nil {
+			moved := *m
+			moved.Dir = filepath.Join(root, rel)
+			l.modules[moved.Dir] = &moved
+		}
+	}
+}
+
+func (l *loader) load(dir, key string) (*Tree, error) {
+	if l.modules[dir] == nil {
+		m, err := Load(dir, l.tofu)
+		if err != nil {
+			return nil, err
+		}
+		l.modules[dir] = m
+	}
+	l.open[dir] = true
+	defer delete(l.open, dir)
+
+	tree := &Tree{Module: l.modules[dir], Key: key, Calls: map[string]*Tree{}}
+	for _, call := range tree.OfType("module") {
+		child, err := l.loadCall(tree, call)
+		if err != nil {
+			return nil, err
+		}
+		tree.Calls[call.Labels[0]] = child
+	}
+	return tree, nil
+}
+
+func (l *loader) loadCall(parent *Tree, call *Block) (*Tree, error) {
+	if l.calls++; l.calls > MaxCalls {
+		return nil, problem(call.DefRange, "Too many module calls", "The limit is %d.", MaxCalls)
+	}
+	key := strings.TrimPrefix(parent.Key+"."+call.Labels[0], ".")
+	source := call.Literal("source")
+	dir := l.installed[key]
+	if IsLocal(source) {
+		dir = filepath.Join(parent.Dir, strings.ReplaceAll(source, `\`, "/"))
+	} else if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil, problem(call.DefRange, "Unreadable module directory", "Cannot read %q: %v.", source, err)
+	}
+	if l.open[dir] {
+		return nil, problem(call.DefRange, "Module calls itself", "The source %q leads back to this module.", source)
+	}
+	return l.load(dir, key)
+}
+
+// readManifest returns the directories of the installed modules by key.
+func readManifest(root, dataDir string) (map[string]string, error) {
+	within := func(path string) string {
+		if filepath.IsAbs(path) {
+			return path
+		}
+		return filepath.Join(root, path)
+	}
+	path := filepath.Join(within(dataDir), "modules", "modules.json")
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
+		return nil, nil
+	}
+	var manifest struct{ Modules []struct{ Key, Dir string } }
+	if err == nil {
+		err = json.Unmarshal(data, &manifest)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read installed modules from %s: %w", path, err)
+	}
+	dirs := map[string]string{}
+	for _, m := range manifest.Modules {
+		dirs[m.Key] = within(m.Dir)
+	}
+	return dirs, nil
+}
