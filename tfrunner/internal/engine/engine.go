@@ -1,0 +1,88 @@
+// Package engine runs one Terraform or OpenTofu command.
+//
+// Init goes through terraform-exec. Commands that hold the state run on a tether instead,
+// because terraform-exec has its child killed when the parent dies, which loses state.
+package engine
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-version"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/tether"
+)
+
+// Terraform holds the fixed settings from which each process is built.
+type Terraform struct {
+	Binary  string
+	Version *version.Version
+	Tofu    bool
+	Dir     string
+	Env     map[string]string // the whole environment
+	VarFile string            // given to init, for variables in module sources and backends
+
+	Hold  []*os.File    // kept open while a command runs; see [tether.Cmd]
+	Grace time.Duration // to stop after a cancellation; the default is [tether.DefaultGrace]
+}
+
+// WithEnv returns a copy of tf with more environment variables set.
+func (tf Terraform) WithEnv(more map[string]string) Terraform {
+	env := make(map[string]string, len(tf.Env)+len(more))
+	maps.Copy(env, tf.Env)
+	maps.Copy(env, more)
+	tf.Env = env
+	return tf
+}
+
+// Environ returns the environment in the form of [os.Environ].
+func (tf Terraform) Environ() []string {
+	env := make([]string, 0, len(tf.Env))
+	for _, name := range slices.Sorted(maps.Keys(tf.Env)) {
+		env = append(env, name+"="+tf.Env[name])
+	}
+	return env
+}
+
+// ProcessEnv returns this process's environment as a map.
+func ProcessEnv() map[string]string {
+	env := map[string]string{}
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); name != "" {
+			env[name] = value
+		}
+	}
+	return env
+}
+
+// TakesVarsOnApply reports whether variables may be given beside a saved plan,
+// which came with ephemeral values.
+func (tf Terraform) TakesVarsOnApply() bool {
+	v := tf.Version.Segments()
+	return v[0] > 1 || v[1] >= 11 || v[1] == 10 && !tf.Tofu
+}
+
+// Capture runs a command that changes nothing, and returns what it printed.
+func (tf Terraform) Capture(ctx context.Context, args ...string) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := tf.command(ctx, args)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); err != nil {
+		return nil, failure(ctx, args[0], err, nil, stderr.String())
+	}
+	return stdout.Bytes(), nil
+}
+
+func (tf Terraform) command(ctx context.Context, args []string) *tether.Cmd {
+	cmd := tether.Command(ctx, tf.Binary, args...)
+	cmd.Dir, cmd.Env, cmd.Hold = tf.Dir, tf.Environ(), tf.Hold
+	if tf.Grace > 0 {
+		cmd.Grace = tf.Grace
+	}
+	return cmd
+}

@@ -1,0 +1,106 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A Diagnostic is one of Terraform's errors or warnings.
+// It leaves out the source lines that Terraform quotes, which may hold secrets.
+type Diagnostic struct {
+	Severity string `json:"severity"` // "error" or "warning"
+	Summary  string `json:"summary"`
+	Detail   string `json:"detail"`
+	Address  string `json:"address"`
+	Range    struct {
+		Filename string `json:"filename"`
+		Start    struct {
+			Line int `json:"line"`
+		} `json:"start"`
+	} `json:"range"`
+}
+
+// An Error is the failure of a command. Its text is not yet masked.
+type Error struct {
+	Command     string
+	Diagnostics []Diagnostic
+	Output      string // what was printed, if there is no error among the diagnostics
+	Killed      bool   // the process was ended by a signal, and may not have saved its state
+	Err         error  // the context's error, or else the exit status; nil for a status of 0
+}
+
+func (e *Error) Error() string {
+	text := e.Command + " failed"
+	if e.Err != nil {
+		text += ": " + e.Err.Error()
+	}
+	for _, d := range e.Diagnostics {
+		text += fmt.Sprintf("\n%s: %s: %s", d.Severity, d.Summary, d.Detail)
+	}
+	return strings.TrimSpace(text + "\n" + e.Output)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// failure describes a command that failed with err, having reported diags and printed text.
+func failure(ctx context.Context, command string, err error, diags []Diagnostic, text string) *Error {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = exit // without the copy of stderr that terraform-exec adds
+	}
+	if ctx.Err() != nil {
+		// Formatting terraform-exec's own cancellation error can panic.
+		err = ctx.Err()
+		if cause := context.Cause(ctx); !errors.Is(err, cause) {
+			err = fmt.Errorf("%w: %w", err, cause)
+		}
+	}
+	e := &Error{Command: command, Diagnostics: diags, Err: err}
+	if !hasError(e.Diagnostics) {
+		e.Diagnostics = append(e.Diagnostics, parseText(text)...)
+	}
+	if !hasError(e.Diagnostics) {
+		e.Output = strings.TrimSpace(text)
+	}
+	return e
+}
+
+func hasError(diags []Diagnostic) bool {
+	for _, d := range diags {
+		if d.Severity == "error" {
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	decoration = regexp.MustCompile(`(?m)\x1b\[[0-9;]*m|^(?:\x1b\[[0-9;]*m)*[╷╵│](?:\x1b\[[0-9;]*m)* ?`)
+	heading    = regexp.MustCompile(`(?m)^(Error|Warning): (.*)$`)
+	excerpt    = regexp.MustCompile(`(?m)^  on (.+?) line (\d+)(?:, in .*)?:\n(?:.+\n)*`)
+)
+
+// parseText recovers the errors from a command that has no JSON form on every engine, such as init.
+func parseText(text string) []Diagnostic {
+	text = decoration.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "") + "\n"
+	bodies := heading.Split(text, -1)[1:]
+
+	var diags []Diagnostic
+	for i, head := range heading.FindAllStringSubmatch(text, -1) {
+		if head[1] != "Error" {
+			continue
+		}
+		d := Diagnostic{Severity: "error", Summary: head[2]}
+		if at := excerpt.FindStringSubmatch(bodies[i]); at != nil {
+			d.Range.Filename = at[1]
+			d.Range.Start.Line, _ = strconv.Atoi(at[2])
+		}
+		d.Detail = strings.TrimSpace(excerpt.ReplaceAllString(bodies[i], ""))
+		diags = append(diags, d)
+	}
+	return diags
+}
