@@ -1,0 +1,104 @@
+package tfaddr
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Pattern selects addresses. It is an address in which parts may be left open:
+//
+//	aws_subnet.app[0]          that instance
+//	aws_subnet.app             every instance of the block
+//	aws_subnet.app[*]          the same
+//	aws_s3_*.*                 in a name, * stands for any text
+//	module.*.aws_s3_bucket.*   in any child of the root module
+//	**.aws_s3_bucket.*         in any module at any depth, the root included
+//	module.net                 everything in the module and below it
+//	*                          everything
+//
+// The last two include data sources; otherwise a data source needs its "data.".
+// Inside a quoted key, * is an ordinary character. The zero Pattern matches
+// nothing.
+type Pattern struct {
+	text     string
+	calls    []Call
+	anyDepth bool // more calls may follow
+	whole    bool // any resource will do
+	resource Address
+}
+
+// ParsePattern reads a pattern.
+func ParsePattern(text string) (Pattern, error) {
+	p := Pattern{text: text}
+	s := scanner{rest: text, wildcards: true, splats: true}
+	for call, ok := s.call(); ok; call, ok = s.call() {
+		p.calls = append(p.calls, call)
+	}
+	if s.rest == "*" || s.rest == "**" || s.rest == "" && len(p.calls) > 0 {
+		p.anyDepth, p.whole, s.rest = true, true, ""
+	} else {
+		p.anyDepth = s.accept("**.")
+		p.resource = s.resource()
+	}
+	if err := s.end(); err != nil {
+		return Pattern{}, fmt.Errorf("pattern %#q: %w (patterns look like aws_subnet.app[0], module.net or **.aws_subnet.*)", text, err)
+	}
+	return p, nil
+}
+
+// String returns the text that the pattern was read from.
+func (p Pattern) String() string { return p.text }
+
+// Match reports whether the pattern selects the instance a.
+func (p Pattern) Match(a Address) bool {
+	return (p.whole || p.matchResource(a)) && p.matchModule(a.Module)
+}
+
+func (p Pattern) matchResource(a Address) bool {
+	r := &p.resource
+	return r.Mode == a.Mode && matchKey(r.Key, a.Key) && matchName(r.Type, a.Type) && matchName(r.Name, a.Name)
+}
+
+func (p Pattern) matchModule(m Module) bool {
+	s := scanner{rest: string(m)}
+	for _, want := range p.calls {
+		call, ok := s.call()
+		if !ok || !matchKey(want.Key, call.Key) || !matchName(want.Name, call.Name) {
+			return false
+		}
+	}
+	return p.text != "" && (p.anyDepth || s.rest == "")
+}
+
+func matchKey(want, key Key) bool { return want.IsZero() || want.IsSplat() || want == key }
+
+func matchName(want, name string) bool {
+	if !strings.Contains(want, "*") {
+		return want == name
+	}
+	matched, _ := path.Match(want, name) // a name holds no other special character
+	return matched
+}
+
+// Block returns the pattern without its keys, for matching blocks.
+func (p Pattern) Block() Pattern {
+	p.resource.Key = Key{}
+	p.calls = slices.Clone(p.calls)
+	for i := range p.calls {
+		p.calls[i].Key = Key{}
+	}
+	return p
+}
+
+// Resource returns the mode, type, name and key that every match has, so that
+// matches can be looked up in an index. The key is zero if any will do. It
+// reports false if the type or the name is left open.
+func (p Pattern) Resource() (Address, bool) {
+	r := p.resource
+	if r.Key.IsSplat() {
+		r.Key = Key{}
+	}
+	return r, !p.whole && !strings.Contains(r.Type, "*") && !strings.Contains(r.Name, "*")
+}
