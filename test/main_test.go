@@ -1,0 +1,11 @@
+// Package test holds the end-to-end suites, which run real Terraform.
+package test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/terraformrunner/terraform-runner/internal/testenv"
+)
+
+func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
