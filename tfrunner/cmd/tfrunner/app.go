@@ -1,0 +1,114 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
+)
+
+func newApp() *cli.Command {
+	cli.HelpFlag = nil // the library's own takes the DIR of "run DIR -h" for a help topic
+	app := &cli.Command{
+		Name:        "tfrunner",
+		Usage:       "Test Terraform modules, and inspect and gate plans",
+		ArgsUsage:   "COMMAND",
+		Description: overview,
+		Commands:    commands(),
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "help", Aliases: []string{"h"}, Hidden: true},
+			&cli.BoolFlag{Name: "version", Aliases: []string{"v"}, Hidden: true, Local: true},
+		},
+		Action:                          withoutCommand,
+		HideHelp:                        true,
+		EnableShellCompletion:           true,
+		ConfigureShellCompletionCommand: configureCompletion,
+		ExitErrHandler:                  func(context.Context, *cli.Command, error) {}, // main exits
+	}
+	adopt(app)
+	for _, cmd := range app.Commands {
+		adopt(cmd)
+	}
+	return app
+}
+
+// adopt gives cmd what all commands share: help, completion, and the checking of
+// its arguments against ArgsUsage.
+func adopt(cmd *cli.Command) {
+	action := cmd.Action
+	cmd.Action = func(ctx context.Context, cmd *cli.Command) error {
+		if cmd.Bool("help") {
+			return writeHelp(cmd)
+		}
+		if err := checkArgs(cmd); err != nil {
+			return usageError(cmd, err)
+		}
+		return action(ctx, cmd)
+	}
+	cmd.OnUsageError = func(_ context.Context, cmd *cli.Command, err error, _ bool) error {
+		if name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: "); unknown {
+			err = fmt.Errorf("unknown flag %s%s", name, suggest.Hint(name, flagNames(cmd)))
+		}
+		return usageError(cmd, err)
+	}
+	cmd.ShellComplete = complete
+	cmd.DisableSliceFlagSeparator = true // a comma is part of the value
+}
+
+// checkArgs holds the arguments to ArgsUsage, which is "", "NAME", "[NAME]" or "[NAME...]".
+func checkArgs(cmd *cli.Command) error {
+	most := 1
+	switch {
+	case len(cmd.Commands) > 0 || strings.HasSuffix(cmd.ArgsUsage, "...]"):
+		return nil
+	case cmd.ArgsUsage == "":
+		most = 0
+	case !strings.HasPrefix(cmd.ArgsUsage, "[") && cmd.Args().First() == "":
+		return fmt.Errorf("missing %s", cmd.ArgsUsage)
+	}
+	if cmd.NArg() > most {
+		// What follows an equals sign may be a secret that was meant for -var.
+		extra, _, cut := strings.Cut(cmd.Args().Get(most), "=")
+		if cut {
+			extra += "=…"
+		}
+		return fmt.Errorf("unexpected argument %q", extra)
+	}
+	return nil
+}
+
+func usageError(cmd *cli.Command, err error) error {
+	return fmt.Errorf("%w\nRun \"%s -help\" for usage", err, cmd.FullName())
+}
+
+// withoutCommand runs when the first argument names no command.
+func withoutCommand(_ context.Context, cmd *cli.Command) error {
+	switch {
+	case cmd.Bool("version"):
+		return writeVersion(cmd.Writer)
+	case cmd.NArg() == 0:
+		fmt.Fprintln(cmd.ErrWriter, helpText(cmd))
+		return errors.New("missing COMMAND")
+	}
+	return unknownCommand(cmd, cmd.Args().First())
+}
+
+func unknownCommand(parent *cli.Command, name string) error {
+	var known []string
+	for _, cmd := range parent.VisibleCommands() {
+		known = append(known, cmd.Name)
+	}
+	return usageError(parent, fmt.Errorf("unknown command %q%s", name, suggest.Hint(name, known)))
+}
+
+func flagNames(cmd *cli.Command) []string {
+	var names []string
+	for _, flag := range cmd.VisibleFlags() {
+		names = append(names, "-"+flag.Names()[0])
+	}
+	return names
+}
