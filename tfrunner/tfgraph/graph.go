@@ -1,0 +1,147 @@
+package tfgraph
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+)
+
+// ErrIncomplete marks an answer that may lack something, because the graph has a [Gap].
+var ErrIncomplete = errors.New("the graph is incomplete")
+
+// A Graph holds blocks and the dependencies between them. It has no cycle, never
+// changes, and is safe for concurrent use. The zero Graph is empty.
+type Graph struct {
+	// Values stay in the graph as vertices, which keeps it as small as the configuration:
+	// a local that gathers n blocks for m others takes n+m links, but stands for n×m edges.
+	nodes    []Node   // by address; node i is vertex i, and the later vertices are values
+	names    []string // of every vertex
+	vertices map[string]vertex
+	uses     links
+	usedBy   links
+	gaps     map[vertex]string
+	stages   []int // of every vertex: the most blocks on any route below it
+}
+
+type vertex = int
+
+// links holds the neighbors of each vertex, in ascending order.
+type links [][]vertex
+
+// A Node is a block.
+type Node struct {
+	Address tfaddr.Address `json:"address"`
+
+	// Instances is empty for a block with count = 0. It is shared, so do not modify it.
+	Instances []Instance `json:"instances"`
+}
+
+// An Instance is one object of a block.
+type Instance struct {
+	Address tfaddr.Address `json:"address"`
+	Action  string         `json:"action"` // as the plan names it, such as "create"
+}
+
+// An Edge says that From depends on To with no block in between.
+type Edge struct {
+	From tfaddr.Address `json:"from"`
+	To   tfaddr.Address `json:"to"`
+
+	// Via is the shortest route between them, and empty if From names To itself.
+	// It is shared, so do not modify it. Its steps look like these:
+	//
+	//	local.tags
+	//	module.net.var.cidr
+	//	module.net.output.id
+	//	module.net           the call's count, for_each or depends_on
+	//	module.net.*         the module as a whole
+	//	provider.aws.west
+	Via []string `json:"via"`
+}
+
+// A Gap is a place where dependencies may be missing.
+type Gap struct {
+	At     string `json:"at"` // a block, a step of a route, or "the root module"
+	Reason string `json:"reason"`
+}
+
+// String returns the place and the reason.
+func (g Gap) String() string { return g.At + ": " + g.Reason }
+
+// Nodes returns every block, sorted by address.
+func (g *Graph) Nodes() []Node { return slices.Clone(g.nodes) }
+
+// Complete reports whether the graph has no gaps. The edges of an incomplete
+// graph are all true, but there may be more.
+func (g *Graph) Complete() bool { return len(g.gaps) == 0 }
+
+// Gaps returns the places where the graph is incomplete.
+func (g *Graph) Gaps() []Gap {
+	var gaps []Gap
+	for v, name := range g.names {
+		if reason, ok := g.gaps[v]; ok {
+			gaps = append(gaps, Gap{At: name, Reason: reason})
+		}
+	}
+	return gaps
+}
+
+// Order returns the blocks in the stages in which Terraform can create them:
+// each block is in the first stage that follows all of its known dependencies.
+// Terraform destroys in the opposite order.
+func (g *Graph) Order() [][]tfaddr.Address {
+	var order [][]tfaddr.Address
+	for v, node := range g.nodes {
+		for len(order) <= g.stages[v] {
+			order = append(order, nil)
+		}
+		order[g.stages[v]] = append(order[g.stages[v]], node.Address)
+	}
+	return order
+}
+
+// Select returns the blocks that pattern matches, sorted by address.
+func (g *Graph) Select(pattern string) ([]Node, error) {
+	found, err := g.find(pattern)
+	nodes := make([]Node, len(found))
+	for i, v := range found {
+		nodes[i] = g.nodes[v]
+	}
+	return nodes, err
+}
+
+func (g *Graph) find(text string) ([]vertex, error) {
+	if v, ok := g.vertices[text]; ok && g.isBlock(v) {
+		return []vertex{v}, nil
+	}
+	pattern, err := tfaddr.ParsePattern(text)
+	if err != nil {
+		return nil, err
+	}
+	pattern = pattern.Block()
+	var found []vertex
+	for v, node := range g.nodes {
+		if pattern.Match(node.Address) {
+			found = append(found, v)
+		}
+	}
+	if found == nil {
+		return nil, fmt.Errorf("%s: matches no block%s", text, suggest.Hint(text, g.names[:len(g.nodes)]))
+	}
+	return found, nil
+}
+
+func (g *Graph) isBlock(v vertex) bool { return v < len(g.nodes) }
+
+// gapIn returns an error for the first gap among the vertices, or nil if they have none.
+func (g *Graph) gapIn(vertices []vertex) error {
+	for _, v := range vertices {
+		if reason, ok := g.gaps[v]; ok {
+			return fmt.Errorf("%w at %s", ErrIncomplete, Gap{At: g.names[v], Reason: reason})
+		}
+	}
+	return nil
+}
