@@ -62,9 +62,15 @@ func ProcessEnv() map[string]string {
 
 // TakesVarsOnApply reports whether variables may be given beside a saved plan,
 // which came with ephemeral values.
-func (tf Terraform) TakesVarsOnApply() bool {
+func (tf Terraform) TakesVarsOnApply() bool { return tf.since(11) || !tf.Tofu && tf.since(10) }
+
+// TakesVarsOnShow reports whether commands that only read, such as show, accept variables.
+// OpenTofu's do, because it allows them in module sources and backends.
+func (tf Terraform) TakesVarsOnShow() bool { return tf.Tofu && tf.since(8) }
+
+func (tf Terraform) since(minor int) bool {
 	v := tf.Version.Segments()
-	return v[0] > 1 || v[1] >= 11 || v[1] == 10 && !tf.Tofu
+	return v[0] > 1 || v[1] >= minor
 }
 
 // Capture runs a command that changes nothing, and returns what it printed.

@@ -3,7 +3,9 @@
 package tether
 
 import (
+	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"syscall"
 )
@@ -26,7 +28,9 @@ func (c *Cmd) start() (askToStop func(), err error) {
 		return nil, err
 	}
 	defer r.Close()
-	c.Args = slices.Concat([]string{"sh", "-c", guard, "tfrunner-guard", c.Path}, c.Args[1:])
+	var prefix string
+	c.Env, prefix = ThroughShell(c.Environ())
+	c.Args = slices.Concat([]string{"sh", "-c", prefix + guard, "tfrunner-guard", c.Path}, c.Args[1:])
 	c.Path = "/bin/sh"
 	c.ExtraFiles = slices.Concat([]*os.File{r}, c.Hold)
 	c.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -46,4 +50,22 @@ func (c *Cmd) Kill() {
 func (c *Cmd) Killed() bool {
 	status := c.ProcessState.ExitCode()
 	return status < 0 || status > 128
+}
+
+var shellName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*=`)
+
+// ThroughShell carries env through a shell, which drops names such as TF_VAR_my-name. It returns
+// the environment to start the shell with, and words to put before a command that needs the original.
+func ThroughShell(env []string) (shellEnv []string, prefix string) {
+	shellEnv = slices.Clone(env)
+	for i, entry := range env {
+		if !shellName.MatchString(entry) {
+			shellEnv[i] = fmt.Sprintf("TFRUNNER_ENV_%d=%s", i, entry)
+			prefix += fmt.Sprintf(`"$TFRUNNER_ENV_%d" `, i)
+		}
+	}
+	if prefix != "" {
+		prefix = "/usr/bin/env -- " + prefix
+	}
+	return shellEnv, prefix
 }
