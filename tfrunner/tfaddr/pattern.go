@@ -48,7 +48,7 @@ func ParsePattern(text string) (Pattern, error) {
 	return p, nil
 }
 
-// String returns the text that the pattern was read from.
+// String returns the pattern as ParsePattern reads it.
 func (p Pattern) String() string { return p.text }
 
 // Match reports whether the pattern selects the instance a.
@@ -89,7 +89,18 @@ func (p Pattern) Block() Pattern {
 	for i := range p.calls {
 		p.calls[i].Key = Key{}
 	}
+	p.text = withoutKeys(p.text)
 	return p
+}
+
+func withoutKeys(text string) string {
+	before, after, found := strings.Cut(text, "[")
+	if !found {
+		return text
+	}
+	s := scanner{rest: "[" + after, splats: true}
+	s.key()
+	return before + withoutKeys(s.rest)
 }
 
 // Resource returns the mode, type, name and key that every match has, so that

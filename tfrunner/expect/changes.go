@@ -1,0 +1,202 @@
+package expect
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+)
+
+var errSkipped = fmt.Errorf("not planned: %w", errIncomplete)
+
+// Action checks what the plan does to every instance that matches pattern. A
+// deposed object is looked at only if no live one has its address.
+func Action(pattern string, want tfplan.Action) tfplan.Check {
+	return aboutChanges(func(p *tfplan.Plan) error {
+		matches, err := p.Select(pattern)
+		if err != nil {
+			return err
+		}
+		return listOffenders(withoutShadowed(matches), func(c *tfplan.Change) error {
+			switch {
+			case c.Skipped:
+				return errSkipped
+			case c.Action != want:
+				return fmt.Errorf("action = %s, want %s%s", c.Action, want, differences(c))
+			default:
+				return nil
+			}
+		})
+	})
+}
+
+func withoutShadowed(changes []*tfplan.Change) []*tfplan.Change {
+	if !slices.ContainsFunc(changes, func(c *tfplan.Change) bool { return c.Deposed != "" }) {
+		return changes
+	}
+	live := map[tfaddr.Address]bool{}
+	for _, c := range changes {
+		live[c.Address] = live[c.Address] || c.Deposed == ""
+	}
+	return slices.DeleteFunc(changes, func(c *tfplan.Change) bool { return c.Deposed != "" && live[c.Address] })
+}
+
+// differences explains an update or a replacement, in indented lines.
+func differences(c *tfplan.Change) string {
+	const most = 10
+	if c.Action != tfplan.Update && c.Action != tfplan.Replace {
+		return ""
+	}
+	diffs := c.Diff()
+	if c.Action == tfplan.Replace {
+		diffs = slices.DeleteFunc(diffs, func(d tfplan.Difference) bool { return !d.ForcesReplacement })
+	}
+	text := ""
+	for _, d := range diffs[:min(len(diffs), most)] {
+		text += fmt.Sprintf("\n    %s: %s -> %s", d.Path, brief(d.Before), brief(d.After))
+	}
+	if len(diffs) > most {
+		text += fmt.Sprintf("\n    and %d more", len(diffs)-most)
+	}
+	return text
+}
+
+// Moved checks that every instance that matches the pattern to is moved there
+// from an address that matches from, and is not destroyed on the way.
+func Moved(from, to string) tfplan.Check {
+	return aboutChanges(func(p *tfplan.Plan) error {
+		origin, err := tfaddr.ParsePattern(from)
+		if err != nil {
+			return err
+		}
+		return Each(to, func(c *tfplan.Change) error {
+			switch {
+			case c.PreviousAddress.IsZero():
+				return fmt.Errorf("not moved (action = %s), want moved from %s", c.Action, from)
+			case !origin.Match(c.PreviousAddress):
+				return fmt.Errorf("moved from %s, want from %s", c.PreviousAddress, from)
+			case c.Destroys():
+				return fmt.Errorf("moved, but action = %s%s", c.Action, differences(c))
+			default:
+				return nil
+			}
+		})(p)
+	})
+}
+
+// NoChanges checks that the plan is empty: it changes, moves and imports no
+// resource, and changes no output. An incomplete plan fails.
+//
+// Given patterns, it checks only the instances that they match.
+func NoChanges(patterns ...string) tfplan.Check {
+	resources := forbid("want no changes", patterns, func(c *tfplan.Change) bool {
+		return c.Action != tfplan.NoOp && !readsForCheck(c) || c.Skipped && len(patterns) > 0
+	})
+	if len(patterns) > 0 {
+		return resources
+	}
+	return aboutChanges(func(p *tfplan.Plan) error {
+		failures := []error{resources(p)}
+		for _, o := range p.OutputChanges() {
+			failures = append(failures, fmt.Errorf("output.%s: %s, want no changes\n    %s -> %s", o.Name, o.Action, brief(o.Before), brief(o.After)))
+		}
+		if p.Incomplete {
+			failures = append(failures, fmt.Errorf("cannot tell that nothing else would change: %w", errIncomplete))
+		}
+		return errors.Join(failures...)
+	})
+}
+
+// readsForCheck reports whether c is the data source of a check block, which
+// every plan reads again however settled the rest is.
+func readsForCheck(c *tfplan.Change) bool {
+	return c.Action == tfplan.Read && c.Reason == "read_because_check_nested_block"
+}
+
+// NoDestroy checks that the plan deletes no object, whether outright, by
+// replacing it, or as a deposed leftover.
+//
+// Given patterns, it protects only what they match, by its address before or
+// after a move. Each pattern must match something.
+func NoDestroy(patterns ...string) tfplan.Check {
+	return forbid("want no destroy", patterns, (*tfplan.Change).Destroys)
+}
+
+// NoReplace checks that no instance, or none that the patterns match, gets a new
+// object in place of its old one.
+func NoReplace(patterns ...string) tfplan.Check {
+	return forbid("want no replacement", patterns, func(c *tfplan.Change) bool {
+		return c.Action == tfplan.ForgetAndCreate || c.Destroys() && c.Action != tfplan.Delete
+	})
+}
+
+// OnlyChanges checks that every resource that the plan changes matches one of
+// the patterns. Data sources and outputs may change freely.
+func OnlyChanges(patterns ...string) tfplan.Check {
+	return aboutChanges(func(p *tfplan.Plan) error {
+		allowed, err := scope(p, patterns)
+		return errors.Join(err, listChanges(p.Changes(), "which is not among the changes allowed", func(c *tfplan.Change) bool {
+			return c.Action != tfplan.Read && !matchesAny(allowed, c)
+		}))
+	})
+}
+
+// NoDrift checks that refresh found no resource, or none that the patterns
+// match, changed or deleted outside Terraform.
+func NoDrift(patterns ...string) tfplan.Check {
+	return aboutChanges(func(p *tfplan.Plan) error {
+		within, err := scope(p, patterns)
+		return errors.Join(err, listChanges(p.Drift(), "made outside Terraform; want no drift", func(c *tfplan.Change) bool {
+			return len(patterns) == 0 || matchesAny(within, c)
+		}))
+	})
+}
+
+// forbid returns a check that no object offends, among all or those that the
+// patterns match.
+func forbid(want string, patterns []string, offends func(*tfplan.Change) bool) tfplan.Check {
+	return aboutChanges(func(p *tfplan.Plan) error {
+		within, err := scope(p, patterns)
+		return errors.Join(err, listChanges(p.Resources(), want, func(c *tfplan.Change) bool {
+			return offends(c) && (len(patterns) == 0 || matchesAny(within, c))
+		}))
+	})
+}
+
+func listChanges(changes []*tfplan.Change, want string, offends func(*tfplan.Change) bool) error {
+	var failures []error
+	for _, c := range changes {
+		switch {
+		case !offends(c):
+		case c.Skipped:
+			failures = append(failures, fmt.Errorf("%s: %w", c.Name(), errSkipped))
+		default:
+			failures = append(failures, fmt.Errorf("%s, %s%s", c, want, differences(c)))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// scope parses patterns. It fails for each that matches no object in the plan,
+// counting those that moved away or were deleted outside Terraform.
+func scope(p *tfplan.Plan, patterns []string) ([]tfaddr.Pattern, error) {
+	var parsed []tfaddr.Pattern
+	var failures []error
+	for _, text := range patterns {
+		pattern, _ := tfaddr.ParsePattern(text) // Select reports a malformed one
+		parsed = append(parsed, pattern)
+		matches := func(c *tfplan.Change) bool { return matchesAny([]tfaddr.Pattern{pattern}, c) }
+		if _, err := p.Select(text); err != nil && !slices.ContainsFunc(p.Changes(), matches) && !slices.ContainsFunc(p.Drift(), matches) {
+			failures = append(failures, err)
+		}
+	}
+	return parsed, errors.Join(failures...)
+}
+
+func matchesAny(patterns []tfaddr.Pattern, c *tfplan.Change) bool {
+	return slices.ContainsFunc(patterns, func(pattern tfaddr.Pattern) bool {
+		return pattern.Match(c.Address) || !c.PreviousAddress.IsZero() && pattern.Match(c.PreviousAddress)
+	})
+}

@@ -1,0 +1,53 @@
+package expect
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+)
+
+// NoFailedChecks checks that no check block or other condition in the
+// configuration failed, which Terraform reports as a mere warning. One that
+// waits for apply has not failed; use [CheckStatus] to demand a pass.
+func NoFailedChecks() tfplan.Check {
+	return guarded(func(p *tfplan.Plan) error {
+		var failures []error
+		for _, result := range p.CheckResults() {
+			if result.Status != tfplan.StatusPass && result.Status != tfplan.StatusUnknown {
+				failures = append(failures, wrongStatus(result, tfplan.StatusPass))
+			}
+		}
+		return errors.Join(failures...)
+	})
+}
+
+// CheckStatus checks the result of a check block ("check.health"), or of the
+// conditions of a resource, output or variable. An address without its last key
+// stands for every instance.
+func CheckStatus(address string, want tfplan.Status) tfplan.Check {
+	return guarded(func(p *tfplan.Plan) error {
+		var failures []error
+		var others []string
+		results := p.CheckResults()
+		masked := p.Mask(address) // as the results are
+		for _, result := range results {
+			if result.Address != masked && !strings.HasPrefix(result.Address, masked+"[") {
+				others = append(others, result.Address)
+			} else if result.Status != want {
+				failures = append(failures, wrongStatus(result, want))
+			}
+		}
+		if len(others) == len(results) {
+			return fmt.Errorf("%s: no such check%s", address, suggest.Hint(address, others))
+		}
+		return errors.Join(failures...)
+	})
+}
+
+func wrongStatus(result tfplan.CheckResult, want tfplan.Status) error {
+	text := fmt.Sprintf("%s: status = %s, want %s", result.Address, result.Status, want)
+	return errors.New(strings.Join(append([]string{text}, result.Problems...), "\n    "))
+}

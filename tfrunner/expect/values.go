@@ -1,0 +1,108 @@
+package expect
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/redact"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+)
+
+// Attr checks the attribute at path, such as "tags.env" (see [tfplan.Value.At]),
+// in every instance that matches pattern, as it will be after apply.
+//
+// want is a [Matcher], or a Go value that is compared as JSON: nil is null,
+// numbers are exact, and a map, struct or slice also matches a string that holds
+// it as JSON.
+func Attr(pattern, path string, want any) tfplan.Check { return attr(pattern, path, matcherOf(want)) }
+
+// Unknown checks that the attribute at path is not known until apply.
+func Unknown(pattern, path string) tfplan.Check { return attr(pattern, path, isUnknown()) }
+
+// Sensitive checks that Terraform marks the attribute at path as sensitive.
+func Sensitive(pattern, path string) tfplan.Check { return attr(pattern, path, isSensitive()) }
+
+// NoAttr checks that there is nothing at path, as for a tag that is not set. An
+// attribute that is null is there: check it with Attr and nil.
+func NoAttr(pattern, path string) tfplan.Check { return attr(pattern, path, isAbsent()) }
+
+// Output checks a root output, or a part of one such as "vpc.subnets[0]", as
+// [Attr] checks an attribute.
+func Output(path string, want any) tfplan.Check { return output(path, matcherOf(want)) }
+
+// UnknownOutput checks that an output, or a part of one, is not known until apply.
+func UnknownOutput(path string) tfplan.Check { return output(path, isUnknown()) }
+
+// SensitiveOutput checks that an output is sensitive.
+func SensitiveOutput(path string) tfplan.Check { return output(path, isSensitive()) }
+
+func attr(pattern, path string, want Matcher) tfplan.Check {
+	if _, err := tfaddr.ParsePath(path); err != nil || want.err != nil {
+		return failing(errors.Join(err, want.err))
+	}
+	return Each(pattern, func(c *tfplan.Change) error { return want.check(path, c.After.At(path)) })
+}
+
+func output(path string, want Matcher) tfplan.Check {
+	steps, err := tfaddr.ParsePath(path)
+	if err == nil && len(steps) == 0 {
+		err = errors.New("the name of the output is empty")
+	}
+	if err != nil || want.err != nil {
+		return failing(errors.Join(err, want.err))
+	}
+	name, _ := steps[0].Name()
+	return guarded(func(p *tfplan.Plan) error {
+		outputs := p.Outputs()
+		value, ok := outputs[name]
+		if !ok {
+			return fmt.Errorf("output.%s: no such output%s", steps[:1], suggest.Hint(name, slices.Collect(maps.Keys(outputs))))
+		}
+		return want.check("output."+path, value.At(steps[1:].String()))
+	})
+}
+
+func failing(err error) tfplan.Check { return guarded(func(*tfplan.Plan) error { return err }) }
+
+// check returns the failure for a value that does not match.
+func (m Matcher) check(name string, got tfplan.Value) error {
+	ok, err := m.test(got)
+	if ok && err == nil {
+		return nil
+	}
+	want := m.want
+	if m.quotes && got.IsMasked() {
+		want = redact.Mark // a near miss gives a secret away
+	}
+	switch {
+	case err == nil || errors.Is(err, tfplan.ErrUnknown):
+		return &mismatch{fmt.Sprintf("%s = %s, want %s", name, brief(got), want), err}
+	case got.Kind() == tfplan.Absent:
+		return fmt.Errorf("%s is absent, want %s: %w", name, want, err)
+	default:
+		return fmt.Errorf("%s = %s, want %s: %w", name, brief(got), want, err)
+	}
+}
+
+// mismatch is a failure whose text says all that its cause would.
+type mismatch struct {
+	text  string
+	cause error
+}
+
+func (e *mismatch) Error() string { return e.text }
+func (e *mismatch) Unwrap() error { return e.cause }
+
+// brief returns a value for a message, cut short if it is long.
+func brief(v tfplan.Value) string {
+	const most = 500
+	text := v.String()
+	if short := fmt.Sprintf("%.*s", most, text); len(short) < len(text) {
+		return short + "…"
+	}
+	return text
+}

@@ -1,0 +1,157 @@
+package tfplan
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+)
+
+// Action is what a plan does to an object. An action that this package does not
+// know keeps Terraform's verbs, joined by commas, and counts as a destroy.
+type Action string
+
+// The actions. Move and Import mean that nothing else happens: an object that
+// is moved and updated has the action Update and a [Change.PreviousAddress].
+const (
+	NoOp            Action = "no-op"
+	Create          Action = "create"
+	Update          Action = "update"
+	Replace         Action = "replace" // in either order; see Change.CreateBeforeDestroy
+	Delete          Action = "delete"
+	Read            Action = "read"   // a data source that is read during apply
+	Forget          Action = "forget" // dropped from the state, but left alive
+	ForgetAndCreate Action = "forget-and-create"
+	Move            Action = "move"
+	Import          Action = "import"
+)
+
+// readAction returns the action for a list of Terraform's verbs, or "" if there are none.
+func readAction(doc *document, list span) (action Action, createFirst bool) {
+	if doc.first(list) != '[' {
+		return "", false
+	}
+	verbs := make([]byte, 0, 32)
+	for verb := range doc.items(list) {
+		if doc.first(verb) != '"' {
+			return "", false
+		}
+		if len(verbs) > 0 {
+			verbs = append(verbs, ',')
+		}
+		verbs = append(verbs, doc.unquote(verb)...)
+	}
+	switch string(verbs) {
+	case "delete,create":
+		return Replace, false
+	case "create,delete":
+		return Replace, true
+	case "forget,create", "create,forget":
+		return ForgetAndCreate, false
+	default:
+		return Action(verbs), false
+	}
+}
+
+// Change is what a plan does to one object: a resource instance, or a deposed
+// object that shares its address. Treat it as read-only.
+//
+// An instance key can hold a secret. Printing or marshalling a Change masks it,
+// as does [Change.Name]; the two address fields are in clear.
+type Change struct {
+	Address         tfaddr.Address
+	PreviousAddress tfaddr.Address // zero unless the object moves
+	Deposed         string         // the key of a deposed object; empty for the live one
+	Provider        string         // such as registry.terraform.io/hashicorp/aws
+	Action          Action
+	Reason          string // Terraform's action_reason, if any; fit for display only
+
+	// Before and After hold the attributes. Each is null or absent where there is no object.
+	Before, After Value
+
+	CreateBeforeDestroy bool // a Replace makes the new object first
+	Importing           bool
+	Skipped             bool // the plan did not look at it, as under -target or -refresh-only
+
+	doc          *document
+	replacePaths span
+}
+
+// Destroys reports whether the change deletes an object, as a replacement does.
+func (c Change) Destroys() bool {
+	switch c.Action {
+	case NoOp, Create, Update, Read, Forget, ForgetAndCreate, Move, Import:
+		return false
+	default:
+		return true
+	}
+}
+
+// Remains reports whether the state holds a live object at the address after apply.
+func (c Change) Remains() bool { return c.Deposed == "" && c.Action != Delete && c.Action != Forget }
+
+// Name returns the address for display: secrets in its keys are masked, and a
+// deposed object says so.
+func (c Change) Name() string {
+	name := c.secrets().maskAddress(c.Address)
+	if c.Deposed != "" {
+		name += " (deposed object " + c.Deposed + ")"
+	}
+	return name
+}
+
+func (c Change) secrets() *secrets {
+	if c.doc == nil {
+		return nil
+	}
+	return c.doc.secrets
+}
+
+// String describes the change in a line: "aws_instance.web: replace (forced by ami)".
+func (c Change) String() string {
+	var notes []string
+	if c.CreateBeforeDestroy {
+		notes = append(notes, "create before destroy")
+	}
+	if paths := c.ReplacePaths(); len(paths) > 0 {
+		notes = append(notes, "forced by "+strings.Join(paths, ", "))
+	} else if _, reason, ok := strings.Cut(c.Reason, "_"); ok && c.Action == Replace {
+		notes = append(notes, strings.ReplaceAll(reason, "_", " "))
+	}
+	if !c.PreviousAddress.IsZero() {
+		notes = append(notes, "moved from "+c.secrets().maskAddress(c.PreviousAddress))
+	}
+	if c.Importing && c.Action != Import {
+		notes = append(notes, "imported")
+	}
+	text := c.Name() + ": " + string(c.Action)
+	if len(notes) > 0 {
+		text += " (" + strings.Join(notes, "; ") + ")"
+	}
+	return text
+}
+
+// Format prints the text of String for every verb, so that none shows a secret.
+func (c Change) Format(f fmt.State, verb rune) { format(f, verb, c.String()) }
+
+// MarshalJSON returns the change with its secrets masked.
+func (c Change) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		Address             string   `json:"address"`
+		PreviousAddress     string   `json:"previous_address,omitempty"`
+		Deposed             string   `json:"deposed,omitempty"`
+		Provider            string   `json:"provider"`
+		Action              Action   `json:"action"`
+		Reason              string   `json:"reason,omitempty"`
+		CreateBeforeDestroy bool     `json:"create_before_destroy,omitempty"`
+		Importing           bool     `json:"importing,omitempty"`
+		Skipped             bool     `json:"skipped,omitempty"`
+		ReplacePaths        []string `json:"replace_paths,omitempty"`
+		Before              Value    `json:"before"`
+		After               Value    `json:"after"`
+	}{
+		c.secrets().maskAddress(c.Address), c.secrets().maskAddress(c.PreviousAddress), c.Deposed, c.Provider,
+		c.Action, c.Reason, c.CreateBeforeDestroy, c.Importing, c.Skipped, c.ReplacePaths(), c.Before, c.After,
+	})
+}

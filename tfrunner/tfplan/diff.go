@@ -1,0 +1,200 @@
+package tfplan
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+)
+
+// Difference is one attribute, or part of one, that a change alters.
+type Difference struct {
+	Path              string `json:"path"` // as Value.At takes it, with secrets masked
+	Before            Value  `json:"before"`
+	After             Value  `json:"after"`
+	ForcesReplacement bool   `json:"forces_replacement,omitempty"`
+}
+
+// String describes the difference in a line: `ami: "a" -> "b" (forces replacement)`.
+func (d Difference) String() string {
+	text := d.Path + ": " + d.Before.String() + " -> " + d.After.String()
+	if d.ForcesReplacement {
+		text += " (forces replacement)"
+	}
+	return text
+}
+
+// Diff returns what differs between Before and After, as deep in each attribute
+// as it can be followed: into lists, objects and strings of JSON, but not into a
+// sensitive value. A value that only gains or loses its mark differs too. For a
+// create or a delete it returns each attribute that is not null.
+func (c Change) Diff() []Difference {
+	if c.Action == Forget {
+		return nil
+	}
+	var forcing pathSet
+	for _, path := range c.forcingPaths() {
+		forcing.add(path)
+	}
+	var diffs []Difference
+	d := differ{report: func(path tfaddr.Path, before, after Value) {
+		if len(path) > 1 || !before.isNothing() || !after.isNothing() {
+			diffs = append(diffs, Difference{c.secrets().maskPath(path), before, after, forcing.overlaps(path)})
+		}
+	}}
+	d.objects(nil, c.Before, c.After)
+	return diffs
+}
+
+// ReplacePaths returns the attributes that force a replacement, with secrets
+// masked. There are none if something else does, such as a taint; see Reason.
+func (c Change) ReplacePaths() []string {
+	var paths []string
+	for _, path := range c.forcingPaths() {
+		// The keys inside a sensitive value are part of the secret.
+		for n := 1; n < len(path); n++ {
+			if c.Before.walk(path[:n]).IsSensitive() || c.After.walk(path[:n]).IsSensitive() {
+				path = path[:n]
+			}
+		}
+		paths = append(paths, c.secrets().maskPath(path))
+	}
+	return slices.Compact(paths)
+}
+
+func (c Change) forcingPaths() []tfaddr.Path {
+	var paths []tfaddr.Path
+	for _, steps := range (Value{doc: c.doc, data: c.replacePaths}).Elements() {
+		var path tfaddr.Path
+		for _, step := range steps.Elements() {
+			if step.Kind() == String {
+				path = append(path, tfaddr.Name(step.text()))
+			} else if i, err := strconv.Atoi(string(step.raw())); err == nil {
+				path = append(path, tfaddr.Index(i))
+			} else {
+				break // an element of a set, which has no key
+			}
+		}
+		paths = append(paths, path)
+	}
+	return paths
+}
+
+// pathSet is a tree of paths.
+type pathSet struct {
+	ends bool
+	next map[tfaddr.Key]*pathSet
+}
+
+func (s *pathSet) add(path tfaddr.Path) {
+	for _, key := range path {
+		if s.next == nil {
+			s.next = map[tfaddr.Key]*pathSet{}
+		}
+		if s.next[key] == nil {
+			s.next[key] = new(pathSet)
+		}
+		s = s.next[key]
+	}
+	s.ends = true
+}
+
+// overlaps reports whether path leads to, or into, a path of the set.
+func (s *pathSet) overlaps(path tfaddr.Path) bool {
+	for _, key := range path {
+		if s = s.next[key]; s == nil || s.ends {
+			break
+		}
+	}
+	return s != nil
+}
+
+func (v Value) isNothing() bool { return v.Kind() == Absent || v.Kind() == Null }
+
+// differ walks two values side by side.
+type differ struct {
+	report func(path tfaddr.Path, before, after Value)
+	found  int
+}
+
+func (d *differ) values(path tfaddr.Path, before, after Value) {
+	kind, same := after.Kind(), before.Equal(after)
+	switch {
+	case same && before.IsSensitive() == after.IsSensitive() && (kind < List || after.IsSensitive()):
+		return
+	case same && !before.doc.touches(before.sensitive) && !after.doc.touches(after.sensitive):
+		return
+	case kind != before.Kind() || before.IsSensitive() || after.IsSensitive():
+	case kind == Object:
+		d.objects(path, before, after)
+		return
+	case kind == List:
+		d.lists(path, before.Elements(), after.Elements())
+		return
+	case kind == String && d.embedded(path, before, after):
+		return
+	}
+	d.found++
+	d.report(path, before, after)
+}
+
+// embedded compares the JSON in two strings, and reports whether it differs.
+func (d *differ) embedded(path tfaddr.Path, before, after Value) bool {
+	innerBefore, okBefore := before.embedded()
+	innerAfter, okAfter := after.embedded()
+	if !okBefore || !okAfter || innerBefore.isHidden() || innerAfter.isHidden() {
+		return false
+	}
+	found := d.found
+	d.values(path, innerBefore, innerAfter)
+	return d.found > found
+}
+
+func (d *differ) objects(path tfaddr.Path, before, after Value) {
+	was, is := before.fields(), after.fields()
+	for len(was) > 0 || len(is) > 0 {
+		switch {
+		case len(is) == 0 || len(was) > 0 && was[0].name < is[0].name:
+			d.values(append(path, tfaddr.Name(was[0].name)), was[0].value, Value{})
+			was = was[1:]
+		case len(was) == 0 || is[0].name < was[0].name:
+			d.values(append(path, tfaddr.Name(is[0].name)), Value{}, is[0].value)
+			is = is[1:]
+		default:
+			d.values(append(path, tfaddr.Name(is[0].name)), was[0].value, is[0].value)
+			was, is = was[1:], is[1:]
+		}
+	}
+}
+
+// lists compares by index. If the length changes it first sets aside the
+// elements that are on both sides, so that one insertion is one difference.
+func (d *differ) lists(path tfaddr.Path, before, after []Value) {
+	if len(before) != len(after) {
+		dropCommon(before, after)
+	}
+	at := func(list []Value, i int) Value {
+		if i < len(list) {
+			return list[i]
+		}
+		return Value{}
+	}
+	for i := range max(len(before), len(after)) {
+		if was, is := at(before, i), at(after, i); was.Kind() != Absent || is.Kind() != Absent {
+			d.values(append(path, tfaddr.Index(i)), was, is)
+		}
+	}
+}
+
+func dropCommon(before, after []Value) {
+	places := map[string][]int{}
+	for i, element := range before {
+		places[string(element.raw())] = append(places[string(element.raw())], i)
+	}
+	for i, element := range after {
+		if twins := places[string(element.raw())]; len(twins) > 0 && element.IsKnown() {
+			places[string(element.raw())] = twins[1:]
+			before[twins[0]], after[i] = Value{}, Value{}
+		}
+	}
+}

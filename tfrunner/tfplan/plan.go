@@ -1,0 +1,121 @@
+package tfplan
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+)
+
+// Plan is a parsed plan or state. It is safe for concurrent use.
+type Plan struct {
+	// TerraformVersion is the version of Terraform or OpenTofu that wrote it.
+	TerraformVersion string
+	// Errored means that planning failed part way. Such a plan passes no check.
+	Errored bool
+	// Incomplete means that the plan left something out: it was made with
+	// -target or -refresh-only, or defers changes to a later plan.
+	Incomplete bool
+
+	*content
+}
+
+// content is the part of a plan that holds secrets.
+type content struct {
+	doc       *document
+	state     bool
+	options   options
+	resources []*Change
+	drift     []*Change
+	outputs   []OutputChange
+	variables map[string]span
+	checks    []wireCheck
+	unlisted  []Value // of deferred changes, kept for their secrets
+	configAt  span
+
+	config func() *config
+	index  func() map[indexKey][]*Change
+}
+
+// parsed returns the plan's content, which is empty for a nil or zero Plan.
+func (p *Plan) parsed() *content {
+	if p == nil || p.content == nil {
+		return &content{doc: new(document)}
+	}
+	return p.content
+}
+
+// IsState reports whether p came from [ParseState].
+func (p *Plan) IsState() bool { return p.parsed().state }
+
+// Changes returns what the plan does to resources, moves and imports included:
+// each of [Plan.Resources] whose action is not [NoOp].
+func (p *Plan) Changes() []*Change { return withoutNoOps(p.parsed().resources) }
+
+// Resources returns every object that the plan knows, changed or not, with the
+// data sources that were read while planning.
+func (p *Plan) Resources() []*Change { return slices.Clone(p.parsed().resources) }
+
+// Drift returns the updates and deletes that were made outside Terraform and
+// found on refresh. They are not planned work.
+func (p *Plan) Drift() []*Change {
+	return slices.DeleteFunc(withoutNoOps(p.parsed().drift), func(c *Change) bool { return c.Action == Move })
+}
+
+func withoutNoOps(changes []*Change) []*Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c *Change) bool { return c.Action == NoOp })
+}
+
+// Mask returns text with the plan's secrets replaced by "(sensitive)".
+func (p *Plan) Mask(text string) string { return p.parsed().doc.secrets.mask(text) }
+
+// JSON returns the text that was parsed, as UTF-8, with its secrets in clear.
+func (p *Plan) JSON() []byte { return bytes.Clone(p.parsed().doc.text) }
+
+// Raw decodes the whole plan into terraform-json's types, with its secrets in clear.
+func (p *Plan) Raw() (*tfjson.Plan, error) {
+	if p.IsState() {
+		return nil, errors.New("a state has no plan form; decode its JSON instead")
+	}
+	raw := new(tfjson.Plan)
+	raw.UseJSONNumber(true)
+	if err := json.Unmarshal(p.parsed().doc.text, raw); err != nil {
+		return nil, fmt.Errorf("decode the plan: %w", err)
+	}
+	return raw, nil
+}
+
+// String returns the line of [Summary.String].
+func (p *Plan) String() string {
+	if p.IsState() {
+		return fmt.Sprintf("state of %d resources", len(p.resources))
+	}
+	return p.Summary().String()
+}
+
+// Format prints the text of String for every verb, so that none shows a secret.
+func (p *Plan) Format(f fmt.State, verb rune) { format(f, verb, p.String()) }
+
+type indexKey struct {
+	typ, name string
+	key       tfaddr.Key
+}
+
+// buildIndex lists each object under its type and name, with its key and without.
+func (c *content) buildIndex() map[indexKey][]*Change {
+	index := map[indexKey][]*Change{}
+	for _, change := range c.resources {
+		a := change.Address
+		block := indexKey{typ: a.Type, name: a.Name}
+		index[block] = append(index[block], change)
+		if instance := (indexKey{a.Type, a.Name, a.Key}); instance != block {
+			index[instance] = append(index[instance], change)
+		}
+	}
+	return index
+}

@@ -1,0 +1,108 @@
+package tfplan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+)
+
+// ErrNoMatch means that a pattern selects nothing in the plan.
+var ErrNoMatch = errors.New("matches nothing")
+
+// Select returns those of [Plan.Resources] that a [tfaddr.Pattern] matches; data
+// sources only if the pattern says "data.". If there are none, the error wraps
+// [ErrNoMatch] and suggests near addresses.
+func (p *Plan) Select(pattern string) ([]*Change, error) {
+	parsed, err := tfaddr.ParsePattern(pattern)
+	if err != nil {
+		return nil, p.maskError(err)
+	}
+	candidates := p.parsed().resources
+	r, indexed := parsed.Resource()
+	if indexed && len(candidates) > 0 {
+		candidates = p.index()[indexKey{r.Type, r.Name, r.Key}]
+	}
+	var matches []*Change
+	for _, c := range candidates {
+		if c.Address.Mode == r.Mode && parsed.Match(c.Address) {
+			matches = append(matches, c)
+		}
+	}
+	if len(matches) == 0 {
+		return nil, p.maskError(&noMatchError{p, parsed})
+	}
+	return matches, nil
+}
+
+// Resource returns the one live object that a pattern matches. It is an error
+// if there are none, or several.
+func (p *Plan) Resource(pattern string) (*Change, error) {
+	matches, err := p.Select(pattern)
+	if err != nil {
+		return nil, err
+	}
+	matches = slices.DeleteFunc(matches, func(c *Change) bool { return c.Deposed != "" })
+	if len(matches) != 1 {
+		return nil, p.maskError(fmt.Errorf("%s: matches %d instances, want one", pattern, len(matches)))
+	}
+	return matches[0], nil
+}
+
+// noMatchError looks for suggestions only if someone reads it: a check for
+// absence never does.
+type noMatchError struct {
+	plan    *Plan
+	pattern tfaddr.Pattern
+}
+
+func (e *noMatchError) Unwrap() error { return ErrNoMatch }
+
+func (e *noMatchError) Error() string {
+	text := fmt.Sprintf("%s: %v", e.pattern, ErrNoMatch)
+	if near := e.near(); len(near) > 0 {
+		text += "; did you mean " + strings.Join(near, " or ") + "?"
+	}
+	return text
+}
+
+// near returns addresses that the pattern may have meant: one with another key,
+// one with a letter wrong, or one in another module or mode.
+func (e *noMatchError) near() []string {
+	const most = 3
+	var instances, blocks, elsewhere []string
+	seen := map[tfaddr.Address]bool{}
+	unkeyed := e.pattern.Block()
+	for _, c := range e.plan.parsed().resources {
+		if unkeyed.Match(c.Address) {
+			instances = append(instances, c.secrets().maskAddress(c.Address))
+		}
+		block := c.Address.Block()
+		if seen[block] {
+			continue
+		}
+		seen[block] = true
+		blocks = append(blocks, block.String())
+		if e.fitsElsewhere(block) {
+			elsewhere = append(elsewhere, block.String())
+		}
+	}
+	if len(instances) > 0 {
+		if near := suggest.Near(e.pattern.String(), instances); len(near) > 0 {
+			return near
+		}
+		return instances[:min(len(instances), most)]
+	}
+	if len(elsewhere) > 0 {
+		return elsewhere[:min(len(elsewhere), most)]
+	}
+	return suggest.Near(unkeyed.String(), blocks)
+}
+
+func (e *noMatchError) fitsElsewhere(block tfaddr.Address) bool {
+	r, _ := e.pattern.Resource()
+	return r.Type == block.Type && (r.Name == block.Name || r.Name == "*")
+}
