@@ -3,7 +3,6 @@ package install
 import (
 	"context"
 	"crypto/sha256"
-	"debug/buildinfo"
 	"fmt"
 	"os"
 	"os/exec"
@@ -48,7 +47,7 @@ func identify(ctx context.Context, path, dir string) (Binary, error) {
 	if err != nil {
 		return Binary{}, err
 	}
-	if isEngine(path) {
+	if isEngine(target, info.Size()) {
 		// The memo only saves time, and a torn one lacks the newline that parseBanner needs.
 		_ = os.WriteFile(memo, []byte(b.String()+"\n"), 0o600)
 	} else {
@@ -90,9 +89,9 @@ func parseBanner(path, text string) (Binary, bool) {
 	return Binary{Path: path, Version: v, OpenTofu: m[1] == "OpenTofu"}, err == nil
 }
 
-// isEngine tells the real thing from a script or a compiled shim, whose version
-// can change while its file stays the same.
-func isEngine(path string) bool {
-	info, err := buildinfo.ReadFile(path)
-	return err == nil && (info.Main.Path == "github.com/hashicorp/terraform" || info.Main.Path == "github.com/opentofu/opentofu")
+// isEngine tells the real thing from a shim, whose version can change while its file stays the same.
+// A shim is a small program, or a link to a version manager with a name of its own.
+func isEngine(target string, size int64) bool {
+	name := filepath.Base(target)
+	return size > 40<<20 && (strings.HasPrefix(name, "terraform") || strings.HasPrefix(name, "tofu"))
 }
