@@ -154,6 +154,18 @@ func NoDrift(patterns ...string) tfplan.Check {
 	})
 }
 
+// NoMissingMoves checks that the plan destroys or rewrites nothing that moved
+// blocks would keep. The failure holds the blocks; see [tfplan.Plan.SuggestMoves].
+func NoMissingMoves() tfplan.Check {
+	return aboutChanges(func(p *tfplan.Plan) error {
+		var failures []error
+		for _, s := range p.SuggestMoves() {
+			failures = append(failures, fmt.Errorf("%s:\n\n%s", s.Explanation, s.HCL()))
+		}
+		return errors.Join(failures...)
+	})
+}
+
 // forbid returns a check that no object offends, among all or those that the
 // patterns match.
 func forbid(want string, patterns []string, offends func(*tfplan.Change) bool) tfplan.Check {

@@ -93,13 +93,22 @@ func matcherOf(want any) Matcher {
 	if err = cmp.Or(err, value.Err()); err != nil {
 		return Matcher{err: fmt.Errorf("cannot compare with the wanted %T: %w", want, err)}
 	}
-	nested := value.Kind() == tfplan.List || value.Kind() == tfplan.Object
-	return Matcher{want: brief(value), quotes: true, test: func(v tfplan.Value) (bool, error) {
-		if nested && v.Kind() == tfplan.String {
-			return v.JSON().Equal(value), nil
-		}
-		return v.Equal(value), v.Err()
-	}}
+	return Matcher{want: brief(value), quotes: true, test: func(v tfplan.Value) (bool, error) { return equal(v, value) }}
+}
+
+// equal refuses to compare values of different kinds, or Not("22") would pass
+// for the number 22.
+func equal(got, want tfplan.Value) (bool, error) {
+	if got.Kind() == tfplan.String && (want.Kind() == tfplan.List || want.Kind() == tfplan.Object) {
+		got = got.JSON()
+	}
+	if err := got.Err(); err != nil {
+		return false, err
+	}
+	if got.Kind() != want.Kind() && got.Kind() != tfplan.Null && want.Kind() != tfplan.Null {
+		return false, fmt.Errorf("cannot compare %s with %s", got.Kind(), want.Kind())
+	}
+	return got.Equal(want), nil
 }
 
 func isUnknown() Matcher {

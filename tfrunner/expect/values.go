@@ -27,8 +27,25 @@ func Unknown(pattern, path string) tfplan.Check { return attr(pattern, path, isU
 func Sensitive(pattern, path string) tfplan.Check { return attr(pattern, path, isSensitive()) }
 
 // NoAttr checks that there is nothing at path, as for a tag that is not set. An
-// attribute that is null is there: check it with Attr and nil.
-func NoAttr(pattern, path string) tfplan.Check { return attr(pattern, path, isAbsent()) }
+// attribute that is null is there: check it with Attr and nil. The first step of
+// a longer path must exist, so that a misspelt one fails.
+func NoAttr(pattern, path string) tfplan.Check {
+	steps, err := tfaddr.ParsePath(path)
+	if err == nil && slices.ContainsFunc(steps, tfaddr.Key.IsSplat) {
+		err = fmt.Errorf("path %#q: a check for absence takes no [*]", path)
+	}
+	if err != nil {
+		return failing(err)
+	}
+	return Each(pattern, func(c *tfplan.Change) error {
+		if len(steps) > 1 {
+			if err := absence(c.After.At(steps[:1].String())); err != nil {
+				return err
+			}
+		}
+		return isAbsent().check(path, c.After.At(path))
+	})
+}
 
 // Output checks a root output, or a part of one such as "vpc.subnets[0]", as
 // [Attr] checks an attribute.
