@@ -1,8 +1,14 @@
 // Package redact masks secret values in text.
+//
+// How eagerly a secret is sought depends on its length, since hiding every "1" would garble the text and
+// give the secret away too:
+//
+//   - from 6 bytes, it is masked wherever it stands;
+//   - from 3 bytes, where it is not part of a longer word or number;
+//   - below that, and for true, false and null, only between double quotes.
 package redact
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -11,29 +17,121 @@ import (
 // Mark stands in for a secret.
 const Mark = "(sensitive)"
 
+const (
+	minWord     = 3
+	minAnywhere = 6
+)
+
 // A Masker hides the secrets it has been given. The zero value is ready, and safe for concurrent use.
 type Masker struct {
-	mu      sync.Mutex
-	secrets []string // longest first
+	mu      sync.RWMutex
+	lengths map[head][]int // of the forms that start with a head, ascending
+	forms   map[fingerprint]extent
 }
 
-// Add makes secret one of the values to hide.
+// An extent says how much of a match is hidden.
+type extent int
+
+const (
+	whole        extent = iota + 1
+	insideQuotes        // the form is a very short secret with a quote at each end
+)
+
+// Add makes secret one of the values to hide, in each of the spellings that programs commonly give it.
 func (m *Masker) Add(secret string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if secret == "" || slices.Contains(m.secrets, secret) {
+	secret = strings.TrimSpace(secret)
+	if secret == "" {
 		return
 	}
-	m.secrets = append(m.secrets, secret)
-	slices.SortFunc(m.secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-}
-
-// Mask returns text with each secret replaced by [Mark].
-func (m *Masker) Mask(text string) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, secret := range m.secrets {
-		text = strings.ReplaceAll(text, secret, Mark)
+	if m.forms == nil {
+		m.lengths, m.forms = map[head][]int{}, map[fingerprint]extent{}
+		m.index(Mark, whole) // it replaces itself, so that masking twice cannot mask a part of it
 	}
-	return text
+	if len(secret) < minWord || secret == "true" || secret == "false" || secret == "null" {
+		m.index(`"`+secret+`"`, insideQuotes)
+		return
+	}
+	for _, form := range spellings(secret) {
+		m.index(form, whole)
+	}
 }
+
+func (m *Masker) index(form string, e extent) {
+	form = squeeze(form)
+	m.forms[fingerprintOf(form)] = e
+	h := headOf(form)
+	if i, found := slices.BinarySearch(m.lengths[h], len(form)); !found {
+		m.lengths[h] = slices.Insert(m.lengths[h], i, len(form))
+	}
+}
+
+// Mask returns text with each secret replaced by [Mark]. Secrets that overlap share one mark. Any run of white
+// space matches any other, so a secret is found after wrapping, indenting or a change of line endings.
+// It reads the text once, and at each place tries only the lengths of the secrets that begin alike.
+func (m *Masker) Mask(text string) string {
+	spans := m.find(text)
+	if len(spans) == 0 {
+		return text
+	}
+	var masked strings.Builder
+	at, done := cursor{text: text}, 0
+	for _, s := range spans {
+		masked.WriteString(text[done:at.seek(s.start)])
+		masked.WriteString(Mark)
+		done = at.seek(s.end)
+	}
+	return masked.String() + text[done:]
+}
+
+type span struct{ start, end int }
+
+// find returns the parts to hide, in order and apart, as offsets into the squeezed text.
+func (m *Masker) find(text string) []span {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	if m.forms == nil {
+		return nil
+	}
+	var spans []span
+	hashed := window{text: squeeze(text)}
+	for i := 0; i+minWord <= len(hashed.text); i++ {
+		s, found := m.longestAt(&hashed, i)
+		switch last := len(spans) - 1; {
+		case !found:
+		case last >= 0 && s.start < spans[last].end:
+			spans[last].end = max(spans[last].end, s.end)
+		default:
+			spans = append(spans, s)
+		}
+	}
+	return spans
+}
+
+func (m *Masker) longestAt(w *window, start int) (span, bool) {
+	for _, length := range slices.Backward(m.lengths[headOf(w.text[start:])]) {
+		end := start + length
+		if end > len(w.text) {
+			continue
+		}
+		switch e := m.forms[w.fingerprint(start, end)]; {
+		case e == insideQuotes:
+			return span{start + 1, end - 1}, true
+		case e == whole && (length >= minAnywhere || standsAlone(w.text, start, end)):
+			return span{start, end}, true
+		}
+	}
+	return span{}, false
+}
+
+// standsAlone reports whether text[start:end] neither continues a word nor is continued by one.
+func standsAlone(text string, start, end int) bool {
+	joined := func(i int) bool {
+		return i > 0 && i < len(text) && isAlphanumeric(text[i-1]) && isAlphanumeric(text[i])
+	}
+	afterEscape := start >= 2 && text[start-2] == '\\' || start >= 3 && text[start-3] == '%' // as in \n and %20
+	return (afterEscape || !joined(start)) && !joined(end)
+}
+
+func isAlphanumeric(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z' }
