@@ -5,7 +5,7 @@
 //
 //   - from 6 bytes, it is masked wherever it stands;
 //   - from 3 bytes, where it is not part of a longer word or number;
-//   - below that, and for true, false and null, only between double quotes.
+//   - below that, and for true, false and null, only between double quotes or as the whole text.
 package redact
 
 import (
@@ -93,6 +93,9 @@ func (m *Masker) find(text string) []span {
 	defer m.mu.RUnlock()
 	if m.forms == nil {
 		return nil
+	}
+	if len(text) <= len("false") && m.forms[fingerprintOf(`"`+text+`"`)] == insideQuotes {
+		return []span{{0, len(text)}}
 	}
 	var spans []span
 	hashed := window{text: squeeze(text)}

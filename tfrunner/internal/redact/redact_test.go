@@ -37,6 +37,7 @@ func TestMask(t *testing.T) {
 		{"overlapping", []string{"abcdefg", "efghijk"}, "<abcdefghijk>", "<#>"},
 		{"a near miss", []string{"hunter2"}, "hunter3 hunter", "hunter3 hunter"},
 		{"a digit", []string{"1"}, `a.b[1] at main.tf:1 has 10.0.0.1, not "1" or "11"`, `a.b[1] at main.tf:1 has 10.0.0.1, not "#" or "11"`},
+		{"a digit alone", []string{"1"}, "1", "#"},
 		{"a keyword", []string{"true"}, `it is true, not "true"`, `it is true, not "#"`},
 		{"a short word", []string{"admin"}, "administrator admin, db-admin sysadmin", "administrator #, db-# sysadmin"},
 		{"a short number", []string{"443"}, "8443 4430 :443", "8443 4430 :#"},
