@@ -1,0 +1,119 @@
+package providers
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	registry "github.com/hashicorp/terraform-registry-address"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+)
+
+const builtIn = "terraform.io/builtin/terraform"
+
+// Address returns the full address of a provider whose source is written as in required_providers.
+func Address(source string, tofu bool) (string, error) {
+	parts := strings.Split(source, "/")
+	if len(parts) == 1 {
+		parts = []string{"hashicorp", source}
+	}
+	if len(parts) == 2 && tofu {
+		parts = slices.Insert(parts, 0, "registry.opentofu.org")
+	}
+	provider, err := registry.ParseProviderSource(strings.Join(parts, "/"))
+	if err != nil {
+		return "", fmt.Errorf("provider source %q: %w", source, err)
+	}
+	return provider.String(), nil
+}
+
+// Resolve returns the full address of the provider that a mock names: by its source, by the root
+// module's name for it, or else by the name that other modules in the tree agree on. A name that
+// the tree does not use stands for hashicorp/NAME, since the tree may lack its remote modules.
+func Resolve(name string, tree *source.Tree, tofu bool) (string, error) {
+	if strings.Contains(name, "/") || tree == nil {
+		return Address(name, tofu)
+	}
+	found := map[string]bool{}
+	for m := range tree.Modules() {
+		for local, address := range localNames(m, tofu) {
+			if local == name && m == tree.Module {
+				return mockable(address)
+			}
+			if local == name || path.Base(address) == name {
+				found[address] = true
+			}
+		}
+	}
+	switch addresses := slices.Sorted(maps.Keys(found)); len(addresses) {
+	case 0:
+		return Address(name, tofu)
+	case 1:
+		return mockable(addresses[0])
+	default:
+		return "", fmt.Errorf("mock %q could be %s: name it by its source", name, strings.Join(addresses, " or "))
+	}
+}
+
+func mockable(address string) (string, error) {
+	if address == builtIn {
+		return "", fmt.Errorf("%s is part of Terraform, and cannot be mocked", builtIn)
+	}
+	return address, nil
+}
+
+// localNames returns the address behind each name by which m declares or uses a provider.
+// It leaves out invalid sources, which are for Terraform to report.
+func localNames(m *source.Module, tofu bool) map[string]string {
+	sources := map[string]string{}
+	for _, b := range m.OfType("provider") {
+		sources[b.Labels[0]] = b.Labels[0]
+	}
+	for _, b := range typedBlocks(m) {
+		name := providerName(b)
+		sources[name] = name
+	}
+	if _, used := sources["terraform"]; used {
+		sources["terraform"] = builtIn
+	}
+	for name, required := range m.RequiredProviders() {
+		sources[name] = required.Source
+	}
+	addresses := map[string]string{}
+	for name, source := range sources {
+		if address, err := Address(source, tofu); err == nil {
+			addresses[name] = address
+		}
+	}
+	return addresses
+}
+
+// typedBlocks returns the blocks of m whose first label is a type that some provider defines.
+func typedBlocks(m *source.Module) []*source.Block {
+	blocks := slices.Concat(m.OfType("resource"), m.OfType("data"), m.OfType("ephemeral"), m.OfType("action"))
+	for _, check := range m.OfType("check") {
+		blocks = append(blocks, check.OfType("data")...)
+	}
+	return slices.DeleteFunc(blocks, func(b *source.Block) bool { return len(b.Labels) == 0 })
+}
+
+// providerName returns the local name of a typed block's provider.
+func providerName(b *source.Block) string {
+	if attr := b.Attrs["provider"]; attr != nil {
+		if traversal, diags := hcl.AbsTraversalForExpr(attr.Expr); !diags.HasErrors() {
+			return traversal.RootName()
+		}
+		if references := attr.Expr.Variables(); len(references) > 0 { // OpenTofu's name.alias[key]
+			return references[0].RootName()
+		}
+		if name, _, _ := strings.Cut(b.Literal("provider"), "."); name != "" {
+			return name
+		}
+	}
+	name, _, _ := strings.Cut(b.Labels[0], "_")
+	return name
+}
