@@ -87,7 +87,7 @@ func Moved(from, to string) tfplan.Check {
 }
 
 // NoChanges checks that the plan is empty: it changes, moves and imports no
-// resource, and changes no output. An incomplete plan fails.
+// resource, changes no output and invokes no action. An incomplete plan fails.
 //
 // Given patterns, it checks only the instances that they match.
 func NoChanges(patterns ...string) tfplan.Check {
@@ -101,6 +101,9 @@ func NoChanges(patterns ...string) tfplan.Check {
 		failures := []error{resources(p)}
 		for _, o := range p.OutputChanges() {
 			failures = append(failures, fmt.Errorf("output.%s: %s, want no changes\n    %s -> %s", o.Name, o.Action, brief(o.Before), brief(o.After)))
+		}
+		if n := p.Summary().Invoke; n > 0 {
+			failures = append(failures, fmt.Errorf("provider actions to invoke: %d, want no changes", n))
 		}
 		if p.Incomplete {
 			failures = append(failures, fmt.Errorf("cannot tell that nothing else would change: %w", errIncomplete))

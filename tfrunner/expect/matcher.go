@@ -93,7 +93,7 @@ func matcherOf(want any) Matcher {
 	if err = cmp.Or(err, value.Err()); err != nil {
 		return Matcher{err: fmt.Errorf("cannot compare with the wanted %T: %w", want, err)}
 	}
-	return Matcher{want: brief(value), quotes: true, test: func(v tfplan.Value) (bool, error) { return equal(v, value) }}
+	return Matcher{want: value.String(), quotes: true, test: func(v tfplan.Value) (bool, error) { return equal(v, value) }}
 }
 
 // equal refuses to compare values of different kinds, or Not("22") would pass
@@ -126,6 +126,16 @@ func isSensitive() Matcher {
 func isAbsent() Matcher {
 	return Matcher{want: "it absent", test: func(v tfplan.Value) (bool, error) {
 		return v.Kind() == tfplan.Absent, nil
+	}}
+}
+
+func hasParts() Matcher {
+	return Matcher{want: "a list or an object", test: func(v tfplan.Value) (bool, error) {
+		if v.Kind() == tfplan.String {
+			v = v.JSON()
+			return v.Kind() == tfplan.List || v.Kind() == tfplan.Object, nil
+		}
+		return v.Kind() == tfplan.List || v.Kind() == tfplan.Object || v.Kind() == tfplan.Unknown, absence(v)
 	}}
 }
 

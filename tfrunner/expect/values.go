@@ -1,6 +1,7 @@
 package expect
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -26,25 +27,33 @@ func Unknown(pattern, path string) tfplan.Check { return attr(pattern, path, isU
 // Sensitive checks that Terraform marks the attribute at path as sensitive.
 func Sensitive(pattern, path string) tfplan.Check { return attr(pattern, path, isSensitive()) }
 
-// NoAttr checks that there is nothing at path, as for a tag that is not set. An
-// attribute that is null is there: check it with Attr and nil. The first step of
-// a longer path must exist, so that a misspelt one fails.
+// NoAttr checks that the last step of path finds nothing, as for a tag that is
+// not set. The steps before it must lead somewhere, if only to null, so that a
+// misspelt one fails. An attribute of the resource itself is null when it is not
+// set: check that with [Attr] and nil.
 func NoAttr(pattern, path string) tfplan.Check {
 	steps, err := tfaddr.ParsePath(path)
-	if err == nil && slices.ContainsFunc(steps, tfaddr.Key.IsSplat) {
-		err = fmt.Errorf("path %#q: a check for absence takes no [*]", path)
-	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return failing(err)
+	case slices.ContainsFunc(steps, tfaddr.Key.IsSplat):
+		return failing(fmt.Errorf("path %#q: a check for absence takes no [*]", path))
+	case len(steps) < 2:
+		return failing(fmt.Errorf("path %#q: an attribute that is not set is null, not absent; use Attr with nil", path))
 	}
-	return Each(pattern, func(c *tfplan.Change) error {
-		if len(steps) > 1 {
-			if err := absence(c.After.At(steps[:1].String())); err != nil {
-				return err
-			}
+	return func(p *tfplan.Plan) error {
+		return Each(pattern, func(c *tfplan.Change) error { return nothingAt(p, c.After, steps) })(p)
+	}
+}
+
+func nothingAt(p *tfplan.Plan, v tfplan.Value, path tfaddr.Path) error {
+	last := len(path) - 1
+	for i := range last {
+		if v = v.At(path[i : i+1].String()); v.Kind() == tfplan.Null {
+			return nil
 		}
-		return isAbsent().check(path, c.After.At(path))
-	})
+	}
+	return cmp.Or(hasParts().check(p, path[:last].String(), v), isAbsent().check(p, path.String(), v.At(path[last:].String())))
 }
 
 // Output checks a root output, or a part of one such as "vpc.subnets[0]", as
@@ -61,7 +70,9 @@ func attr(pattern, path string, want Matcher) tfplan.Check {
 	if _, err := tfaddr.ParsePath(path); err != nil || want.err != nil {
 		return failing(errors.Join(err, want.err))
 	}
-	return Each(pattern, func(c *tfplan.Change) error { return want.check(path, c.After.At(path)) })
+	return func(p *tfplan.Plan) error {
+		return Each(pattern, func(c *tfplan.Change) error { return want.check(p, path, c.After.At(path)) })(p)
+	}
 }
 
 func output(path string, want Matcher) tfplan.Check {
@@ -79,19 +90,19 @@ func output(path string, want Matcher) tfplan.Check {
 		if !ok {
 			return fmt.Errorf("output.%s: no such output%s", steps[:1], suggest.Hint(name, slices.Collect(maps.Keys(outputs))))
 		}
-		return want.check("output."+path, value.At(steps[1:].String()))
+		return want.check(p, "output."+path, value.At(steps[1:].String()))
 	})
 }
 
 func failing(err error) tfplan.Check { return guarded(func(*tfplan.Plan) error { return err }) }
 
 // check returns the failure for a value that does not match.
-func (m Matcher) check(name string, got tfplan.Value) error {
+func (m Matcher) check(p *tfplan.Plan, name string, got tfplan.Value) error {
 	ok, err := m.test(got)
 	if ok && err == nil {
 		return nil
 	}
-	want := m.want
+	want := cut(p.Mask(m.want)) // in this order, or half a secret would be left
 	if m.quotes && got.IsMasked() {
 		want = redact.Mark // a near miss gives a secret away
 	}
@@ -114,10 +125,11 @@ type mismatch struct {
 func (e *mismatch) Error() string { return e.text }
 func (e *mismatch) Unwrap() error { return e.cause }
 
-// brief returns a value for a message, cut short if it is long.
-func brief(v tfplan.Value) string {
+// brief returns a value for a message.
+func brief(v tfplan.Value) string { return cut(v.String()) }
+
+func cut(text string) string {
 	const most = 500
-	text := v.String()
 	if short := fmt.Sprintf("%.*s", most, text); len(short) < len(text) {
 		return short + "…"
 	}

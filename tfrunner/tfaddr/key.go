@@ -2,9 +2,12 @@ package tfaddr
 
 import (
 	"strconv"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Key tells apart the instances of a block, or the parts of a value: an index
@@ -66,10 +69,10 @@ func quote(text string) string {
 // isPlain reports whether text reads the same inside an HCL string as outside.
 // Nearly every key does, which spares a large plan the cost of HCL's parser.
 func isPlain(text string) bool {
-	for i := range len(text) {
-		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' || c == '{' {
+	for _, r := range text {
+		if r == '"' || r == '\\' || r == '{' || r == utf8.RuneError || !unicode.IsPrint(r) {
 			return false
 		}
 	}
-	return true
+	return norm.NFC.QuickSpanString(text) == len(text)
 }

@@ -94,22 +94,28 @@ func (p Pattern) Block() Pattern {
 }
 
 func withoutKeys(text string) string {
-	before, after, found := strings.Cut(text, "[")
-	if !found {
-		return text
+	var kept strings.Builder
+	for s := (scanner{rest: text, splats: true}); s.rest != ""; s.key() {
+		before, _, _ := strings.Cut(s.rest, "[")
+		kept.WriteString(before)
+		s.rest = s.rest[len(before):]
 	}
-	s := scanner{rest: "[" + after, splats: true}
-	s.key()
-	return before + withoutKeys(s.rest)
+	return kept.String()
 }
 
-// Resource returns the mode, type, name and key that every match has, so that
-// matches can be looked up in an index. The key is zero if any will do. It
-// reports false if the type or the name is left open.
+// Resource returns the mode, type and name that every match has, for looking
+// matches up in an index. It reports false if the type or the name is left open.
 func (p Pattern) Resource() (Address, bool) {
 	r := p.resource
-	if r.Key.IsSplat() {
-		r.Key = Key{}
-	}
+	r.Key = Key{}
 	return r, !p.whole && !strings.Contains(r.Type, "*") && !strings.Contains(r.Name, "*")
+}
+
+// Keys returns the keys that every match has, in its modules or itself.
+func (p Pattern) Keys() []Key {
+	var keys []Key
+	for _, call := range p.calls {
+		keys = append(keys, call.Key)
+	}
+	return slices.DeleteFunc(append(keys, p.resource.Key), func(k Key) bool { return k.IsZero() || k.IsSplat() })
 }

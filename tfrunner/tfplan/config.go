@@ -16,7 +16,7 @@ func (c *content) configuration() []byte {
 	return c.doc.bytes(c.configAt)
 }
 
-// config is the little that secrets and move detection need of the configuration.
+// config is the little of the configuration that is needed outside the graph.
 type config struct {
 	doc  *document
 	root wireConfig
@@ -88,22 +88,27 @@ func (c *config) eachConstant(module *wireConfig, visit func(Value)) {
 	}
 }
 
-// arguments returns the attributes that each resource block sets.
-func (c *config) arguments() map[tfaddr.Address]map[string]skipped {
-	arguments := map[tfaddr.Address]map[string]skipped{}
-	var walk func(module *wireConfig, prefix string)
-	walk = func(module *wireConfig, prefix string) {
+// declaration is what the configuration says of a resource block.
+type declaration struct {
+	arguments span // an object with a member for each attribute that the block sets
+	repeated  bool // by count or for_each, its own or a module's
+}
+
+func (c *config) blocks() map[tfaddr.Address]declaration {
+	blocks := map[tfaddr.Address]declaration{}
+	var walk func(module *wireConfig, prefix string, repeated bool)
+	walk = func(module *wireConfig, prefix string, repeated bool) {
 		for _, resource := range module.Resources {
-			if block, err := tfaddr.Parse(prefix + resource.Address); err == nil {
-				arguments[block] = resource.Expressions
+			if address, err := tfaddr.Parse(prefix + resource.Address); err == nil {
+				blocks[address] = declaration{resource.Expressions.at, repeated || resource.repeats()}
 			}
 		}
 		for name, call := range module.ModuleCalls {
 			if call.Module != nil {
-				walk(call.Module, prefix+"module."+name+".")
+				walk(call.Module, prefix+"module."+name+".", repeated || call.repeats())
 			}
 		}
 	}
-	walk(&c.root, "")
-	return arguments
+	walk(&c.root, "", false)
+	return blocks
 }

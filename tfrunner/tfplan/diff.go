@@ -1,6 +1,7 @@
 package tfplan
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 
@@ -22,6 +23,12 @@ func (d Difference) String() string {
 		text += " (forces replacement)"
 	}
 	return text
+}
+
+// matters reports whether d is more than null turning into an empty list or map.
+func (d Difference) matters() bool {
+	kind := d.After.Kind()
+	return d.Before.Kind() != Null || kind != List && kind != Object || len(d.After.Elements())+len(d.After.fields()) > 0
 }
 
 // Diff returns what differs between Before and After, as deep in each attribute
@@ -111,6 +118,11 @@ func (s *pathSet) overlaps(path tfaddr.Path) bool {
 
 func (v Value) isNothing() bool { return v.Kind() == Absent || v.Kind() == Null }
 
+// sameText reports whether v and w are known, and written and marked alike.
+func (v Value) sameText(w Value) bool {
+	return v.IsKnown() && w.IsKnown() && bytes.Equal(v.raw(), w.raw()) && bytes.Equal(v.doc.bytes(v.sensitive), w.doc.bytes(w.sensitive))
+}
+
 // differ walks two values side by side.
 type differ struct {
 	report func(path tfaddr.Path, before, after Value)
@@ -118,21 +130,29 @@ type differ struct {
 }
 
 func (d *differ) values(path tfaddr.Path, before, after Value) {
-	kind, same := after.Kind(), before.Equal(after)
+	kind, hidden := after.Kind(), before.IsSensitive() || after.IsSensitive()
 	switch {
-	case same && before.IsSensitive() == after.IsSensitive() && (kind < List || after.IsSensitive()):
+	case kind != before.Kind() || kind == Unknown:
+	case before.sameText(after):
 		return
-	case same && !before.doc.touches(before.sensitive) && !after.doc.touches(after.sensitive):
-		return
-	case kind != before.Kind() || before.IsSensitive() || after.IsSensitive():
+	case hidden:
+		if before.IsSensitive() == after.IsSensitive() && before.Equal(after) {
+			return
+		}
 	case kind == Object:
 		d.objects(path, before, after)
 		return
 	case kind == List:
 		d.lists(path, before.Elements(), after.Elements())
 		return
-	case kind == String && d.embedded(path, before, after):
+	case before.Equal(after), kind == String && d.embedded(path, before, after):
 		return
+	}
+	// What replaces a secret, or is replaced by one, is likely one too.
+	if before.IsSensitive() && !after.isNothing() && kind != Unknown {
+		after.sensitive = before.sensitive
+	} else if after.IsSensitive() && !before.isNothing() {
+		before.sensitive = after.sensitive
 	}
 	d.found++
 	d.report(path, before, after)

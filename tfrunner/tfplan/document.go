@@ -128,11 +128,12 @@ func (d *document) touches(mask span) bool {
 	if first := d.first(mask); first != '{' && first != '[' {
 		return d.covers(mask)
 	}
-	if !bytes.Contains(d.bytes(mask), []byte("true")) {
-		return false
-	}
-	for item := range d.items(mask) {
-		if d.touches(item) {
+	text := d.bytes(mask)
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			i = skipString(text, i) - 1
+		case 't':
 			return true
 		}
 	}

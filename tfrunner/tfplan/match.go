@@ -49,18 +49,18 @@ func existing(c *Change) *likeness {
 // wanted returns what the configuration asks for at the address of c. An update
 // carries over the computed attributes of the object that is there now, so
 // those say nothing about which object is meant.
-func wanted(c *Change, config *config, arguments map[string]skipped) *likeness {
+func wanted(c *Change, config *document, arguments span) *likeness {
 	l := &likeness{Change: c, leaves: map[string]string{}}
 	before := c.Before.Members()
 	for _, f := range c.After.fields() {
 		path := tfaddr.Name(f.name).String()
-		argument, configured := arguments[f.name]
-		if c.Action == Update && !configured && arguments != nil && f.value.Equal(before[f.name]) {
+		argument := config.member(arguments, f.name)
+		if c.Action == Update && argument == (span{}) && arguments != (span{}) && f.value.Equal(before[f.name]) {
 			l.open = append(l.open, path)
 			continue
 		}
 		l.add(path, f.value)
-		l.waits = l.waits || !f.value.IsKnown() && config.doc.member(argument.at, "references") != span{}
+		l.waits = l.waits || !f.value.IsKnown() && config.member(argument, "references") != span{}
 	}
 	return l
 }
@@ -117,17 +117,28 @@ func keyText(a tfaddr.Address) string {
 // unsettled returns the objects that the plan does not leave as they are, and
 // the objects that it wants and does not have.
 func (c *content) unsettled() (objects, wants []*likeness) {
-	loses := func(c *Change) bool { return c.Action == Delete || c.Action == Replace || c.Action == Update }
-	if !slices.ContainsFunc(c.resources, loses) {
-		return nil, nil
-	}
-	config := c.config()
-	arguments := config.arguments()
+	// Flattening is costly, so first find the types in which a pair can be.
+	loses, gains, rebuilds := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	var changes []*Change
 	for _, change := range c.resources {
-		if change.Deposed != "" || change.Importing || change.Action != Create && !loses(change) {
+		typ, action := change.Address.Type, change.Action
+		if change.Deposed != "" || change.Importing || !slices.Contains([]Action{Create, Update, Replace, Delete}, action) {
 			continue
 		}
-		object, want := existing(change), wanted(change, config, arguments[change.Address.Block()])
+		changes = append(changes, change)
+		loses[typ] = loses[typ] || action != Create
+		gains[typ] = gains[typ] || action != Delete
+		rebuilds[typ] = rebuilds[typ] || action != Update
+	}
+	var blocks map[tfaddr.Address]declaration
+	for _, change := range changes {
+		if typ := change.Address.Type; !loses[typ] || !gains[typ] || !rebuilds[typ] {
+			continue
+		}
+		if blocks == nil {
+			blocks = c.config().blocks()
+		}
+		object, want := existing(change), wanted(change, c.config().doc, blocks[change.Address.Block()].arguments)
 		switch {
 		case change.Action == Create:
 			wants = append(wants, want)

@@ -1,11 +1,7 @@
 package tfplan
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
@@ -58,156 +54,73 @@ func (p *Plan) SuggestMoves() []Suggestion {
 	c := p.parsed()
 	var suggestions []Suggestion
 	shifts := shiftFinder{content: c, slots: map[int]map[tfaddr.Address][]*Change{}, done: map[string]bool{}}
-	renames := map[[2]tfaddr.Address]int{} // from a pair of blocks to its suggestion
+	var renames []pair
 	for _, pair := range c.pairs() {
-		from, to := pair.from, pair.to
-		if level, ok := shiftLevel(from.Address, to.Address); ok {
+		if level, ok := shiftLevel(pair.from.Address, pair.to.Address); ok {
 			if suggestion, ok := shifts.suggest(pair, level); ok {
 				suggestions = append(suggestions, suggestion)
 			}
-			continue
+		} else if pair.from.Action == Delete && pair.to.Action == Create { // else Terraform would refuse the move
+			renames = append(renames, pair)
 		}
-		if from.Action != Delete || to.Action != Create {
-			continue // Terraform would refuse the move
-		}
-		blocks := [2]tfaddr.Address{from.Address.Block(), to.Address.Block()}
-		if _, ok := renames[blocks]; !ok {
-			renames[blocks] = len(suggestions)
+	}
+	return append(suggestions, c.suggestRenames(renames)...)
+}
+
+// suggestRenames writes one suggestion for each block and its successor.
+func (c *content) suggestRenames(pairs []pair) []Suggestion {
+	var suggestions []Suggestion
+	places := map[[2]tfaddr.Address]int{}
+	whole, written := c.wholeRenames(pairs), map[MovedBlock]bool{}
+	for _, p := range pairs {
+		from, to := p.from.Address, p.to.Address
+		blocks := [2]tfaddr.Address{from.Block(), to.Block()}
+		if _, ok := places[blocks]; !ok {
+			places[blocks] = len(suggestions)
 			suggestions = append(suggestions, Suggestion{Cause: Rename, Explanation: fmt.Sprintf(
-				"%s is destroyed and the same object is created as %s; to keep it, add these moved blocks", from.Name(), to.Name())})
+				"%s is destroyed and the same object is created as %s; to keep it, add these moved blocks", p.from.Name(), p.to.Name())})
 		}
-		s := &suggestions[renames[blocks]]
-		s.Moves = append(s.Moves, MovedBlock{from.Name(), to.Name()})
+		if whole[p.resources()] {
+			from, to = unkeyed(from), unkeyed(to)
+		}
+		move := MovedBlock{c.doc.secrets.maskAddress(from), c.doc.secrets.maskAddress(to)}
+		if s := &suggestions[places[blocks]]; !written[move] {
+			s.Moves, written[move] = append(s.Moves, move), true
+		}
 	}
 	return suggestions
 }
 
-// keysOf returns the keys of an address, one for each level: every module call,
-// then the resource.
-func keysOf(a tfaddr.Address) []tfaddr.Key {
-	var keys []tfaddr.Key
-	for _, call := range a.Module.Calls() {
-		keys = append(keys, call.Key)
+// wholeRenames finds the resources for which one moved block will do: every
+// instance keeps its key, the old block is gone and the new one is empty.
+func (c *content) wholeRenames(pairs []pair) map[[2]tfaddr.Address]bool {
+	kept := map[[2]tfaddr.Address]int{}
+	for _, p := range pairs {
+		if p.from.Address.Key == p.to.Address.Key && p.from.Reason == "delete_because_no_resource_config" {
+			kept[p.resources()]++
+		}
 	}
-	return append(keys, a.Key)
+	if len(kept) == 0 {
+		return nil
+	}
+	objects := map[tfaddr.Address]int{}
+	for _, change := range c.resources {
+		if change.Action != Create {
+			objects[unkeyed(change.Address)]++
+		}
+	}
+	whole := map[[2]tfaddr.Address]bool{}
+	for resources, n := range kept {
+		whole[resources] = objects[resources[0]] == n && objects[resources[1]] == 0
+	}
+	return whole
 }
 
-// withKey returns a with another key at level.
-func withKey(a tfaddr.Address, level int, key tfaddr.Key) tfaddr.Address {
-	if calls := a.Module.Calls(); level < len(calls) {
-		calls[level].Key = key
-		a.Module = tfaddr.ModuleOf(calls...)
-	} else {
-		a.Key = key
-	}
+func (p pair) resources() [2]tfaddr.Address {
+	return [2]tfaddr.Address{unkeyed(p.from.Address), unkeyed(p.to.Address)}
+}
+
+func unkeyed(a tfaddr.Address) tfaddr.Address {
+	a.Key = tfaddr.Key{}
 	return a
-}
-
-// shiftLevel returns the level of the one count index in which two addresses differ.
-func shiftLevel(from, to tfaddr.Address) (int, bool) {
-	fromKeys, toKeys := keysOf(from), keysOf(to)
-	for level := range min(len(fromKeys), len(toKeys)) {
-		_, wasIndex := fromKeys[level].Index()
-		_, isIndex := toKeys[level].Index()
-		if wasIndex && isIndex && fromKeys[level] != toKeys[level] {
-			return level, withKey(from, level, toKeys[level]) == to
-		}
-	}
-	return 0, false
-}
-
-// shiftFinder writes one suggestion for each counted block whose instances shift.
-type shiftFinder struct {
-	*content
-	slots map[int]map[tfaddr.Address][]*Change // by level, then by address without the key there
-	done  map[string]bool
-}
-
-func (f *shiftFinder) suggest(p pair, level int) (Suggestion, bool) {
-	block := f.upTo(withKey(p.from.Address, level, tfaddr.Key{}), level)
-	// Updates alone may be instances that trade settings on purpose.
-	if f.done[block] || p.from.Action == Update && p.to.Action == Update {
-		return Suggestion{}, false
-	}
-	f.done[block] = true
-
-	siblings := f.siblings(p.from.Address, level)
-	keyedBy, names := identify(siblings, p.to)
-	s := Suggestion{Cause: IndexShift, Explanation: fmt.Sprintf(
-		"%s: count indexes shift, so what is now %s is remade as %s; replace count with for_each, keyed by %s, and add these moved blocks",
-		block, keysOf(p.from.Address)[level], keysOf(p.to.Address)[level], cmp.Or(keyedBy, "each instance's present index"))}
-	for i, sibling := range siblings {
-		key := keysOf(sibling.Address)[level]
-		index, _ := key.Index()
-		name := strconv.Itoa(index)
-		if names != nil {
-			name = names[i]
-		}
-		s.Moves = append(s.Moves, MovedBlock{block + key.String(), block + tfaddr.Name(name).String()})
-	}
-	return s, true
-}
-
-// upTo returns the part of an address that ends at level, masked.
-func (f *shiftFinder) upTo(a tfaddr.Address, level int) string {
-	if calls := a.Module.Calls(); level < len(calls) {
-		return string(f.doc.secrets.maskModule(tfaddr.ModuleOf(calls[:level+1]...)))
-	}
-	return f.doc.secrets.maskAddress(a)
-}
-
-// siblings returns the existing objects that differ from a only in the index at level.
-func (f *shiftFinder) siblings(a tfaddr.Address, level int) []*Change {
-	if f.slots[level] == nil {
-		slots := map[tfaddr.Address][]*Change{}
-		for _, c := range f.resources {
-			keys := keysOf(c.Address)
-			if level >= len(keys) || c.Deposed != "" || c.Before.Kind() != Object {
-				continue
-			}
-			if _, ok := keys[level].Index(); ok {
-				slot := withKey(c.Address, level, tfaddr.Key{})
-				slots[slot] = append(slots[slot], c)
-			}
-		}
-		f.slots[level] = slots
-	}
-	return f.slots[level][withKey(a, level, tfaddr.Key{})]
-}
-
-// identify picks the argument of want that best tells objects apart, and returns
-// its path and its value in each. It prefers a name, then the shortest text.
-func identify(objects []*Change, want *likeness) (path string, names []string) {
-	rank := func(leaf string) int {
-		if strings.HasSuffix(strings.ToLower(leaf), `name"]`) {
-			return 0
-		}
-		return len(want.leaves[leaf])
-	}
-	leaves := slices.SortedFunc(maps.Keys(want.leaves), func(a, b string) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
-	})
-	for _, leaf := range leaves {
-		steps, _ := tfaddr.ParsePath(leaf) // written by Key.String
-		if names := distinctNames(objects, steps); names != nil {
-			return want.secrets().maskPath(steps), names
-		}
-	}
-	return "", nil
-}
-
-// distinctNames returns the string at path in each object, or nil unless they
-// all differ and none is secret.
-func distinctNames(objects []*Change, path tfaddr.Path) []string {
-	var names []string
-	seen := map[string]bool{}
-	for _, object := range objects {
-		v := object.Before.walk(path)
-		if v.Kind() != String || seen[v.text()] || v.IsMasked() {
-			return nil
-		}
-		seen[v.text()] = true
-		names = append(names, v.text())
-	}
-	return names
 }

@@ -74,10 +74,10 @@ func parse(data []byte, state bool, opts []Option) (*Plan, error) {
 	case state:
 		w.PriorState.Values = w.Values
 	}
-	p := &Plan{TerraformVersion: w.TerraformVersion, Errored: w.Errored}
+	p := &Plan{TerraformVersion: w.TerraformVersion}
 	p.content = &content{doc: doc, state: state, options: newOptions(opts), configAt: w.Configuration.at}
 	p.config = sync.OnceValue(p.readConfig)
-	p.index = sync.OnceValue(p.buildIndex)
+	p.byName, p.byKey = sync.OnceValue(p.indexNames), sync.OnceValue(p.indexKeys)
 	doc.secrets = newSecrets(p.options.secrets, p.eachValue)
 	return p, p.read(w)
 }
@@ -96,20 +96,24 @@ func (p *Plan) read(w *wireFile) (err error) {
 		before, after := p.values(&deferred.ResourceChange.Change)
 		p.unlisted = append(p.unlisted, before, after)
 	}
-	p.Incomplete = w.Complete != nil && !*w.Complete || len(w.DeferredChanges) > 0 ||
-		slices.ContainsFunc(p.resources, func(c *Change) bool { return c.Skipped })
+	p.invokes = len(w.ActionInvocations)
 
 	p.variables = make(map[string]span, len(w.Variables))
 	for name, variable := range w.Variables {
 		p.variables[name] = variable.Value
 	}
 	for _, check := range w.Checks {
-		if len(check.Instances) == 0 {
+		// A block with no instances is said to pass, though nothing was checked.
+		if len(check.Instances) == 0 && Status(check.Status) != StatusPass {
 			p.checks = append(p.checks, check.wireCheck)
 		}
 		p.checks = append(p.checks, check.Instances...)
 	}
-	return p.readOutputs(w)
+	if err = p.readOutputs(w); err != nil {
+		return err
+	}
+	p.readStatus(w)
+	return nil
 }
 
 func (p *Plan) readChanges(wire []*wireResourceChange) ([]*Change, error) {
@@ -215,6 +219,12 @@ func (p *Plan) readOutputs(w *wireFile) error {
 			return fmt.Errorf("the change of output %s has no actions", name)
 		}
 		output.Before, output.After = p.values(&change)
+		// An output that stops being sensitive is still marked in its last change.
+		if output.Action == Update && output.After.IsSensitive() {
+			if declared, ok := p.config().root.Outputs[name]; ok && !declared.Sensitive {
+				output.After.sensitive = span{}
+			}
+		}
 		outputs[name] = output
 	}
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {

@@ -21,6 +21,8 @@ type Plan struct {
 	// Incomplete means that the plan left something out: it was made with
 	// -target or -refresh-only, or defers changes to a later plan.
 	Incomplete bool
+	// Applyable means that applying the plan is allowed, and would change something.
+	Applyable bool
 
 	*content
 }
@@ -36,10 +38,12 @@ type content struct {
 	variables map[string]span
 	checks    []wireCheck
 	unlisted  []Value // of deferred changes, kept for their secrets
+	invokes   int     // provider actions
 	configAt  span
 
 	config func() *config
-	index  func() map[indexKey][]*Change
+	byName func() map[[2]string][]*Change  // by type and name
+	byKey  func() map[tfaddr.Key][]*Change // by each key in the address
 }
 
 // parsed returns the plan's content, which is empty for a nil or zero Plan.
@@ -62,9 +66,12 @@ func (p *Plan) Changes() []*Change { return withoutNoOps(p.parsed().resources) }
 func (p *Plan) Resources() []*Change { return slices.Clone(p.parsed().resources) }
 
 // Drift returns the updates and deletes that were made outside Terraform and
-// found on refresh. They are not planned work.
+// found on refresh. They are not planned work. A provider that merely reads back
+// an empty list or map where the state had null has found no drift.
 func (p *Plan) Drift() []*Change {
-	return slices.DeleteFunc(withoutNoOps(p.parsed().drift), func(c *Change) bool { return c.Action == Move })
+	return slices.DeleteFunc(withoutNoOps(p.parsed().drift), func(c *Change) bool {
+		return c.Action == Move || c.Action == Update && !slices.ContainsFunc(c.Diff(), Difference.matters)
+	})
 }
 
 func withoutNoOps(changes []*Change) []*Change {
@@ -100,22 +107,3 @@ func (p *Plan) String() string {
 
 // Format prints the text of String for every verb, so that none shows a secret.
 func (p *Plan) Format(f fmt.State, verb rune) { format(f, verb, p.String()) }
-
-type indexKey struct {
-	typ, name string
-	key       tfaddr.Key
-}
-
-// buildIndex lists each object under its type and name, with its key and without.
-func (c *content) buildIndex() map[indexKey][]*Change {
-	index := map[indexKey][]*Change{}
-	for _, change := range c.resources {
-		a := change.Address
-		block := indexKey{typ: a.Type, name: a.Name}
-		index[block] = append(index[block], change)
-		if instance := (indexKey{a.Type, a.Name, a.Key}); instance != block {
-			index[instance] = append(index[instance], change)
-		}
-	}
-	return index
-}

@@ -36,9 +36,18 @@ func (s *secrets) mask(text string) string {
 
 func (s *secrets) in(text string) bool { return s.mask(text) != text }
 
+// maskString masks a whole string value. A secret too short to be sought in
+// running text is known by the quotes around it.
+func (s *secrets) maskString(text string) string {
+	if masked := s.mask(text); masked != text || len(text) > len("false") || !s.in(`"`+text+`"`) {
+		return masked
+	}
+	return redact.Mark
+}
+
 func (s *secrets) maskKey(key tfaddr.Key) tfaddr.Key {
 	if name, ok := key.Name(); ok {
-		return tfaddr.Name(s.mask(name))
+		return tfaddr.Name(s.maskString(name))
 	}
 	return key
 }

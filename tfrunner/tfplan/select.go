@@ -21,13 +21,9 @@ func (p *Plan) Select(pattern string) ([]*Change, error) {
 	if err != nil {
 		return nil, p.maskError(err)
 	}
-	candidates := p.parsed().resources
-	r, indexed := parsed.Resource()
-	if indexed && len(candidates) > 0 {
-		candidates = p.index()[indexKey{r.Type, r.Name, r.Key}]
-	}
+	r, _ := parsed.Resource()
 	var matches []*Change
-	for _, c := range candidates {
+	for _, c := range p.parsed().candidates(parsed) {
 		if c.Address.Mode == r.Mode && parsed.Match(c.Address) {
 			matches = append(matches, c)
 		}
@@ -36,6 +32,44 @@ func (p *Plan) Select(pattern string) ([]*Change, error) {
 		return nil, p.maskError(&noMatchError{p, parsed})
 	}
 	return matches, nil
+}
+
+// candidates returns objects among which are all that pattern matches. They are
+// few enough that a check for each instance of a large plan stays linear.
+func (c *content) candidates(pattern tfaddr.Pattern) []*Change {
+	const few = 64
+	candidates := c.resources
+	if r, ok := pattern.Resource(); ok && len(candidates) > few {
+		candidates = c.byName()[[2]string{r.Type, r.Name}]
+	}
+	for _, key := range pattern.Keys() {
+		if len(candidates) > few && len(c.byKey()[key]) < len(candidates) {
+			candidates = c.byKey()[key]
+		}
+	}
+	return candidates
+}
+
+func (c *content) indexNames() map[[2]string][]*Change {
+	index := map[[2]string][]*Change{}
+	for _, change := range c.resources {
+		name := [2]string{change.Address.Type, change.Address.Name}
+		index[name] = append(index[name], change)
+	}
+	return index
+}
+
+func (c *content) indexKeys() map[tfaddr.Key][]*Change {
+	index := map[tfaddr.Key][]*Change{}
+	for _, change := range c.resources {
+		keys := keysOf(change.Address)
+		for i, key := range keys {
+			if !key.IsZero() && !slices.Contains(keys[:i], key) {
+				index[key] = append(index[key], change)
+			}
+		}
+	}
+	return index
 }
 
 // Resource returns the one live object that a pattern matches. It is an error
@@ -75,9 +109,9 @@ func (e *noMatchError) near() []string {
 	const most = 3
 	var instances, blocks, elsewhere []string
 	seen := map[tfaddr.Address]bool{}
-	unkeyed := e.pattern.Block()
+	blockPattern := e.pattern.Block()
 	for _, c := range e.plan.parsed().resources {
-		if unkeyed.Match(c.Address) {
+		if blockPattern.Match(c.Address) {
 			instances = append(instances, c.secrets().maskAddress(c.Address))
 		}
 		block := c.Address.Block()
@@ -99,7 +133,7 @@ func (e *noMatchError) near() []string {
 	if len(elsewhere) > 0 {
 		return elsewhere[:min(len(elsewhere), most)]
 	}
-	return suggest.Near(unkeyed.String(), blocks)
+	return suggest.Near(blockPattern.String(), blocks)
 }
 
 func (e *noMatchError) fitsElsewhere(block tfaddr.Address) bool {

@@ -16,12 +16,13 @@ type Summary struct {
 	Move    int `json:"move"`    // likewise
 	Forget  int `json:"forget"`
 	Read    int `json:"read"`
+	Invoke  int `json:"invoke"` // provider actions
 	Outputs int `json:"outputs"`
 }
 
 // Summary counts the plan's changes.
 func (p *Plan) Summary() Summary {
-	s := Summary{Outputs: len(p.OutputChanges())}
+	s := Summary{Invoke: p.parsed().invokes, Outputs: len(p.OutputChanges())}
 	count := func(n *int, when bool) {
 		if when {
 			*n++
@@ -56,6 +57,7 @@ func (s Summary) String() string {
 	add(s.Move, "to move")
 	add(s.Forget, "to forget")
 	add(s.Read, "to read")
+	add(s.Invoke, "to invoke")
 	if s.Outputs == 1 {
 		add(s.Outputs, "output to change")
 	} else {

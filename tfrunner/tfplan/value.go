@@ -8,6 +8,8 @@ import (
 	"math/big"
 	"reflect"
 	"slices"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Reasons why a [Value] has nothing to decode.
@@ -144,7 +146,7 @@ func equal(v, w Value) bool {
 	case Number:
 		return sameNumber(v.raw(), w.raw())
 	case String:
-		return bytes.Equal(v.doc.unquote(v.data), w.doc.unquote(w.data))
+		return norm.NFC.String(v.text()) == norm.NFC.String(w.text()) // as Terraform stores them
 	case List:
 		return slices.EqualFunc(v.Elements(), w.Elements(), equal)
 	case Object:

@@ -60,12 +60,12 @@ func (v Value) appendTo(out []byte, appendMark func([]byte, string) []byte) []by
 	case kind == Object:
 		out = append(out, '{')
 		for i, f := range v.fields() {
-			out = appendQuoted(appendComma(out, i), v.doc.secrets.mask(f.name))
+			out = appendQuoted(appendComma(out, i), v.doc.secrets.maskString(f.name))
 			out = f.value.appendTo(append(out, ": "...), appendMark)
 		}
 		return append(out, '}')
 	case kind == String:
-		if text := v.doc.secrets.mask(v.text()); text != redact.Mark {
+		if text := v.doc.secrets.maskString(v.text()); text != redact.Mark {
 			return appendQuoted(out, text)
 		}
 		return appendMark(out, redact.Mark)
@@ -94,7 +94,21 @@ func (v Value) IsMasked() bool {
 	if v.isHidden() || v.doc.touches(v.sensitive) {
 		return true
 	}
-	found := false
-	v.doc.eachText(v.data, func(text string) { found = found || v.doc.secrets.in(text) })
-	return found
+	return v.doc != nil && v.holdsSecret()
+}
+
+func (v Value) holdsSecret() bool {
+	switch v.doc.first(v.data) {
+	case '"':
+		return v.doc.secrets.maskString(v.text()) != v.text()
+	case '[', '{':
+		for item := range v.doc.items(v.data) {
+			if (Value{doc: v.doc, data: item}).holdsSecret() {
+				return true
+			}
+		}
+		return false
+	default:
+		return v.doc.secrets.in(string(v.raw()))
+	}
 }

@@ -22,13 +22,12 @@ type wireFile struct {
 	PriorState    struct {
 		Values wireValues `json:"values"`
 	} `json:"prior_state"`
-	Configuration skipped `json:"configuration"`
-	Checks        []struct {
-		wireCheck
-		Instances []wireCheck `json:"instances"`
-	} `json:"checks"`
-	Complete *bool `json:"complete"`
-	Errored  bool  `json:"errored"`
+	Configuration     skipped      `json:"configuration"`
+	Checks            []wireChecks `json:"checks"`
+	ActionInvocations []skipped    `json:"action_invocations"`
+	Complete          *bool        `json:"complete"`
+	Applyable         *bool        `json:"applyable"`
+	Errored           bool         `json:"errored"`
 
 	Values wireValues `json:"values"` // of a state
 
@@ -94,8 +93,15 @@ type wireResource struct {
 	Sensitive span   `json:"sensitive_values"`
 }
 
+// wireChecks is the result for a block, with those for its instances.
+type wireChecks struct {
+	wireCheck
+	Instances []wireCheck `json:"instances"`
+}
+
 type wireCheck struct {
 	Address struct {
+		Kind    string `json:"kind"`
 		Display string `json:"to_display"`
 	} `json:"address"`
 	Status   string `json:"status"`
@@ -110,14 +116,26 @@ type wireConfig struct {
 		Default   span `json:"default"`
 		Sensitive span `json:"sensitive"`
 	} `json:"variables"`
+	Outputs map[string]struct {
+		Sensitive bool `json:"sensitive"`
+	} `json:"outputs"`
 	Resources []struct {
-		Address     string             `json:"address"`
-		Expressions map[string]skipped `json:"expressions"`
+		wireRepetition
+		Address     string  `json:"address"`
+		Expressions skipped `json:"expressions"`
 	} `json:"resources"`
 	ModuleCalls map[string]struct {
+		wireRepetition
 		Expressions map[string]struct {
 			Constant span `json:"constant_value"`
 		} `json:"expressions"`
 		Module *wireConfig `json:"module"`
 	} `json:"module_calls"`
 }
+
+type wireRepetition struct {
+	Count   skipped `json:"count_expression"`
+	ForEach skipped `json:"for_each_expression"`
+}
+
+func (r wireRepetition) repeats() bool { return r.Count.present() || r.ForEach.present() }

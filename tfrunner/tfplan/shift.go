@@ -1,0 +1,142 @@
+package tfplan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+)
+
+// keysOf returns the keys of an address, one for each level: every module call,
+// then the resource.
+func keysOf(a tfaddr.Address) []tfaddr.Key {
+	var keys []tfaddr.Key
+	for _, call := range a.Module.Calls() {
+		keys = append(keys, call.Key)
+	}
+	return append(keys, a.Key)
+}
+
+// withKey returns a with another key at level.
+func withKey(a tfaddr.Address, level int, key tfaddr.Key) tfaddr.Address {
+	if calls := a.Module.Calls(); level < len(calls) {
+		calls[level].Key = key
+		a.Module = tfaddr.ModuleOf(calls...)
+	} else {
+		a.Key = key
+	}
+	return a
+}
+
+// shiftLevel returns the level of the one count index in which two addresses differ.
+func shiftLevel(from, to tfaddr.Address) (int, bool) {
+	fromKeys, toKeys := keysOf(from), keysOf(to)
+	for level := range min(len(fromKeys), len(toKeys)) {
+		_, wasIndex := fromKeys[level].Index()
+		_, isIndex := toKeys[level].Index()
+		if wasIndex && isIndex && fromKeys[level] != toKeys[level] {
+			return level, withKey(from, level, toKeys[level]) == to
+		}
+	}
+	return 0, false
+}
+
+// shiftFinder writes one suggestion for each counted block whose instances shift.
+type shiftFinder struct {
+	*content
+	slots map[int]map[tfaddr.Address][]*Change // by level, then by address without the key there
+	done  map[string]bool
+}
+
+func (f *shiftFinder) suggest(p pair, level int) (Suggestion, bool) {
+	block := f.upTo(withKey(p.from.Address, level, tfaddr.Key{}), level)
+	// Updates alone may be instances that trade settings on purpose.
+	if f.done[block] || p.from.Action == Update && p.to.Action == Update {
+		return Suggestion{}, false
+	}
+	f.done[block] = true
+
+	siblings := f.siblings(p.from.Address, level)
+	keyedBy, names := identify(siblings, p.to)
+	s := Suggestion{Cause: IndexShift, Explanation: fmt.Sprintf(
+		"%s: count indexes shift, so what is now %s is remade as %s; replace count with for_each, keyed by %s, and add these moved blocks",
+		block, keysOf(p.from.Address)[level], keysOf(p.to.Address)[level], cmp.Or(keyedBy, "each instance's present index"))}
+	for i, sibling := range siblings {
+		key := keysOf(sibling.Address)[level]
+		index, _ := key.Index()
+		name := strconv.Itoa(index)
+		if names != nil {
+			name = names[i]
+		}
+		s.Moves = append(s.Moves, MovedBlock{block + key.String(), block + tfaddr.Name(name).String()})
+	}
+	return s, true
+}
+
+// upTo returns the part of an address that ends at level, masked.
+func (f *shiftFinder) upTo(a tfaddr.Address, level int) string {
+	if calls := a.Module.Calls(); level < len(calls) {
+		return string(f.doc.secrets.maskModule(tfaddr.ModuleOf(calls[:level+1]...)))
+	}
+	return f.doc.secrets.maskAddress(a)
+}
+
+// siblings returns the existing objects that differ from a only in the index at level.
+func (f *shiftFinder) siblings(a tfaddr.Address, level int) []*Change {
+	if f.slots[level] == nil {
+		slots := map[tfaddr.Address][]*Change{}
+		for _, c := range f.resources {
+			keys := keysOf(c.Address)
+			if level >= len(keys) || c.Deposed != "" || c.Before.Kind() != Object {
+				continue
+			}
+			if _, ok := keys[level].Index(); ok {
+				slot := withKey(c.Address, level, tfaddr.Key{})
+				slots[slot] = append(slots[slot], c)
+			}
+		}
+		f.slots[level] = slots
+	}
+	return f.slots[level][withKey(a, level, tfaddr.Key{})]
+}
+
+// identify picks the argument of want that best tells objects apart, and returns
+// its path and its value in each. It prefers a name, then the shortest text.
+func identify(objects []*Change, want *likeness) (path string, names []string) {
+	rank := func(leaf string) int {
+		if strings.HasSuffix(strings.ToLower(leaf), `name"]`) {
+			return 0
+		}
+		return len(want.leaves[leaf])
+	}
+	leaves := slices.SortedFunc(maps.Keys(want.leaves), func(a, b string) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+	})
+	for _, leaf := range leaves {
+		steps, _ := tfaddr.ParsePath(leaf) // written by Key.String
+		if names := distinctNames(objects, steps); names != nil {
+			return want.secrets().maskPath(steps), names
+		}
+	}
+	return "", nil
+}
+
+// distinctNames returns the string at path in each object, or nil unless they
+// all differ and none is secret.
+func distinctNames(objects []*Change, path tfaddr.Path) []string {
+	var names []string
+	seen := map[string]bool{}
+	for _, object := range objects {
+		v := object.Before.walk(path)
+		if v.Kind() != String || seen[v.text()] || v.IsMasked() {
+			return nil
+		}
+		seen[v.text()] = true
+		names = append(names, v.text())
+	}
+	return names
+}

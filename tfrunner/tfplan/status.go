@@ -1,0 +1,55 @@
+package tfplan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+)
+
+// readStatus sets Errored, Incomplete and Applyable. Not every engine states
+// them, and none calls a -refresh-only plan incomplete.
+func (p *Plan) readStatus(w *wireFile) {
+	p.Errored = w.Errored
+	p.Incomplete = w.Complete != nil && !*w.Complete || len(w.DeferredChanges) > 0 ||
+		slices.ContainsFunc(p.resources, func(c *Change) bool { return c.Skipped })
+
+	// These two versions save the plan of a failed run, and do not say so.
+	if strings.HasPrefix(w.TerraformVersion, "1.4.") || strings.HasPrefix(w.TerraformVersion, "1.5.") {
+		p.Errored = p.Errored || !p.state && slices.ContainsFunc(w.Checks, wireChecks.stopsPlanning)
+		p.Incomplete = p.Incomplete || p.leavesOutBlock()
+	}
+
+	if w.Applyable != nil {
+		p.Applyable = *w.Applyable
+	} else {
+		p.Applyable = !p.Errored && p.Summary() != Summary{}
+	}
+}
+
+// stopsPlanning reports whether a condition failed that is not a mere check block.
+func (w wireChecks) stopsPlanning() bool {
+	return w.Address.Kind != "check" && (Status(w.Status) == StatusFail || Status(w.Status) == StatusError)
+}
+
+// leavesOutBlock reports whether a resource block that has neither count nor
+// for_each, and so must have an instance, is missing from the plan.
+func (c *content) leavesOutBlock() bool {
+	planned := map[tfaddr.Address]bool{}
+	destroysAll := len(c.resources) > 0
+	for _, change := range c.resources {
+		if change.Address.Key.IsZero() {
+			planned[change.Address] = true
+		}
+		destroysAll = destroysAll && (change.Action == Delete || change.Address.Mode == tfaddr.Data)
+	}
+	if destroysAll {
+		return false // a plan to destroy lists only what exists
+	}
+	for address, block := range c.config().blocks() {
+		if address.Mode == tfaddr.Managed && !block.repeated && !planned[address] {
+			return true
+		}
+	}
+	return false
+}
