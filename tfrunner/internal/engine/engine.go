@@ -6,10 +6,12 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -27,9 +29,15 @@ type Terraform struct {
 	Env     map[string]string // the whole environment
 	VarFile string            // given to init, for variables in module sources and backends
 
-	Hold  []*os.File    // kept open while a command runs; see [tether.Cmd]
-	Grace time.Duration // to stop after a cancellation; the default is [tether.DefaultGrace]
+	Hold []*os.File // kept open while a command runs; see [tether.Cmd]
 }
+
+// grace is the time that a cancelled Terraform has to finish what is in flight and save its state.
+// Some creates cannot be stopped, and a kill would lose them.
+const grace = 10 * time.Minute
+
+// Parallelism returns the flag for n operations at once, or for Terraform's default if n is 0.
+func Parallelism(n int) string { return "-parallelism=" + strconv.Itoa(cmp.Or(n, 10)) }
 
 // WithEnv returns a copy of tf with more environment variables set.
 func (tf Terraform) WithEnv(more map[string]string) Terraform {
@@ -86,9 +94,6 @@ func (tf Terraform) Capture(ctx context.Context, args ...string) ([]byte, error)
 
 func (tf Terraform) command(ctx context.Context, args []string) *tether.Cmd {
 	cmd := tether.Command(ctx, tf.Binary, args...)
-	cmd.Dir, cmd.Env, cmd.Hold = tf.Dir, tf.Environ(), tf.Hold
-	if tf.Grace > 0 {
-		cmd.Grace = tf.Grace
-	}
+	cmd.Dir, cmd.Env, cmd.Hold, cmd.Grace = tf.Dir, tf.Environ(), tf.Hold, grace
 	return cmd
 }

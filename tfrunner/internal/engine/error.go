@@ -53,11 +53,7 @@ func failure(ctx context.Context, command string, err error, diags []Diagnostic,
 		err = exit // without the copy of stderr that terraform-exec adds
 	}
 	if ctx.Err() != nil {
-		// Formatting terraform-exec's own cancellation error can panic.
-		err = ctx.Err()
-		if cause := context.Cause(ctx); !errors.Is(err, cause) {
-			err = fmt.Errorf("%w: %w", err, cause)
-		}
+		err = ContextError(ctx) // formatting terraform-exec's own cancellation error can panic
 	}
 	e := &Error{Command: command, Diagnostics: diags, Err: err}
 	if !hasError(e.Diagnostics) {
@@ -67,6 +63,15 @@ func failure(ctx context.Context, command string, err error, diags []Diagnostic,
 		e.Output = strings.TrimSpace(text)
 	}
 	return e
+}
+
+// ContextError returns ctx's error, with its cause if that says more.
+func ContextError(ctx context.Context) error {
+	err, cause := ctx.Err(), context.Cause(ctx)
+	if err == nil || errors.Is(err, cause) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", err, cause)
 }
 
 func hasError(diags []Diagnostic) bool {

@@ -30,7 +30,7 @@ func (e *Entry) Arm(tree *source.Tree, vars []byte, env []string) error {
 		func() error { return e.discard(overlayDir) },
 		func() error { return os.Rename(overlay, e.path(overlayDir)) },
 		func() error { return writeDurably(e.path(varsFile), vars) },
-		e.save,
+		e.Save,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {

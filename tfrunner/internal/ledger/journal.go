@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 
 // Settle accounts for the apply in the journal, if there is one. Each create that began but is not
@@ -29,7 +30,7 @@ func (e *Entry) Settle(undisturbed bool) error {
 		}
 		if orphans := unrecorded(journal, state); len(orphans) > 0 {
 			e.Record.Orphans = append(e.Record.Orphans, orphans...)
-			if err := e.save(); err != nil {
+			if err := e.Save(); err != nil {
 				return err
 			}
 		}
@@ -38,7 +39,7 @@ func (e *Entry) Settle(undisturbed bool) error {
 }
 
 // unrecorded returns the creates in journal that state does not account for.
-func unrecorded(journal []byte, state State) []Object {
+func unrecorded(journal []byte, state statefile.State) []statefile.Object {
 	creates := map[string]engine.Message{} // the last word on each
 	for line := range bytes.Lines(journal) {
 		m := engine.ParseMessage(line)
@@ -46,16 +47,16 @@ func unrecorded(journal []byte, state State) []Object {
 			creates[m.Hook.Resource.Addr] = m
 		}
 	}
-	for _, o := range state.Objects {
+	for _, o := range state.Objects() {
 		// The object at a create's address may be the one that it was to replace.
 		m := creates[o.Address]
-		if o.tainted || m.Type == engine.ApplyComplete && (m.Hook.ID == o.ID || m.Hook.ID == "" || o.ID == "") {
+		if o.Tainted || m.Type == engine.ApplyComplete && (m.Hook.ID == o.ID || m.Hook.ID == "" || o.ID == "") {
 			delete(creates, o.Address)
 		}
 	}
-	var orphans []Object
+	var orphans []statefile.Object
 	for _, address := range slices.Sorted(maps.Keys(creates)) {
-		orphans = append(orphans, Object{Address: address, ID: creates[address].Hook.ID})
+		orphans = append(orphans, statefile.Object{Address: address, ID: creates[address].Hook.ID})
 	}
 	return orphans
 }

@@ -32,6 +32,7 @@ const (
 	treeDir      = "tree"                 // the copy of the module
 	appliedDir   = "applied"              // the copy as last applied, while treeDir holds a newer one
 	overlayDir   = "overlay"              // laid over the copy for teardown
+	scratchDir   = "scratch"              // saved plans and the like
 	journalFile  = "journal"              // the output of an apply that is not yet accounted for
 	snapshotFile = "journal.tfstate"      // the state that this apply left, if the watchdog has destroyed since
 	scriptFile   = "teardown.sh"
@@ -159,7 +160,7 @@ func (e *Entry) Adopt(ctx context.Context) error {
 // Release lets go of the entry and leaves it on disk, for a sweep or a later run.
 func (e *Entry) Release() error {
 	e.watchdog.dismiss()
-	return errors.Join(os.RemoveAll(e.socketDir()), e.held.Close())
+	return errors.Join(os.RemoveAll(e.socketDir()), os.RemoveAll(e.Scratch()), e.held.Close())
 }
 
 // Remove deletes the entry. The record goes first: without one, what remains is known to be litter.
@@ -196,6 +197,12 @@ func (e *Entry) Tree() string { return e.path(treeDir) }
 
 // StatePath returns the path of the state file.
 func (e *Entry) StatePath() string { return e.path(stateFile) }
+
+// VarFile returns the path of the variables for teardown.
+func (e *Entry) VarFile() string { return e.path(varsFile) }
+
+// Scratch returns the directory for files that matter only to the present owner.
+func (e *Entry) Scratch() string { return e.path(scratchDir) }
 
 // Journal returns the file to which an apply must write its output. See [Entry.Settle].
 func (e *Entry) Journal() string { return e.path(journalFile) }

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"time"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 
 // formatVersion is the version of an entry's layout and record. Raising it takes a migration in Load.
@@ -24,6 +26,8 @@ type Record struct {
 	Version string `json:"version"`
 	Tofu    bool   `json:"tofu,omitempty"`
 
+	Parallelism int `json:"parallelism,omitempty"`
+
 	Workdir string   `json:"workdir"` // the root module, relative to the tree
 	Copied  []string `json:"copied"`  // the files in the tree that no provider wrote
 
@@ -33,8 +37,8 @@ type Record struct {
 	Served    []string   `json:"served,omitempty"` // providers that live in the owner's process
 	Mocked    []string   `json:"mocked,omitempty"`
 
-	Imported []string `json:"imported,omitempty"` // addresses that teardown spares
-	Orphans  []Object `json:"orphans,omitempty"`  // what may exist without being in the state
+	Imported []string           `json:"imported,omitempty"` // addresses that teardown spares
+	Orphans  []statefile.Object `json:"orphans,omitempty"`  // what may exist without being in the state
 }
 
 // A Provider is an installed provider.
@@ -56,7 +60,7 @@ func (e *Entry) Load() error {
 	e.Record = Record{}
 	data, err := os.ReadFile(e.path(recordFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		if state, err := e.State(); err == nil && len(state.Objects) > 0 {
+		if state, err := e.State(); err == nil && len(state.Objects()) > 0 {
 			return fmt.Errorf("%s is missing, but the state beside it is not empty", e.path(recordFile))
 		}
 		return nil
@@ -75,8 +79,8 @@ func (e *Entry) Load() error {
 	return nil
 }
 
-// save writes the record, and then the watchdog's form of it.
-func (e *Entry) save() error {
+// Save writes the record, and then the watchdog's form of it.
+func (e *Entry) Save() error {
 	e.Record.Format = formatVersion
 	data, err := json.MarshalIndent(e.Record, "", "  ")
 	if err != nil {

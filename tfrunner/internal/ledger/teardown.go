@@ -14,6 +14,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 
 // An attempt is one try at destroying.
@@ -27,15 +28,15 @@ type attempt struct {
 var attempts = []attempt{{refresh: true}, {refresh: false}, {pause: 2 * time.Second, refresh: true}}
 
 func (e *Entry) destroyArgs(a attempt) []string {
-	return []string{"destroy", "-json", "-auto-approve", "-input=false", "-lock-timeout=1m",
-		fmt.Sprintf("-refresh=%t", a.refresh), "-var-file=" + e.path(varsFile)}
+	return []string{"destroy", "-json", "-auto-approve", "-input=false", "-lock-timeout=1m", engine.Parallelism(e.Record.Parallelism),
+		fmt.Sprintf("-refresh=%t", a.refresh), "-var-file=" + e.VarFile()}
 }
 
 // stateArgs returns the arguments of a state subcommand. OpenTofu may need variables to read the configuration.
 func (e *Entry) stateArgs(subcommand string, addresses ...string) []string {
 	args := []string{"state", subcommand}
 	if tf := e.Terraform(nil); tf.TakesVarsOnShow() {
-		args = append(args, "-var-file="+e.path(varsFile))
+		args = append(args, "-var-file="+e.VarFile())
 	}
 	return append(args, addresses...)
 }
@@ -79,7 +80,7 @@ func (e *Entry) Restore() (bool, error) {
 
 // Teardown destroys what a restored and settled entry created, and returns the objects that survive.
 // It leaves the copy changed, so that it must be made again before another plan.
-func (e *Entry) Teardown(ctx context.Context, crew Crew) (survivors []Object, err error) {
+func (e *Entry) Teardown(ctx context.Context, crew Crew) (survivors []statefile.Object, err error) {
 	if survivors, err = e.Survivors(); len(survivors) == 0 || err != nil {
 		return nil, err
 	}
@@ -110,21 +111,23 @@ func (e *Entry) Teardown(ctx context.Context, crew Crew) (survivors []Object, er
 }
 
 // Survivors returns the objects in the state that the sandbox created.
-func (e *Entry) Survivors() ([]Object, error) {
+func (e *Entry) Survivors() ([]statefile.Object, error) {
 	if !e.Record.Armed() {
 		return nil, nil
 	}
 	state, err := e.State()
-	return slices.DeleteFunc(state.Objects, e.imported), err
+	return slices.DeleteFunc(state.Objects(), e.imported), err
 }
 
-func (e *Entry) imported(o Object) bool { return slices.Contains(e.Record.Imported, o.Address) }
+func (e *Entry) imported(o statefile.Object) bool {
+	return slices.Contains(e.Record.Imported, o.Address)
+}
 
 // spareImported takes the objects that the sandbox did not create out of its state.
 func (e *Entry) spareImported(ctx context.Context, crew Crew) error {
 	state, err := e.State()
 	var addresses []string
-	for _, o := range state.Objects {
+	for _, o := range state.Objects() {
 		if e.imported(o) {
 			addresses = append(addresses, o.Address)
 		}

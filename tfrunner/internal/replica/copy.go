@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/testcache"
 )
 
 // A Replica is a place for a copy.
@@ -134,6 +135,7 @@ func (c *copier) copyResolved(path string, e extent) error {
 	if err != nil {
 		return err
 	}
+	testcache.DependOn(path)
 	if info.IsDir() {
 		c.done[path] = e
 		return c.copyDir(path, dst, e)

@@ -13,6 +13,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/testcache"
 )
 
 // A Module is the configuration in one directory.
@@ -80,6 +82,7 @@ func (f *File) parse(path string) hcl.Diagnostics {
 
 // list selects the configuration files in dir, in the order that they are merged.
 func list(dir string, tofu bool) ([]*File, error) {
+	testcache.DependOn(dir)
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/json"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/testcache"
 )
 
 // Limits on one file. The parser recurses once for each level of nesting.
@@ -21,6 +23,7 @@ const (
 
 // ReadFile reads a file, but no more of it than [Parse] needs in order to refuse it as too large.
 func ReadFile(path string) ([]byte, error) {
+	testcache.DependOn(path)
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
