@@ -1,0 +1,97 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/install"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
+func varsCommand() *cli.Command {
+	var sources []tfvars.Source
+	return &cli.Command{
+		Name:      "vars",
+		Usage:     "Show each variable's final value, its origin and what it shadowed",
+		ArgsUsage: "DIR",
+		Description: `Gives the values that Terraform would, without running it. Validation blocks are not evaluated.
+
+Examples:
+  tfrunner vars infra -var-file prod.tfvars -var replicas=3
+  tfrunner vars infra -json`,
+		Flags: append(varFlags(&sources),
+			&cli.BoolFlag{Name: "json", Usage: "print JSON, with long values whole"},
+			&cli.BoolFlag{Name: "show-sensitive", Usage: "print sensitive and ephemeral values in clear"},
+		),
+		Action: func(ctx context.Context, cmd *cli.Command) error { return explainVars(ctx, cmd, sources) },
+	}
+}
+
+func explainVars(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) error {
+	dir := cmd.Args().First()
+	tofu, err := readsTofuFiles(ctx, dir)
+	if err != nil {
+		return err
+	}
+	set, err := tfvars.Resolve(tfvars.Module{Dir: dir, OpenTofu: tofu}, sources...)
+	for _, warning := range set.Warnings() {
+		fmt.Fprintln(cmd.Root().ErrWriter, "warning:", console.Line(warning.String()))
+	}
+	if err != nil {
+		return err
+	}
+	if cmd.Bool("show-sensitive") {
+		set = set.Reveal()
+	}
+	if !cmd.Bool("json") {
+		_, err = io.WriteString(cmd.Root().Writer, set.String())
+		return err
+	}
+	encoder := json.NewEncoder(cmd.Root().Writer)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(set)
+}
+
+// readsTofuFiles reports whether dir has .tofu files and the engine is one that reads them. It never downloads one.
+func readsTofuFiles(ctx context.Context, dir string) (bool, error) {
+	entries, _ := os.ReadDir(dir) // Resolve reports a directory that cannot be read
+	isTofu := func(e os.DirEntry) bool { return strings.HasSuffix(strings.TrimSuffix(e.Name(), ".json"), ".tofu") }
+	if !slices.ContainsFunc(entries, isTofu) {
+		return false, nil
+	}
+	terraform, _ := exec.LookPath("terraform")
+	name := cmp.Or(os.Getenv("TFRUNNER_BINARY"), terraform)
+	if name == "" {
+		return true, nil
+	}
+	binary, err := install.Find(ctx, install.Options{Path: name, Dir: dir})
+	return binary.OpenTofu, err
+}
+
+// varFlags returns -var and -var-file, which append to sources in the order that they are given.
+func varFlags(sources *[]tfvars.Source) []cli.Flag {
+	return []cli.Flag{
+		&cli.GenericFlag{Name: "var", Usage: "set a variable, as `NAME=VALUE`; the last setting wins",
+			Value: eachUse(func(arg string) { *sources = append(*sources, tfvars.Flag(arg)) })},
+		&cli.GenericFlag{Name: "var-file", Usage: "read variables from `FILE`", TakesFile: true,
+			Value: eachUse(func(path string) { *sources = append(*sources, tfvars.File(path)) })},
+	}
+}
+
+// eachUse is the value of a flag that may be repeated. It is called with each argument.
+type eachUse func(arg string)
+
+func (f eachUse) Set(arg string) error { f(arg); return nil }
+func (eachUse) String() string         { return "" }
+func (f eachUse) Get() any             { return f }
