@@ -2,92 +2,120 @@ package tfgraph
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
 // A Builder collects the parts of a graph, in any order. The zero Builder is ready to use.
 //
-// A name is the address of a node, or else stands for a value such as "local.tags",
+// A name is the address of a block, or else stands for a value such as "local.tags",
 // which passes dependencies on and appears in [Edge.Via].
 type Builder struct {
-	nodes map[string]Node
-	uses  map[string][]string
-	gaps  map[string]string
+	parts map[string]*part
 }
 
-func (b *Builder) prepare() {
-	if b.nodes == nil {
-		*b = Builder{nodes: map[string]Node{}, uses: map[string][]string{}, gaps: map[string]string{}}
+type part struct {
+	name   string
+	node   Node // zero for a value
+	uses   []*part
+	gap    string
+	vertex vertex
+}
+
+func (b *Builder) part(name string) *part {
+	p := b.parts[name]
+	if p == nil {
+		if b.parts == nil {
+			b.parts = map[string]*part{}
+		}
+		p = &part{name: name}
+		b.parts[name] = p
 	}
+	return p
 }
 
-// Add adds a block, or replaces the one with the same address.
-func (b *Builder) Add(node Node) {
-	b.prepare()
-	b.nodes[node.Address.String()] = node
+// Declare adds a block of the configuration.
+func (b *Builder) Declare(block tfaddr.Address) {
+	node := &b.part(block.String()).node
+	node.Address, node.Orphan = block, false
 }
 
-// Link records that from uses each of the other names. A use of itself is ignored.
-func (b *Builder) Link(from string, to ...string) {
-	b.prepare()
-	b.uses[from] = append(b.uses[from], to...)
+// Add adds an instance to its block, which is an orphan unless it is declared.
+func (b *Builder) Add(instance Instance) {
+	block := instance.Address.Block()
+	node := &b.part(block.String()).node
+	if node.Address.IsZero() {
+		node.Address, node.Orphan = block, true
+	}
+	node.Instances = append(node.Instances, instance)
+}
+
+// Link records that one name uses another. A use of itself is ignored.
+func (b *Builder) Link(from, to string) {
+	if from != to {
+		user := b.part(from)
+		user.uses = append(user.uses, b.part(to))
+	}
 }
 
 // Gap records that a name may use more than its links say.
-func (b *Builder) Gap(at, reason string) {
-	b.Link(at)
-	b.gaps[at] = reason
-}
+func (b *Builder) Gap(at, reason string) { b.part(at).gap = reason }
 
-// Build returns the graph, or an error that shows a cycle.
+// Build returns the graph, or an error that shows a cycle. It empties the builder.
 func (b *Builder) Build() (*Graph, error) {
-	g := b.number()
-	g.uses, g.usedBy = make(links, len(g.names)), make(links, len(g.names))
-	for from, name := range g.names {
-		for _, used := range b.uses[name] {
-			// A value with no links and no gap has no vertex, since it leads nowhere.
-			if to, ok := g.vertices[used]; ok && to != from {
-				g.uses[from] = append(g.uses[from], to)
-			}
+	g := &Graph{gaps: map[vertex]string{}}
+	parts := b.sorted()
+	g.names, g.uses, g.usedBy = make([]string, len(parts)), make(links, len(parts)), make(links, len(parts))
+	g.nodes = make([]Node, 0, len(parts))
+	for v, p := range parts {
+		g.names[v] = p.name
+		if !p.node.Address.IsZero() {
+			g.nodes = append(g.nodes, p.node)
 		}
-		slices.Sort(g.uses[from])
-		g.uses[from] = slices.Compact(g.uses[from])
-		for _, to := range g.uses[from] {
-			g.usedBy[to] = append(g.usedBy[to], from)
+		if p.gap != "" {
+			g.gaps[v] = p.gap
+		}
+		uses := make([]vertex, len(p.uses))
+		for i, used := range p.uses {
+			uses[i] = used.vertex
+		}
+		slices.Sort(uses)
+		g.uses[v] = slices.Compact(uses)
+		for _, used := range g.uses[v] {
+			g.usedBy[used] = append(g.usedBy[used], v)
 		}
 	}
+	b.parts = nil
 	if err := g.assignStages(); err != nil {
 		return nil, err
 	}
 	return g, nil
 }
 
-// number starts a graph with its vertices: the blocks, then the values, each sorted by name.
-func (b *Builder) number() *Graph {
-	g := &Graph{names: slices.Sorted(maps.Keys(b.nodes)), nodes: make([]Node, len(b.nodes)), gaps: map[vertex]string{}}
-	for v, name := range g.names {
-		g.nodes[v] = b.nodes[name]
-	}
-	for name := range b.uses {
-		if _, isBlock := b.nodes[name]; !isBlock {
-			g.names = append(g.names, name)
+// sorted numbers the parts: the blocks, then the values, each by name.
+func (b *Builder) sorted() []*part {
+	blocks, values := make([]*part, 0, len(b.parts)), []*part{}
+	for _, p := range b.parts {
+		if p.node.Address.IsZero() {
+			values = append(values, p)
+		} else {
+			blocks = append(blocks, p)
 		}
 	}
-	slices.Sort(g.names[len(g.nodes):])
-
-	g.vertices = make(map[string]vertex, len(g.names))
-	for v, name := range g.names {
-		g.vertices[name] = v
+	byName := func(a, b *part) int { return strings.Compare(a.name, b.name) }
+	slices.SortFunc(blocks, byName)
+	slices.SortFunc(values, byName)
+	parts := slices.Concat(blocks, values)
+	for v, p := range parts {
+		p.vertex = v
 	}
-	for name, reason := range b.gaps {
-		g.gaps[g.vertices[name]] = reason
-	}
-	return g
+	return parts
 }
 
 // assignStages visits each vertex after all that it uses, which a cycle makes impossible.
+// On the way it drops links to values that lead nowhere, which most do, so that no query walks them.
 func (g *Graph) assignStages() error {
 	g.stages = make([]int, len(g.names))
 	waiting := make([]int, len(g.names))
@@ -98,6 +126,7 @@ func (g *Graph) assignStages() error {
 		}
 	}
 	for i := 0; i < len(ready); i++ {
+		g.uses[ready[i]] = slices.DeleteFunc(g.uses[ready[i]], g.leadsNowhere)
 		stage := g.stages[ready[i]]
 		if g.isBlock(ready[i]) {
 			stage++
@@ -113,6 +142,10 @@ func (g *Graph) assignStages() error {
 		return fmt.Errorf("dependency cycle: %s", strings.Join(g.namesOf(g.cycle(waiting)), " -> "))
 	}
 	return nil
+}
+
+func (g *Graph) leadsNowhere(v vertex) bool {
+	return !g.isBlock(v) && len(g.uses[v]) == 0 && g.gaps[v] == ""
 }
 
 // cycle follows vertices that are still waiting, each of which uses another, until one repeats.

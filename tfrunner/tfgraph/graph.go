@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
@@ -17,13 +18,12 @@ var ErrIncomplete = errors.New("the graph is incomplete")
 type Graph struct {
 	// Values stay in the graph as vertices, which keeps it as small as the configuration:
 	// a local that gathers n blocks for m others takes n+m links, but stands for n×m edges.
-	nodes    []Node   // by address; node i is vertex i, and the later vertices are values
-	names    []string // of every vertex
-	vertices map[string]vertex
-	uses     links
-	usedBy   links
-	gaps     map[vertex]string
-	stages   []int // of every vertex: the most blocks on any route below it
+	nodes  []Node   // by address; node i is vertex i, and the later vertices are values
+	names  []string // of every vertex
+	uses   links
+	usedBy links
+	gaps   map[vertex]string
+	stages []int // of every vertex: the most blocks on any route below it
 }
 
 type vertex = int
@@ -37,12 +37,16 @@ type Node struct {
 
 	// Instances is empty for a block with count = 0. It is shared, so do not modify it.
 	Instances []Instance `json:"instances"`
+
+	// Orphan means that the block is in the state but no longer in the configuration. It has no edges.
+	Orphan bool `json:"orphan,omitempty"`
 }
 
 // An Instance is one object of a block.
 type Instance struct {
-	Address tfaddr.Address `json:"address"`
-	Action  string         `json:"action"` // as the plan names it, such as "create"
+	Address tfaddr.Address `json:"address"`           // secrets in its keys are masked
+	Action  string         `json:"action"`            // as the plan names it, such as "create"
+	Deposed string         `json:"deposed,omitempty"` // the key of a deposed object; empty for the live one
 }
 
 // An Edge says that From depends on To with no block in between.
@@ -60,6 +64,15 @@ type Edge struct {
 	//	module.net.*         the module as a whole
 	//	provider.aws.west
 	Via []string `json:"via"`
+}
+
+// String returns a line such as "aws_subnet.app -> aws_vpc.main (via local.vpc_id)".
+func (e Edge) String() string {
+	text := e.From.String() + " -> " + e.To.String()
+	if len(e.Via) > 0 {
+		text += " (via " + strings.Join(e.Via, ", ") + ")"
+	}
+	return text
 }
 
 // A Gap is a place where dependencies may be missing.
@@ -113,8 +126,22 @@ func (g *Graph) Select(pattern string) ([]Node, error) {
 	return nodes, err
 }
 
+// findAll returns the blocks that any of the patterns match, in ascending order.
+func (g *Graph) findAll(patterns []string) ([]vertex, error) {
+	var all []vertex
+	for _, pattern := range patterns {
+		found, err := g.find(pattern)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all), nil
+}
+
 func (g *Graph) find(text string) ([]vertex, error) {
-	if v, ok := g.vertices[text]; ok && g.isBlock(v) {
+	if v, ok := slices.BinarySearch(g.names[:len(g.nodes)], text); ok {
 		return []vertex{v}, nil
 	}
 	pattern, err := tfaddr.ParsePattern(text)

@@ -8,29 +8,29 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
-// Dependencies returns the blocks that those matching pattern depend on directly.
-func (g *Graph) Dependencies(pattern string) ([]tfaddr.Address, error) {
-	return g.below(pattern, direct)
+// Dependencies returns the blocks that those matching the patterns depend on directly.
+func (g *Graph) Dependencies(patterns ...string) ([]tfaddr.Address, error) {
+	return g.below(patterns, direct)
 }
 
-// AllDependencies returns the blocks that those matching pattern depend on, directly or not.
-func (g *Graph) AllDependencies(pattern string) ([]tfaddr.Address, error) {
-	return g.below(pattern, transitive)
+// AllDependencies returns the blocks that those matching the patterns depend on, directly or not.
+func (g *Graph) AllDependencies(patterns ...string) ([]tfaddr.Address, error) {
+	return g.below(patterns, transitive)
 }
 
-// Dependents returns the blocks that depend directly on one matching pattern.
-func (g *Graph) Dependents(pattern string) ([]tfaddr.Address, error) {
-	return g.above(pattern, direct)
+// Dependents returns the blocks that depend directly on one matching the patterns.
+func (g *Graph) Dependents(patterns ...string) ([]tfaddr.Address, error) {
+	return g.above(patterns, direct)
 }
 
 // AllDependents returns the blocks that depend, directly or not, on one matching
-// pattern. They are all that a change to it can affect.
-func (g *Graph) AllDependents(pattern string) ([]tfaddr.Address, error) {
-	return g.above(pattern, transitive)
+// the patterns. They are all that a change to those can affect.
+func (g *Graph) AllDependents(patterns ...string) ([]tfaddr.Address, error) {
+	return g.above(patterns, transitive)
 }
 
-func (g *Graph) below(pattern string, d depth) ([]tfaddr.Address, error) {
-	starts, err := g.find(pattern)
+func (g *Graph) below(patterns []string, d depth) ([]tfaddr.Address, error) {
+	starts, err := g.findAll(patterns)
 	if err != nil {
 		return nil, err
 	}
@@ -38,8 +38,8 @@ func (g *Graph) below(pattern string, d depth) ([]tfaddr.Address, error) {
 	return g.blocksIn(w.reached), g.gapIn(w.followed)
 }
 
-func (g *Graph) above(pattern string, d depth) ([]tfaddr.Address, error) {
-	starts, err := g.find(pattern)
+func (g *Graph) above(patterns []string, d depth) ([]tfaddr.Address, error) {
+	starts, err := g.findAll(patterns)
 	if err != nil {
 		return nil, err
 	}

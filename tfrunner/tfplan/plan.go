@@ -41,6 +41,7 @@ type content struct {
 	invokes   int     // provider actions
 	configAt  span
 
+	blocks lazyBlocks
 	config func() *config
 	byName func() map[[2]string][]*Change  // by type and name
 	byKey  func() map[tfaddr.Key][]*Change // by each key in the address

@@ -1,0 +1,174 @@
+package outline
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+)
+
+// refsIn returns what the traversals refer to, apart from the iterators of dynamic blocks.
+func refsIn(traversals []hcl.Traversal, iterators []string) []string {
+	var refs []string
+	for _, traversal := range traversals {
+		if ref := Ref(spell(traversal)); ref != "" && !slices.Contains(iterators, traversal.RootName()) {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
+// spell writes a traversal with each key as [0]. No key matters to a graph of blocks.
+func spell(traversal hcl.Traversal) string {
+	var text strings.Builder
+	for _, step := range traversal {
+		switch step := step.(type) {
+		case hcl.TraverseRoot:
+			text.WriteString(step.Name)
+		case hcl.TraverseAttr:
+			text.WriteString("." + step.Name)
+		default:
+			text.WriteString("[0]")
+		}
+	}
+	return text.String()
+}
+
+// unquoted returns the expression inside a string, which is how JSON and Terraform 0.11
+// write an address. Any other expression is returned as it is.
+func unquoted(expr hcl.Expression) hcl.Expression {
+	value, diags := expr.Value(nil)
+	if diags.HasErrors() || value.Type() != cty.String || value.IsNull() || !value.IsKnown() {
+		return expr
+	}
+	inner, diags := hclsyntax.ParseExpression([]byte(value.AsString()), "", hcl.InitialPos)
+	if diags.HasErrors() {
+		return expr
+	}
+	return inner
+}
+
+// addresses returns the elements of a list such as depends_on.
+func addresses(list hcl.Expression) []hcl.Expression {
+	elements, _ := hcl.ExprList(list)
+	for i, element := range elements {
+		elements[i] = unquoted(element)
+	}
+	return elements
+}
+
+// withoutKeys returns an address such as module.net[each.key].aws_vpc.main without its keys, and what those use.
+func withoutKeys(expr hcl.Expression) (address string, keys []hcl.Traversal) {
+	switch expr := expr.(type) {
+	case *hclsyntax.ScopeTraversalExpr:
+		return strings.ReplaceAll(spell(expr.Traversal), "[0]", ""), nil
+	case *hclsyntax.RelativeTraversalExpr:
+		address, keys = withoutKeys(expr.Source)
+		return address + strings.ReplaceAll(spell(expr.Traversal), "[0]", ""), keys
+	case *hclsyntax.IndexExpr:
+		address, keys = withoutKeys(expr.Collection)
+		return address, append(keys, expr.Key.Variables()...)
+	case *hclsyntax.ObjectConsKeyExpr:
+		return withoutKeys(expr.Wrapped)
+	default:
+		return "", nil
+	}
+}
+
+// A declaration is an object as the sources give it.
+type declaration struct {
+	Object                // Refs holds those that a plan's JSON is sure to show
+	hidden []string       // the other references
+	attrs  hcl.Attributes // for comparing constants
+}
+
+// visibility says whether a plan's JSON shows the references in a part of a block.
+type visibility bool
+
+const (
+	shown  visibility = true
+	hidden visibility = false
+)
+
+func (d *declaration) add(v visibility, refs []string) {
+	if v == shown {
+		d.Refs = append(d.Refs, refs...)
+	} else {
+		d.hidden = append(d.hidden, refs...)
+	}
+}
+
+// addExpr adds the references of an expression.
+func (d *declaration) addExpr(v visibility, expr hcl.Expression, iterators []string) {
+	// An object or array in JSON syntax may be a provider's block, with dynamic ones inside.
+	if _, native := expr.(hclsyntax.Expression); !native {
+		if value, _ := expr.Value(nil); !value.Type().IsPrimitiveType() {
+			v = hidden
+		}
+	}
+	d.add(v, refsIn(expr.Variables(), iterators))
+}
+
+// addAddresses adds the references of a list such as depends_on, if it is set.
+func (d *declaration) addAddresses(v visibility, list *hcl.Attribute) {
+	if list == nil {
+		return
+	}
+	for _, address := range addresses(list.Expr) {
+		d.add(v, refsIn(address.Variables(), nil))
+	}
+}
+
+// addAttrs adds the references in b's own attributes, but for those named.
+func (d *declaration) addAttrs(v visibility, b *source.Block, iterators []string, except ...string) {
+	for name, attr := range b.Attrs {
+		if !slices.Contains(except, name) {
+			d.addExpr(v, attr.Expr, iterators)
+		}
+	}
+}
+
+// addNested adds the references in a nested block, at any depth.
+func (d *declaration) addNested(v visibility, b *source.Block, iterators []string) {
+	if b.Type == "dynamic" && len(b.Labels) == 1 {
+		d.addDynamic(b, iterators)
+		return
+	}
+	d.addAttrs(v, b, iterators)
+	for _, nested := range b.Blocks {
+		if b.Type == "provisioner" && nested.Type == "connection" {
+			d.addNested(hidden, nested, iterators)
+		} else {
+			d.addNested(v, nested, iterators)
+		}
+	}
+}
+
+func (d *declaration) addDynamic(b *source.Block, outer []string) {
+	iterator := b.Labels[0]
+	if attr := b.Attrs["iterator"]; attr != nil {
+		iterator = hcl.ExprAsKeyword(attr.Expr)
+	}
+	inner := append(slices.Clip(outer), iterator)
+	d.addAttrs(hidden, b, outer, "iterator", "labels")
+	d.addAttrs(hidden, b, inner, "iterator", "for_each")
+	for _, content := range b.Blocks {
+		d.addNested(hidden, content, inner)
+	}
+}
+
+// addLifecycle adds the references in a lifecycle block. Those of an action_trigger
+// belong to the action, which Terraform orders apart from the resource.
+func (d *declaration) addLifecycle(b *source.Block) {
+	d.addAttrs(hidden, b, nil, "ignore_changes", "replace_triggered_by")
+	d.addAddresses(hidden, b.Attrs["replace_triggered_by"])
+	for _, nested := range b.Blocks {
+		if nested.Type != "action_trigger" {
+			d.addNested(hidden, nested, nil)
+		}
+	}
+}

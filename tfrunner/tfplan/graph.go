@@ -1,0 +1,97 @@
+package tfplan
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/hashicorp/go-version"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/outline"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfgraph"
+)
+
+// lazyBlocks is what a plan knows of the configuration's blocks, worked out on first use.
+type lazyBlocks struct {
+	once    sync.Once
+	graph   *tfgraph.Graph
+	sources *source.Tree // nil if none were given
+	err     error
+
+	lifecycles func() map[*source.Module]map[string]*source.Block
+}
+
+// Graph returns the dependency graph of the planned configuration, with the instances
+// and actions of each block. It is built on first use.
+//
+// The graph is complete for a runner's plans, and for one parsed with [Sources]. It is an
+// error if those are not the sources that were planned. From the JSON alone every edge
+// is true, but the graph has gaps. A state has no graph.
+func (p *Plan) Graph() (*tfgraph.Graph, error) {
+	if p == nil || p.content == nil {
+		return nil, errors.New("there is no plan")
+	}
+	b := &p.blocks
+	b.once.Do(func() { b.graph, b.err = p.buildGraph() })
+	return b.graph, b.err
+}
+
+func (p *Plan) buildGraph() (*tfgraph.Graph, error) {
+	if p.state {
+		return nil, errors.New("a state holds no configuration, so this needs a plan")
+	}
+	sources, err := p.loadSources()
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the plan's sources: %w", err)
+	}
+	p.blocks.sources = sources
+	p.blocks.lifecycles = sync.OnceValue(p.indexLifecycles)
+	planned, err := readOutline(p.configuration(), sources != nil)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the plan's configuration: %w", err)
+	}
+
+	var b tfgraph.Builder
+	if err := outline.Link(&b, planned, sources); err != nil {
+		return nil, err
+	}
+	for _, c := range p.resources {
+		b.Add(tfgraph.Instance{Address: p.maskKeys(c.Address), Action: string(c.Action), Deposed: c.Deposed})
+	}
+	return b.Build()
+}
+
+// maskKeys returns the address with secrets in its keys masked.
+func (p *Plan) maskKeys(a tfaddr.Address) tfaddr.Address {
+	if a.Module != a.Module.Block() {
+		a.Module = p.doc.secrets.maskModule(a.Module)
+	}
+	a.Key = p.doc.secrets.maskKey(a.Key)
+	return a
+}
+
+func (p *Plan) loadSources() (*source.Tree, error) {
+	if p.options.tree != nil || p.options.dir == "" {
+		return p.options.tree, nil
+	}
+	tree, err := source.LoadTree(p.options.dir, source.Options{Tofu: p.readsTofuFiles(), DataDir: os.Getenv("TF_DATA_DIR")})
+	if err == nil && len(tree.Files) == 0 {
+		return nil, fmt.Errorf("%s holds no Terraform files", p.options.dir)
+	}
+	return tree, err
+}
+
+// readsTofuFiles reports whether the plan was made by OpenTofu 1.8 or later. No plan
+// names its maker, but from that version on Terraform's say whether they are applyable.
+func (p *Plan) readsTofuFiles() bool {
+	v, err := version.NewVersion(p.TerraformVersion)
+	if err != nil || v.Core().LessThan(version.Must(version.NewVersion("1.8"))) {
+		return false
+	}
+	whole := span{int32(bytes.IndexByte(p.doc.text, '{')), int32(bytes.LastIndexByte(p.doc.text, '}') + 1)}
+	return p.doc.member(whole, "applyable") == span{}
+}

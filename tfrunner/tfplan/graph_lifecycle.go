@@ -1,0 +1,85 @@
+package tfplan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/outline"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+)
+
+// Lifecycle holds the rules in a resource's lifecycle block, with override files applied.
+type Lifecycle struct {
+	CreateBeforeDestroy bool
+	PreventDestroy      bool
+	IgnoreChanges       []tfaddr.Path // "all" is the empty path
+}
+
+// Ignores reports whether ignore_changes covers the whole of the value at path.
+func (l Lifecycle) Ignores(path tfaddr.Path) bool {
+	return slices.ContainsFunc(l.IgnoreChanges, func(ignored tfaddr.Path) bool {
+		return len(ignored) <= len(path) && slices.Equal(ignored, path[:len(ignored)])
+	})
+}
+
+// Lifecycle returns the rules of the resource block that an address belongs to.
+// Plan JSON omits them, so it needs the sources, as a complete [Plan.Graph] does.
+func (p *Plan) Lifecycle(a tfaddr.Address) (Lifecycle, error) {
+	rules, err := p.lifecycleBlock(a)
+	if err != nil {
+		return Lifecycle{}, err
+	}
+	var l Lifecycle
+	if list := rules.Attrs["ignore_changes"]; list != nil {
+		l.IgnoreChanges = outline.IgnoredPaths(list.Expr)
+	}
+	for name, flag := range map[string]*bool{"create_before_destroy": &l.CreateBeforeDestroy, "prevent_destroy": &l.PreventDestroy} {
+		value := rules.Literal(name)
+		if rules.Attrs[name] != nil && value == "" {
+			return Lifecycle{}, fmt.Errorf("cannot tell the value of %s, which is not a constant", name)
+		}
+		*flag = value == "true"
+	}
+	return l, nil
+}
+
+func (p *Plan) lifecycleBlock(a tfaddr.Address) (*source.Block, error) {
+	if _, err := p.Graph(); err != nil { // which holds the sources against the plan
+		return nil, err
+	}
+	tree := p.blocks.sources
+	if tree == nil {
+		return nil, errors.New("plan JSON omits lifecycle rules; give the sources (tfplan.Sources, or -dir)")
+	}
+	for _, call := range a.Module.Calls() {
+		child, declared := tree.Calls[call.Name]
+		if !declared {
+			return nil, errNoResourceBlock
+		}
+		if tree = child; tree == nil {
+			return nil, errors.New("plan JSON omits lifecycle rules; install the module with `terraform init`")
+		}
+	}
+	rules := p.blocks.lifecycles()[tree.Module][a.Type+"."+a.Name]
+	if rules == nil || a.Mode != tfaddr.Managed {
+		return nil, errNoResourceBlock
+	}
+	return rules, nil
+}
+
+var errNoResourceBlock = errors.New("has no resource block, so no lifecycle rules")
+
+// indexLifecycles returns the lifecycle block of each resource, or an empty one if it has none.
+func (p *Plan) indexLifecycles() map[*source.Module]map[string]*source.Block {
+	index := map[*source.Module]map[string]*source.Block{}
+	none := new(source.Block)
+	for m := range p.blocks.sources.Modules() {
+		index[m] = map[string]*source.Block{}
+		for _, resource := range m.OfType("resource") {
+			index[m][resource.Labels[0]+"."+resource.Labels[1]] = append(resource.OfType("lifecycle"), none)[0]
+		}
+	}
+	return index
+}
