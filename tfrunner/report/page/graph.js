@@ -1,0 +1,107 @@
+// The graph. Its picture enters the page when it is first looked at.
+
+const canvas = byId("canvas");
+const panelLimit = 200;
+let svg, blocks, scale;
+let lit = [];
+
+function loadGraph() {
+  canvas.append(byId("picture").content);
+  svg = canvas.querySelector("svg");
+  const list = [...svg.querySelectorAll(".block")].map((element) =>
+    ({ element, name: element.firstChild.textContent, needs: [], neededBy: [] }));
+  for (const element of svg.querySelectorAll(".edge")) {
+    const [from, to] = [list[element.dataset.from], list[element.dataset.to]];
+    from.needs.push({ element, block: to });
+    to.neededBy.push({ element, block: from });
+  }
+  blocks = new Map(list.map((block) => [block.name, block]));
+  zoomTo(Math.max(0.75, fittingScale()));
+  canvas.scrollTo(0, 0);
+  listenToCanvas();
+}
+
+const fittingScale = () => Math.min(1, (canvas.clientWidth - 16) / svg.viewBox.baseVal.width);
+
+// zoomTo keeps the middle of the view where it is.
+function zoomTo(next) {
+  next = Math.min(2, Math.max(0.02, next));
+  const growth = next / (scale ?? next);
+  const [x, y] = [canvas.scrollLeft + canvas.clientWidth / 2, canvas.scrollTop + canvas.clientHeight / 2];
+  scale = next;
+  svg.setAttribute("width", svg.viewBox.baseVal.width * scale);
+  svg.setAttribute("height", svg.viewBox.baseVal.height * scale);
+  canvas.scrollTo(x * growth - canvas.clientWidth / 2, y * growth - canvas.clientHeight / 2);
+}
+
+function listenToCanvas() {
+  let dragged = 0;
+  canvas.onpointerdown = () => (dragged = 0);
+  canvas.onpointermove = (event) => {
+    if (event.buttons !== 1 || event.pointerType !== "mouse") return;
+    dragged += Math.abs(event.movementX) + Math.abs(event.movementY);
+    canvas.scrollBy(-event.movementX, -event.movementY);
+  };
+  canvas.onclick = (event) => {
+    if (dragged < 5) go({ block: event.target.closest(".block")?.firstChild.textContent ?? "" });
+  };
+  for (const button of document.querySelectorAll("[data-zoom]")) {
+    button.onclick = () => zoomTo(button.dataset.zoom === "fit" ? fittingScale() : scale * button.dataset.zoom);
+  }
+}
+
+function showGraph(state) {
+  if (!canvas) return;
+  if (!svg) loadGraph();
+  for (const element of lit) element.classList.remove("lit", "picked");
+  const picked = blocks.get(state.block);
+  const narrowed = Boolean(picked || state.filter || state.action);
+  const found = picked ? [picked] : narrowed ? filterBlocks(state) : [];
+  const links = picked ? [...picked.needs, ...picked.neededBy] : [];
+
+  lit = [...found, ...links, ...links.map((l) => l.block)].map((part) => part.element);
+  for (const element of lit) element.classList.add("lit");
+  picked?.element.classList.add("picked");
+  svg.classList.toggle("narrowed", narrowed);
+  byId("panel").replaceChildren(...(picked ? describeBlock(picked) : narrowed ? blockList("Matching blocks", found.map((block) => ({ block }))) : overview()));
+  if (found.length) reveal(found[0].element);
+}
+
+// filterBlocks keeps the blocks with a matching change, and unchanged ones by their address.
+function filterBlocks(state) {
+  const changed = new Set(filterRows(state).map((row) => row.block));
+  const filter = state.filter.toLowerCase();
+  return [...blocks.values()].filter((block) => changed.has(block.name) || (!state.action && block.name.toLowerCase().includes(filter)));
+}
+
+function reveal(element) {
+  const [box, view] = [element.getBoundingClientRect(), canvas.getBoundingClientRect()];
+  if (box.left >= view.left && box.right <= view.right && box.top >= view.top && box.bottom <= Math.min(view.bottom, innerHeight)) return;
+  canvas.scrollBy((box.left + box.right - view.left - view.right) / 2, (box.top + box.bottom - view.top - view.bottom) / 2);
+  canvas.scrollIntoView({ block: "nearest" });
+}
+
+function overview() {
+  return [
+    el("h2", "", `${number(blocks.size)} ${blocks.size === 1 ? "block" : "blocks"}`),
+    el("p", "muted", "Each block stands to the right of what it depends on. Click one to follow its dependencies, or filter to find it. Drag to move around."),
+  ];
+}
+
+function describeBlock(block) {
+  return [
+    el("h2", "", block.name),
+    el("p", "muted", block.element.querySelector(".tally").textContent),
+    rows.some((row) => row.block === block.name) ? link("Show its changes", { view: "changes", filter: block.name, action: "" }) : "",
+    ...blockList("Depends on", block.needs),
+    ...blockList("Needed by", block.neededBy),
+  ];
+}
+
+// blockList lists blocks, each with the route of the edge that leads to it.
+function blockList(heading, links) {
+  const items = links.slice(0, panelLimit).map(({ block, element }) =>
+    el("li", "", link(block.name, { block: block.name }), el("small", "", element?.textContent ?? "")));
+  if (links.length > panelLimit) items.push(el("li", "muted", `and ${number(links.length - panelLimit)} more`));
+  return [el("h3", "", `${heading} (${number(links.length)})`), el("ul", "", ...items)];
+}
