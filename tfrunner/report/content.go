@@ -73,20 +73,6 @@ func failures(verdicts []verdict) []verdict {
 	return failed
 }
 
-// excerpt returns the first lines of a message, each fit to print, and says how many more there are.
-func excerpt(message string) []string {
-	const maxLines, maxColumns = 20, 500
-	var lines []string
-	for line := range strings.Lines(message) {
-		if len(lines) == maxLines {
-			left := strings.Count(strings.TrimSuffix(message, "\n"), "\n") + 1 - maxLines
-			return append(lines, "… and "+console.Count(left, "more line"))
-		}
-		lines = append(lines, console.Cut(console.Line(strings.TrimRight(line, "\r\n")), maxColumns))
-	}
-	return lines
-}
-
 // describe splits the line of a change: "aws_instance.web" and "replace (forced by ami)".
 func describe(c *tfplan.Change) (name, what string) {
 	name = c.Name()

@@ -107,7 +107,7 @@ func (p *page) drawGraph() error {
 		return err
 	}
 	var svg strings.Builder
-	p.GraphNote, p.Gaps = d.caption(), excerpt(strings.Join(d.gaps, "\n"))
+	p.GraphNote, p.Gaps = d.caption(), console.Excerpt(strings.Join(d.gaps, "\n"))
 	if err := d.writeSVG(&svg); err != nil {
 		p.GraphNote = "Not drawn: " + err.Error() + "."
 	}

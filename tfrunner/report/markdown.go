@@ -102,7 +102,7 @@ func list[T any](c *comment, f frame, room int, items []T, render func(T) string
 
 func verdictItem(icon string, v verdict) string {
 	item := "- " + icon + " " + codeSpan(v.Name) + "\n"
-	if lines := excerpt(v.Message); len(lines) > 0 {
+	if lines := console.Excerpt(v.Message); len(lines) > 0 {
 		item += "  ```\n  │ " + strings.Join(lines, "\n  │ ") + "\n  ```\n"
 	}
 	return item

@@ -72,7 +72,7 @@ func (t terminal) suggestion(s tfplan.Suggestion) {
 
 func (t terminal) verdict(color console.Color, word string, v verdict) {
 	fmt.Fprintf(t.out, "  %s  %s\n", t.Paint(color, word), console.Line(v.Name))
-	for _, line := range excerpt(v.Message) {
+	for _, line := range console.Excerpt(v.Message) {
 		// The bar keeps a CI system from taking a line of the message for a command.
 		fmt.Fprintf(t.out, "      %s %s\n", t.Paint(color, "│"), line)
 	}

@@ -26,7 +26,7 @@ func (d *diagram) writeTree(out *bufio.Writer, painter console.Painter) {
 	fmt.Fprintf(out, "\n%s, %s\n", console.Count(len(d.blocks), "block"), console.Count(len(d.edges), "edge"))
 	if caption := d.caption(); caption != "" {
 		fmt.Fprintln(out, t.Paint(console.Yellow, caption))
-		for _, line := range excerpt(strings.Join(d.gaps, "\n")) {
+		for _, line := range console.Excerpt(strings.Join(d.gaps, "\n")) {
 			fmt.Fprintln(out, "  │ "+line)
 		}
 	}

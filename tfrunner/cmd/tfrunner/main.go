@@ -9,10 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/interrupt"
 )
 
 const (
@@ -28,9 +31,25 @@ var errCheckFailed = errors.New("a check failed")
 func commands() []*cli.Command {
 	return []*cli.Command{
 		varsCommand(),
+		inspectCommand(),
+		graphCommand(),
+		interruptible(installCommand()),
 		versionCommand(),
 		helpCommand(),
 	}
+}
+
+// interruptible lets a command clean up: the first Ctrl-C or SIGTERM only cancels its
+// context, and a closed pipe only fails its writes.
+func interruptible(cmd *cli.Command) *cli.Command {
+	action := cmd.Action
+	cmd.Action = func(ctx context.Context, cmd *cli.Command) error {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		ctx, stop := interrupt.Context(ctx)
+		defer stop()
+		return action(ctx, cmd)
+	}
+	return cmd
 }
 
 func main() {

@@ -83,6 +83,20 @@ func Lines(text string) string {
 	return strings.Join(lines, "\n")
 }
 
+// Excerpt returns the first lines of a message, each fit to print, and says how many more there are.
+func Excerpt(message string) []string {
+	const maxLines, maxColumns = 20, 500
+	var lines []string
+	for line := range strings.Lines(message) {
+		if len(lines) == maxLines {
+			left := strings.Count(strings.TrimSuffix(message, "\n"), "\n") + 1 - maxLines
+			return append(lines, "… and "+Count(left, "more line"))
+		}
+		lines = append(lines, Cut(Line(strings.TrimRight(line, "\r\n")), maxColumns))
+	}
+	return lines
+}
+
 func hidden(r rune) bool {
 	if r < utf8.RuneSelf {
 		return unicode.IsControl(r)

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/report"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+)
+
+func inspectCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "inspect",
+		Usage:     "Summarize a plan, and gate it",
+		ArgsUsage: "PLAN",
+		Description: aboutPlan + `
+
+The exit status is 1 if a gate fails or planning had failed. A replacement counts as a destroy.
+A pattern that matches nothing fails, so that a misspelt one cannot let a plan through.
+
+Examples:
+  tfrunner inspect tfplan -no-destroy
+  tfrunner inspect plan.json -protect 'aws_db_instance.*' -protect module.network
+  tfrunner inspect plan.json -dir infra -format html > plan.html
+  terraform show -json tfplan | tfrunner inspect - -format markdown`,
+		Flags: []cli.Flag{
+			dirFlag(),
+			formatFlag(report.Text, report.Markdown, report.JSON, report.JUnit, report.HTML, report.Mermaid, report.DOT, report.SVG),
+			&cli.BoolFlag{Name: "no-destroy", Usage: "fail if the plan destroys anything"},
+			&cli.StringSliceFlag{Name: "protect", Usage: "fail if it destroys what matches `PATTERN`; may be repeated"},
+		},
+		Action: inspect,
+	}
+}
+
+func inspect(ctx context.Context, cmd *cli.Command) error {
+	protected := cmd.StringSlice("protect")
+	for _, pattern := range protected {
+		if _, err := tfaddr.ParsePattern(pattern); err != nil {
+			return usageError(cmd, fmt.Errorf("-protect: %w", err))
+		}
+	}
+	plan, err := readPlan(ctx, cmd)
+	if err != nil {
+		return err
+	}
+	r := &report.Report{Plan: plan}
+	if cmd.Bool("no-destroy") {
+		r.Check("no-destroy", expect.NoDestroy())
+	}
+	for _, pattern := range protected {
+		r.Check("protect "+pattern, expect.NoDestroy(pattern))
+	}
+
+	format := chosenFormat(cmd)
+	if err := r.Write(cmd.Root().Writer, format); err != nil {
+		return err
+	}
+	failure := r.Err()
+	if failure == nil {
+		return nil
+	}
+	if _, _, seen := console.Size(cmd.Root().Writer); format != report.Text || !seen {
+		// The report has gone to a file or a program, and the job's log must still say why it failed.
+		fmt.Fprintln(cmd.Root().ErrWriter, "tfrunner: a check failed")
+		for _, line := range console.Excerpt(failure.Error()) {
+			fmt.Fprintln(cmd.Root().ErrWriter, "  │", line)
+		}
+	}
+	return errCheckFailed
+}

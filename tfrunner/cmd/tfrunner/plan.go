@@ -1,0 +1,110 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/install"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/interrupt"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+)
+
+const aboutPlan = `PLAN is the output of "terraform show -json", a saved plan, or - for standard input.
+Only a saved plan needs Terraform, and the initialized directory that it was made in.`
+
+func dirFlag() cli.Flag {
+	return &cli.StringFlag{Name: "dir", Usage: "the `DIR` that was planned; its sources complete the graph"}
+}
+
+// readPlan reads the PLAN argument, with the sources that -dir names.
+func readPlan(ctx context.Context, cmd *cli.Command) (*tfplan.Plan, error) {
+	path, dir := cmd.Args().First(), cmd.String("dir")
+	if dir != "" {
+		if _, err := os.ReadDir(dir); err != nil {
+			return nil, fmt.Errorf("-dir: %w", err)
+		}
+	}
+	data, err := readInput(cmd.Root().Reader, path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the plan: %w", err)
+	}
+	if bytes.HasPrefix(data, []byte("PK\x03\x04")) { // a saved plan is a zip archive
+		dir = cmp.Or(dir, plannedIn(path))
+		if data, err = showPlan(ctx, dir, data); err != nil {
+			return nil, fmt.Errorf("cannot read the saved plan in the directory %q (see -dir): %w", dir, err)
+		}
+		if !cmd.IsSet("dir") && !holdsModule(dir) {
+			dir = ""
+		}
+	}
+	return tfplan.Parse(data, tfplan.Sources(dir))
+}
+
+// readInput reads a file, or stdin for "-", but no further than shows that it is too large.
+func readInput(stdin io.Reader, path string) ([]byte, error) {
+	var data bytes.Buffer
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		if info, err := file.Stat(); err == nil {
+			if info.Size() > tfplan.MaxSize {
+				return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, tfplan.MaxSize>>20)
+			}
+			data.Grow(int(info.Size()) + bytes.MinRead)
+		}
+		stdin = file
+	}
+	_, err := data.ReadFrom(io.LimitReader(stdin, tfplan.MaxSize+1))
+	return data.Bytes(), err
+}
+
+// plannedIn guesses where a saved plan was made: beside the file, or else in the working directory.
+func plannedIn(path string) string {
+	if dir := filepath.Dir(path); holdsModule(dir) {
+		return dir
+	}
+	return "."
+}
+
+func holdsModule(dir string) bool {
+	for _, pattern := range []string{"*.tf", "*.tf.json", "*.tofu", "*.tofu.json"} {
+		if found, _ := fs.Glob(os.DirFS(dir), pattern); len(found) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// showPlan has Terraform turn a saved plan into JSON. It works on a private copy, as the plan may have come through a pipe.
+func showPlan(ctx context.Context, dir string, saved []byte) (_ []byte, err error) {
+	ctx, stop := interrupt.Context(ctx) // the copy holds secrets, and must not be left
+	defer stop()
+	binary, err := install.Find(ctx, install.Options{Dir: dir})
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.CreateTemp("", "tfrunner-*.tfplan")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, os.Remove(file.Name())) }()
+	_, err = file.Write(saved)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return nil, err
+	}
+	tf := engine.Terraform{Binary: binary.Path, Version: binary.Version, Tofu: binary.OpenTofu, Dir: dir, Env: engine.ProcessEnv()}
+	return tf.WithEnv(map[string]string{"CHECKPOINT_DISABLE": "1"}).Capture(ctx, "show", "-json", "-no-color", file.Name())
+}
