@@ -1,12 +1,16 @@
 package providers
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/mock"
@@ -51,6 +55,7 @@ func (c Crash) Error() string { return fmt.Sprintf("provider %s crashed:\n%s", c
 type Host struct {
 	options Options
 	proxies []*proxy
+	usage   *usage
 
 	mu      sync.Mutex
 	crashes []Crash
@@ -65,25 +70,103 @@ func Start(ctx context.Context, o Options) (*Host, error) {
 	return h, nil
 }
 
-func (h *Host) start(context.Context) error {
-	if len(h.options.Mocks) > 0 {
-		return errors.ErrUnsupported
+func (h *Host) start(ctx context.Context) error {
+	mocks, err := h.resolveMocks()
+	if err != nil {
+		return err
 	}
+	if err := h.addServed(); err != nil {
+		return err
+	}
+	h.addInstalled(mocks)
+	for address := range mocks {
+		if !h.has(address) {
+			return fmt.Errorf("mock %q: the module does not use provider %s", mocks[address].Provider, address)
+		}
+	}
+
+	h.usage, _ = usageOf(h.options.Tree, h.options.Tofu).withState(h.options.StatePath)
+	errs := make([]error, len(h.proxies))
+	var wg sync.WaitGroup
+	for i, p := range h.proxies {
+		wg.Go(func() {
+			if err := h.open(ctx, p, mocks[p.address], fmt.Sprint(i)); err != nil {
+				errs[i] = fmt.Errorf("provider %s: %w", p.address, cmp.Or(ctx.Err(), err))
+			}
+		})
+	}
+	wg.Wait()
+	for _, crash := range h.Crashes() {
+		errs = append(errs, crash)
+	}
+	return errors.Join(errs...)
+}
+
+func (h *Host) resolveMocks() (map[string]*Mock, error) {
+	mocks := map[string]*Mock{}
+	for _, m := range h.options.Mocks {
+		address, err := Resolve(m.Provider, h.options.Tree, h.options.Tofu)
+		if err != nil {
+			return nil, err
+		}
+		if mocks[address] != nil {
+			return nil, fmt.Errorf("provider %s is mocked twice", address)
+		}
+		mocks[address] = &m
+	}
+	return mocks, nil
+}
+
+func (h *Host) has(address string) bool {
+	return slices.ContainsFunc(h.proxies, func(p *proxy) bool { return p.address == address })
+}
+
+func (h *Host) addServed() error {
 	for _, s := range h.options.Served {
 		address, err := Address(s.Source, h.options.Tofu)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
+		case (s.V5 == nil) == (s.V6 == nil):
+			return fmt.Errorf("provider %s: set either V6 or V5", address)
+		case h.has(address):
+			return fmt.Errorf("provider %s is served twice", address)
 		}
-		h.proxies = append(h.proxies, &proxy{address: address, protocol: s.protocol(), pool: newPool(func(context.Context) (*instance, error) {
+		h.proxies = append(h.proxies, newProxy(address, "", nil, func(context.Context) (*instance, error) {
 			return s.start(address, h.crashed(address))
-		})})
-	}
-	for i, p := range h.proxies {
-		if err := p.listen(filepath.Join(h.options.SocketDir, fmt.Sprint(i))); err != nil {
-			return fmt.Errorf("serve provider %s: %w", p.address, err)
-		}
+		}))
 	}
 	return nil
+}
+
+func (h *Host) addInstalled(mocks map[string]*Mock) {
+	o := h.options
+	warm := o.Warm && runtime.GOOS != "windows" // which has no tether, and no modes to guard a socket
+	for _, installed := range o.Installed {
+		address := installed.Address
+		if h.has(address) || !warm && mocks[address] == nil {
+			continue
+		}
+		run := program{binary: installed.Binary, dir: o.Dir, env: environ(o.Env, address), socketDir: o.SocketDir}
+		h.proxies = append(h.proxies, newProxy(address, installed.CacheDir, o.Env, func(ctx context.Context) (*instance, error) {
+			return run.start(ctx, h.crashed(address))
+		}))
+	}
+}
+
+// open readies a proxy for Terraform, as a mock if m is not nil.
+func (h *Host) open(ctx context.Context, p *proxy, m *Mock, socket string) error {
+	whole, err := p.description(ctx)
+	if err != nil {
+		return err
+	}
+	if m != nil {
+		if p.mock, err = mock.New(whole.protocol(), whole.schema(), m.Stubs); err != nil {
+			return err
+		}
+	}
+	p.present(whole, h.usage)
+	return p.listen(filepath.Join(h.options.SocketDir, socket))
 }
 
 // Env readies the host for a command, and returns the variables to add to its environment.
@@ -92,11 +175,29 @@ func (h *Host) Env() (map[string]string, error) {
 		return nil, nil
 	}
 	attached := map[string]any{}
+	if inherited := h.options.Env[reattachVariable]; inherited != "" {
+		if err := json.Unmarshal([]byte(inherited), &attached); err != nil || attached == nil {
+			return nil, fmt.Errorf("%s is not a JSON object", reattachVariable)
+		}
+	}
+	maps.DeleteFunc(attached, func(source string, _ any) bool {
+		address, _ := Address(source, h.options.Tofu)
+		return h.has(address)
+	})
+	var newTypes bool
+	h.usage, newTypes = h.usage.withState(h.options.StatePath)
 	for _, p := range h.proxies {
 		p.pool.nextRound()
 		p.pool.prune()
+		if newTypes {
+			whole, err := p.description(p.pool.ctx)
+			if err != nil {
+				return nil, fmt.Errorf("provider %s: %w", p.address, err)
+			}
+			p.present(whole, h.usage)
+		}
 		attached[p.address] = map[string]any{
-			"Protocol": "grpc", "ProtocolVersion": p.protocol, "Pid": os.Getpid(),
+			"Protocol": "grpc", "ProtocolVersion": p.described.Load().protocol(), "Pid": os.Getpid(),
 			"Test": true, // or Terraform would end this process when it is done
 			"Addr": map[string]string{"Network": "unix", "String": p.socket},
 		}

@@ -10,14 +10,20 @@ import (
 	"google.golang.org/grpc/stats"
 	"google.golang.org/grpc/status"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/mock"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 )
 
 // A proxy is what Terraform takes for one provider.
 type proxy struct {
-	address  string
-	protocol wire.Protocol
-	pool     *pool
+	address   string
+	pool      *pool
+	validator validator
+	mock      *mock.Provider // nil for a real provider
+
+	schemas   shelf
+	schemaKey string
+	described atomic.Pointer[description] // as Terraform is to see it
 
 	socket      string
 	server      *grpc.Server
@@ -26,10 +32,40 @@ type proxy struct {
 
 // A connection is Terraform's line to one provider block, for one walk of its graph.
 type connection struct {
-	bound atomic.Pointer[member] // nil until it is configured
+	bound    atomic.Pointer[member] // nil until it is configured
+	settings atomic.Value           // the mock.Settings of a mock, which is never bound
 }
 
 type connectionKey struct{}
+
+// newProxy returns a proxy for the instances that start makes. With a cacheDir, it keeps answers there.
+func newProxy(address, cacheDir string, env map[string]string, start func(context.Context) (*instance, error)) *proxy {
+	p := &proxy{address: address, schemas: newShelf(cacheDir, "schemas", maxSchemas), schemaKey: schemaKey(env)}
+	p.pool = newPool(func(ctx context.Context) (*instance, error) {
+		in, err := start(ctx)
+		if d := p.described.Load(); err == nil && d != nil && d.needsSchemaCall() {
+			// If this fails, so does the call that is waiting for the instance.
+			_ = in.stream(ctx, wire.GetSchema, nil, func(wire.Message) error { return nil })
+		}
+		return in, err
+	})
+	p.validator = validator{pool: p.pool, environment: validationKey(env), verdicts: newShelf(cacheDir, "valid", maxVerdicts)}
+	return p
+}
+
+// description returns the provider's whole description, from the disk if it is there.
+func (p *proxy) description(ctx context.Context) (description, error) {
+	return p.schemas.fill(ctx, p.schemaKey, func() ([]byte, error) { return describe(ctx, p.pool.spare()) })
+}
+
+// present sets what Terraform is told of the provider.
+func (p *proxy) present(whole description, u *usage) {
+	d := whole.trim(u, p.address)
+	if p.mock != nil {
+		d = newDescription(d.protocol(), mock.Present(d.schema()), nil)
+	}
+	p.described.Store(&d)
+}
 
 func (p *proxy) listen(socket string) error {
 	listener, err := net.Listen("unix", socket)
@@ -52,7 +88,7 @@ func (p *proxy) close() {
 
 func (p *proxy) handle(_ any, call grpc.ServerStream) error {
 	path, _ := grpc.MethodFromServerStream(call)
-	method, ok := p.protocol.Method(path)
+	method, ok := p.described.Load().protocol().Method(path)
 	if !ok { // the plugin system's own services, which Terraform does without
 		return status.Error(codes.Unimplemented, path)
 	}
@@ -64,7 +100,7 @@ func (p *proxy) handle(_ any, call grpc.ServerStream) error {
 	conn := ctx.Value(connectionKey{}).(*connection)
 	send := func(response wire.Message) error { return call.SendMsg(&response) }
 
-	if m := conn.bound.Load(); m != nil && method != wire.Configure {
+	if m := conn.bound.Load(); m != nil && !intercepted[method] {
 		return m.forward(ctx, method, request, send)
 	}
 	response, err := p.answer(ctx, conn, method, request)
@@ -74,18 +110,43 @@ func (p *proxy) handle(_ any, call grpc.ServerStream) error {
 	return send(response)
 }
 
-// answer handles a call on a connection that is not bound to an instance.
+// intercepted holds the calls that do not go straight to the instance that a connection is bound to.
+var intercepted = map[wire.Method]bool{wire.GetSchema: true, wire.GetIdentitySchemas: true, wire.Configure: true}
+
 func (p *proxy) answer(ctx context.Context, conn *connection, method wire.Method, request wire.Message) (wire.Message, error) {
-	switch method {
-	case wire.Configure:
+	switch {
+	case method == wire.GetSchema:
+		return p.described.Load().schema(), nil
+	case method == wire.GetIdentitySchemas:
+		return p.described.Load().identities(), nil
+	case method == wire.Stop:
+		return nil, nil
+	case method == wire.CallFunction, method == wire.GetFunctions, method == wire.GetMetadata:
+		return p.pool.any().call(ctx, method, request)
+	case p.mock != nil:
+		return p.answerMocked(ctx, conn, method, request)
+	case method.Validates():
+		return p.validator.validate(ctx, method, request)
+	case method == wire.Configure:
 		m, configured := p.pool.bind(ctx, request)
 		conn.bound.Store(m)
 		return configured()
-	case wire.Stop:
-		return nil, nil
 	default:
 		return p.pool.spare().call(ctx, method, request)
 	}
+}
+
+// answerMocked lets nothing but validation reach the real provider.
+func (p *proxy) answerMocked(ctx context.Context, conn *connection, method wire.Method, request wire.Message) (wire.Message, error) {
+	if method == wire.Configure {
+		conn.settings.Store(p.mock.Configure(request))
+		return nil, nil
+	}
+	if delegated, ok := p.mock.Delegate(method, request); ok {
+		return p.validator.validate(ctx, method, delegated)
+	}
+	settings, _ := conn.settings.Load().(mock.Settings)
+	return p.mock.Answer(method, request, settings)
 }
 
 // TagConn gives each connection its state. With the three methods below, it makes a [stats.Handler].

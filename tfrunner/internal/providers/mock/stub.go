@@ -1,5 +1,13 @@
-// Package mock answers a provider's calls from its schema alone.
 package mock
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+)
 
 // Stubs hold what the caller supplies, by type.
 type Stubs struct {
@@ -22,3 +30,40 @@ const (
 	Delete Op = "delete"
 	Read   Op = "read"
 )
+
+// supply returns the values for an object, as an object, and the names of those that came from Func.
+func (s Stub) supply(op Op, v cty.Value) (supplied cty.Value, derived []string, err error) {
+	values := map[string]any{}
+	maps.Copy(values, s.Values)
+	if s.Func != nil {
+		args, err := toGo(v)
+		if err != nil {
+			return cty.NilVal, nil, err
+		}
+		more, err := s.call(op, args)
+		if err != nil {
+			return cty.NilVal, nil, err
+		}
+		maps.Copy(values, more)
+		derived = slices.Sorted(maps.Keys(more))
+	}
+	converted, err := fromGo(values)
+	return cty.ObjectVal(converted), derived, err
+}
+
+// call runs Func on a goroutine of its own, so that Terraform gets an answer however that ends.
+func (s Stub) call(op Op, args map[string]any) (values map[string]any, err error) {
+	err = errors.New("the stub's function did not return, as after t.Fatal")
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("the stub's function panicked: %v", cause)
+			}
+		}()
+		values, err = s.Func(op, args)
+	}()
+	<-done
+	return values, err
+}

@@ -18,6 +18,9 @@ const (
 	GetFunctions       Method = "GetFunctions"
 	CallFunction       Method = "CallFunction"
 	ValidateProvider   Method = "ValidateProviderConfig"
+	ValidateResource   Method = "ValidateResourceConfig"
+	ValidateDataSource Method = "ValidateDataResourceConfig"
+	ValidateEphemeral  Method = "ValidateEphemeralResourceConfig"
 	Configure          Method = "ConfigureProvider"
 	Stop               Method = "StopProvider"
 	UpgradeState       Method = "UpgradeResourceState"
@@ -34,12 +37,12 @@ const (
 )
 
 var namesIn5 = map[Method]string{
-	GetSchema:                    "GetSchema",
-	ValidateProvider:             "PrepareProviderConfig",
-	"ValidateResourceConfig":     "ValidateResourceTypeConfig",
-	"ValidateDataResourceConfig": "ValidateDataSourceConfig",
-	Configure:                    "Configure",
-	Stop:                         "Stop",
+	GetSchema:          "GetSchema",
+	ValidateProvider:   "PrepareProviderConfig",
+	ValidateResource:   "ValidateResourceTypeConfig",
+	ValidateDataSource: "ValidateDataSourceConfig",
+	Configure:          "Configure",
+	Stop:               "Stop",
 }
 
 // Validates reports whether m checks a configuration.

@@ -1,0 +1,141 @@
+package providers
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"github.com/hashicorp/go-plugin/runner"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/tether"
+)
+
+var handshake = plugin.HandshakeConfig{
+	MagicCookieKey:   "TF_PLUGIN_MAGIC_COOKIE",
+	MagicCookieValue: "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
+}
+
+const (
+	startTimeout = 5 * time.Minute // many large providers may be starting on few cores
+	stopGrace    = 2 * time.Second
+)
+
+// A program is an installed provider, with the surroundings that Terraform would give it.
+type program struct {
+	binary    string
+	dir       string
+	env       []string
+	socketDir string
+}
+
+// start runs the program until ctx ends or the instance is stopped. If it ends before that, its output goes to crashed.
+func (p program) start(ctx context.Context, crashed func(output string)) (*instance, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	proc := &process{cmd: tether.Command(ctx, p.binary), cancel: cancel, ended: make(chan struct{})}
+	proc.cmd.Dir, proc.cmd.Grace, proc.cmd.WaitDelay = p.dir, stopGrace, stopGrace
+	proc.exited = func() {
+		if ctx.Err() == nil {
+			crashed(strings.TrimSpace(fmt.Sprintf("%s\n\n%s", proc.output.String(), proc.cmd.ProcessState)))
+		}
+	}
+	client := plugin.NewClient(&plugin.ClientConfig{
+		HandshakeConfig:  handshake,
+		VersionedPlugins: map[int]plugin.PluginSet{5: {}, 6: {}},
+		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
+		AutoMTLS:         true, // older providers, and all on Windows, listen where others can connect
+		SkipHostEnv:      true,
+		StartTimeout:     startTimeout,
+		Logger:           hclog.NewNullLogger(),
+		SyncStderr:       &proc.output,
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: p.socketDir},
+		RunnerFunc: func(_ hclog.Logger, settings *exec.Cmd, _ string) (runner.Runner, error) {
+			proc.cmd.Env = slices.Concat(p.env, settings.Env)
+			return proc, nil
+		},
+	})
+	stop := func() {
+		cancel()
+		client.Kill()
+		os.Remove(proc.socket) // older providers put it in the temporary directory
+	}
+	connected, err := client.Client()
+	if err != nil {
+		stop()
+		return nil, fmt.Errorf("start %s: %w", p.binary, err)
+	}
+	return &instance{
+		conn:     connected.(*plugin.GRPCClient).Conn,
+		protocol: wire.Protocol(client.NegotiatedVersion()),
+		stop:     stop,
+		ended:    proc.ended,
+	}, nil
+}
+
+// A process lets go-plugin run a provider on a tether, so that it does not outlive this process.
+type process struct {
+	cmd    *tether.Cmd
+	cancel context.CancelFunc
+	exited func()
+
+	stdout *io.PipeReader
+	socket string
+	output lastWords
+	ended  chan struct{}
+}
+
+func (p *process) Start(context.Context) error {
+	var stdout *io.PipeWriter
+	p.stdout, stdout = io.Pipe()
+	p.cmd.Stdout, p.cmd.Stderr = stdout, &p.output
+	if err := p.cmd.Start(); err != nil {
+		return err
+	}
+	go func() {
+		_ = p.cmd.Wait() // the outcome is in ProcessState
+		p.exited()
+		stdout.Close()
+		close(p.ended)
+	}()
+	return nil
+}
+
+func (p *process) Wait(context.Context) error {
+	<-p.ended
+	return nil
+}
+
+func (p *process) Kill(context.Context) error {
+	p.cancel()
+	return nil
+}
+
+func (p *process) ID() string {
+	if p.cmd.Process == nil {
+		return ""
+	}
+	return fmt.Sprint(p.cmd.Process.Pid)
+}
+
+func (p *process) Name() string                    { return p.cmd.Path }
+func (p *process) Stdout() io.ReadCloser           { return p.stdout }
+func (p *process) Stderr() io.ReadCloser           { return io.NopCloser(strings.NewReader("")) }
+func (p *process) Diagnose(context.Context) string { return p.output.String() }
+
+func (p *process) PluginToHost(network, address string) (string, string, error) {
+	if network == "unix" {
+		p.socket = address
+	}
+	return network, address, nil
+}
+
+func (p *process) HostToPlugin(network, address string) (string, string, error) {
+	return network, address, nil
+}
