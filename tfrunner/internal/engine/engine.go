@@ -76,6 +76,14 @@ func (tf Terraform) TakesVarsOnApply() bool { return tf.since(11) || !tf.Tofu &&
 // OpenTofu's do, because it allows them in module sources and backends.
 func (tf Terraform) TakesVarsOnShow() bool { return tf.Tofu && tf.since(8) }
 
+// WithVars completes the start of such a command with the variable file, where it is accepted.
+func (tf Terraform) WithVars(args ...string) []string {
+	if tf.TakesVarsOnShow() {
+		return append(args, "-var-file="+tf.VarFile)
+	}
+	return args
+}
+
 func (tf Terraform) since(minor int) bool {
 	v := tf.Version.Segments()
 	return v[0] > 1 || v[1] >= minor

@@ -195,6 +195,9 @@ func (e *Entry) path(name string) string { return filepath.Join(e.Dir, name) }
 // Tree returns the directory that holds the copy of the module.
 func (e *Entry) Tree() string { return e.path(treeDir) }
 
+// Workdir returns the root module's directory within the copy of a loaded entry.
+func (e *Entry) Workdir() string { return filepath.Join(e.Tree(), e.Record.Workdir) }
+
 // StatePath returns the path of the state file.
 func (e *Entry) StatePath() string { return e.path(stateFile) }
 
@@ -216,9 +219,9 @@ func (e *Entry) Sockets() (string, error) {
 	return dir, os.Mkdir(dir, 0o700)
 }
 
-// socketDir leaves room for a name within the 104 bytes that a socket's path may have.
+// socketDir leaves room for the names below it within the 104 bytes that a socket's path may have.
 func (e *Entry) socketDir() string {
-	if dir := e.path("s"); len(dir) <= 72 || runtime.GOOS == "windows" {
+	if dir := e.path("s"); len(dir) <= 60 || runtime.GOOS == "windows" {
 		return dir
 	}
 	return "/tmp/tfrunner-" + e.ID

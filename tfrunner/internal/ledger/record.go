@@ -32,7 +32,7 @@ type Record struct {
 	Copied  []string `json:"copied"`  // the files in the tree that no provider wrote
 
 	Account   Account    `json:"account"`
-	Ephemeral []string   `json:"ephemeral,omitempty"` // variables that must be given again
+	Ephemeral []string   `json:"ephemeral,omitempty"` // the TF_VAR_ names that must be given again
 	Providers []Provider `json:"providers,omitempty"`
 	Served    []string   `json:"served,omitempty"` // providers that live in the owner's process
 	Mocked    []string   `json:"mocked,omitempty"`
@@ -43,10 +43,11 @@ type Record struct {
 
 // A Provider is an installed provider.
 type Provider struct {
-	Address string `json:"address"`
-	Version string `json:"version"`
-	Binary  string `json:"binary"`
-	Hash    string `json:"hash"`
+	Address  string `json:"address"`
+	Version  string `json:"version"`
+	Binary   string `json:"binary"`
+	Hash     string `json:"hash"`
+	CacheDir string `json:"cache_dir,omitempty"`
 }
 
 // Armed reports whether the sandbox may have created anything.

@@ -4,7 +4,6 @@ package ledger
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
@@ -20,7 +19,7 @@ func (e *Entry) script(envPrefix string) string {
 	line := func(format string, args ...any) { fmt.Fprintf(&b, format+"\n", args...) }
 
 	line(`binary=%s; [ -x "$binary" ] || binary=$PWD/%s`, engine.Quote(e.Record.Binary), engineFile)
-	line(`terraform() (cd %s && exec %s"$binary" "$@")`, engine.Quote(filepath.Join(e.Tree(), e.Record.Workdir)), envPrefix)
+	line(`terraform() (cd %s && exec %s"$binary" "$@")`, engine.Quote(e.Workdir()), envPrefix)
 	line(`[ -s %s ] || exit 1`, stateFile)
 	line(`[ ! -e %s ] || cp %s %s || exit 1`, journalFile, stateFile, snapshotFile)
 	line(`[ ! -d %[1]s ] || { rm -rf %[2]s && mv %[1]s %[2]s; } || exit 1`, appliedDir, treeDir)

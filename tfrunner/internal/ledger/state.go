@@ -14,7 +14,7 @@ func (e *Entry) seedState() error {
 	return os.WriteFile(e.StatePath(), statefile.Empty(rand.Text()), 0o600)
 }
 
-// Reset forgets the outputs and the imported objects of an entry that has been torn down, so that it can start afresh.
+// Reset forgets the outputs, imported objects and orphans of an entry that has been torn down, so that it can start afresh.
 func (e *Entry) Reset() error {
 	if !e.Record.Armed() {
 		return nil
@@ -22,7 +22,7 @@ func (e *Entry) Reset() error {
 	if err := writeDurably(e.StatePath(), statefile.Empty(rand.Text())); err != nil {
 		return err
 	}
-	e.Record.Imported = nil
+	e.Record.Imported, e.Record.Orphans = nil, nil
 	return e.Save()
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -32,23 +31,19 @@ func (e *Entry) destroyArgs(a attempt) []string {
 		fmt.Sprintf("-refresh=%t", a.refresh), "-var-file=" + e.VarFile()}
 }
 
-// stateArgs returns the arguments of a state subcommand. OpenTofu may need variables to read the configuration.
 func (e *Entry) stateArgs(subcommand string, addresses ...string) []string {
-	args := []string{"state", subcommand}
-	if tf := e.Terraform(nil); tf.TakesVarsOnShow() {
-		args = append(args, "-var-file="+e.VarFile())
-	}
-	return append(args, addresses...)
+	return append(e.terraform(nil).WithVars("state", subcommand), addresses...)
 }
 
-// Terraform returns the settings for commands in a loaded entry's copy.
-func (e *Entry) Terraform(env map[string]string) engine.Terraform {
+// terraform returns the settings for commands in a loaded entry's copy.
+func (e *Entry) terraform(env map[string]string) engine.Terraform {
 	tf := engine.Terraform{
-		Binary: e.Record.Binary,
-		Tofu:   e.Record.Tofu,
-		Dir:    filepath.Join(e.Tree(), e.Record.Workdir),
-		Env:    env,
-		Hold:   e.Hold(),
+		Binary:  e.Record.Binary,
+		Tofu:    e.Record.Tofu,
+		Dir:     e.Workdir(),
+		VarFile: e.VarFile(),
+		Env:     env,
+		Hold:    e.Hold(),
 	}
 	tf.Version, _ = version.NewVersion(e.Record.Version)
 	if _, err := os.Stat(tf.Binary); err != nil {
@@ -78,17 +73,14 @@ func (e *Entry) Restore() (bool, error) {
 	return true, os.Rename(e.path(appliedDir), e.Tree())
 }
 
-// Teardown destroys what a restored and settled entry created, and returns the objects that survive.
+// Teardown destroys the survivors of a restored and settled entry, and fails unless none is left.
 // It leaves the copy changed, so that it must be made again before another plan.
-func (e *Entry) Teardown(ctx context.Context, crew Crew) (survivors []statefile.Object, err error) {
-	if survivors, err = e.Survivors(); len(survivors) == 0 || err != nil {
-		return nil, err
-	}
+func (e *Entry) Teardown(ctx context.Context, crew Crew) (err error) {
 	if err := replica.CopyFiles(e.path(overlayDir), e.Tree(), nil); err != nil {
-		return survivors, err
+		return err
 	}
 	if err := e.spareImported(ctx, crew); err != nil {
-		return survivors, err
+		return err
 	}
 
 	tries := slices.Clone(attempts)
@@ -97,8 +89,8 @@ func (e *Entry) Teardown(ctx context.Context, crew Crew) (survivors []statefile.
 	}
 	for _, a := range tries {
 		failure := e.destroy(ctx, crew, a)
-		if survivors, err = e.Survivors(); len(survivors) == 0 || err != nil {
-			return nil, err
+		if survivors, err := e.Survivors(); len(survivors) == 0 || err != nil {
+			return err
 		}
 		if err = failure; err == nil {
 			err = errors.New("destroy reported success, but the state is not empty")
@@ -107,7 +99,7 @@ func (e *Entry) Teardown(ctx context.Context, crew Crew) (survivors []statefile.
 			break
 		}
 	}
-	return survivors, err
+	return err
 }
 
 // Survivors returns the objects in the state that the sandbox created.
@@ -137,7 +129,7 @@ func (e *Entry) spareImported(ctx context.Context, crew Crew) error {
 	}
 	env, err := crew.Connect()
 	if err == nil {
-		_, err = e.Terraform(env).Capture(ctx, e.stateArgs("rm", addresses...)...)
+		_, err = e.terraform(env).Capture(ctx, e.stateArgs("rm", addresses...)...)
 	}
 	if err != nil {
 		return fmt.Errorf("spare the imported %s: %w", strings.Join(addresses, ", "), err)
@@ -156,6 +148,6 @@ func (e *Entry) destroy(ctx context.Context, crew Crew, a attempt) error {
 	}
 	log := e.path("destroy.log")
 	defer os.Remove(log)
-	_, err = e.Terraform(env).Run(ctx, engine.Command{Args: e.destroyArgs(a), Log: log, OnMessage: crew.OnMessage})
+	_, err = e.terraform(env).Run(ctx, engine.Command{Args: e.destroyArgs(a), Log: log, OnMessage: crew.OnMessage})
 	return err
 }

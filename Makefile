@@ -1,0 +1,31 @@
+# TOOLS holds the engines, providers and linter that .ci/tools installs. `make test` needs none of them.
+TOOLS ?= $(CURDIR)/.tools
+ENGINES = terraform-1.5.7/bin/terraform terraform-1.15.5/bin/terraform opentofu-1.11.5/bin/tofu
+REAL_PROVIDERS = TFRUNNER_TEST_MIRROR=$(TOOLS)/providers/plugins
+
+.PHONY: test test-engines bench soak lint tools
+
+test:
+	go test ./...
+
+test-engines: tools
+	set -e; for engine in $(ENGINES); do \
+		echo "== $$engine"; \
+		$(REAL_PROVIDERS) TFRUNNER_BINARY=$(TOOLS)/$$engine go test -timeout 30m ./test/... ./examples/... ./tfrunner/...; \
+	done
+
+bench: tools
+	$(REAL_PROVIDERS) TFRUNNER_BINARY=$(TOOLS)/terraform-1.15.5/bin/terraform \
+		go test ./test/bench -run '^$$' -bench . -benchtime 1x -timeout 60m
+
+soak:
+	TFRUNNER_TEST_LONG=1 go test ./test/faults -run 'Soak|Terratest' -count 1 -v -timeout 60m
+
+lint: tools
+	go vet ./...
+	GOOS=darwin go vet ./tfrunner/...
+	GOOS=windows go vet ./tfrunner/...
+	$(TOOLS)/golangci-lint/bin/golangci-lint run ./...
+
+tools:
+	.ci/tools $(TOOLS)

@@ -1,0 +1,87 @@
+package tfrunner
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+)
+
+// Apply applies exactly the given plan, which must come from this runner's Plan or LoadPlan,
+// and returns the outputs. It is never retried. Afterward every earlier plan is stale,
+// unless the error is [ErrLocked].
+func (r *Runner) Apply(ctx context.Context, plan *tfplan.Plan) (tfplan.Outputs, error) {
+	return inTurn(ctx, r, func(ctx context.Context) (tfplan.Outputs, error) { return r.apply(ctx, plan) })
+}
+
+// Deploy plans, checks and applies. After a failure that [Retry.Transient] accepts
+// it starts again from a new plan, which must pass the checks too.
+func (r *Runner) Deploy(ctx context.Context, checks ...tfplan.Check) (tfplan.Outputs, error) {
+	return inTurn(ctx, r, func(ctx context.Context) (outputs tfplan.Outputs, err error) {
+		if err := r.readyToPlan(ctx); err != nil {
+			return nil, err
+		}
+		err = r.retry(ctx, func() error {
+			plan, err := r.plan(ctx, nil)
+			if err == nil {
+				err = plan.Check(checks...)
+			}
+			if err == nil {
+				outputs, err = r.apply(ctx, plan)
+			}
+			return err
+		})
+		return outputs, err
+	})
+}
+
+func (r *Runner) apply(ctx context.Context, plan *tfplan.Plan) (tfplan.Outputs, error) {
+	saved, err := r.plans.get(plan)
+	if err != nil {
+		return nil, err
+	}
+	tf, err := r.ready(ctx)
+	if err != nil {
+		return nil, err
+	}
+	args := r.stateFlags("apply")
+	if tf.TakesVarsOnApply() {
+		args = append(args, "-var-file="+saved.varFile)
+	}
+
+	r.obs.plan = plan
+	err = r.place.apply(ctx, r.inputs.Load(), plan, func(log string) error {
+		err := r.run(ctx, tf, log, append(args, saved.path))
+		if !errors.Is(err, ErrLocked) {
+			r.plans.expire()
+			r.outputs = nil
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.outputs = slices.Collect(maps.Keys(plan.Outputs()))
+	// The apply is done, and must not be reported as cancelled.
+	outputs, err := r.readOutputs(context.WithoutCancel(ctx))
+	return outputs, errors.Join(err, r.strictly("apply"))
+}
+
+// Destroy destroys everything in the state. The runner can go on to plan and apply again.
+//
+// In a sandbox this is the teardown that Close does: prevent_destroy is lifted, imported objects are
+// spared, and failures are retried. After [Open] it is a plain destroy, with no plan to check;
+// [DestroyAll] gives one.
+func (r *Runner) Destroy(ctx context.Context) error {
+	ctx, end, err := r.begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer end()
+
+	r.plans.expire()
+	r.outputs = nil
+	return r.place.destroy(ctx)
+}

@@ -1,0 +1,102 @@
+package tfrunner
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+)
+
+// stateFlags returns the start of a plan, apply or destroy command line.
+func (r *Runner) stateFlags(command string) []string {
+	return []string{command, "-json", "-input=false", "-lock-timeout=" + r.cfg.LockTimeout.String(), engine.Parallelism(r.cfg.Parallelism)}
+}
+
+// run runs a plan, apply or destroy, and records its warnings.
+func (r *Runner) run(ctx context.Context, tf engine.Terraform, log string, args []string) error {
+	command := args[0]
+	return r.obs.command(command, func() error {
+		raw, err := tf.Run(ctx, engine.Command{Args: args, Log: log, OnMessage: r.obs.listen(command)})
+		if err != nil {
+			return r.failure(ctx, command, err)
+		}
+		warnings := r.diagnostics(ctx, raw)
+		r.obs.diagnose(command, warnings)
+		r.setWarnings(slices.Concat(r.Warnings(), warnings))
+		return nil
+	})
+}
+
+// show returns the JSON of a saved plan, or of the state if no plan is named.
+func (r *Runner) show(ctx context.Context, tf engine.Terraform, planFile ...string) ([]byte, error) {
+	data, err := tf.Capture(ctx, append(tf.WithVars("show", "-json"), planFile...)...)
+	return data, r.failure(ctx, "show", err)
+}
+
+// failure turns a fault that Terraform or the parser found into an [*Error], and returns any other as it is.
+func (r *Runner) failure(ctx context.Context, command string, err error) error {
+	if diags, ok := errors.AsType[hcl.Diagnostics](err); ok {
+		return &Error{Command: command, Diagnostics: fromHCL(diags)}
+	}
+	failed, ok := errors.AsType[*engine.Error](err)
+	if !ok {
+		return err
+	}
+	e := &Error{Command: command, Diagnostics: r.diagnostics(ctx, failed.Diagnostics), cause: failed.Err, killed: failed.Killed}
+	e.Output = r.obs.mask(failed.Output)
+	r.place.explain(r.inputs.Load(), e)
+	return e
+}
+
+// diagnostics masks and locates what Terraform reported.
+func (r *Runner) diagnostics(ctx context.Context, raw []engine.Diagnostic) []Diagnostic {
+	if len(raw) > 0 && r.tree != nil {
+		// A provider may quote a secret that it has only just generated.
+		if state, err := r.place.state(ctx); err == nil {
+			r.obs.hide(state.Secrets()...)
+		}
+	}
+	diags := r.obs.masked(raw)
+	if r.tree != nil {
+		blocks := indexBlocks(r.tree)
+		for i := range diags {
+			blocks.attribute(&diags[i], r.Vars())
+		}
+	}
+	return diags
+}
+
+// Warnings returns the warnings about the variables, and those of the last plan and of any apply since.
+func (r *Runner) Warnings() []Diagnostic { return slices.Clone(*r.warnings.Load()) }
+
+func (r *Runner) setWarnings(warnings []Diagnostic) {
+	seen := map[Diagnostic]bool{}
+	warnings = slices.DeleteFunc(slices.Clone(warnings), func(d Diagnostic) bool {
+		repeated := seen[d]
+		seen[d] = true
+		return repeated
+	})
+	r.warnings.Store(&warnings)
+}
+
+// strictly fails if there are warnings and the caller wants none.
+func (r *Runner) strictly(command string) error {
+	if !r.cfg.WarningsAsErrors {
+		return nil
+	}
+	e := &Error{Command: command}
+	for _, d := range r.Warnings() {
+		// These two say only that the caller used Target.
+		if d.Summary != "Resource targeting is in effect" && d.Summary != "Applied changes may be incomplete" {
+			d.Severity = SeverityError
+			e.Diagnostics = append(e.Diagnostics, d)
+		}
+	}
+	if e.Diagnostics == nil {
+		return nil
+	}
+	return e
+}

@@ -1,0 +1,111 @@
+package tfrunner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
+// Config says what a [Runner] runs, and how. Dir or FS is required, and the rest is optional.
+type Config struct {
+	// Dir is the root module's directory: on disk, or else within FS.
+	Dir string
+	// FS holds the module and all that it uses, as an embed.FS does. Only a sandbox takes one.
+	FS fs.FS
+	// Vars set variables, and the last wins. They rank above the environment and the module's own variable files.
+	Vars []tfvars.Source
+	// Env is laid over this process's environment, for Terraform and its providers.
+	Env map[string]string
+	// Binary names Terraform or OpenTofu. The default is TFRUNNER_BINARY, or else
+	// one on PATH that fits the module's required_version, or else a download.
+	Binary string
+	// Providers are served from this process, in place of installed ones.
+	Providers []Provider
+
+	// Parallelism limits the operations that Terraform runs at once. The default is 10.
+	Parallelism int
+	// Retry says which failures are tried again.
+	Retry Retry
+	// WarningsAsErrors makes a warning fail the call that met it.
+	WarningsAsErrors bool
+	// CloseTimeout limits the teardown in Close. The default is an hour.
+	CloseTimeout time.Duration
+
+	// Logger is told of each command, and at debug level of all that Terraform prints. Secrets are masked.
+	Logger *slog.Logger
+	// OnEvent is told of progress, one event at a time. It must not call the Runner.
+	OnEvent func(Event)
+
+	// The following are for Sandbox alone.
+
+	// Name tells the sandbox from others, in a sweep and when it is kept.
+	Name string
+	// Mocks stand in for providers, which then need no credentials and call no API.
+	Mocks []Mock
+	// PlainProviders turns off warm providers and the init cache, leaving both jobs to Terraform.
+	PlainProviders bool
+	// Include lists files and directories to copy too, relative to Dir. Paths outside the module
+	// are found without it, unless they are known only at run time.
+	Include []string
+	// AllowImports lets a plan import objects. Teardown leaves them alive.
+	AllowImports bool
+	// Needs lists sandboxes whose objects this one uses. If the process dies, they are destroyed after this one.
+	Needs []*Runner
+	// Keep spares the sandbox from Close, the watchdog and sweeps, until Destroy empties it or a sweep
+	// picks it. The next sandbox with Keep and the same Name and module resumes its state.
+	Keep bool
+
+	// The following are for Open alone.
+
+	// Backend holds settings for the module's backend. They override BackendFiles, and never appear in a command line.
+	Backend map[string]string
+	// BackendFiles name files of backend settings, as -backend-config does.
+	BackendFiles []string
+	// Workspace names the Terraform workspace, which is created on first use.
+	// The default is TF_WORKSPACE, or else the one selected in Dir.
+	Workspace string
+	// LockTimeout is how long to wait for the state's lock before failing with [ErrLocked]. The default is not to wait.
+	LockTimeout time.Duration
+}
+
+// settled checks c, and returns a copy with the defaults filled in that shares nothing which the caller may change.
+func (c Config) settled() (Config, error) {
+	if c.Parallelism < 0 || c.LockTimeout < 0 || c.CloseTimeout < 0 || c.Retry.Attempts < 0 || c.Retry.Delay < 0 {
+		return c, errors.New("a count or duration in Config is negative")
+	}
+	c.Env, c.Backend = maps.Clone(c.Env), maps.Clone(c.Backend)
+	c.Providers, c.Mocks = slices.Clone(c.Providers), slices.Clone(c.Mocks)
+	c.Include, c.BackendFiles = slices.Clone(c.Include), slices.Clone(c.BackendFiles)
+	c.CloseTimeout = cmp.Or(c.CloseTimeout, time.Hour)
+	return c, nil
+}
+
+// sandboxOnly returns the fields that Open refuses, and whether each is set.
+func (c Config) sandboxOnly() map[string]bool {
+	return map[string]bool{
+		"FS": c.FS != nil, "Mocks": len(c.Mocks) > 0, "Include": len(c.Include) > 0,
+		"Needs": len(c.Needs) > 0, "Keep": c.Keep,
+	}
+}
+
+// openOnly returns the fields that Sandbox refuses, and whether each is set.
+func (c Config) openOnly() map[string]bool {
+	return map[string]bool{"Backend": len(c.Backend) > 0, "BackendFiles": len(c.BackendFiles) > 0, "Workspace": c.Workspace != ""}
+}
+
+// refuse returns an error for each of the fields that is set.
+func refuse(fields map[string]bool, reason string) (err error) {
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if fields[name] {
+			err = errors.Join(err, fmt.Errorf("cannot use Config.%s: %s", name, reason))
+		}
+	}
+	return err
+}

@@ -1,0 +1,194 @@
+package tfrunner
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/home"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
+// Open returns a runner for the directory itself, on the module's own backend, with its state locked
+// during each command. Nothing is destroyed unless the caller asks, and Close removes only private files.
+//
+// Mistakes in the module's syntax or its variables are reported here, as an [*Error]. A required
+// variable that is missing fails only a plan, since applying a saved one does not need it.
+func Open(ctx context.Context, cfg Config) (*Runner, error) {
+	cfg, err := cfg.settled()
+	err = errors.Join(err, refuse(cfg.sandboxOnly(), "Open works on real state in place; use Sandbox"), refuseCLIArgs(overlay(cfg.Env)))
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp("", "tfrunner")
+	if err != nil {
+		return nil, err
+	}
+	r := newRunner(cfg, scratch)
+	r.place = &checkout{r: r, env: baseEnv(cfg.Env)}
+	if err := r.load(ctx, Module{Dir: cfg.Dir, Vars: cfg.Vars}); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+// A checkout is the place of a runner from [Open].
+type checkout struct {
+	r            *Runner
+	root         string
+	env          map[string]string
+	backendFiles []string
+	host         *providers.Host
+}
+
+func (c *checkout) dir() string { return c.root }
+
+// variables includes the ephemeral ones. In the environment they would lose to the module's own files.
+func (c *checkout) variables(in *inputs) []byte { return in.vars.Render(tfvars.JSON) }
+
+func (c *checkout) receive(in *inputs) error {
+	if c.root != "" {
+		return nil
+	}
+	c.root = in.tree.Dir
+	return errors.Join(c.chooseWorkspace(), c.configureBackend())
+}
+
+func (c *checkout) dataDir() string {
+	dir := cmp.Or(c.env["TF_DATA_DIR"], ".terraform")
+	if filepath.IsAbs(dir) {
+		return dir
+	}
+	return filepath.Join(c.root, dir)
+}
+
+// chooseWorkspace fixes the workspace now, so that nothing which happens in the directory can change it.
+func (c *checkout) chooseWorkspace() error {
+	asked, inherited := c.r.cfg.Workspace, c.env["TF_WORKSPACE"]
+	if asked != "" && inherited != "" && asked != inherited {
+		return fmt.Errorf("the workspace is %q by Config.Workspace, but %q by TF_WORKSPACE; set only one", asked, inherited)
+	}
+	selected, _ := os.ReadFile(filepath.Join(c.dataDir(), "environment")) // absent for the default one
+	if name := cmp.Or(asked, inherited, strings.TrimSpace(string(selected))); name != "" {
+		c.env["TF_WORKSPACE"] = name
+	}
+	return nil
+}
+
+// configureBackend puts the backend's settings in files. Each set of them gets a data directory of its own,
+// so that runs for two environments can share a checkout. Its name is stable, because saved plans hold it.
+func (c *checkout) configureBackend() error {
+	settings := tfvars.Values{}
+	for name, value := range c.r.cfg.Backend {
+		settings[name] = value
+	}
+	rendered, err := settings.Render(tfvars.HCL)
+	if err != nil || len(settings)+len(c.r.cfg.BackendFiles) == 0 {
+		return err
+	}
+
+	identity := sha256.New()
+	for _, name := range c.r.cfg.BackendFiles {
+		content, err := os.ReadFile(name)
+		if err != nil {
+			return fmt.Errorf("read backend settings: %w", err)
+		}
+		if err := c.addBackendFile(filepath.Ext(name), content); err != nil {
+			return err
+		}
+		identity.Write(content)
+	}
+	identity.Write(rendered)
+	c.env["TF_DATA_DIR"] = filepath.Join(cmp.Or(c.env["TF_DATA_DIR"], ".terraform"), fmt.Sprintf("tfrunner-%.6x", identity.Sum(nil)))
+	return errors.Join(os.MkdirAll(c.dataDir(), 0o700), c.addBackendFile(".hcl", rendered))
+}
+
+func (c *checkout) addBackendFile(extension string, content []byte) error {
+	path := c.r.private(fmt.Sprintf("backend-%d%s", len(c.backendFiles)+1, extension))
+	c.backendFiles = append(c.backendFiles, path)
+	return os.WriteFile(path, content, 0o600)
+}
+
+func (c *checkout) init(ctx context.Context, in *inputs) (*source.Tree, error) {
+	locks, err := home.Dir("locks")
+	if err != nil {
+		return nil, err
+	}
+	// Two inits at once in one directory would install over each other.
+	lock := flock.New(filepath.Join(locks, fmt.Sprintf("init-%.8x", sha256.Sum256([]byte(c.root)))))
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+
+	if c.host == nil {
+		o := providers.Options{Dir: c.root, Env: c.env, SocketDir: c.r.scratch, Tofu: c.r.binary.OpenTofu, Served: served(c.r.cfg.Providers)}
+		if c.host, err = providers.Start(ctx, o); err != nil {
+			return nil, err
+		}
+	}
+	tf, err := c.terraform(in)
+	if err == nil {
+		err = tf.Init(ctx, c.backendFiles...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return source.LoadTree(c.root, source.Options{Tofu: tf.Tofu, DataDir: c.dataDir(), Reuse: in.tree})
+}
+
+func (c *checkout) terraform(*inputs) (engine.Terraform, error) {
+	attach, err := c.host.Env()
+	return c.r.engine(c.env).WithEnv(attach), err
+}
+
+func (c *checkout) explain(_ *inputs, failure *Error) { c.r.addCrashes(c.host, failure) }
+
+func (c *checkout) apply(_ context.Context, _ *inputs, _ *tfplan.Plan, run func(log string) error) error {
+	return run(c.r.private("log"))
+}
+
+func (c *checkout) state(ctx context.Context) (statefile.State, error) {
+	tf, err := c.r.ready(ctx)
+	if err != nil {
+		return statefile.State{}, err
+	}
+	data, err := tf.Capture(ctx, tf.WithVars("state", "pull")...)
+	if err != nil || len(strings.TrimSpace(string(data))) == 0 { // nothing has been applied
+		return statefile.State{}, err
+	}
+	return statefile.Parse(data)
+}
+
+func (c *checkout) destroy(ctx context.Context) error {
+	if err := c.r.readyToPlan(ctx); err != nil {
+		return err
+	}
+	return c.r.retry(ctx, func() error {
+		tf, err := c.r.ready(ctx)
+		if err != nil {
+			return err
+		}
+		return c.r.run(ctx, tf, c.r.private("log"), append(c.r.stateFlags("destroy"), "-auto-approve", "-var-file="+tf.VarFile))
+	})
+}
+
+func (c *checkout) close(context.Context) (err error) {
+	if c.host != nil {
+		err = c.host.Close()
+	}
+	return errors.Join(err, os.RemoveAll(c.r.scratch))
+}

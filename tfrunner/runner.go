@@ -1,0 +1,166 @@
+package tfrunner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/install"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+)
+
+// varFileName names the private file that stands in for every source of variables.
+const varFileName = "tfrunner.tfvars.json"
+
+// A Runner runs Terraform on one root module, with init whenever it is needed.
+// It is safe for concurrent use, and does one thing at a time. The caller must call Close.
+type Runner struct {
+	cfg     Config
+	place   place
+	scratch string // a private directory for variable files, plans and logs
+	obs     *observer
+	binary  install.Binary
+
+	turn    chan struct{} // holds a token while an operation runs
+	life    context.Context
+	endLife context.CancelFunc
+	close   func() error
+	closing sync.RWMutex // read by a sandbox that attaches itself to this one
+
+	inputs   atomic.Pointer[inputs]
+	warnings atomic.Pointer[[]Diagnostic]
+
+	// These belong to whoever has the turn.
+	tree    *source.Tree // as initialized, with the installed modules; nil before init
+	plans   shelf
+	outputs []string // the names of those last applied, since the state leaves out null ones
+}
+
+// A place is where Terraform runs: in a sandbox, or in the caller's directory.
+type place interface {
+	// receive takes in a module whose files the runner has just read.
+	receive(in *inputs) error
+	// dir returns the directory that Terraform runs in.
+	dir() string
+	// init initializes that directory, and returns its whole configuration.
+	init(ctx context.Context, in *inputs) (*source.Tree, error)
+	// variables returns the variable file for commands.
+	variables(in *inputs) []byte
+	// terraform returns the settings for the next command.
+	terraform(in *inputs) (engine.Terraform, error)
+	// explain adds what only this place knows to a command's failure.
+	explain(in *inputs, failure *Error)
+	// apply calls run, which applies plan and sends Terraform's output to the given file.
+	apply(ctx context.Context, in *inputs, plan *tfplan.Plan, run func(log string) error) error
+	// state reads the raw state.
+	state(ctx context.Context) (statefile.State, error)
+	destroy(ctx context.Context) error
+	close(ctx context.Context) error
+}
+
+func newRunner(cfg Config, scratch string) *Runner {
+	r := &Runner{cfg: cfg, scratch: scratch, obs: newObserver(cfg), turn: make(chan struct{}, 1)}
+	r.life, r.endLife = context.WithCancel(context.Background())
+	r.close = sync.OnceValue(func() error {
+		r.closing.Lock()
+		r.endLife()
+		r.closing.Unlock()
+		r.turn <- struct{}{}
+		ctx, cancel := context.WithTimeoutCause(context.Background(), cfg.CloseTimeout, errors.New("Config.CloseTimeout has passed"))
+		defer cancel()
+		return r.place.close(ctx)
+	})
+	return r
+}
+
+// Close interrupts the operation that is running, if any, and lets Terraform save its state.
+// It then destroys a sandbox and removes its copy; if objects may be left, the error is a [*LeakError].
+// After [Open] it removes only private files. Further calls wait for the first, and return the same.
+func (r *Runner) Close() error {
+	if r == nil {
+		return nil
+	}
+	return r.close()
+}
+
+// begin waits for the runner's turn, and returns a context that Close cancels too.
+func (r *Runner) begin(ctx context.Context) (_ context.Context, end func(), err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	detach := context.AfterFunc(r.life, func() { cancel(ErrClosed) })
+	release := func() {
+		detach()
+		cancel(nil)
+	}
+	select {
+	case r.turn <- struct{}{}:
+		if r.life.Err() == nil {
+			return ctx, func() { release(); <-r.turn }, nil
+		}
+		<-r.turn
+	case <-ctx.Done():
+	}
+	err = engine.ContextError(ctx)
+	release()
+	if err == nil || errors.Is(err, ErrClosed) {
+		err = ErrClosed
+	}
+	return nil, nil, err
+}
+
+// inTurn runs one operation.
+func inTurn[T any](ctx context.Context, r *Runner, operation func(context.Context) (T, error)) (result T, err error) {
+	ctx, end, err := r.begin(ctx)
+	if err != nil {
+		return result, err
+	}
+	defer end()
+	return operation(ctx)
+}
+
+// Dir returns the directory that Terraform runs in, which for a sandbox is its copy of the module.
+func (r *Runner) Dir() string { return r.place.dir() }
+
+// Binary returns the Terraform or OpenTofu that runs.
+func (r *Runner) Binary() install.Binary { return r.binary }
+
+// engine returns the settings that do not depend on the place.
+func (r *Runner) engine(env map[string]string) engine.Terraform {
+	return engine.Terraform{
+		Binary: r.binary.Path, Version: r.binary.Version, Tofu: r.binary.OpenTofu,
+		Dir: r.place.dir(), Env: env, VarFile: r.private(varFileName),
+	}
+}
+
+func (r *Runner) private(name string) string { return filepath.Join(r.scratch, name) }
+
+// ready runs init, unless that is done, and returns the settings for the next command.
+func (r *Runner) ready(ctx context.Context) (engine.Terraform, error) {
+	in := r.inputs.Load()
+	if r.tree == nil {
+		err := r.retry(ctx, func() error {
+			return r.obs.command("init", func() (err error) {
+				r.tree, err = r.place.init(ctx, in)
+				return r.failure(ctx, "init", err)
+			})
+		})
+		if err != nil {
+			return engine.Terraform{}, err
+		}
+	}
+	return r.place.terraform(in)
+}
+
+// writeVariables writes the file that the next commands read.
+func (r *Runner) writeVariables(in *inputs) error {
+	if err := os.WriteFile(r.private(varFileName), r.place.variables(in), 0o600); err != nil {
+		return fmt.Errorf("render variables: %w", err)
+	}
+	return nil
+}

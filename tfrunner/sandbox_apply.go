@@ -1,0 +1,114 @@
+package tfrunner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+)
+
+// apply records the sandbox before Terraform can create anything, and accounts for the run afterward.
+func (s *sandbox) apply(_ context.Context, in *inputs, plan *tfplan.Plan, run func(log string) error) error {
+	record := &s.entry.Record
+	imported, err := importedAfter(plan, record.Imported, s.r.cfg.AllowImports)
+	if err != nil {
+		return err
+	}
+	record.Imported = union(record.Imported, imported)
+	if err := s.arm(in); err != nil {
+		return err
+	}
+
+	err = run(s.entry.Journal())
+	failed, _ := errors.AsType[*Error](err)
+	undisturbed := err == nil || failed != nil && !failed.killed && !failed.cancelled()
+	if undisturbed {
+		s.appliedAt = time.Now()
+	}
+	return errors.Join(err, s.entry.Settle(undisturbed), s.trackImports(imported, err == nil))
+}
+
+// arm makes the present copy and variables the ones that teardown uses.
+func (s *sandbox) arm(in *inputs) error {
+	record, binary := &s.entry.Record, s.r.binary
+	record.Binary, record.Version, record.Tofu = binary.Path, binary.Version.String(), binary.OpenTofu
+	record.Parallelism = s.r.cfg.Parallelism
+	record.Workdir, _ = filepath.Rel(s.copy.Top, s.copy.Dir)
+	record.Copied = s.copied
+	record.Ephemeral = slices.Sorted(maps.Keys(in.ephemeral))
+	record.Served, record.Mocked = s.simulated.served, s.simulated.mocked
+
+	var reached []string
+	record.Providers = nil
+	for _, p := range s.installed {
+		record.Providers = append(record.Providers, ledger.Provider(p))
+		if !s.simulated.has(p.Address) {
+			reached = append(reached, p.Address)
+		}
+	}
+	record.Account = ledger.NewAccount(reached, s.env)
+
+	s.ephemeral, s.appliedAt = in.ephemeral, time.Time{}
+	return s.entry.Arm(s.r.tree, s.variables(in), s.watchdogEnv())
+}
+
+// importedAfter returns the addresses that imported objects will have once plan is applied,
+// given those that they have now. It refuses a plan that would harm one.
+func importedAfter(plan *tfplan.Plan, now []string, allow bool) (after []string, err error) {
+	if len(now) == 0 && !slices.ContainsFunc(plan.Changes(), func(c *tfplan.Change) bool { return c.Importing }) {
+		return nil, nil
+	}
+	for _, c := range plan.Resources() {
+		from := c.Address
+		if !c.PreviousAddress.IsZero() {
+			from = c.PreviousAddress
+		}
+		_, wasImported := slices.BinarySearch(now, from.String())
+		switch {
+		case !c.Importing && (!wasImported || c.Action == tfplan.Create):
+		case c.Importing && !allow:
+			err = errors.Join(err, fmt.Errorf("the plan imports %s, which this sandbox did not create; "+
+				"set Config.AllowImports to apply it, and teardown will leave that object alive", c.Name()))
+		case c.Destroys():
+			err = errors.Join(err, fmt.Errorf("the plan would destroy %s, which is imported; a sandbox never destroys what it did not create", c.Name()))
+		case c.Remains() && c.Action != tfplan.ForgetAndCreate:
+			after = append(after, c.Address.String())
+		}
+	}
+	slices.Sort(after)
+	return after, err
+}
+
+// trackImports narrows the record to where the imported objects are now. After a
+// failure an object may be at its old address or its new one, so both are spared.
+func (s *sandbox) trackImports(planned []string, applied bool) error {
+	record := &s.entry.Record
+	if len(record.Imported) == 0 {
+		return nil
+	}
+	if applied {
+		record.Imported = planned
+		return s.entry.Save()
+	}
+	state, err := s.entry.State()
+	if err != nil {
+		return err
+	}
+	objects := state.Objects()
+	record.Imported = slices.DeleteFunc(record.Imported, func(address string) bool {
+		return !slices.ContainsFunc(objects, func(o statefile.Object) bool { return o.Address == address })
+	})
+	return s.entry.Save()
+}
+
+// union returns the strings of both lists, sorted.
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}

@@ -1,0 +1,146 @@
+package tfrunner
+
+import (
+	"archive/zip"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
+var errSandboxPlan = errors.New("a sandbox's plans stay with its private state; use Open to plan in one process and apply in another")
+
+// SavePlan writes one of this runner's plans to a file that only this user can read, for [Runner.LoadPlan]
+// in another process. The file is Terraform's own, and holds secrets. Record the digest where the plan is reviewed.
+func (r *Runner) SavePlan(ctx context.Context, plan *tfplan.Plan, path string) (digest string, err error) {
+	if _, ok := r.place.(*checkout); !ok {
+		return "", errSandboxPlan
+	}
+	return inTurn(ctx, r, func(context.Context) (string, error) {
+		saved, err := r.plans.get(plan)
+		if err != nil {
+			return "", err
+		}
+		data, err := os.ReadFile(saved.path)
+		if err != nil {
+			return "", err
+		}
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+		if err != nil {
+			return "", fmt.Errorf("save plan: %w", err)
+		}
+		err = file.Chmod(0o600) // it may have been there already
+		if err == nil {
+			_, err = file.Write(data)
+		}
+		return digestOf(data), errors.Join(err, file.Close())
+	})
+}
+
+func digestOf(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
+
+// LoadPlan reads a file from [Runner.SavePlan], so that it can be checked and applied. It refuses one that
+// lacks the given digest, or is for another workspace. The plan brings its own configuration, backend and
+// variables; Config.Vars supplies only the ephemeral ones.
+func (r *Runner) LoadPlan(ctx context.Context, path, digest string) (*tfplan.Plan, error) {
+	c, ok := r.place.(*checkout)
+	if !ok {
+		return nil, errSandboxPlan
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("load plan: %w", err)
+	}
+	if digestOf(data) != digest {
+		return nil, fmt.Errorf("%s is not the plan that was reviewed: it does not have the digest %q", path, digest)
+	}
+	planned, err := workspaceOf(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a saved plan: %w", path, err)
+	}
+	if here := cmp.Or(c.env["TF_WORKSPACE"], "default"); planned != "" && planned != here {
+		return nil, fmt.Errorf("%s is a plan for workspace %q, but this runner is in %q", path, planned, here)
+	}
+	return inTurn(ctx, r, func(ctx context.Context) (*tfplan.Plan, error) { return r.adoptPlan(ctx, data) })
+}
+
+func (r *Runner) adoptPlan(ctx context.Context, data []byte) (*tfplan.Plan, error) {
+	tf, err := r.ready(ctx)
+	if err != nil {
+		return nil, err
+	}
+	path := r.private(r.plans.newName())
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		return nil, err
+	}
+	plan, err := r.readPlan(ctx, tf, path)
+	if err != nil {
+		return nil, err
+	}
+	saved := savedPlan{path: path, varFile: path + ".tfvars.json"}
+	variables, err := asPlanned(r.Vars(), plan)
+	if err == nil {
+		err = os.WriteFile(saved.varFile, variables, 0o600)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.plans.put(plan, saved)
+	return plan, nil
+}
+
+// asPlanned renders vars with the plan's own values, where it has them. The environment or the module's
+// files may set a variable that the planning job overrode, and engines refuse such a difference.
+func asPlanned(vars *tfvars.Set, plan *tfplan.Plan) ([]byte, error) {
+	var values map[string]json.RawMessage
+	var planned struct {
+		Variables map[string]struct{ Value json.RawMessage }
+	}
+	if err := errors.Join(json.Unmarshal(vars.Render(tfvars.JSON), &values), json.Unmarshal(plan.JSON(), &planned)); err != nil {
+		return nil, err
+	}
+	for name, variable := range planned.Variables {
+		if v, _ := vars.Variable(name); values[name] != nil && !v.Ephemeral {
+			values[name] = variable.Value
+		}
+	}
+	return json.Marshal(values)
+}
+
+// workspaceOf returns the workspace that a plan file was made in, or "" if it does not say. Terraform applies
+// a plan in whichever workspace is current, and cannot tell one from another while both are empty.
+func workspaceOf(planFile []byte) (string, error) {
+	archive, err := zip.NewReader(bytes.NewReader(planFile), int64(len(planFile)))
+	if err != nil {
+		return "", err
+	}
+	plan, err := fs.ReadFile(archive, "tfplan")
+	const backend, workspace = 13, 3 // fields of the messages Plan and Backend
+	return string(field(field(plan, backend), workspace)), err
+}
+
+// field returns the bytes of one field of a protobuf message, or nil.
+func field(message []byte, want protowire.Number) []byte {
+	for len(message) > 0 {
+		number, kind, size := protowire.ConsumeField(message)
+		if size < 0 {
+			break
+		}
+		if number == want && kind == protowire.BytesType {
+			value, _ := protowire.ConsumeBytes(message[protowire.SizeTag(number):])
+			return value
+		}
+		message = message[size:]
+	}
+	return nil
+}
