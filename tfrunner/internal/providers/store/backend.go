@@ -27,4 +27,3 @@ func (j *job) writeBackend() error {
 		},
 	})
 }
-

@@ -33,17 +33,17 @@ const (
 	lockRetry      = 5 * time.Millisecond
 )
 
-// processStart is the moment from which a choice that nothing pins counts as current.
 var processStart = time.Now()
 
-// A cache is an open cache. Nothing is pruned while any process has it open.
+// A cache is a directory of what init has installed.
 type cache struct {
 	dir   string
-	limit int64
-	inUse *flock.Flock
+	limit int64     // in bytes
+	since time.Time // a choice that nothing pins is current if it was made after this
 }
 
-func openCache(ctx context.Context) (*cache, error) {
+// userCache returns the cache in tfrunner's home.
+func userCache() (*cache, error) {
 	limit := uint64(defaultLimitMB)
 	if text := os.Getenv(limitVar); text != "" {
 		var err error
@@ -55,22 +55,25 @@ func openCache(ctx context.Context) (*cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &cache{dir: dir, limit: int64(limit) << 20, inUse: flock.New(dir + ".lock")}
-	if _, err := c.inUse.TryRLockContext(ctx, lockRetry); err != nil {
-		return nil, fmt.Errorf("open the init cache: %w", err)
-	}
-	return c, nil
+	return &cache{dir: dir, limit: int64(limit) << 20, since: processStart}, nil
 }
 
-// close lets go of the cache. If it has grown, the last of its users prunes it.
-func (c *cache) close() {
-	defer c.inUse.Close()
-	if _, err := os.Stat(c.path(grownFile)); err != nil || c.inUse.Unlock() != nil {
-		return
+// open keeps every process from pruning the cache, until the function that it returns is called.
+// If the cache has grown, the last of its users then prunes it.
+func (c *cache) open(ctx context.Context) (done func(), err error) {
+	inUse := flock.New(c.dir + ".lock")
+	if _, err := inUse.TryRLockContext(ctx, lockRetry); err != nil {
+		return nil, fmt.Errorf("open the init cache: %w", err)
 	}
-	if alone, _ := c.inUse.TryLock(); alone && c.prune() == nil {
-		_ = os.Remove(c.path(grownFile)) // if it stays, the next user prunes again
-	}
+	return func() {
+		defer inUse.Close()
+		if _, err := os.Stat(c.path(grownFile)); err != nil || inUse.Unlock() != nil {
+			return
+		}
+		if alone, _ := inUse.TryLock(); alone && c.prune() == nil {
+			_ = os.Remove(c.path(grownFile)) // if it stays, the next user prunes again
+		}
+	}, nil
 }
 
 func (c *cache) path(names ...string) string { return filepath.Join(c.dir, filepath.Join(names...)) }
@@ -84,8 +87,8 @@ func (c *cache) record(path string, value any) error {
 func touch(entry string) { _ = os.Chtimes(entry, time.Time{}, time.Now()) }
 
 // current reports whether a choice made at the given time may be used.
-func current(made time.Time, pinned bool) bool {
-	return pinned || !made.Before(processStart) && !made.After(time.Now())
+func (c *cache) current(made time.Time, pinned bool) bool {
+	return pinned || !made.Before(c.since) && !made.After(time.Now())
 }
 
 // exclude waits until no other goroutine or process works on any of the keys.

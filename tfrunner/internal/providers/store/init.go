@@ -43,12 +43,20 @@ type Result struct {
 
 // Init leaves the directory as `terraform init` would. It does not judge the configuration,
 // whose faults the first plan reports. Terraform's own failures are of type [*engine.Error].
-func Init(ctx context.Context, req Request) (result *Result, err error) {
-	c, err := openCache(ctx)
+func Init(ctx context.Context, req Request) (*Result, error) {
+	c, err := userCache()
 	if err != nil {
 		return nil, err
 	}
-	defer c.close()
+	return c.init(ctx, req)
+}
+
+func (c *cache) init(ctx context.Context, req Request) (result *Result, err error) {
+	done, err := c.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 
 	j := job{Request: req, cache: c, cli: readCLIConfig(req.Terraform)}
 	if j.lock, err = readLock(req.Terraform.Dir); err != nil || j.Plain {

@@ -81,7 +81,7 @@ func (j *job) envWithPrefix(prefix string) map[string]string {
 func (j *job) restoreModules(entry string) bool {
 	var record modulesRecord
 	files := filepath.Join(entry, filesDir)
-	if readJSON(filepath.Join(entry, recordFile), &record) != nil || !current(record.Made, record.Pinned) || record.Stamp != stamp(files) {
+	if readJSON(filepath.Join(entry, recordFile), &record) != nil || !j.cache.current(record.Made, record.Pinned) || record.Stamp != stamp(files) {
 		return false
 	}
 	touch(entry)

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 
 	"golang.org/x/mod/sumdb/dirhash"
 	"golang.org/x/sync/errgroup"
@@ -24,11 +25,6 @@ type Provider struct {
 	Binary   string // absolute path of the executable
 	Hash     string // the package's "h1:" checksum, as in a lock file
 	CacheDir string // for what is derived from the package, and dropped with it
-}
-
-// CacheDir returns the [Provider.CacheDir] that belongs to a binary in the store.
-func CacheDir(binary string) string {
-	return filepath.Join(filepath.Dir(filepath.Dir(binary)), "derived")
 }
 
 // installDir returns the place where Terraform looks for a package of the root module in dir.
@@ -67,7 +63,7 @@ func (c *cache) findPackage(address, version, hash string) (Provider, bool) {
 	if err == nil && record.Stamp != now {
 		err = errors.Join(os.Chmod(binary, 0o555), writeJSON(filepath.Join(entry, recordFile), packageRecord{stamp(files)}))
 	}
-	p := Provider{Address: address, Version: version, Binary: binary, Hash: hash, CacheDir: CacheDir(binary)}
+	p := Provider{Address: address, Version: version, Binary: binary, Hash: hash, CacheDir: filepath.Join(entry, "derived")}
 	return p, err == nil && os.MkdirAll(p.CacheDir, 0o700) == nil
 }
 
@@ -194,5 +190,9 @@ func copyThrough(src, dst string, witness io.Writer) error {
 		return err
 	}
 	_, err = io.Copy(io.MultiWriter(witness, out), in)
+
+	// A child that is being forked holds the file open too, and a file that is open for writing cannot be run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	return errors.Join(err, out.Close())
 }

@@ -79,7 +79,7 @@ func localNames(m *source.Module) map[string][]string {
 		case b.Type == "provider":
 			names[b.Labels[0]] = append(names[b.Labels[0]], b.Literal("version"))
 		case b.Type == "resource", b.Type == "data", b.Type == "ephemeral", b.Type == "action":
-			if name := providerName(b); names[name] == nil {
+			if name := ProviderName(b); names[name] == nil {
 				names[name] = []string{}
 			}
 		}
@@ -87,8 +87,8 @@ func localNames(m *source.Module) map[string][]string {
 	return names
 }
 
-// providerName returns the local name of the provider that a resource uses.
-func providerName(resource *source.Block) string {
+// ProviderName returns the local name of the provider that a resource uses.
+func ProviderName(resource *source.Block) string {
 	attr := resource.Attrs["provider"]
 	if attr == nil {
 		name, _, _ := strings.Cut(resource.Labels[0], "_")

@@ -91,7 +91,7 @@ func (j *job) selectProviders(ctx context.Context, required map[string][]string)
 
 func (j *job) recall(w wish) (selection, bool) {
 	var c choice
-	if readJSON(w.path, &c) != nil || !current(c.Made, w.pinned) || !slices.Contains(c.Lock.Hashes, c.Hash) {
+	if readJSON(w.path, &c) != nil || !j.cache.current(c.Made, w.pinned) || !slices.Contains(c.Lock.Hashes, c.Hash) {
 		return selection{}, false
 	}
 	touch(filepath.Dir(w.path))
