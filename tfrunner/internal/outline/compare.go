@@ -24,7 +24,7 @@ func (ds *declarations) differences(planned *Module, prefix string) []string {
 			report(o.Name, "is in the plan, but not in the sources")
 			continue
 		}
-		for _, ref := range lacking(o.Refs, slices.Concat(d.Refs, d.hidden)) {
+		for _, ref := range lacking(o.Refs, slices.Concat(d.Refs, d.hidden, d.doubtful)) {
 			report(o.Name, "refers to %s in the plan, but not in the sources", ref)
 		}
 		for _, ref := range lacking(d.Refs, o.Refs) {

@@ -78,6 +78,7 @@ func (ds *declarations) resource(b *source.Block) {
 	}
 	d.addAttrs(shown, b, nil, "provider", "depends_on")
 	d.addAddresses(shown, b.Attrs["depends_on"])
+	d.addTriggers(b)
 	for _, nested := range b.Blocks {
 		switch nested.Type {
 		case "lifecycle":

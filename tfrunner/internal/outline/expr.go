@@ -81,9 +81,10 @@ func withoutKeys(expr hcl.Expression) (address string, keys []hcl.Traversal) {
 
 // A declaration is an object as the sources give it.
 type declaration struct {
-	Object                // Refs holds those that a plan's JSON is sure to show
-	hidden []string       // the other references
-	attrs  hcl.Attributes // for comparing constants
+	Object                  // Refs holds those that a plan's JSON is sure to show
+	hidden   []string       // the other references
+	doubtful []string       // those in what may be a comment, which count only if the plan shows them
+	attrs    hcl.Attributes // for comparing constants
 }
 
 // visibility says whether a plan's JSON shows the references in a part of a block.
@@ -104,13 +105,27 @@ func (d *declaration) add(v visibility, refs []string) {
 
 // addExpr adds the references of an expression.
 func (d *declaration) addExpr(v visibility, expr hcl.Expression, iterators []string) {
-	// An object or array in JSON syntax may be a provider's block, with dynamic ones inside.
-	if _, native := expr.(hclsyntax.Expression); !native {
-		if value, _ := expr.Value(nil); !value.Type().IsPrimitiveType() {
-			v = hidden
+	if _, native := expr.(hclsyntax.Expression); native || !d.addJSON(expr, iterators) {
+		d.add(v, refsIn(expr.Variables(), iterators))
+	}
+}
+
+// addJSON adds the references in an object or array in JSON syntax, and reports whether expr is one.
+// Only the provider knows whether it is a value or a block, which may hold dynamic blocks and comments.
+func (d *declaration) addJSON(expr hcl.Expression, iterators []string) bool {
+	elements, notArray := hcl.ExprList(expr)
+	pairs, notObject := hcl.ExprMap(expr)
+	for _, pair := range pairs {
+		if key, _ := pair.Key.Value(nil); key.RawEquals(cty.StringVal("//")) {
+			d.doubtful = append(d.doubtful, refsIn(pair.Value.Variables(), iterators)...)
+		} else {
+			elements = append(elements, pair.Key, pair.Value)
 		}
 	}
-	d.add(v, refsIn(expr.Variables(), iterators))
+	for _, element := range elements {
+		d.addExpr(hidden, element, iterators)
+	}
+	return !notArray.HasErrors() || !notObject.HasErrors()
 }
 
 // addAddresses adds the references of a list such as depends_on, if it is set.
@@ -161,11 +176,21 @@ func (d *declaration) addDynamic(b *source.Block, outer []string) {
 	}
 }
 
-// addLifecycle adds the references in a lifecycle block. Those of an action_trigger
+// addTriggers adds the references in a resource's replace_triggered_by.
+// Terraform accepts one in an override file, but ignores it.
+func (d *declaration) addTriggers(resource *source.Block) {
+	if resource.Layers != nil {
+		resource = resource.Layers[0]
+	}
+	for _, lifecycle := range resource.OfType("lifecycle") {
+		d.addAddresses(hidden, lifecycle.Attrs["replace_triggered_by"])
+	}
+}
+
+// addLifecycle adds the other references in a lifecycle block. Those of an action_trigger
 // belong to the action, which Terraform orders apart from the resource.
 func (d *declaration) addLifecycle(b *source.Block) {
 	d.addAttrs(hidden, b, nil, "ignore_changes", "replace_triggered_by")
-	d.addAddresses(hidden, b.Attrs["replace_triggered_by"])
 	for _, nested := range b.Blocks {
 		if nested.Type != "action_trigger" {
 			d.addNested(hidden, nested, nil)

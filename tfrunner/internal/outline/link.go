@@ -131,6 +131,11 @@ func (l *linker) linkDeclared(s *scope, m *source.Module) error {
 		}
 		l.addRefs(s, s.prefix+d.Name, d.hidden)
 	}
+	for _, o := range s.planned.Objects {
+		if d := s.declared.byName[o.Name]; d != nil && d.doubtful != nil {
+			l.addRefs(s, s.prefix+o.Name, o.Refs)
+		}
+	}
 	return nil
 }
 
