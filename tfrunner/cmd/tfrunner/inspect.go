@@ -64,11 +64,9 @@ func inspect(ctx context.Context, cmd *cli.Command) error {
 	if failure == nil {
 		return nil
 	}
-	if _, _, seen := console.Size(cmd.Root().Writer); format != report.Text || !seen {
-		// The report has gone to a file or a program, and the job's log must still say why it failed.
-		fmt.Fprintln(cmd.Root().ErrWriter, "tfrunner: a check failed")
+	if format != report.Text { // the report has gone to a file or a program, and the log must still say why
 		for _, line := range console.Excerpt(failure.Error()) {
-			fmt.Fprintln(cmd.Root().ErrWriter, "  │", line)
+			fmt.Fprintln(cmd.Root().ErrWriter, "│", line)
 		}
 	}
 	return errCheckFailed

@@ -30,10 +30,12 @@ var errCheckFailed = errors.New("a check failed")
 // commands returns every command, in the order of the help.
 func commands() []*cli.Command {
 	return []*cli.Command{
+		interruptible(runCommand()),
 		varsCommand(),
 		inspectCommand(),
 		graphCommand(),
 		interruptible(installCommand()),
+		interruptible(sweepCommand()),
 		versionCommand(),
 		helpCommand(),
 	}
@@ -57,10 +59,10 @@ func main() {
 	if err == nil {
 		return
 	}
+	prefix := console.PainterFor(os.Stderr).Paint(console.Red, "tfrunner:")
+	fmt.Fprintln(os.Stderr, prefix, console.Lines(err.Error()))
 	if err == errCheckFailed { //nolint:errorlint // any other error beside it matters more
 		os.Exit(exitCheckFailed)
 	}
-	prefix := console.PainterFor(os.Stderr).Paint(console.Red, "tfrunner:")
-	fmt.Fprintln(os.Stderr, prefix, console.Lines(err.Error()))
 	os.Exit(exitCannotRun)
 }

@@ -1,28 +1,72 @@
 package main
 
 import (
+	"errors"
+	"net/http"
+	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/terraformrunner/terraform-runner/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"tfrunner": main})
+	testscript.Main(isolated{m}, map[string]func(){"tfrunner": main})
 }
+
+type isolated struct{ *testing.M }
+
+func (m isolated) Run() int { return testenv.Main(m.M) }
 
 // TestScript runs the scenarios in testdata/script. Beside testscript's own commands they have
 //
 //	status N PROGRAM ARGS...   like exec, but the program must exit with status N
+//	await FILE                 waits until the file exists
 func TestScript(t *testing.T) {
 	t.Parallel()
+	binary := testenv.Engine(t).Path
+	mirror := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(mirror.Close)
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		UpdateScripts:       os.Getenv("TFRUNNER_TEST_UPDATE") == "1",
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": status},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": status, "await": await},
+		Setup:               func(env *testscript.Env) error { return setup(env, binary, mirror.URL) },
 	})
+}
+
+// setup gives a script the engine as $TFRUNNER_BINARY, a home of its own, an empty release mirror,
+// an empty cloud in $WORK/cloud for the test provider, and recorded plans in $SHOP and $PLANS.
+func setup(env *testscript.Env, binary, mirror string) error {
+	for _, name := range []string{"TF_CLI_CONFIG_FILE", "CHECKPOINT_DISABLE"} {
+		env.Setenv(name, os.Getenv(name))
+	}
+	tfrunner, err := filepath.Abs("../..")
+	env.Setenv("SHOP", filepath.Join(tfrunner, "report", "testdata", "shop"))
+	env.Setenv("PLANS", filepath.Join(tfrunner, "tfplan", "testdata", "terraform-1.15.5"))
+	env.Setenv("TFRUNNER_BINARY", binary)
+	env.Setenv("TFRUNNER_HOME", filepath.Join(env.WorkDir, "home"))
+	env.Setenv("TFRUNNER_MIRROR", mirror)
+	env.Setenv("FAKE_DIR", filepath.Join(env.WorkDir, "cloud"))
+	return errors.Join(err, os.Mkdir(env.Getenv("FAKE_DIR"), 0o700))
+}
+
+func await(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 1 {
+		ts.Fatalf("usage: await FILE")
+	}
+	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if _, err := os.Stat(ts.MkAbs(args[0])); err == nil {
+			return
+		}
+	}
+	ts.Fatalf("%s did not appear", args[0])
 }
 
 func status(ts *testscript.TestScript, negated bool, args []string) {

@@ -23,6 +23,8 @@ type progress struct {
 	paint console.Painter
 	size  func() (columns, rows int, live bool)
 
+	warned sync.Map
+
 	mu    sync.Mutex
 	tasks []task // the step, then what is in flight within it
 	drawn int    // lines of the live area on the screen
@@ -65,6 +67,13 @@ func (p *progress) step(doing string, work func() error) error {
 // printf adds lines that stay.
 func (p *progress) printf(format string, args ...any) {
 	p.update(console.Lines(fmt.Sprintf(format, args...)), nil)
+}
+
+// warn adds a line, unless it has been shown: each plan repeats the warnings of the last.
+func (p *progress) warn(message string) {
+	if _, shown := p.warned.LoadOrStore(message, true); !shown {
+		p.update("  "+p.paint.Paint(console.Yellow, console.Line(message)), nil)
+	}
 }
 
 // begin shows that work on the named object is in flight.

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+)
+
+// event shows a runner's work on resources, its retries and its warnings. Errors are for the command to return.
+func (p *progress) event(e tfrunner.Event) {
+	doing, done := verbs(e.Action)
+	switch e.Kind {
+	case tfrunner.ResourceStarted:
+		p.begin(e.Address, doing)
+	case tfrunner.ResourceProgress:
+		p.update(p.unlessLive("  "+console.Line(e.Address+": still "+doing+" after "+elapsed(e.Elapsed))), nil)
+	case tfrunner.ResourceFinished:
+		p.end(e.Address, console.Green, done+" in "+elapsed(e.Elapsed))
+	case tfrunner.ResourceFailed:
+		p.end(e.Address, console.Red, "failed after "+elapsed(e.Elapsed))
+	case tfrunner.Retrying:
+		p.warn(e.Message)
+	case tfrunner.Diagnosed:
+		if e.Diagnostic.Severity == tfrunner.SeverityWarning {
+			p.warn(e.Message)
+		}
+	}
+}
+
+func verbs(action tfplan.Action) (doing, done string) {
+	switch action {
+	case tfplan.Create:
+		return "creating", "created"
+	case tfplan.Update:
+		return "updating", "updated"
+	case tfplan.Delete:
+		return "destroying", "destroyed"
+	case tfplan.Read:
+		return "reading", "read"
+	}
+	return "working", "done"
+}
