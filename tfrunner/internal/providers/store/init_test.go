@@ -151,7 +151,7 @@ func TestFailuresAreTerraformsOwn(t *testing.T) {
 	}{
 		"no such version": {requiring(anvil, "2.0.0"), "no available releases match"},
 		"bad source":      {files{"main.tf": "terraform {\n required_providers {\n a = { source = \"a/b/c/d\" }\n }\n}"}, "Invalid provider source"},
-		"torn lock file":  {with(requiring(anvil, ""), files{lockName: `provider "`}), "dependency lock file"},
+		"torn lock file":  {with(requiring(anvil, ""), files{lockName: `provider "`}), "provider lock"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := newMachine(t)
