@@ -57,7 +57,7 @@ func varsCompare(t *testing.T, seed uint64, count int) {
 	want, rejected := varsApply(t, module.inputs())
 	for ; len(rejected) > 0; want, rejected = varsApply(t, module.inputs()) {
 		for name, why := range rejected {
-			assert.Contains(t, ours, name, "only Terraform rejects %s\n%s", all[name], why)
+			assert.NotEmpty(t, ours[name], "only Terraform rejects %s\n%s", all[name], why)
 			delete(module, name)
 		}
 	}
@@ -116,7 +116,8 @@ func (g varsGenerator) variable(name string) varsVariable {
 		v[name+".tf"] = fmt.Sprintf("variable %q {\n%s}", name, inHCL)
 	}
 	if g.oneIn(6) {
-		v[name+"_override.tf"] = fmt.Sprintf("variable %q {\n%s\n}", name, g.pick("default = "+g.hcl(g.value(t)), "type = "+t.String()))
+		v[name+"_override.tf"] = fmt.Sprintf("variable %q {\n%s\n}", name, g.pick(
+			"default = "+g.hcl(g.value(t)), "type = "+t.String(), "type = "+g.typ(1).String(), fmt.Sprint("nullable = ", !nullable)))
 	}
 
 	for _, place := range []string{"env", "-var", "terraform.tfvars", "terraform.tfvars.json", "a.auto.tfvars.json", "b.auto.tfvars", "x.tfvars", "y.tfvars.json"} {

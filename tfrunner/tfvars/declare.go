@@ -35,11 +35,10 @@ func (d *declaration) secret() bool { return d.sensitive || d.ephemeral }
 func (r *resolver) declare(block *source.Block) *declaration {
 	d := &declaration{
 		name: block.Labels[0], at: placeOf(block.DefRange), description: block.Literal("description"),
-		typ: cty.DynamicPseudoType, literal: true,
+		typ: cty.DynamicPseudoType, literal: true, nullable: true,
 	}
 	before := len(r.errors)
 	r.checkNames(d, block)
-	d.nullable = r.boolean(d, block.Attrs["nullable"], true)
 	d.sensitive = r.boolean(d, block.Attrs["sensitive"], false)
 	d.ephemeral = r.boolean(d, block.Attrs["ephemeral"], false)
 
@@ -49,9 +48,6 @@ func (r *resolver) declare(block *source.Block) *declaration {
 	}
 	for i, layer := range layers {
 		r.applyLayer(d, layer, i == 0)
-	}
-	if d.fallback != nil && !d.nullable && d.fallback.value.IsNull() {
-		r.fail(Problem{Variable: d.name, Origin: d.fallback.origin, Summary: invalidDefault, Detail: "it is null, but nullable is false"})
 	}
 	d.invalid = len(r.errors) > before
 	return d
@@ -89,7 +85,7 @@ func (r *resolver) boolean(d *declaration, attr *hcl.Attribute, unset bool) bool
 	return value.True()
 }
 
-// applyLayer takes the type and the default from the base block or an override.
+// applyLayer takes the type, the default and nullable from the base block or an override.
 func (r *resolver) applyLayer(d *declaration, layer *source.Block, base bool) {
 	typ, optionals := cty.DynamicPseudoType, (*typeexpr.Defaults)(nil)
 	if attr := layer.Attrs["type"]; attr != nil {
@@ -112,6 +108,12 @@ func (r *resolver) applyLayer(d *declaration, layer *source.Block, base bool) {
 	}
 	if !base && d.fallback != nil {
 		r.setDefault(d, *d.fallback, d.typ, nil)
+	}
+
+	d.nullable = r.boolean(d, layer.Attrs["nullable"], d.nullable)
+	if d.fallback != nil && !d.nullable && d.fallback.value.IsNull() {
+		r.fail(Problem{Variable: d.name, Origin: d.fallback.origin, Summary: invalidDefault, Detail: "it is null, but nullable is false"})
+		d.fallback = nil
 	}
 }
 
