@@ -1,8 +1,8 @@
 package providers
 
 import (
+	"bytes"
 	"context"
-	"crypto/sha256"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -37,9 +37,9 @@ type member struct {
 	spent atomic.Bool // it was interrupted or lost, and is given no new connection
 
 	// Guarded by the pool's lock.
-	config     [sha256.Size]byte // of the Configure request; zero for the spare
-	round      int               // in which it was last configured
-	configured func() (wire.Message, error)
+	request    wire.Message                 // with which it was last configured
+	round      int                          // in which that was
+	configured func() (wire.Message, error) // gives the answer; nil for the spare
 }
 
 func newPool(start func(context.Context) (*instance, error)) *pool {
@@ -93,17 +93,19 @@ func (p *pool) any() *member {
 }
 
 // bind returns the member for a Configure request, and a function that gives its answer. A member is
-// configured once in each command, so that it reads credentials and files as often as a new process would.
+// configured anew for each command, so that it reads credentials and files as often as a new process would.
 func (p *pool) bind(ctx context.Context, request wire.Message) (*member, func() (wire.Message, error)) {
-	config := sha256.Sum256(request)
+	const config = 2 // the rest of the request differs between planning and applying
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	m := p.find(func(m *member) bool { return m.config == config })
+	m := p.find(func(m *member) bool {
+		return m.configured != nil && bytes.Equal(m.request.Get(config), request.Get(config))
+	})
 	if m == nil {
 		m = p.spareLocked()
 	}
-	if m.configured == nil || m.round != p.round {
-		m.config, m.round = config, p.round
+	if m.configured == nil || m.round != p.round || !bytes.Equal(m.request, request) {
+		m.request, m.round = request, p.round
 		m.configured = sync.OnceValues(func() (wire.Message, error) {
 			response, err := m.call(ctx, wire.Configure, request)
 			if err != nil || response.Err(wire.Configure.Diagnostics()) != nil {

@@ -2,6 +2,7 @@ package providers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -38,8 +39,19 @@ type program struct {
 
 // start runs the program until ctx ends or the instance is stopped. If it ends before that, its output goes to crashed.
 func (p program) start(ctx context.Context, crashed func(output string)) (*instance, error) {
+	in, err := p.run(ctx, false, crashed)
+	if errors.Is(err, errExposed) {
+		return p.run(ctx, true, crashed)
+	}
+	return in, err
+}
+
+// errExposed is for a provider that listens on a port. It takes TLS, which is slow to set up, to keep other users out.
+var errExposed = errors.New("the provider does not listen on a private socket")
+
+func (p program) run(ctx context.Context, withTLS bool, crashed func(output string)) (*instance, error) {
 	ctx, cancel := context.WithCancel(ctx)
-	proc := &process{cmd: tether.Command(ctx, p.binary), cancel: cancel, ended: make(chan struct{})}
+	proc := &process{cmd: tether.Command(ctx, p.binary), cancel: cancel, withTLS: withTLS, ended: make(chan struct{})}
 	proc.cmd.Dir, proc.cmd.Grace, proc.cmd.WaitDelay = p.dir, stopGrace, stopGrace
 	proc.exited = func() {
 		if ctx.Err() == nil {
@@ -50,7 +62,7 @@ func (p program) start(ctx context.Context, crashed func(output string)) (*insta
 		HandshakeConfig:  handshake,
 		VersionedPlugins: map[int]plugin.PluginSet{5: {}, 6: {}},
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
-		AutoMTLS:         true, // older providers, and all on Windows, listen where others can connect
+		AutoMTLS:         withTLS,
 		SkipHostEnv:      true,
 		StartTimeout:     startTimeout,
 		Logger:           hclog.NewNullLogger(),
@@ -64,7 +76,7 @@ func (p program) start(ctx context.Context, crashed func(output string)) (*insta
 	stop := func() {
 		cancel()
 		client.Kill()
-		os.Remove(proc.socket) // older providers put it in the temporary directory
+		os.Remove(proc.socket)
 	}
 	connected, err := client.Client()
 	if err != nil {
@@ -81,9 +93,10 @@ func (p program) start(ctx context.Context, crashed func(output string)) (*insta
 
 // A process lets go-plugin run a provider on a tether, so that it does not outlive this process.
 type process struct {
-	cmd    *tether.Cmd
-	cancel context.CancelFunc
-	exited func()
+	cmd     *tether.Cmd
+	cancel  context.CancelFunc
+	exited  func()
+	withTLS bool
 
 	stdout *io.PipeReader
 	socket string
@@ -132,6 +145,10 @@ func (p *process) Diagnose(context.Context) string { return p.output.String() }
 func (p *process) PluginToHost(network, address string) (string, string, error) {
 	if network == "unix" {
 		p.socket = address
+		return network, address, os.Chmod(address, 0o600) // older providers put it in the temporary directory
+	}
+	if !p.withTLS {
+		return "", "", errExposed
 	}
 	return network, address, nil
 }
