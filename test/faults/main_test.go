@@ -1,0 +1,53 @@
+//go:build unix
+
+// Package faults tests cleanup by doing harm to tests that run in child processes.
+package faults
+
+import (
+	"flag"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/terraformrunner/terraform-runner/internal/testenv"
+	"github.com/terraformrunner/terraform-runner/test/faults/victim"
+	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tftest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "6") // these tests mostly wait
+	os.Exit(testenv.Main(m))
+}
+
+// TestVictim applies each of the modules that it is given, in order, as a user's test would.
+func TestVictim(t *testing.T) {
+	if os.Getenv(victim.ModuleVar) == "" {
+		t.Skip("runs only as a child of the other tests")
+	}
+	done := victim.Obey()
+	for dir := range strings.SplitSeq(os.Getenv(victim.ModuleVar), ":") {
+		cfg := tfrunner.Config{
+			Dir: dir, Name: os.Getenv("VICTIM_NAME"),
+			PlainProviders: os.Getenv("VICTIM_PLAIN") != "", AllowImports: true,
+		}
+		if token := os.Getenv("VICTIM_TOKEN"); token != "" {
+			cfg.Vars = []tfvars.Source{tfvars.Values{"token": token}}
+		}
+		if os.Getenv("VICTIM_MOCK") != "" {
+			cfg.Mocks = []tfrunner.Mock{{Provider: "fake"}}
+		}
+		if os.Getenv("VICTIM_SERVE") != "" {
+			cfg.Providers = simulator(t).Providers()
+		}
+		tf := tftest.New(t, cfg)
+		t.Log("victim: sandbox", tf.Runner().ID())
+		tf.Apply()
+		if next := os.Getenv("VICTIM_UPGRADE"); next != "" {
+			tf.SetModule(tfrunner.Module{Dir: next})
+			tf.Plan()
+		}
+	}
+	victim.Applied(done)
+}

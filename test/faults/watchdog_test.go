@@ -1,0 +1,102 @@
+//go:build unix
+
+package faults
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/terraformrunner/terraform-runner/internal/testenv"
+)
+
+// The watchdog's shell follows the same recipe as Close, so it meets the same traps.
+func TestWatchdogGetsPastEveryTrap(t *testing.T) {
+	t.Parallel()
+	cloud := testenv.NewCloud(t)
+	cloud.Put("theirs", "")
+	dir := filepath.Join(t.TempDir(), "it's a 模块")
+	testenv.Write(t, dir, map[string]string{
+		"main.tf": testenv.RequireFake + `
+import {
+  to = fake_object.theirs["it's"]
+  id = "theirs"
+}
+resource "fake_object" "theirs" {
+  for_each = toset(["it's"])
+  name     = "theirs"
+}
+data "fake_lookup" "x" { name = "theirs" }
+module "child" { source = "./child" }`,
+		"child/main.tf": testenv.RequireFake + `
+resource "fake_object" "guarded" {
+  name = "guarded"
+  lifecycle { prevent_destroy = true }
+}`,
+	})
+	upgrade := module(t, `resource "terraform_data" "never_applied" {}`)
+
+	c := applied(t, cloud, dir, "TF_WORKSPACE=other", "TF_CLI_ARGS_destroy=-target=no.such", "VICTIM_UPGRADE="+upgrade)
+	require.Equal(t, []string{"guarded", "theirs"}, cloud.Objects())
+	cloud.Fail("lookup")
+	require.NoError(t, os.RemoveAll(dir))
+	c.kill()
+	c.settle()
+	assert.Equal(t, []string{"theirs"}, cloud.Objects())
+	assert.NoDirExists(t, c.entry())
+}
+
+func TestWatchdogsDestroyInReverseOrder(t *testing.T) {
+	t.Parallel()
+	cloud := testenv.NewCloud(t)
+	top, begun, open := gated(t)
+	c := spawn(t, cloud, casting{modules: []string{module(t, `resource "fake_object" "base" { name = "base" }`), top}})
+	require.True(t, c.reaches(c.hasApplied))
+	c.kill()
+	eventually(t, "the watchdog did not begin", begun)
+	open()
+	c.leftNothing()
+
+	var deleted []string
+	for _, call := range cloud.Calls() {
+		if call.Op == "delete" {
+			deleted = append(deleted, call.Name)
+		}
+	}
+	assert.Equal(t, []string{"a", "base"}, deleted)
+}
+
+const needsToken = `
+variable "token" {
+  type      = string
+  ephemeral = true
+}
+provider "fake" { token = var.token }
+resource "fake_object" "a" { name = "a" }`
+
+func TestCredentialsAndEphemeralValuesStayInMemory(t *testing.T) {
+	t.Parallel()
+	testenv.NeedVersion(t, "1.10", "1.11")
+	const canary = "canary-7f3a9c"
+	dir := module(t, needsToken)
+	testenv.Write(t, dir, map[string]string{"terraform.tfvars": `token = "` + canary + `-shadowed"`})
+	c := applied(t, testenv.NewCloud(t), dir, "VICTIM_TOKEN="+canary, "FAKE_SECRET_KEY="+canary+"-credential")
+
+	info, err := os.Stat(c.entry())
+	require.NoError(t, err)
+	assert.Equal(t, fs.FileMode(0o700), info.Mode().Perm())
+	require.NoError(t, filepath.WalkDir(c.entry(), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() && entry.Name() != "engine" {
+			data, _ := os.ReadFile(path)
+			assert.False(t, strings.Contains(string(data), canary), "%s holds a secret", path)
+		}
+		return err
+	}))
+	c.kill()
+	c.leftNothing()
+}
