@@ -3,9 +3,9 @@ package ccesim_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"os"
 	"testing"
+	"testing/fstest"
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 	"github.com/terraformrunner/terraform-runner/modules"
@@ -65,10 +65,22 @@ func ExampleCloud_RealProvider() {
 	defer cloud.Close()
 
 	block, env := cloud.RealProvider()
-	if err := os.WriteFile("testdata/root/provider.tf", []byte(block), 0o600); err != nil {
-		log.Print(err)
+	root := fstest.MapFS{
+		"provider.tf": {Data: []byte(block)},
+		"main.tf": {Data: []byte(`
+			terraform {
+			  required_providers {
+			    huaweicloud = { source = "huaweicloud/huaweicloud" }
+			  }
+			}
+			data "huaweicloud_cce_clusters" "all" {}
+			output "ids" { value = data.huaweicloud_cce_clusters.all.ids }`)},
+	}
+	r, err := tfrunner.Sandbox(context.Background(), tfrunner.Config{FS: root, Env: env})
+	if err != nil {
+		fmt.Println(err)
 		return
 	}
-	config := tfrunner.Config{Dir: "testdata/root", Env: env}
-	fmt.Println(config.Dir)
+	defer r.Close()
+	fmt.Println(r.Deploy(context.Background())) // downloads the provider
 }

@@ -30,6 +30,7 @@ var errCheckFailed = errors.New("a check failed")
 // commands returns every command, in the order of the help.
 func commands() []*cli.Command {
 	return []*cli.Command{
+		interruptible(demoCommand()),
 		interruptible(runCommand()),
 		varsCommand(),
 		inspectCommand(),
