@@ -1,0 +1,13 @@
+package cached
+
+import (
+	"os"
+	"testing"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tftest"
+)
+
+func TestModule(t *testing.T) {
+	tftest.New(t, tfrunner.Config{Dir: os.Getenv("CACHED_MODULE")})
+}

@@ -1,0 +1,4 @@
+module "server" {
+  source = "../../v2"
+  size   = "large"
+}
