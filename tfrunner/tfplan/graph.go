@@ -50,7 +50,7 @@ func (p *Plan) buildGraph() (*tfgraph.Graph, error) {
 	}
 	p.blocks.sources = sources
 	p.blocks.lifecycles = sync.OnceValue(p.indexLifecycles)
-	planned, err := readOutline(p.configuration(), sources != nil)
+	planned, err := p.outline(sources != nil)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the plan's configuration: %w", err)
 	}
@@ -63,6 +63,18 @@ func (p *Plan) buildGraph() (*tfgraph.Graph, error) {
 		b.Add(tfgraph.Instance{Address: p.maskKeys(c.Address), Action: string(c.Action), Deposed: c.Deposed})
 	}
 	return b.Build()
+}
+
+// outline reads the plan's configuration. If that was cut out, the blocks are all that is known.
+func (p *Plan) outline(constants bool) (*outline.Module, error) {
+	if configuration := p.configuration(); configuration != nil {
+		return readOutline(configuration, constants)
+	}
+	m := new(outline.Module)
+	for _, c := range p.resources {
+		m.Objects = append(m.Objects, outline.Object{Kind: outline.Resource, Name: c.Address.Block().String()})
+	}
+	return m, nil
 }
 
 // maskKeys returns the address with secrets in its keys masked.

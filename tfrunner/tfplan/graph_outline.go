@@ -29,16 +29,16 @@ type wireOutline struct {
 
 // wireBlock is what resources and module calls have in common.
 type wireBlock struct {
-	Expressions  skipped `json:"expressions"`
-	Provisioners skipped `json:"provisioners"`
-	Count        span    `json:"count_expression"`
-	ForEach      span    `json:"for_each_expression"`
-	DependsOn    span    `json:"depends_on"`
+	Expressions  span `json:"expressions"`
+	Provisioners span `json:"provisioners"`
+	Count        span `json:"count_expression"`
+	ForEach      span `json:"for_each_expression"`
+	DependsOn    span `json:"depends_on"`
 }
 
 type wireProvider struct {
-	Module      string  `json:"module_address"`
-	Expressions skipped `json:"expressions"`
+	Module      string `json:"module_address"`
+	Expressions span   `json:"expressions"`
 }
 
 // An outlineReader reads a plan's "configuration" member.
@@ -54,17 +54,15 @@ func readOutline(configuration []byte, constants bool) (*outline.Module, error) 
 		Providers map[string]wireProvider `json:"provider_config"`
 		Root      wireOutline             `json:"root_module"`
 	}
-	if configuration != nil {
-		if err := json.Unmarshal(configuration, &wire, decodeOptions); err != nil {
-			return nil, err
-		}
+	if err := json.Unmarshal(configuration, &wire, decodeOptions); err != nil {
+		return nil, err
 	}
 	r := outlineReader{
 		doc: &document{text: configuration}, constants: constants,
 		providers: map[string]string{}, inModule: map[string][]outline.Object{},
 	}
 	for key, provider := range wire.Providers {
-		if refs := r.appendRefs(nil, provider.Expressions.at); refs != nil {
+		if refs := r.appendRefs(nil, provider.Expressions); refs != nil {
 			prefix := strings.TrimPrefix(provider.Module+".", ".")
 			name := "provider." + strings.TrimPrefix(key, provider.Module+":")
 			r.providers[key] = prefix + name
@@ -83,8 +81,8 @@ func (r *outlineReader) module(w *wireOutline, prefix string) *outline.Module {
 		}
 		objects = append(objects, outline.Object{
 			Kind: outline.Resource, Name: resource.Address, Provider: r.providers[resource.Provider],
-			Refs:      r.appendRefs(r.metaRefs(&resource.wireBlock), resource.Expressions.at),
-			Constants: r.constantsIn(resource.Expressions.at),
+			Refs:      r.appendRefs(r.metaRefs(&resource.wireBlock), resource.Expressions),
+			Constants: r.constantsIn(resource.Expressions),
 		})
 	}
 	for name := range w.Variables {
@@ -99,9 +97,9 @@ func (r *outlineReader) module(w *wireOutline, prefix string) *outline.Module {
 	for name, call := range w.ModuleCalls {
 		objects = append(objects, outline.Object{
 			Kind: outline.Call, Name: "module." + name,
-			Refs: r.metaRefs(&call.wireBlock), Constants: r.constantsIn(call.Expressions.at),
+			Refs: r.metaRefs(&call.wireBlock), Constants: r.constantsIn(call.Expressions),
 		})
-		for argument, expression := range r.doc.members(call.Expressions.at) {
+		for argument, expression := range r.doc.members(call.Expressions) {
 			objects = append(objects, outline.Object{
 				Kind: outline.Argument, Name: "module." + name + ".var." + string(argument), Refs: r.appendRefs(nil, expression),
 			})
@@ -114,7 +112,7 @@ func (r *outlineReader) module(w *wireOutline, prefix string) *outline.Module {
 // metaRefs returns the references of a block outside its own arguments.
 func (r *outlineReader) metaRefs(w *wireBlock) []string {
 	refs := r.appendAddresses(nil, w.DependsOn)
-	for _, expressions := range []span{w.Count, w.ForEach, w.Provisioners.at} {
+	for _, expressions := range []span{w.Count, w.ForEach, w.Provisioners} {
 		refs = r.appendRefs(refs, expressions)
 	}
 	return refs
