@@ -2,12 +2,15 @@ package test
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/terraformrunner/terraform-runner/internal/testenv"
 	"github.com/terraformrunner/terraform-runner/modules"
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/ccesim"
@@ -194,4 +197,26 @@ func TestAutoscalerSparesAnAddonThatWasThere(t *testing.T) {
 	tf.Destroy()
 	assert.Equal(t, theirs, autoscalerInstalled(t, cloud))
 	require.NoError(t, cloud.DeleteAddon(theirs.ID))
+}
+
+// With depends_on, the look-ups and all that follows from them are unknown until apply.
+func TestAutoscalerAsAChildOfANewCluster(t *testing.T) {
+	t.Parallel()
+	cloud := autoscalerCloud(t)
+	dir := testenv.Files(t, map[string]string{"main.tf": `
+		resource "terraform_data" "cluster" { input = "prod" }
+		module "autoscaler" {
+		  source        = "./autoscaler"
+		  depends_on    = [terraform_data.cluster]
+		  cluster_name  = terraform_data.cluster.output
+		  region_name   = "cn-north-4"
+		  addon_version = "1.32.5"
+		  settings      = { logLevel = 2 }
+		}`})
+	require.NoError(t, os.CopyFS(filepath.Join(dir, "autoscaler"), modules.AddonAutoscaler))
+
+	tftest.New(t, tfrunner.Config{Dir: dir, Providers: cloud.Providers()}).
+		Apply(expect.Unknown("module.autoscaler."+autoscalerAddon, "cluster_id"))
+
+	assert.Subset(t, autoscalerInstalled(t, cloud).Custom, map[string]any{"cluster_id": "prod-id", "logLevel": 2.0})
 }
