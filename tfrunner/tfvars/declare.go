@@ -104,6 +104,7 @@ func (r *resolver) applyLayer(d *declaration, layer *source.Block, base bool) {
 		s := setting{origin: placeOf(attr.NameRange)}
 		s.origin.Layer = FromDefault
 		s.value, s.faults = attr.Expr.Value(nil)
+		s.checkRange()
 		r.setDefault(d, s, typ, optionals)
 	}
 	if !base && d.fallback != nil {

@@ -4,57 +4,41 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/width"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
 )
 
-// maxCell is the number of characters of a value that the table shows.
+// maxCell is the number of columns of a value that the table shows.
 const maxCell = 60
 
 // String gives a table of each variable's value and origin, and below it what it shadowed.
 // Long values are cut short; [Set.MarshalJSON] gives them whole.
 func (s *Set) String() string {
 	rows := [][3]string{{"VARIABLE", "VALUE", "ORIGIN"}}
+	add := func(label string, value Value, origin Origin) {
+		rows = append(rows, [3]string{label, console.Cut(value.String(), maxCell), console.Line(origin.String())})
+	}
 	for _, e := range s.entries {
-		rows = append(rows, [3]string{e.Name, shorten(e.Value.String()), e.Origin.String()})
+		add(e.Name, e.Value, e.Origin)
 		for _, lost := range e.Shadowed {
-			rows = append(rows, [3]string{"  shadows", shorten(lost.Value.String()), lost.Origin.String()})
+			add("  shadows", lost.Value, lost.Origin)
 		}
 	}
 
 	var widths [2]int
 	for _, row := range rows {
 		for i := range widths {
-			widths[i] = max(widths[i], columns(row[i]))
+			widths[i] = max(widths[i], console.Width(row[i]))
 		}
 	}
 	var table strings.Builder
 	for _, row := range rows {
 		for i, w := range widths {
-			fmt.Fprint(&table, row[i], strings.Repeat(" ", w-columns(row[i])+2))
+			fmt.Fprint(&table, row[i], strings.Repeat(" ", w-console.Width(row[i])+2))
 		}
 		fmt.Fprintln(&table, row[2])
 	}
 	return table.String()
-}
-
-func shorten(text string) string {
-	if utf8.RuneCountInString(text) <= maxCell {
-		return text
-	}
-	return fmt.Sprintf("%.*s...", maxCell-3, text)
-}
-
-func columns(text string) int {
-	n := 0
-	for _, c := range text {
-		n++
-		if kind := width.LookupRune(c).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-			n++
-		}
-	}
-	return n
 }
 
 // MarshalJSON explains the set, as an object with a member for each variable:

@@ -27,6 +27,12 @@ type setting struct {
 	text   string // as the user wrote it, kept only if there are faults
 }
 
+func (s *setting) checkRange() {
+	if !s.faults.HasErrors() && !inRange(s.value) {
+		s.faults = fault(invalidValue, errRange.Error())
+	}
+}
+
 // readLayers gathers every setting, from the lowest precedence to the highest.
 func (r *resolver) readLayers(dir string, sources []Source) {
 	r.readEnvironment()
@@ -97,10 +103,7 @@ func (r *resolver) addText(name, text string, origin Origin) {
 }
 
 func (r *resolver) add(name string, s setting, text []byte) {
-	if !s.faults.HasErrors() && !inRange(s.value) {
-		s.faults = fault(invalidValue, errRange.Error())
-	}
-	if s.faults.HasErrors() {
+	if s.checkRange(); s.faults.HasErrors() {
 		s.value, s.text = cty.NilVal, string(text)
 	}
 	r.settings[name] = append(r.settings[name], s)
