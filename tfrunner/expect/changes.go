@@ -147,15 +147,23 @@ func OnlyChanges(patterns ...string) tfplan.Check {
 }
 
 // NoDrift checks that refresh found no resource, or none that the patterns
-// match, changed or deleted outside Terraform.
+// match, changed or deleted outside Terraform. Under -target it fails for those
+// that were not refreshed.
 func NoDrift(patterns ...string) tfplan.Check {
 	return aboutChanges(func(p *tfplan.Plan) error {
 		within, err := scope(p, patterns)
-		return errors.Join(err, listChanges(p.Drift(), "made outside Terraform; want no drift", func(c *tfplan.Change) bool {
+		suspects := p.Drift()
+		// A plan that skips everything is -refresh-only, and does refresh it.
+		if p.Incomplete && slices.ContainsFunc(p.Resources(), isPlanned) {
+			suspects = append(suspects, slices.DeleteFunc(p.Resources(), func(c *tfplan.Change) bool { return !c.Skipped })...)
+		}
+		return errors.Join(err, listChanges(suspects, "made outside Terraform; want no drift", func(c *tfplan.Change) bool {
 			return len(patterns) == 0 || matchesAny(within, c)
 		}))
 	})
 }
+
+func isPlanned(c *tfplan.Change) bool { return !c.Skipped && c.Address.Mode == tfaddr.Managed }
 
 // NoMissingMoves checks that the plan destroys or rewrites nothing that moved
 // blocks would keep. The failure holds the blocks; see [tfplan.Plan.SuggestMoves].

@@ -112,3 +112,14 @@ func (c *config) blocks() map[tfaddr.Address]declaration {
 	walk(&c.root, "", false)
 	return blocks
 }
+
+// lacks reports whether the configuration has no such module.
+func (c *config) lacks(calls []tfaddr.Call) bool {
+	module := &c.root
+	for _, call := range calls {
+		if module = module.ModuleCalls[call.Name].Module; module == nil {
+			return true
+		}
+	}
+	return false
+}

@@ -30,9 +30,12 @@ func decode(data []byte, wire any) (*document, error) {
 	if len(data) > MaxSize {
 		return nil, fmt.Errorf("it is larger than %d MiB, which is the limit", MaxSize>>20)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, err
+	text := data
+	if !bytes.HasPrefix(data, []byte("{")) { // else there is no byte order mark, and no need of a copy
+		var err error
+		if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+			return nil, err
+		}
 	}
 	switch start := bytes.TrimSpace(text); {
 	case len(start) == 0:

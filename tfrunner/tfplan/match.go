@@ -85,15 +85,7 @@ func (l *likeness) metBy(object *likeness) bool {
 func (c *content) pairs() []pair {
 	objects, wants := c.unsettled()
 	var pairs []pair
-	// Look-alikes are told apart by their keys, then by their names too. Only
-	// that last test is strict enough for an instance with unknown arguments.
-	scopes := []func(tfaddr.Address) string{
-		func(tfaddr.Address) string { return "" },
-		keyText,
-		func(a tfaddr.Address) string { return a.Name + keyText(a) },
-	}
-	for i, scope := range scopes {
-		ready := slices.DeleteFunc(slices.Clone(wants), func(l *likeness) bool { return l.waits && i < len(scopes)-1 })
+	settle := func(ready []*likeness, scope func(*likeness) string) {
 		found := uniquePairs(objects, ready, scope)
 		paired := map[*likeness]bool{}
 		for _, p := range found {
@@ -103,6 +95,27 @@ func (c *content) pairs() []pair {
 		objects, wants = slices.DeleteFunc(objects, isPaired), slices.DeleteFunc(wants, isPaired)
 		pairs = append(pairs, found...)
 	}
+	known := func() []*likeness {
+		return slices.DeleteFunc(slices.Clone(wants), func(l *likeness) bool { return l.waits })
+	}
+	// Look-alikes are told apart by their keys, then by their names too. Only a
+	// test that includes the name is strict enough where arguments are unknown.
+	settle(known(), func(*likeness) string { return "" })
+	settle(known(), func(l *likeness) string { return keyText(l.Address) })
+	settle(wants, func(l *likeness) string { return l.Address.Name + keyText(l.Address) })
+
+	// What is left of a module follows the objects that have found a place.
+	successors := map[tfaddr.Module]tfaddr.Module{}
+	for _, p := range pairs {
+		successors[p.from.Address.Module] = p.to.Address.Module
+	}
+	settle(wants, func(l *likeness) string {
+		a := l.Address
+		if successor, ok := successors[a.Module]; ok && l.Action == Delete {
+			a.Module = successor
+		}
+		return a.String()
+	})
 	return pairs
 }
 
@@ -153,10 +166,10 @@ func (c *content) unsettled() (objects, wants []*likeness) {
 
 // uniquePairs pairs each want with the object in its scope that meets it, where
 // neither has a rival. Indexing objects by their leaves keeps this linear.
-func uniquePairs(objects, wants []*likeness, scope func(tfaddr.Address) string) []pair {
+func uniquePairs(objects, wants []*likeness, scope func(*likeness) string) []pair {
 	const mostCandidates = 256 // with more, nothing about a want is distinctive
 	type entry struct{ group, path, value string }
-	groupOf := func(l *likeness) string { return l.Provider + " " + l.Address.Type + " " + scope(l.Address) }
+	groupOf := func(l *likeness) string { return l.Provider + " " + l.Address.Type + " " + scope(l) }
 	if len(wants) == 0 {
 		return nil
 	}

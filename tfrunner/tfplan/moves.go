@@ -46,7 +46,8 @@ func (s Suggestion) HCL() string {
 // SuggestMoves finds objects that the plan destroys or rewrites only because
 // their addresses changed. It pairs an object with an address only if all that is
 // known of the two agrees and neither has a rival. An instance that refers to a
-// moved one may show up only in the next plan, once its arguments are known.
+// moved one, and gets a new name or key too, shows up only in the next plan, once
+// its arguments are known.
 //
 // Terraform moves nothing onto an index that is taken, so the blocks for an
 // [IndexShift] lead to for_each keys, and go with that change to the block.
@@ -67,57 +68,91 @@ func (p *Plan) SuggestMoves() []Suggestion {
 	return append(suggestions, c.suggestRenames(renames)...)
 }
 
-// suggestRenames writes one suggestion for each block and its successor.
+// suggestRenames writes one suggestion for each block or module, and its successor.
 func (c *content) suggestRenames(pairs []pair) []Suggestion {
 	var suggestions []Suggestion
 	places := map[[2]tfaddr.Address]int{}
-	whole, written := c.wholeRenames(pairs), map[MovedBlock]bool{}
+	whole, written := c.wholeRenames(pairs), map[[2]tfaddr.Address]bool{}
 	for _, p := range pairs {
-		from, to := p.from.Address, p.to.Address
-		blocks := [2]tfaddr.Address{from.Block(), to.Block()}
+		ends := [2]tfaddr.Address{p.from.Address, p.to.Address}
+		for _, wider := range c.containers(p) {
+			if whole[wider] {
+				ends = wider
+			}
+		}
+		if written[ends] {
+			continue
+		}
+		written[ends] = true
+		move := MovedBlock{c.endpoint(ends[0]), c.endpoint(ends[1])}
+		blocks := [2]tfaddr.Address{ends[0].Block(), ends[1].Block()}
 		if _, ok := places[blocks]; !ok {
 			places[blocks] = len(suggestions)
 			suggestions = append(suggestions, Suggestion{Cause: Rename, Explanation: fmt.Sprintf(
-				"%s is destroyed and the same object is created as %s; to keep it, add these moved blocks", p.from.Name(), p.to.Name())})
+				"%s is destroyed and made again as %s; to keep it, add these moved blocks", move.From, move.To)})
 		}
-		if whole[p.resources()] {
-			from, to = unkeyed(from), unkeyed(to)
-		}
-		move := MovedBlock{c.doc.secrets.maskAddress(from), c.doc.secrets.maskAddress(to)}
-		if s := &suggestions[places[blocks]]; !written[move] {
-			s.Moves, written[move] = append(s.Moves, move), true
-		}
+		s := &suggestions[places[blocks]]
+		s.Moves = append(s.Moves, move)
 	}
 	return suggestions
 }
 
-// wholeRenames finds the resources for which one moved block will do: every
-// instance keeps its key, the old block is gone and the new one is empty.
+// containers returns the resources and then the modules whose move would carry p
+// along, if the old one is gone from the configuration. A module is an address
+// with nothing else in it.
+func (c *content) containers(p pair) (containers [][2]tfaddr.Address) {
+	from, to := p.from.Address, p.to.Address
+	if from.Key != to.Key {
+		return nil
+	}
+	if p.from.Reason == "delete_because_no_resource_config" {
+		containers = append(containers, [2]tfaddr.Address{unkeyed(from), unkeyed(to)})
+	}
+	was, is := from.Module.Calls(), to.Module.Calls()
+	for len(was) > 0 && len(is) > 0 && was[len(was)-1] == is[len(is)-1] {
+		was, is = was[:len(was)-1], is[:len(is)-1]
+	}
+	if from.Name == to.Name && len(was) > 0 && len(is) > 0 && (p.from.Reason == "delete_because_no_module" || c.config().lacks(was)) {
+		containers = append(containers, [2]tfaddr.Address{{Module: tfaddr.ModuleOf(was...)}, {Module: tfaddr.ModuleOf(is...)}})
+	}
+	return containers
+}
+
+// wholeRenames finds the containers for which one moved block will do: every
+// object in the old one goes to the new one, which is empty.
 func (c *content) wholeRenames(pairs []pair) map[[2]tfaddr.Address]bool {
-	kept := map[[2]tfaddr.Address]int{}
+	carried := map[[2]tfaddr.Address]int{}
 	for _, p := range pairs {
-		if p.from.Address.Key == p.to.Address.Key && p.from.Reason == "delete_because_no_resource_config" {
-			kept[p.resources()]++
+		for _, ends := range c.containers(p) {
+			carried[ends]++
 		}
 	}
-	if len(kept) == 0 {
+	if len(carried) == 0 {
 		return nil
 	}
 	objects := map[tfaddr.Address]int{}
 	for _, change := range c.resources {
-		if change.Action != Create {
-			objects[unkeyed(change.Address)]++
+		if change.Action == Create || change.Address.Mode != tfaddr.Managed {
+			continue
+		}
+		objects[unkeyed(change.Address)]++
+		for calls := change.Address.Module.Calls(); len(calls) > 0; calls = calls[:len(calls)-1] {
+			objects[tfaddr.Address{Module: tfaddr.ModuleOf(calls...)}]++
 		}
 	}
 	whole := map[[2]tfaddr.Address]bool{}
-	for resources, n := range kept {
-		whole[resources] = objects[resources[0]] == n && objects[resources[1]] == 0
+	for ends, n := range carried {
+		whole[ends] = objects[ends[0]] == n && objects[ends[1]] == 0
 	}
 	return whole
 }
 
-func (p pair) resources() [2]tfaddr.Address {
-	return [2]tfaddr.Address{unkeyed(p.from.Address), unkeyed(p.to.Address)}
+// endpoint returns an instance, a resource or a module for a moved block.
+func (c *content) endpoint(a tfaddr.Address) string {
+	if a.Type == "" {
+		return string(c.doc.secrets.maskModule(a.Module))
+	}
+	return c.doc.secrets.maskAddress(a)
 }
 
 func unkeyed(a tfaddr.Address) tfaddr.Address {

@@ -18,7 +18,7 @@ type OutputChange struct {
 }
 
 // ParseOutputs reads what `terraform output -json` prints, which is also the
-// form of the "outputs" member of a state file.
+// form of the "outputs" member of a state file. Like [Parse], it keeps data.
 func ParseOutputs(data []byte, opts ...Option) (Outputs, error) {
 	var wire map[string]wireOutput
 	doc, err := decode(data, &wire)

@@ -42,7 +42,10 @@ func Secrets(values ...string) Option {
 
 // Parse reads what `terraform show -json PLANFILE` prints, in UTF-8 or, after
 // a byte order mark, UTF-16. It refuses more than [MaxSize] bytes, and values
-// nested more than 200 deep. The plan does not refer to data afterwards.
+// nested more than 200 deep.
+//
+// The plan reads its values from data when they are asked for, so the caller
+// must not change data afterwards.
 func Parse(data []byte, opts ...Option) (*Plan, error) {
 	p, err := parse(data, false, opts)
 	if err != nil {
@@ -53,7 +56,7 @@ func Parse(data []byte, opts ...Option) (*Plan, error) {
 
 // ParseState reads what `terraform show -json` prints for a state, as a plan
 // that leaves everything as it is. Checks of attributes, counts, presence and
-// outputs work on it; checks about changes refuse it.
+// outputs work on it; checks about changes refuse it. Like [Parse], it keeps data.
 func ParseState(data []byte, opts ...Option) (*Plan, error) {
 	p, err := parse(data, true, opts)
 	if err != nil {

@@ -7,6 +7,8 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
+const minDigits = 3
+
 // secrets masks the sensitive values of one document wherever they turn up.
 // They are collected when the first thing is printed, so a plan whose checks
 // pass never pays for it. A nil *secrets masks nothing.
@@ -36,18 +38,13 @@ func (s *secrets) mask(text string) string {
 
 func (s *secrets) in(text string) bool { return s.mask(text) != text }
 
-// maskString masks a whole string value. A secret too short to be sought in
-// running text is known by the quotes around it.
-func (s *secrets) maskString(text string) string {
-	if masked := s.mask(text); masked != text || len(text) > len("false") || !s.in(`"`+text+`"`) {
-		return masked
-	}
-	return redact.Mark
-}
+// inNumber is in for a number. One of a digit or two is too common to be taken
+// for a copy of a secret.
+func (s *secrets) inNumber(number []byte) bool { return len(number) >= minDigits && s.in(string(number)) }
 
 func (s *secrets) maskKey(key tfaddr.Key) tfaddr.Key {
 	if name, ok := key.Name(); ok {
-		return tfaddr.Name(s.maskString(name))
+		return tfaddr.Name(s.mask(name))
 	}
 	return key
 }
@@ -80,12 +77,20 @@ func (v Value) eachMarked(visit func(string)) {
 	switch {
 	case v.IsSensitive():
 		v.doc.eachText(v.data, visit)
-	case v.doc.touches(v.sensitive):
+	case !v.doc.touches(v.sensitive):
+	case v.doc.first(v.data) == '[':
 		for _, element := range v.Elements() {
 			element.eachMarked(visit)
 		}
-		for _, f := range v.fields() {
-			f.value.eachMarked(visit)
+	default:
+		marked := map[string]span{}
+		for name, mask := range v.doc.members(v.sensitive) {
+			if v.doc.touches(mask) {
+				marked[string(name)] = mask
+			}
+		}
+		for name, data := range v.doc.members(v.data) {
+			v.part(data, span{}, marked[string(name)]).eachMarked(visit)
 		}
 	}
 }
@@ -105,6 +110,8 @@ func (d *document) eachText(s span, visit func(string)) {
 			d.eachText(item, visit)
 		}
 	default:
-		visit(string(d.bytes(s)))
+		if number := d.bytes(s); len(number) >= minDigits {
+			visit(string(number))
+		}
 	}
 }

@@ -80,9 +80,9 @@ func (f *shiftFinder) suggest(p pair, level int) (Suggestion, bool) {
 // upTo returns the part of an address that ends at level, masked.
 func (f *shiftFinder) upTo(a tfaddr.Address, level int) string {
 	if calls := a.Module.Calls(); level < len(calls) {
-		return string(f.doc.secrets.maskModule(tfaddr.ModuleOf(calls[:level+1]...)))
+		a = tfaddr.Address{Module: tfaddr.ModuleOf(calls[:level+1]...)}
 	}
-	return f.doc.secrets.maskAddress(a)
+	return f.endpoint(a)
 }
 
 // siblings returns the existing objects that differ from a only in the index at level.

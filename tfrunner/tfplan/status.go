@@ -38,9 +38,7 @@ func (c *content) leavesOutBlock() bool {
 	planned := map[tfaddr.Address]bool{}
 	destroysAll := len(c.resources) > 0
 	for _, change := range c.resources {
-		if change.Address.Key.IsZero() {
-			planned[change.Address] = true
-		}
+		planned[change.Address.Block()] = true
 		destroysAll = destroysAll && (change.Action == Delete || change.Address.Mode == tfaddr.Data)
 	}
 	if destroysAll {

@@ -60,16 +60,16 @@ func (v Value) appendTo(out []byte, appendMark func([]byte, string) []byte) []by
 	case kind == Object:
 		out = append(out, '{')
 		for i, f := range v.fields() {
-			out = appendQuoted(appendComma(out, i), v.doc.secrets.maskString(f.name))
+			out = appendQuoted(appendComma(out, i), v.doc.secrets.mask(f.name))
 			out = f.value.appendTo(append(out, ": "...), appendMark)
 		}
 		return append(out, '}')
 	case kind == String:
-		if text := v.doc.secrets.maskString(v.text()); text != redact.Mark {
+		if text := v.doc.secrets.mask(v.text()); text != redact.Mark {
 			return appendQuoted(out, text)
 		}
 		return appendMark(out, redact.Mark)
-	case kind == Number && v.doc.secrets.in(string(v.raw())):
+	case kind == Number && v.doc.secrets.inNumber(v.raw()):
 		return appendMark(out, redact.Mark)
 	default:
 		return append(out, v.raw()...)
@@ -100,7 +100,7 @@ func (v Value) IsMasked() bool {
 func (v Value) holdsSecret() bool {
 	switch v.doc.first(v.data) {
 	case '"':
-		return v.doc.secrets.maskString(v.text()) != v.text()
+		return v.doc.secrets.in(v.text())
 	case '[', '{':
 		for item := range v.doc.items(v.data) {
 			if (Value{doc: v.doc, data: item}).holdsSecret() {
@@ -109,6 +109,6 @@ func (v Value) holdsSecret() bool {
 		}
 		return false
 	default:
-		return v.doc.secrets.in(string(v.raw()))
+		return v.Kind() == Number && v.doc.secrets.inNumber(v.raw())
 	}
 }
