@@ -165,7 +165,7 @@ func TestAutoscalerFailsAtPlanTime(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			tftest.New(t, autoscalerConfig(autoscalerCloud(t), test.vars)).PlanFails(test.want[0], test.want[1:]...)
+			tftest.New(t, autoscalerConfig(autoscalerCloud(t), test.vars)).PlanFails(test.want...)
 		})
 	}
 }

@@ -39,7 +39,7 @@ func (r *Runner) show(ctx context.Context, tf engine.Terraform, planFile ...stri
 // failure turns a fault that Terraform or the parser found into an [*Error], and returns any other as it is.
 func (r *Runner) failure(ctx context.Context, command string, err error) error {
 	if diags, ok := errors.AsType[hcl.Diagnostics](err); ok {
-		return &Error{Command: command, Diagnostics: fromHCL(diags)}
+		return &Error{Command: command, Diagnostics: fromHCL(diags, r.Dir())}
 	}
 	failed, ok := errors.AsType[*engine.Error](err)
 	if !ok {
@@ -66,19 +66,14 @@ func (r *Runner) diagnostics(ctx context.Context, raw []engine.Diagnostic) []Dia
 			blocks.attribute(&diags[i], r.Vars())
 		}
 	}
-	return diags
+	return distinct(diags)
 }
 
 // Warnings returns the warnings about the variables, and those of the last plan and of any apply since.
 func (r *Runner) Warnings() []Diagnostic { return slices.Clone(*r.warnings.Load()) }
 
 func (r *Runner) setWarnings(warnings []Diagnostic) {
-	seen := map[Diagnostic]bool{}
-	warnings = slices.DeleteFunc(slices.Clone(warnings), func(d Diagnostic) bool {
-		repeated := seen[d]
-		seen[d] = true
-		return repeated
-	})
+	warnings = distinct(warnings)
 	r.warnings.Store(&warnings)
 }
 

@@ -1,6 +1,7 @@
 package tfrunner
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -46,12 +47,26 @@ func (d Diagnostic) String() string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ") + indent(d.Detail)
 }
 
-func fromHCL(diags hcl.Diagnostics) []Diagnostic {
+// distinct returns diags without repeats.
+func distinct(diags []Diagnostic) []Diagnostic {
+	seen := map[Diagnostic]bool{}
+	return slices.DeleteFunc(slices.Clone(diags), func(d Diagnostic) bool {
+		repeated := seen[d]
+		seen[d] = true
+		return repeated
+	})
+}
+
+// fromHCL converts the faults in the files of the module in root.
+func fromHCL(diags hcl.Diagnostics, root string) []Diagnostic {
+	root, _ = filepath.Abs(root)
+	root, _ = filepath.EvalSymlinks(root)
 	var all []Diagnostic
 	for _, diag := range diags {
 		d := Diagnostic{Severity: SeverityError, Summary: diag.Summary, Detail: diag.Detail}
 		if diag.Subject != nil {
-			d.File, d.Line = diag.Subject.Filename, diag.Subject.Start.Line
+			relative, _ := filepath.Rel(root, diag.Subject.Filename)
+			d.File, d.Line = cmp.Or(relative, diag.Subject.Filename), diag.Subject.Start.Line
 		}
 		all = append(all, d)
 	}

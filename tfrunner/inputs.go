@@ -91,18 +91,9 @@ func (r *Runner) SetModule(ctx context.Context, m Module) error {
 
 // load reads a module and its variables, and hands them to the place.
 func (r *Runner) load(ctx context.Context, m Module) error {
-	dir, err := r.onDisk(m)
+	tree, err := r.readModule(ctx, m)
 	if err != nil {
 		return err
-	}
-	tree, err := r.read(ctx, dir)
-	if diags, ok := errors.AsType[hcl.Diagnostics](err); ok {
-		return &Error{Command: "load", Diagnostics: fromHCL(diags)}
-	} else if err != nil {
-		return err
-	}
-	if len(tree.Files) == 0 {
-		return fmt.Errorf("no Terraform configuration files in %s", m.origin())
 	}
 	if m.FS == nil {
 		m.Dir = tree.Dir // the working directory may change
@@ -113,6 +104,22 @@ func (r *Runner) load(ctx context.Context, m Module) error {
 	}
 	r.tree = nil
 	return errors.Join(r.use(in), r.place.receive(in))
+}
+
+// readModule reads a module that must have some configuration.
+func (r *Runner) readModule(ctx context.Context, m Module) (*source.Tree, error) {
+	dir, err := r.onDisk(m)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := r.read(ctx, dir)
+	if diags, ok := errors.AsType[hcl.Diagnostics](err); ok {
+		return nil, &Error{Command: "load", Diagnostics: fromHCL(diags, dir)}
+	}
+	if err == nil && len(tree.Files) == 0 {
+		return nil, fmt.Errorf("no Terraform configuration files in %s", m.origin())
+	}
+	return tree, err
 }
 
 // onDisk returns the module's directory, having unpacked it if it is in an FS.

@@ -27,11 +27,12 @@ func simulate(cfg Config, tree *source.Tree, tofu bool) (sim simulation, err err
 		sim.served = append(sim.served, address)
 	}
 	sim.mocks = mocked(cfg.Mocks)
-	for _, m := range sim.mocks {
+	for i, m := range sim.mocks {
 		address, err := providers.Resolve(m.Provider, tree, tofu)
 		if err != nil {
 			return sim, err
 		}
+		sim.mocks[i].Provider = address // a fuller tree must not resolve it to another
 		sim.mocked = append(sim.mocked, address)
 	}
 	return sim, nil

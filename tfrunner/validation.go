@@ -66,22 +66,6 @@ func ValidateVars(ctx context.Context, cfg Config, inputs ...tfvars.Source) (_ [
 	return verdicts, nil
 }
 
-// readModule reads a module that must have some configuration.
-func (r *Runner) readModule(ctx context.Context, m Module) (*source.Tree, error) {
-	dir, err := r.onDisk(m)
-	if err != nil {
-		return nil, err
-	}
-	tree, err := r.read(ctx, dir)
-	if err != nil {
-		return nil, r.failure(ctx, "load", err)
-	}
-	if len(tree.Files) == 0 {
-		return nil, fmt.Errorf("no Terraform configuration files in %s", m.origin())
-	}
-	return tree, nil
-}
-
 // A table holds the trials that some inputs call for. Inputs that give a rule the same values share a trial.
 type table struct {
 	*Runner

@@ -23,15 +23,15 @@ type Failure struct {
 
 // PlanFails plans, and stops the test unless that fails with each of the given errors and no other.
 // It returns the errors.
-func (s *Sandbox) PlanFails(want Failure, more ...Failure) []tfrunner.Diagnostic {
+func (s *Sandbox) PlanFails(want ...Failure) []tfrunner.Diagnostic {
 	s.t.Helper()
 	_, err := s.runner.Plan(s.ctx)
-	return s.expectFailure("plan", err, append([]Failure{want}, more...))
+	return s.expectFailure("plan", err, want)
 }
 
 // ApplyFails is [Sandbox.PlanFails] for an apply. The plan must succeed.
 // What the apply did create stays in the state, and is destroyed as usual.
-func (s *Sandbox) ApplyFails(want Failure, more ...Failure) []tfrunner.Diagnostic {
+func (s *Sandbox) ApplyFails(want ...Failure) []tfrunner.Diagnostic {
 	s.t.Helper()
 	planned := false
 	_, err := s.deploy([]tfplan.Check{func(*tfplan.Plan) error {
@@ -41,12 +41,14 @@ func (s *Sandbox) ApplyFails(want Failure, more ...Failure) []tfrunner.Diagnosti
 	if !planned {
 		s.must(err)
 	}
-	return s.expectFailure("apply", err, append([]Failure{want}, more...))
+	return s.expectFailure("apply", err, want)
 }
 
 func (s *Sandbox) expectFailure(command string, err error, want []Failure) []tfrunner.Diagnostic {
 	s.t.Helper()
-	if err == nil {
+	if len(want) == 0 {
+		s.t.Fatalf("say which errors the %s should fail with; it gave: %v", command, err)
+	} else if err == nil {
 		s.t.Fatalf("%s succeeded, want it to fail with %v", command, want)
 	}
 	failed, ok := errors.AsType[*tfrunner.Error](err)

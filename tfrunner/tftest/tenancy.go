@@ -29,6 +29,7 @@ type tenancy struct {
 }
 
 func start(t testing.TB, cfg tfrunner.Config) (*tenancy, error) {
+	t.Helper()
 	keep, err := readKeepMode()
 	if err != nil {
 		return nil, err

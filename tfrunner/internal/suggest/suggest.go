@@ -2,7 +2,6 @@
 package suggest
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,38 +9,32 @@ import (
 	"github.com/agext/levenshtein"
 )
 
-const maxSuggestions = 3
+const (
+	maxSuggestions = 3
+	maxLength      = 512 // of a name; comparing takes time in its square
+)
 
-// Near returns up to three of the known names that are close to name, the closest first.
+// Near returns up to three of the known names that are closest to name, if they are close at all.
 func Near(name string, known []string) []string {
-	type candidate struct {
-		name     string
-		distance int
-	}
-	limit := min(max(2, len(name)/4), 6)
-	params := levenshtein.NewParams().MaxCost(limit + 1)
+	// A name that has to be retyped whole is not close, however short it is.
+	best := min(max(2, len(name)/4), 6, len(name)-1)
 	lower := strings.ToLower(name)
 
-	var near []candidate
+	var near []string
 	for _, k := range known {
-		if k == name || len(k) > len(name)+limit || len(name) > len(k)+limit {
+		if k == name || len(k) > min(len(name)+best, maxLength) || len(name) > len(k)+best {
 			continue
 		}
-		// A name that has to be retyped whole is not close, however short it is.
-		if d := levenshtein.Distance(lower, strings.ToLower(k), params); d <= limit && d < len(name) {
-			near = append(near, candidate{k, d})
+		switch d := levenshtein.Distance(lower, strings.ToLower(k), nil); {
+		case d < best:
+			near, best = []string{k}, d
+		case d == best:
+			near = append(near, k)
 		}
 	}
-	slices.SortFunc(near, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(a.name, b.name))
-	})
+	slices.Sort(near)
 	near = slices.Compact(near)
-
-	var names []string
-	for _, c := range near[:min(len(near), maxSuggestions)] {
-		names = append(names, c.name)
-	}
-	return names
+	return near[:min(len(near), maxSuggestions)]
 }
 
 // Hint returns an ending for an error message, such as `; did you mean "tier"?`,

@@ -1,0 +1,75 @@
+package ledger
+
+import (
+	"encoding/json"
+	"io/fs"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+)
+
+func create(t *testing.T) *Entry {
+	t.Setenv("TFRUNNER_HOME", t.TempDir())
+	e, err := Create(t.Context())
+	require.NoError(t, err)
+	return e
+}
+
+// Users have such records on disk, so the fixture never changes. A new format gets a new one, and a migration.
+func TestFormat1OpensWhole(t *testing.T) {
+	e := create(t)
+	stored, err := os.ReadFile("testdata/record-1.json")
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(e.path(recordFile), stored, 0o600))
+
+	require.NoError(t, e.Load())
+	read, err := json.Marshal(e.Record)
+	require.NoError(t, err)
+	assert.JSONEq(t, string(stored), string(read))
+	require.NoError(t, e.Record.Account.Check(map[string]string{"AWS_PROFILE": "prod"}))
+
+	require.NoError(t, os.WriteFile(e.path(recordFile), []byte(`{"format": 2}`), 0o600))
+	require.ErrorContains(t, e.Load(), "has format 2")
+}
+
+func TestClaimWaitsForTheOwnerToGo(t *testing.T) {
+	owned := create(t)
+	entries, err := List()
+	require.NoError(t, err)
+	require.Len(t, entries, 1)
+	found := entries[0]
+
+	require.ErrorIs(t, found.Claim(t.Context()), ErrLive)
+	require.NoError(t, owned.Release())
+	require.NoError(t, found.Claim(t.Context()))
+	require.NoError(t, found.Remove())
+	require.ErrorIs(t, found.Claim(t.Context()), fs.ErrNotExist)
+}
+
+func TestAccount(t *testing.T) {
+	then := map[string]string{"AWS_PROFILE": "dev", "AWS_SESSION_TOKEN": "1", "ARM_SUBSCRIPTION_ID": "unused", "HOME": "/a"}
+	account := NewAccount([]string{"example.test/acme/aws"}, then)
+	assert.Len(t, account.Selectors, 1)
+	require.NoError(t, account.Check(map[string]string{"AWS_PROFILE": "dev", "AWS_SESSION_TOKEN": "2"}))
+	require.ErrorContains(t, account.Check(map[string]string{"AWS_REGION": "x"}), "AWS_PROFILE was set, AWS_REGION was not set")
+}
+
+func TestUnrecorded(t *testing.T) {
+	line := func(kind, address, id string) string {
+		return `{"type":"apply_` + kind + `","hook":{"action":"create","id_value":"` + id + `","resource":{"addr":"t.` + address + `"}}}` + "\n"
+	}
+	journal := line("start", "saved", "") + line("complete", "saved", "1") +
+		line("start", "unsaved", "") + line("complete", "unsaved", "2") +
+		line("start", "tainted", "") + line("errored", "tainted", "") +
+		line("start", "replacing", "") + `{"type":"apply_comp`
+	state, err := statefile.Parse([]byte(`{"version":4,"resources":[
+		{"mode":"managed","type":"t","name":"saved","instances":[{"attributes":{"id":"1"}}]},
+		{"mode":"managed","type":"t","name":"tainted","instances":[{"status":"tainted"}]},
+		{"mode":"managed","type":"t","name":"replacing","instances":[{"attributes":{"id":"old"}}]}]}`))
+	require.NoError(t, err)
+	assert.Equal(t, []statefile.Object{{Address: "t.replacing"}, {Address: "t.unsaved", ID: "2"}}, unrecorded([]byte(journal), state))
+}
