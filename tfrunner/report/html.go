@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
@@ -71,24 +72,28 @@ type attribute struct {
 }
 
 func (r *Report) writeHTML(out io.Writer) error {
-	// The rows can end no script element, and the picture escapes its own text.
-	rows, err := json.Marshal(r.rows(), jsontext.EscapeForHTML(true), jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		return err
-	}
 	script := changesScript + graphScript + pageScript
 	hash := sha256.Sum256([]byte(script))
 	p := page{
 		Title: r.title(), Caveat: r.caveat(), Plan: r.Plan,
-		Checks: r.checks(), Conditions: failures(r.conditions()), Moves: r.Plan.SuggestMoves(),
-		Actions: countActions(r.Plan), Rows: template.JS(rows),
+		Checks: r.checks(), Conditions: failures(r.conditions()), Actions: countActions(r.Plan),
 		Style: template.CSS(pageStyle), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 	}
 	p.Failures = len(failures(p.Checks))
-	if err := p.drawGraph(); err != nil {
+
+	var parts errgroup.Group
+	parts.Go(p.drawGraph)
+	parts.Go(func() error {
+		rows, err := json.Marshal(r.rows(), jsontext.EscapeForHTML(true), jsontext.AllowInvalidUTF8(true))
+		p.Rows = template.JS(rows) // with no <, they cannot end their script element
+		return err
+	})
+	p.Moves = r.Plan.SuggestMoves()
+	if err := parts.Wait(); err != nil {
 		return err
 	}
-	functions := template.FuncMap{"number": console.Number, "line": console.Line, "lines": console.Lines}
+
+	functions := template.FuncMap{"number": console.Number, "count": console.Count, "line": console.Line, "lines": console.Lines}
 	t, err := template.New("page").Funcs(functions).Parse(pageTemplate)
 	if err != nil {
 		return err
@@ -111,7 +116,7 @@ func (p *page) drawGraph() error {
 	if err := d.writeSVG(&svg); err != nil {
 		p.GraphNote = "Not drawn: " + err.Error() + "."
 	}
-	p.Graph = template.HTML(svg.String())
+	p.Graph = template.HTML(svg.String()) // it escapes its own text
 	return nil
 }
 

@@ -15,7 +15,9 @@ const (
 	commentLimit = 65536
 	// commentReserve is kept for headings and for the notes on what is left out.
 	commentReserve = 2048
-	maxLineColumns = 1000
+
+	maxLineColumns    = 1000
+	maxMessageColumns = 2500
 )
 
 // A comment is Markdown that stays within commentLimit.
@@ -32,7 +34,11 @@ func (r *Report) writeMarkdown(out *bufio.Writer) {
 	}
 
 	checks := r.checks()
-	checks = append(failures(checks), slices.DeleteFunc(checks, verdict.failed)...)
+	failed := failures(checks)
+	if len(failed) > 0 {
+		fmt.Fprintf(&c, "\n> [!CAUTION]\n> %s failed.\n", console.Count(len(failed), "check"))
+	}
+	checks = append(failed, slices.DeleteFunc(checks, verdict.failed)...)
 	changes := gravestFirst(r.Plan.Changes())
 	kept := slices.IndexFunc(changes, func(c *tfplan.Change) bool { return !c.Destroys() })
 	if kept < 0 {
@@ -103,7 +109,7 @@ func list[T any](c *comment, f frame, room int, items []T, render func(T) string
 func verdictItem(icon string, v verdict) string {
 	item := "- " + icon + " " + codeSpan(v.Name) + "\n"
 	if lines := console.Excerpt(v.Message); len(lines) > 0 {
-		item += "  ```\n  │ " + strings.Join(lines, "\n  │ ") + "\n  ```\n"
+		item += "  ```\n  │ " + console.Cut(strings.Join(lines, "\n  │ "), maxMessageColumns) + "\n  ```\n"
 	}
 	return item
 }

@@ -93,8 +93,9 @@ const readable = (value = "") => (value.startsWith('"') ? value.replace(/\\./g, 
 
 // valueCell marks the stretch of text in which it differs from other, in whole words.
 function valueCell(text, other, action) {
-  if (/^\([a-z ]+\)$/.test(text)) return el("td", "", el("i", "", text));
-  if (!action) return el("td", "", el("div", "", text));
+  const standsIn = /^\([a-z ]+\)$/; // (sensitive) or (known after apply)
+  if (standsIn.test(text)) return el("td", "", el("i", "", text));
+  if (!action || standsIn.test(other)) return el("td", "", el("div", "", text));
   const [own, others] = [text, other].map((t) => t.match(/[\p{L}\p{N}_]+|[^]/gu) ?? []);
   const most = Math.min(own.length, others.length);
   let start = 0;

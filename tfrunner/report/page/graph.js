@@ -78,7 +78,7 @@ function reveal(element) {
   const [box, view] = [element.getBoundingClientRect(), canvas.getBoundingClientRect()];
   if (box.left >= view.left && box.right <= view.right && box.top >= view.top && box.bottom <= Math.min(view.bottom, innerHeight)) return;
   canvas.scrollBy((box.left + box.right - view.left - view.right) / 2, (box.top + box.bottom - view.top - view.bottom) / 2);
-  canvas.scrollIntoView({ block: "nearest" });
+  canvas.parentElement.scrollIntoView({ block: "nearest" });
 }
 
 function overview() {

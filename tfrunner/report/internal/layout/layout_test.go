@@ -1,12 +1,22 @@
 package layout
 
 import (
+	"flag"
+	"log"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 )
+
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil { // the command line may still give another
+		log.Fatal(err)
+	}
+	m.Run()
+}
 
 func (b Box) overlaps(o Box) bool {
 	return b.X < o.X+o.Width && o.X < b.X+b.Width && b.Y < o.Y+o.Height && o.Y < b.Y+b.Height
@@ -87,4 +97,35 @@ func TestOddGraphs(t *testing.T) {
 
 	cycle := Place(Graph{Groups: []Group{{}}, Nodes: []Node{{Width: 50}, {Width: 50}}, Edges: []Edge{{0, 1}, {1, 0}, {1, 1}}})
 	assert.False(t, cycle.Nodes[0].overlaps(cycle.Nodes[1]))
+}
+
+func TestSkylineAgreesWithASlice(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		levels := make([]int, rapid.IntRange(1, 40).Draw(t, "columns"))
+		k := newSkyline(span{3, 2 + len(levels)}, 0)
+		for range 30 {
+			first := rapid.IntRange(0, len(levels)-1).Draw(t, "first")
+			last := rapid.IntRange(first, len(levels)-1).Draw(t, "last")
+			require.Equal(t, slices.Max(levels[first:last+1]), k.highest(span{3 + first, 3 + last}))
+
+			level := rapid.IntRange(0, 99).Draw(t, "level")
+			k.raise(span{3 + first, 3 + last}, level)
+			for i := first; i <= last; i++ {
+				levels[i] = max(levels[i], level)
+			}
+		}
+	})
+}
+
+// BenchmarkDeepGraph has the longest edges there can be: a chain, and a node that depends on all of it.
+func BenchmarkDeepGraph(b *testing.B) {
+	const n = 50_000
+	g := Graph{Groups: []Group{{}}, Nodes: make([]Node, n+1)}
+	for i := 1; i < n; i++ {
+		g.Edges = append(g.Edges, Edge{i, i - 1}, Edge{n, i})
+	}
+	for b.Loop() {
+		Place(g)
+	}
 }

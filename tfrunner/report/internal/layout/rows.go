@@ -150,21 +150,19 @@ func (it *item) fill() {
 	for _, child := range it.children {
 		child.placed = false
 	}
-	ceiling := slices.Repeat([]int{header}, it.reach-it.first+1)
+	ceiling := newSkyline(it.clear(), header)
 	for _, child := range it.children {
-		columns := ceiling[child.first-it.first : child.reach-it.first+1]
 		highest, _ := child.levelWithNeighbours()
-		child.y, child.placed = max(slices.Max(columns), highest), true
-		set(columns, child.y+child.height)
+		child.y, child.placed = max(ceiling.highest(child.clear()), highest), true
+		ceiling.raise(child.clear(), child.y+child.height)
 	}
 
-	bottom := slices.Max(ceiling)
-	floor := slices.Repeat([]int{bottom}, len(ceiling))
+	bottom := ceiling.highest(it.clear())
+	floor := newSkyline(it.clear(), 0) // measured up from the bottom
 	for _, child := range slices.Backward(it.children) {
-		columns := floor[child.first-it.first : child.reach-it.first+1]
 		_, middle := child.levelWithNeighbours()
-		child.y = max(child.y, min(middle, slices.Min(columns)-child.height))
-		set(columns, child.y)
+		child.y = max(child.y, min(middle, bottom-floor.highest(child.clear())-child.height))
+		floor.raise(child.clear(), bottom-child.y)
 	}
 	it.height = bottom + footer
 }
@@ -186,8 +184,5 @@ func (it *item) levelWithNeighbours() (least, mean int) {
 	return least, sum / max(count, 1)
 }
 
-func set(columns []int, y int) {
-	for i := range columns {
-		columns[i] = y
-	}
-}
+// clear returns the columns in which nothing else may share the item's rows.
+func (it *item) clear() span { return span{it.first, it.reach} }
