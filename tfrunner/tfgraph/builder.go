@@ -14,6 +14,7 @@ import (
 // which passes dependencies on and appears in [Edge.Via].
 type Builder struct {
 	parts map[string]*part
+	last  *part // the block that was named last: the next call is likely to be about it too
 }
 
 type part struct {
@@ -25,6 +26,9 @@ type part struct {
 }
 
 func (b *Builder) part(name string) *part {
+	if b.last != nil && b.last.name == name {
+		return b.last
+	}
 	p := b.parts[name]
 	if p == nil {
 		if b.parts == nil {
@@ -36,16 +40,23 @@ func (b *Builder) part(name string) *part {
 	return p
 }
 
+func (b *Builder) node(block tfaddr.Address) *Node {
+	if b.last == nil || b.last.node.Address != block {
+		b.last = b.part(block.String())
+	}
+	return &b.last.node
+}
+
 // Declare adds a block of the configuration.
 func (b *Builder) Declare(block tfaddr.Address) {
-	node := &b.part(block.String()).node
+	node := b.node(block)
 	node.Address, node.Orphan = block, false
 }
 
 // Add adds an instance to its block, which is an orphan unless it is declared.
 func (b *Builder) Add(instance Instance) {
 	block := instance.Address.Block()
-	node := &b.part(block.String()).node
+	node := b.node(block)
 	if node.Address.IsZero() {
 		node.Address, node.Orphan = block, true
 	}
@@ -68,11 +79,11 @@ func (b *Builder) Build() (*Graph, error) {
 	g := &Graph{gaps: map[vertex]string{}}
 	parts := b.sorted()
 	g.names, g.uses, g.usedBy = make([]string, len(parts)), make(links, len(parts)), make(links, len(parts))
-	g.nodes = make([]Node, 0, len(parts))
+	g.nodes = make([]*Node, 0, len(parts))
 	for v, p := range parts {
 		g.names[v] = p.name
 		if !p.node.Address.IsZero() {
-			g.nodes = append(g.nodes, p.node)
+			g.nodes = append(g.nodes, &p.node)
 		}
 		if p.gap != "" {
 			g.gaps[v] = p.gap
@@ -81,13 +92,14 @@ func (b *Builder) Build() (*Graph, error) {
 		for i, used := range p.uses {
 			uses[i] = used.vertex
 		}
+		p.uses = nil // the graph keeps the part for its node
 		slices.Sort(uses)
 		g.uses[v] = slices.Compact(uses)
 		for _, used := range g.uses[v] {
 			g.usedBy[used] = append(g.usedBy[used], v)
 		}
 	}
-	b.parts = nil
+	*b = Builder{}
 	if err := g.assignStages(); err != nil {
 		return nil, err
 	}

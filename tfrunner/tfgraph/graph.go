@@ -18,7 +18,7 @@ var ErrIncomplete = errors.New("the graph is incomplete")
 type Graph struct {
 	// Values stay in the graph as vertices, which keeps it as small as the configuration:
 	// a local that gathers n blocks for m others takes n+m links, but stands for n×m edges.
-	nodes  []Node   // by address; node i is vertex i, and the later vertices are values
+	nodes  []*Node  // by address; node i is vertex i, and the later vertices are values
 	names  []string // of every vertex
 	uses   links
 	usedBy links
@@ -85,7 +85,13 @@ type Gap struct {
 func (g Gap) String() string { return g.At + ": " + g.Reason }
 
 // Nodes returns every block, sorted by address.
-func (g *Graph) Nodes() []Node { return slices.Clone(g.nodes) }
+func (g *Graph) Nodes() []Node {
+	nodes := make([]Node, len(g.nodes))
+	for v, node := range g.nodes {
+		nodes[v] = *node
+	}
+	return nodes
+}
 
 // Complete reports whether the graph has no gaps. The edges of an incomplete
 // graph are all true, but there may be more.
@@ -121,7 +127,7 @@ func (g *Graph) Select(pattern string) ([]Node, error) {
 	found, err := g.find(pattern)
 	nodes := make([]Node, len(found))
 	for i, v := range found {
-		nodes[i] = g.nodes[v]
+		nodes[i] = *g.nodes[v]
 	}
 	return nodes, err
 }

@@ -134,7 +134,7 @@ func (g *Graph) namesOf(vertices []vertex) []string {
 }
 
 func (g *Graph) blocksIn(vertices []vertex) []tfaddr.Address {
-	var blocks []tfaddr.Address
+	blocks := make([]tfaddr.Address, 0, len(vertices))
 	for _, v := range slices.Sorted(slices.Values(vertices)) {
 		if g.isBlock(v) {
 			blocks = append(blocks, g.nodes[v].Address)
