@@ -17,6 +17,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	_ "github.com/terraformrunner/terraform-runner/internal/testenv/offline" // sets CHECKPOINT_DISABLE
 )
 
 // rootVar names the directory that Main made. A child process that finds it set changes nothing.
@@ -65,7 +67,6 @@ func isolate(root string) error {
 		os.Setenv(rootVar, root),
 		os.Setenv("TFRUNNER_HOME", filepath.Join(root, "home")),
 		os.Setenv("TF_CLI_CONFIG_FILE", config),
-		os.Setenv("CHECKPOINT_DISABLE", "1"),
 		os.Setenv("AWS_EC2_METADATA_DISABLED", "true"),
 		os.Setenv("AWS_CONFIG_FILE", os.DevNull),
 		os.Setenv("AWS_SHARED_CREDENTIALS_FILE", os.DevNull),
