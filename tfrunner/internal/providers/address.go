@@ -7,29 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-	registry "github.com/hashicorp/terraform-registry-address"
-
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/store"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
 
 const builtIn = "terraform.io/builtin/terraform"
 
 // Address returns the full address of a provider whose source is written as in required_providers.
-func Address(source string, tofu bool) (string, error) {
-	parts := strings.Split(source, "/")
-	if len(parts) == 1 {
-		parts = []string{"hashicorp", source}
-	}
-	if len(parts) == 2 && tofu {
-		parts = slices.Insert(parts, 0, "registry.opentofu.org")
-	}
-	provider, err := registry.ParseProviderSource(strings.Join(parts, "/"))
-	if err != nil {
-		return "", fmt.Errorf("provider source %q: %w", source, err)
-	}
-	return provider.String(), nil
-}
+func Address(source string, tofu bool) (string, error) { return store.Address(source, tofu) }
 
 // Resolve returns the full address of the provider that a mock names: by its source, by the root
 // module's name for it, or else by the name that other modules in the tree agree on. A name that
@@ -74,7 +59,7 @@ func localNames(m *source.Module, tofu bool) map[string]string {
 		sources[b.Labels[0]] = b.Labels[0]
 	}
 	for _, b := range typedBlocks(m) {
-		name := providerName(b)
+		name := store.ProviderName(b)
 		sources[name] = name
 	}
 	if _, used := sources["terraform"]; used {
@@ -99,21 +84,4 @@ func typedBlocks(m *source.Module) []*source.Block {
 		blocks = append(blocks, check.OfType("data")...)
 	}
 	return slices.DeleteFunc(blocks, func(b *source.Block) bool { return len(b.Labels) == 0 })
-}
-
-// providerName returns the local name of a typed block's provider.
-func providerName(b *source.Block) string {
-	if attr := b.Attrs["provider"]; attr != nil {
-		if traversal, diags := hcl.AbsTraversalForExpr(attr.Expr); !diags.HasErrors() {
-			return traversal.RootName()
-		}
-		if references := attr.Expr.Variables(); len(references) > 0 { // OpenTofu's name.alias[key]
-			return references[0].RootName()
-		}
-		if name, _, _ := strings.Cut(b.Literal("provider"), "."); name != "" {
-			return name
-		}
-	}
-	name, _, _ := strings.Cut(b.Labels[0], "_")
-	return name
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/mock"
@@ -81,7 +82,7 @@ func (h *Host) start(ctx context.Context) error {
 	h.addInstalled(mocks)
 	for address := range mocks {
 		if !h.has(address) {
-			return fmt.Errorf("mock %q: the module does not use provider %s", mocks[address].Provider, address)
+			return fmt.Errorf("cannot mock %s: the module does not use it%s", address, h.alternatives())
 		}
 	}
 
@@ -115,6 +116,18 @@ func (h *Host) resolveMocks() (map[string]*Mock, error) {
 		mocks[address] = &m
 	}
 	return mocks, nil
+}
+
+// alternatives ends a message with the providers that could be mocked.
+func (h *Host) alternatives() string {
+	var addresses []string
+	for _, p := range h.options.Installed {
+		addresses = append(addresses, p.Address)
+	}
+	if addresses == nil {
+		return ""
+	}
+	return "; it uses " + strings.Join(addresses, ", ")
 }
 
 func (h *Host) has(address string) bool {

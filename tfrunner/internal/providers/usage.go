@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/store"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
@@ -47,7 +48,7 @@ func usageOf(tree *source.Tree, tofu bool) *usage {
 	for m := range tree.Modules() {
 		addresses := localNames(m, tofu)
 		for _, b := range typedBlocks(m) {
-			address := addresses[providerName(b)]
+			address := addresses[store.ProviderName(b)]
 			u.names[b.Labels[0]] = true
 			u.expected[address] = append(u.expected[address], typeName{b.Type, b.Labels[0]})
 		}

@@ -1,0 +1,43 @@
+//go:build unix
+
+package providers
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/store"
+)
+
+func TestProviderThatCannotStart(t *testing.T) {
+	t.Parallel()
+	sockets := t.TempDir()
+	_, err := Start(t.Context(), Options{
+		Warm: true, SocketDir: sockets,
+		Installed: []store.Provider{{Address: "example.test/a/b", Binary: "/missing/terraform-provider-b"}},
+	})
+	require.ErrorContains(t, err, "provider example.test/a/b")
+	assert.ErrorContains(t, err, "exit status 127")
+	left, _ := os.ReadDir(sockets)
+	assert.Empty(t, left)
+}
+
+func TestLastWords(t *testing.T) {
+	t.Parallel()
+	var w lastWords
+	for i := range 10_000 {
+		fmt.Fprintln(&w, "line", i)
+	}
+	fmt.Fprint(&w, `{"@level":"debug","token":"secret"}`+"\n2020/01/02 03:04:05 [DEBUG] secret\nunfinished")
+	assert.Regexp(t, `^line \d{4}\n(?s:.*)line 9999\nunfinished$`, w.String())
+
+	fmt.Fprint(&w, "pan")
+	fmt.Fprint(&w, "ic: why\n", strings.Repeat("frame\n", 10_000))
+	assert.True(t, strings.HasPrefix(w.String(), "panic: why\nframe"))
+	assert.Less(t, len(w.String()), 2*maxLastWords)
+}
