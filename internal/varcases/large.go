@@ -34,6 +34,6 @@ func Large() []Case {
 		module("10 MB list of any", "type = list(any)", "terraform.tfvars", "v = ["+rows+"]\n"),
 		module("10 MB set", "type = set("+rule+")", "terraform.tfvars", "v = ["+rows+"]\n"),
 		module("10 MB secret map", "type = map(string)\nsensitive = true", "terraform.tfvars", "v = {"+fill(`key%07[1]d = "a-password-of-some-length-%07[1]d"`)+"}\n"),
-		module("10 MB heredoc", "type = string", "terraform.tfvars", "v = <<EOT\n"+fill("line %07d of a long document, such as a script or a policy")+"\nEOT\n"),
+		module("10 MB string", "type = string", "terraform.tfvars", `v = "`+strings.Repeat("QUJD", tenMB/4)+`"`),
 	}
 }

@@ -34,7 +34,7 @@ func (d *declaration) secret() bool { return d.sensitive || d.ephemeral }
 // declare reads a variable block and then each of its overrides.
 func (r *resolver) declare(block *source.Block) *declaration {
 	d := &declaration{
-		name: block.Labels[0], at: placeOf(block.DefRange), description: block.Literal("description"),
+		name: block.Labels[0], at: r.placeOf(block.DefRange), description: block.Literal("description"),
 		typ: cty.DynamicPseudoType, literal: true, nullable: true,
 	}
 	before := len(r.errors)
@@ -66,7 +66,7 @@ func (r *resolver) checkNames(d *declaration, block *source.Block) {
 			continue
 		}
 		if hint := suggest.Hint(name, known); hint != "" {
-			r.fail(Problem{Variable: d.name, Origin: placeOf(block.Attrs[name].NameRange), Summary: "Unsupported argument",
+			r.fail(Problem{Variable: d.name, Origin: r.placeOf(block.Attrs[name].NameRange), Summary: "Unsupported argument",
 				Detail: fmt.Sprintf("a variable has no %q%s", name, hint)})
 		}
 	}
@@ -79,7 +79,7 @@ func (r *resolver) boolean(d *declaration, attr *hcl.Attribute, unset bool) bool
 	given, _ := attr.Expr.Value(nil)
 	value, report := conform(given, cty.Bool, nil, false)
 	if len(report.faults) > 0 || value.IsNull() || !value.IsKnown() {
-		r.fail(Problem{Variable: d.name, Origin: placeOf(attr.NameRange), Summary: "Unsuitable value type", Detail: attr.Name + " must be true or false"})
+		r.fail(Problem{Variable: d.name, Origin: r.placeOf(attr.NameRange), Summary: "Unsuitable value type", Detail: attr.Name + " must be true or false"})
 		return true
 	}
 	return value.True()
@@ -91,7 +91,7 @@ func (r *resolver) applyLayer(d *declaration, layer *source.Block, base bool) {
 	if attr := layer.Attrs["type"]; attr != nil {
 		var diags hcl.Diagnostics
 		if typ, optionals, diags = parseType(attr.Expr); diags.HasErrors() {
-			r.fail(problemsOf(diags, d.at, d.name)...)
+			r.fail(problemsOf(diags, r.placeOf(attr.NameRange), d.name)...)
 			return
 		}
 		d.typ, d.literal = typ, typ.IsPrimitiveType()
@@ -101,7 +101,7 @@ func (r *resolver) applyLayer(d *declaration, layer *source.Block, base bool) {
 	}
 
 	if attr := layer.Attrs["default"]; attr != nil {
-		s := setting{origin: placeOf(attr.NameRange)}
+		s := setting{origin: r.placeOf(attr.NameRange)}
 		s.origin.Layer = FromDefault
 		s.value, s.faults = attr.Expr.Value(nil)
 		s.checkRange()
@@ -135,4 +135,6 @@ func parseType(expr hcl.Expression) (cty.Type, *typeexpr.Defaults, hcl.Diagnosti
 	return typeexpr.TypeConstraintWithDefaults(expr)
 }
 
-func placeOf(at hcl.Range) Origin { return Origin{File: at.Filename, Line: at.Start.Line} }
+func (r *resolver) placeOf(at hcl.Range) Origin {
+	return Origin{File: r.moduleFile(at.Filename), Line: at.Start.Line}
+}

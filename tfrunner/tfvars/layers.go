@@ -12,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
@@ -91,7 +90,7 @@ func (arg Flag) addTo(r *resolver, position int) {
 func (r *resolver) addText(name, text string, origin Origin) {
 	s := setting{origin: origin, value: cty.StringVal(text)}
 	if d := r.declared[name]; d != nil && !d.literal {
-		expr, diags := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos)
+		expr, diags := source.ParseExpression([]byte(text))
 		if s.faults = diags; !diags.HasErrors() {
 			s.value, s.faults = expr.Value(nil)
 		}
@@ -122,9 +121,13 @@ func (v Values) addTo(r *resolver, position int) {
 
 // readAutoFiles reads the files that Terraform loads without being told to.
 func (r *resolver) readAutoFiles(dir string) {
+	read := func(name string) {
+		path := filepath.Join(dir, name)
+		r.readFile(path, Origin{Layer: FromFile, File: r.moduleFile(path)})
+	}
 	for _, name := range []string{"terraform.tfvars", "terraform.tfvars.json"} {
 		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
-			File(filepath.Join(dir, name)).addTo(r, 0)
+			read(name)
 		}
 	}
 	entries, err := os.ReadDir(dir)
@@ -133,14 +136,17 @@ func (r *resolver) readAutoFiles(dir string) {
 	}
 	for _, entry := range entries {
 		if strings.HasSuffix(strings.TrimSuffix(entry.Name(), ".json"), ".auto.tfvars") {
-			File(filepath.Join(dir, entry.Name())).addTo(r, 0)
+			read(entry.Name())
 		}
 	}
 }
 
 func (f File) addTo(r *resolver, position int) {
-	origin := Origin{Layer: FromFile, File: string(f), Position: position}
-	data, err := source.ReadFile(string(f))
+	r.readFile(string(f), Origin{Layer: FromFile, File: string(f), Position: position})
+}
+
+func (r *resolver) readFile(path string, origin Origin) {
+	data, err := source.ReadFile(path)
 	if err != nil {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err // the origin names the path
@@ -150,7 +156,7 @@ func (f File) addTo(r *resolver, position int) {
 	}
 
 	var attrs hcl.Attributes
-	file, diags := source.Parse(string(f), data)
+	file, diags := source.Parse(path, data)
 	if !diags.HasErrors() {
 		attrs, diags = file.Body.JustAttributes()
 	}

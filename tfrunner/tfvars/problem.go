@@ -1,6 +1,7 @@
 package tfvars
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -71,7 +72,7 @@ func problemsOf(diags hcl.Diagnostics, origin Origin, variable string) []Problem
 		}
 		p := Problem{Variable: variable, Origin: origin, Summary: diag.Summary, Detail: diag.Detail}
 		if at := diag.Subject; at != nil && (origin.File != "" || origin.Layer == "") {
-			p.Origin.File, p.Origin.Line = at.Filename, at.Start.Line
+			p.Origin.File, p.Origin.Line = cmp.Or(origin.File, at.Filename), at.Start.Line
 		}
 		problems = append(problems, p)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -21,7 +22,8 @@ type Module struct {
 	OpenTofu bool   // also read .tofu files, as OpenTofu does
 
 	// Loaded is for the runner, which has read the configuration already.
-	// With it, Dir is searched for variable files only, and not at all if it is "".
+	// With it, Dir is searched for variable files only, and not at all if it is "";
+	// and origins in the module's directory are relative to it.
 	Loaded *source.Module
 }
 
@@ -39,7 +41,7 @@ func Resolve(m Module, sources ...Source) (*Set, error) {
 	if err != nil {
 		return &Set{}, err
 	}
-	r := &resolver{declared: map[string]*declaration{}, settings: map[string][]setting{}}
+	r := &resolver{declared: map[string]*declaration{}, settings: map[string][]setting{}, relative: m.Loaded != nil}
 	for _, block := range module.OfType("variable") {
 		r.declared[block.Labels[0]] = r.declare(block)
 	}
@@ -78,11 +80,21 @@ type resolver struct {
 	names    []string             // of declared, sorted
 	settings map[string][]setting // by variable name, the winner last
 
+	relative bool // origins name the module's own files without their directory
+
 	errors, warnings []Problem
 	incomplete       bool // a source could not be read, so a variable that seems missing may not be
 }
 
 func (r *resolver) fail(problems ...Problem) { r.errors = append(r.errors, problems...) }
+
+// moduleFile returns the name by which origins know a file in the module's directory.
+func (r *resolver) moduleFile(path string) string {
+	if r.relative {
+		return filepath.Base(path)
+	}
+	return path
+}
 
 // lose reports problems that keep a source from being read.
 func (r *resolver) lose(problems ...Problem) {

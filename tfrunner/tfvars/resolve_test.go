@@ -109,6 +109,7 @@ func TestBadInput(t *testing.T) {
 		{"a bare word", "terraform.tfvars", "v = eu", "put it in double quotes"},
 		{"deep HCL", "terraform.tfvars", "v = " + deep, "Nesting too deep"},
 		{"deep JSON", "terraform.tfvars.json", `{"v": ` + deep, "Nesting too deep"},
+		{"a long heredoc", "terraform.tfvars", "\nv = <<-EOT\r\n" + strings.Repeat("a\r\n", 20_001) + " EOT\r\n", "terraform.tfvars:2: Heredoc too long"},
 		{"a huge number", "terraform.tfvars", "v = [1e999999]", "between 1e-1000 and 1e1000"},
 		{"a huge default", "override.tf", declare("v", "default = 1e999999"), "between 1e-1000 and 1e1000"},
 		{"a directory", "a.auto.tfvars/x", "", "a.auto.tfvars: Failed to read variables file"},
@@ -122,7 +123,9 @@ func TestBadInput(t *testing.T) {
 		assert.ErrorContains(t, err, tt.want, tt.name)
 	}
 
-	_, err := resolveIn(t, files{"README.md": ""})
+	_, err := resolveIn(t, files{"main.tf": declare("v", "type = any")}, tfvars.Flag("v="+deep))
+	assert.ErrorContains(t, err, "-var (source 1): Nesting too deep")
+	_, err = resolveIn(t, files{"README.md": ""})
 	assert.EqualError(t, err, "no Terraform configuration files in .")
 	_, err = tfvars.Resolve(tfvars.Module{Dir: filepath.Join("no", "such")})
 	assert.ErrorIs(t, err, fs.ErrNotExist)

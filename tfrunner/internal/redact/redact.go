@@ -9,6 +9,7 @@
 package redact
 
 import (
+	"hash/maphash"
 	"slices"
 	"strings"
 	"sync"
@@ -22,10 +23,13 @@ const (
 	minAnywhere = 6
 )
 
+var seed = maphash.MakeSeed()
+
 // A Masker hides the secrets it has been given. The zero value is ready, and safe for concurrent use.
 type Masker struct {
 	mu      sync.RWMutex
-	lengths map[head][]int // of the forms that start with a head, ascending
+	added   map[uint64]bool // by a hash that, unlike a fingerprint, no chosen texts can make collide
+	lengths map[head][]int  // of the forms that start with a head, ascending
 	forms   map[fingerprint]extent
 }
 
@@ -46,9 +50,15 @@ func (m *Masker) Add(secret string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.forms == nil {
-		m.lengths, m.forms = map[head][]int{}, map[fingerprint]extent{}
+		m.added, m.lengths, m.forms = map[uint64]bool{}, map[head][]int{}, map[fingerprint]extent{}
 		m.index(Mark, whole) // it replaces itself, so that masking twice cannot mask a part of it
 	}
+	id := maphash.String(seed, secret)
+	if m.added[id] {
+		return
+	}
+	m.added[id] = true
+
 	if len(secret) < minWord || secret == "true" || secret == "false" || secret == "null" {
 		m.index(`"`+secret+`"`, insideQuotes)
 		return

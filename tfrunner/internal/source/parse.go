@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -15,10 +16,12 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/testcache"
 )
 
-// Limits on one file. The parser recurses once for each level of nesting.
+// Limits on one file. The parser recurses once for each level of nesting,
+// and takes time quadratic in the lines of a heredoc.
 const (
-	MaxFileSize = 64 << 20
-	MaxNesting  = 1000
+	MaxFileSize     = 64 << 20
+	MaxNesting      = 1000
+	MaxHeredocLines = 20_000
 )
 
 // ReadFile reads a file, but no more of it than [Parse] needs in order to refuse it as too large.
@@ -36,11 +39,8 @@ func ReadFile(path string) ([]byte, error) {
 // It accepts what Terraform accepts, within the limits above.
 func Parse(name string, data []byte) (*hcl.File, hcl.Diagnostics) {
 	top := hcl.Range{Filename: name, Start: hcl.InitialPos, End: hcl.InitialPos}
-	if len(data) > MaxFileSize {
-		return nil, problem(top, "File too large", "The limit is %d MiB.", MaxFileSize>>20)
-	}
-	if tooDeep(data) {
-		return nil, problem(top, "Nesting too deep", "The limit is %d levels.", MaxNesting)
+	if diags := checkLimits(top, data); diags != nil {
+		return nil, diags
 	}
 
 	var file *hcl.File
@@ -58,6 +58,57 @@ func Parse(name string, data []byte) (*hcl.File, hcl.Diagnostics) {
 			"The file is %s, which Terraform rejects. Save it as UTF-8 without a byte order mark.", encoding)
 	}
 	return nil, diags
+}
+
+// ParseExpression parses text as one expression, within the same limits.
+func ParseExpression(text []byte) (hcl.Expression, hcl.Diagnostics) {
+	if diags := checkLimits(hcl.Range{Start: hcl.InitialPos, End: hcl.InitialPos}, text); diags != nil {
+		return nil, diags
+	}
+	return hclsyntax.ParseExpression(text, "", hcl.InitialPos)
+}
+
+func checkLimits(top hcl.Range, data []byte) hcl.Diagnostics {
+	if len(data) > MaxFileSize {
+		return problem(top, "File too large", "The limit is %d MiB.", MaxFileSize>>20)
+	}
+	if tooDeep(data) {
+		return problem(top, "Nesting too deep", "The limit is %d levels.", MaxNesting)
+	}
+	if line := longHeredoc(data); line > 0 {
+		top.Start.Line = line
+		return problem(top, "Heredoc too long", "The limit is %d lines. Put the text in a file of its own, or in JSON.", MaxHeredocLines)
+	}
+	return nil
+}
+
+var heredocStart = regexp.MustCompile(`<<-?([\pL_][\pL\d_-]*)\r?\n$`)
+
+// longHeredoc returns the line on which the first heredoc over the limit starts, or 0.
+func longHeredoc(data []byte) int {
+	var marker []byte
+	number, start := 0, 0
+	for line := range bytes.Lines(data) {
+		switch number++; {
+		case marker == nil:
+			if at := bytes.LastIndex(line, []byte("<<")); at >= 0 && !isComment(line) {
+				if match := heredocStart.FindSubmatch(line[at:]); match != nil {
+					marker, start = match[1], number
+				}
+			}
+		case !bytes.Equal(bytes.TrimSpace(line), marker):
+		case number-start-1 > MaxHeredocLines:
+			return start
+		default:
+			marker = nil
+		}
+	}
+	return 0
+}
+
+func isComment(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	return bytes.HasPrefix(line, []byte("#")) || bytes.HasPrefix(line, []byte("//"))
 }
 
 func isJSON(name string) bool { return strings.HasSuffix(name, ".json") }
