@@ -117,8 +117,8 @@ func (p picture) drawBlock(i int) {
 	}
 	fmt.Fprintf(p.out, `<g class="block %s" transform="translate(%d %d)"><title>%s</title><rect width="%d" height="%d" rx="6" fill="%s" stroke="%s"%s/>`,
 		b.style.action, box.X, box.Y, xmlText(b.name), box.Width, box.Height, b.style.tint, b.style.ink, dashes)
-	fmt.Fprintf(p.out, `<text x="%d" y="17">%s</text><text class="name" x="%[1]d" y="34" font-size="13" font-weight="bold" fill="%[3]s">%s</text>`,
-		boxPadding, xmlText(kind), textInk, xmlText(name))
+	fmt.Fprintf(p.out, `<text x="%d" y="17" fill="%s">%s</text><text x="%[1]d" y="34" font-size="13" font-weight="bold" fill="%[2]s">%[4]s</text>`,
+		boxPadding, textInk, xmlText(kind), xmlText(name))
 	fmt.Fprintf(p.out, `<text class="tally" x="%d" y="34" text-anchor="end" fill="%s">%s</text></g>`+"\n", box.Width-boxPadding, b.style.ink, b.tally)
 }
 
