@@ -124,6 +124,9 @@ func inTurn[T any](ctx context.Context, r *Runner, operation func(context.Contex
 	return operation(ctx)
 }
 
+// Format prints the runner's directory alone, since its fields hold secrets.
+func (r *Runner) Format(f fmt.State, _ rune) { fmt.Fprintf(f, "Runner(%s)", r.Dir()) }
+
 // Dir returns the directory that Terraform runs in, which for a sandbox is its copy of the module.
 func (r *Runner) Dir() string { return r.place.dir() }
 
