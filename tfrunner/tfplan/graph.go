@@ -44,7 +44,8 @@ func (p *Plan) buildGraph() (*tfgraph.Graph, error) {
 	if p.state {
 		return nil, errors.New("a state holds no configuration, so this needs a plan")
 	}
-	sources, err := p.loadSources()
+	tofu := (p.options.tree != nil || p.options.dir != "") && p.madeByTofu() // it matters only to sources
+	sources, err := p.loadSources(tofu)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the plan's sources: %w", err)
 	}
@@ -56,7 +57,7 @@ func (p *Plan) buildGraph() (*tfgraph.Graph, error) {
 	}
 
 	var b tfgraph.Builder
-	if err := outline.Link(&b, planned, sources); err != nil {
+	if err := outline.Link(&b, planned, sources, tofu); err != nil {
 		return nil, err
 	}
 	for _, c := range p.resources {
@@ -86,24 +87,24 @@ func (p *Plan) maskKeys(a tfaddr.Address) tfaddr.Address {
 	return a
 }
 
-func (p *Plan) loadSources() (*source.Tree, error) {
+func (p *Plan) loadSources(tofu bool) (*source.Tree, error) {
 	if p.options.tree != nil || p.options.dir == "" {
 		return p.options.tree, nil
 	}
-	tree, err := source.LoadTree(p.options.dir, source.Options{Tofu: p.readsTofuFiles(), DataDir: os.Getenv("TF_DATA_DIR")})
+	tree, err := source.LoadTree(p.options.dir, source.Options{Tofu: tofu, DataDir: os.Getenv("TF_DATA_DIR")})
 	if err == nil && len(tree.Files) == 0 {
 		return nil, fmt.Errorf("%s holds no Terraform files", p.options.dir)
 	}
 	return tree, err
 }
 
-// readsTofuFiles reports whether the plan was made by OpenTofu 1.8 or later. No plan
-// names its maker, but from that version on Terraform's say whether they are applyable.
-func (p *Plan) readsTofuFiles() bool {
+// madeByTofu reports whether the plan was made by OpenTofu 1.8 or later. No plan
+// names its maker, but from that version on Terraform's say whether they are complete.
+func (p *Plan) madeByTofu() bool {
 	v, err := version.NewVersion(p.TerraformVersion)
 	if err != nil || v.Core().LessThan(version.Must(version.NewVersion("1.8"))) {
 		return false
 	}
 	whole := span{int32(bytes.IndexByte(p.doc.text, '{')), int32(bytes.LastIndexByte(p.doc.text, '}') + 1)}
-	return p.doc.member(whole, "applyable") == span{}
+	return p.doc.member(whole, "complete") == span{}
 }

@@ -17,8 +17,10 @@ const (
 // Link adds the blocks of a planned configuration to b, with the links between them. Where
 // sources is nil or lacks a module, it goes by the plan alone, and records gaps.
 // It fails if the sources are not those that were planned.
-func Link(b *tfgraph.Builder, planned *Module, sources *source.Tree) error {
-	l := linker{b: b, read: map[*source.Module]*declarations{}, remedy: installModule}
+//
+// With tofu set, a call of a provider's function waits for that provider's configuration.
+func Link(b *tfgraph.Builder, planned *Module, sources *source.Tree, tofu bool) error {
+	l := linker{b: b, tofu: tofu, read: map[*source.Module]*declarations{}, remedy: installModule}
 	root := &scope{planned: planned}
 	if sources == nil {
 		l.remedy, root.call = giveSources, "the root module"
@@ -34,6 +36,7 @@ func Link(b *tfgraph.Builder, planned *Module, sources *source.Tree) error {
 
 type linker struct {
 	b           *tfgraph.Builder
+	tofu        bool
 	read        map[*source.Module]*declarations
 	remedy      string // for a gap
 	differences []string
@@ -130,6 +133,11 @@ func (l *linker) linkDeclared(s *scope, m *source.Module) error {
 			return err
 		}
 		l.addRefs(s, s.prefix+d.Name, d.hidden)
+		for _, called := range d.called {
+			if provider := s.provider(s.declared.identify(called)); l.tofu && provider != "" {
+				l.b.Link(s.prefix+d.Name, provider)
+			}
+		}
 	}
 	for _, o := range s.planned.Objects {
 		if d := s.declared.byName[o.Name]; d != nil && d.doubtful != nil {

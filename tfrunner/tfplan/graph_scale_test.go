@@ -132,6 +132,20 @@ func TestGraphOfLargeShapes(t *testing.T) {
 	}
 }
 
+func TestGraphChecksListEveryOffenderButExplainFew(t *testing.T) {
+	data, dir := buildShape(t, shapes[0].build, 29)
+	p, err := tfplan.Parse(data, tfplan.Sources(dir))
+	require.NoError(t, err)
+
+	text := p.Check(expect.IndependentOf("*", "terraform_data.first")).Error()
+	require.Equal(t, 20, strings.Count(text, ": depends on terraform_data.first, want"))
+	require.Equal(t, 10, strings.Count(text, ": is not independent of terraform_data.first"))
+
+	text = p.Check(expect.DependsOn("terraform_data.r*", "terraform_data.last")).Error()
+	require.Equal(t, 29, strings.Count(text, ": does not depend on terraform_data.last"))
+	require.Equal(t, 20, strings.Count(text, "it depends directly on"))
+}
+
 // BenchmarkGraph times parsing alone, then with the graph from JSON, then with sources and checks too.
 func BenchmarkGraph(b *testing.B) {
 	for _, s := range shapes {
