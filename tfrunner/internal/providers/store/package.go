@@ -146,33 +146,36 @@ func (c *cache) admit(installed, address string, lock lockEntry) (Provider, erro
 	return Provider{}, fmt.Errorf("cannot use %s; remove it", entry)
 }
 
-// copyPackage makes a read-only copy of a package, and returns the copy's checksum.
+// copyPackage makes a read-only copy of a package and computes its checksum, both at once.
 func copyPackage(src, dst string) (hash string, err error) {
 	if src, err = filepath.EvalSymlinks(src); err != nil {
 		return "", err
 	}
+	before := stamp(src)
 	names, err := dirhash.DirFiles(src, "")
 	if err != nil {
 		return "", err
 	}
-	var copies errgroup.Group
-	hash, err = dirhash.Hash1(names, func(name string) (io.ReadCloser, error) {
-		r, w := io.Pipe()
-		copies.Go(func() error {
-			err := copyThrough(filepath.Join(src, name), filepath.Join(dst, name), w)
-			w.CloseWithError(err)
-			return err
-		})
-		return r, nil
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		hash, err = dirhash.HashDir(src, "", dirhash.Hash1)
+		return err
 	})
-	if failed := copies.Wait(); failed != nil {
-		return "", failed
+	group.Go(func() error {
+		for _, name := range names {
+			if err := copyReadOnly(filepath.Join(src, name), filepath.Join(dst, name)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err = group.Wait(); err == nil && stamp(src) != before {
+		err = fmt.Errorf("%s changed while it was being copied", src)
 	}
 	return hash, err
 }
 
-// copyThrough copies a file, and shows its bytes to a witness.
-func copyThrough(src, dst string, witness io.Writer) error {
+func copyReadOnly(src, dst string) error {
 	in, err := os.Open(src)
 	if err != nil {
 		return err
@@ -189,7 +192,7 @@ func copyThrough(src, dst string, witness io.Writer) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(io.MultiWriter(witness, out), in)
+	_, err = io.Copy(out, in)
 
 	// A child that is being forked holds the file open too, and a file that is open for writing cannot be run.
 	syscall.ForkLock.RLock()
