@@ -58,3 +58,14 @@ func explainedValues(t *testing.T, stdout *bytes.Buffer) map[string]any {
 	}
 	return values
 }
+
+func BenchmarkVars(b *testing.B) {
+	for _, c := range varcases.Large() {
+		b.Run(c.Name, func(b *testing.B) {
+			dir := c.Write(b)
+			for b.Loop() {
+				require.NoError(b, exec.Command("tfrunner", "vars", dir, "-json").Run())
+			}
+		})
+	}
+}
