@@ -11,11 +11,11 @@ import (
 	"strings"
 )
 
-// environ returns the environment of a provider's process: Terraform's, with the SDKs' logs off
-// unless they are asked for. Nobody would read them, and writing them is much of a provider's work.
+// environ returns the environment of a provider's process: Terraform's, over defaults that spare it
+// work. Nobody would read the SDKs' logs, and a large provider builds much garbage with its schemas.
 func environ(env map[string]string, address string) []string {
 	name := strings.ToUpper(strings.ReplaceAll(path.Base(address), "-", "_"))
-	list := []string{"TF_LOG_SDK=off", "TF_LOG_PROVIDER_" + name + "=off"}
+	list := []string{"GOGC=400", "TF_LOG_SDK=off", "TF_LOG_PROVIDER_" + name + "=off"}
 	for name, value := range env {
 		list = append(list, name+"="+value) // the last entry wins
 	}

@@ -212,7 +212,7 @@ func (h *Host) Env() (map[string]string, error) {
 		attached[p.address] = map[string]any{
 			"Protocol": "grpc", "ProtocolVersion": p.described.Load().protocol(), "Pid": os.Getpid(),
 			"Test": true, // or Terraform would end this process when it is done
-			"Addr": map[string]string{"Network": "unix", "String": p.socket},
+			"Addr": map[string]string{"Network": "unix", "String": p.listener.Addr().String()},
 		}
 	}
 	text, err := json.Marshal(attached)

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -37,7 +38,7 @@ type program struct {
 	socketDir string
 }
 
-// start runs the program until ctx ends or the instance is stopped. If it ends before that, its output goes to crashed.
+// start runs the program until the instance is stopped. If it ends before that, its output goes to crashed.
 func (p program) start(ctx context.Context, crashed func(output string)) (*instance, error) {
 	in, err := p.run(ctx, false, crashed)
 	if errors.Is(err, errExposed) {
@@ -50,12 +51,14 @@ func (p program) start(ctx context.Context, crashed func(output string)) (*insta
 var errExposed = errors.New("the provider does not listen on a private socket")
 
 func (p program) run(ctx context.Context, withTLS bool, crashed func(output string)) (*instance, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	proc := &process{cmd: tether.Command(ctx, p.binary), cancel: cancel, withTLS: withTLS, ended: make(chan struct{})}
+	life, cancel := context.WithCancel(context.Background())
+	defer context.AfterFunc(ctx, cancel)()
+	proc := &process{cmd: tether.Command(life, p.binary), cancel: cancel, withTLS: withTLS, ended: make(chan struct{})}
 	proc.cmd.Dir, proc.cmd.Grace, proc.cmd.WaitDelay = p.dir, stopGrace, stopGrace
+	var wanted atomic.Bool
 	proc.exited = func() {
-		if ctx.Err() == nil {
-			crashed(strings.TrimSpace(fmt.Sprintf("%s\n\n%s", proc.output.String(), proc.cmd.ProcessState)))
+		if wanted.Load() {
+			crashed(proc.epitaph())
 		}
 	}
 	client := plugin.NewClient(&plugin.ClientConfig{
@@ -74,15 +77,20 @@ func (p program) run(ctx context.Context, withTLS bool, crashed func(output stri
 		},
 	})
 	stop := func() {
+		wanted.Store(false)
+		client.Kill() // which first asks it to shut down, as Terraform does
 		cancel()
-		client.Kill()
 		os.Remove(proc.socket)
 	}
 	connected, err := client.Client()
 	if err != nil {
 		stop()
+		if proc.cmd.ProcessState != nil {
+			err = fmt.Errorf("%w\n%s", err, proc.epitaph())
+		}
 		return nil, fmt.Errorf("start %s: %w", p.binary, err)
 	}
+	wanted.Store(true)
 	return &instance{
 		conn:     connected.(*plugin.GRPCClient).Conn,
 		protocol: wire.Protocol(client.NegotiatedVersion()),
@@ -120,6 +128,11 @@ func (p *process) Start(context.Context) error {
 	return nil
 }
 
+// epitaph tells how the process ended.
+func (p *process) epitaph() string {
+	return strings.TrimSpace(fmt.Sprintf("%s\n\n%s", p.output.String(), p.cmd.ProcessState))
+}
+
 func (p *process) Wait(context.Context) error {
 	<-p.ended
 	return nil
@@ -140,7 +153,7 @@ func (p *process) ID() string {
 func (p *process) Name() string                    { return p.cmd.Path }
 func (p *process) Stdout() io.ReadCloser           { return p.stdout }
 func (p *process) Stderr() io.ReadCloser           { return io.NopCloser(strings.NewReader("")) }
-func (p *process) Diagnose(context.Context) string { return p.output.String() }
+func (p *process) Diagnose(context.Context) string { return "" }
 
 func (p *process) PluginToHost(network, address string) (string, string, error) {
 	if network == "unix" {

@@ -25,7 +25,7 @@ type proxy struct {
 	schemaKey string
 	described atomic.Pointer[description] // as Terraform is to see it
 
-	socket      string
+	listener    net.Listener
 	server      *grpc.Server
 	connections atomic.Int64
 }
@@ -72,7 +72,7 @@ func (p *proxy) listen(socket string) error {
 	if err != nil {
 		return err
 	}
-	p.socket = socket
+	p.listener = listener
 	p.server = grpc.NewServer(grpc.UnknownServiceHandler(p.handle), grpc.StatsHandler(p),
 		grpc.ForceServerCodec(wire.Codec{}), grpc.MaxRecvMsgSize(maxMessage))
 	go p.server.Serve(listener) //nolint:errcheck // it ends only with Stop
@@ -82,6 +82,7 @@ func (p *proxy) listen(socket string) error {
 func (p *proxy) close() {
 	if p.server != nil {
 		p.server.Stop()
+		p.listener.Close() // now, even if serving has not begun, so that the socket's name is free
 	}
 	p.pool.close()
 }
