@@ -175,8 +175,7 @@ func TestLifecycleChecks(t *testing.T) {
 
 	// A block that was removed has no edges, which must prove nothing.
 	verdict(expect.IndependentOf("terraform_data.old", plain), "terraform_data.old: is no longer in the configuration")
-	verdict(expect.DependsOn("terraform_data.old", plain),
-		"terraform_data.old: matches nothing that remains after apply (terraform_data.old: delete)")
+	verdict(expect.DependsOn("terraform_data.old", plain), "terraform_data.old: is no longer in the configuration")
 
 	const omitted = kept + ": plan JSON omits lifecycle rules" + graphGiveSources
 	verdict = graphVerdicts(t, graphWithoutSources(t, plan))

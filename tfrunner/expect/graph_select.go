@@ -37,7 +37,7 @@ func betweenBlocks(fromPattern, toPattern string, check func(g *tfgraph.Graph, f
 // liveBlocks returns the blocks that have an instance that matches pattern and remains after
 // apply. An ephemeral block needs none, since no plan lists them.
 func liveBlocks(p *tfplan.Plan, g *tfgraph.Graph, pattern string) ([]string, error) {
-	nodes, err := g.Select(pattern)
+	blocks, err := g.Select(pattern)
 	if err != nil {
 		return nil, err
 	}
@@ -46,40 +46,21 @@ func liveBlocks(p *tfplan.Plan, g *tfgraph.Graph, pattern string) ([]string, err
 	for _, c := range instances {
 		live[c.Address.Block()] = true
 	}
-	var blocks []string
-	hasAny := false
-	for _, node := range nodes {
-		hasAny = hasAny || node.Instances != nil
-		if live[node.Address] || node.Address.Mode == tfaddr.Ephemeral {
-			blocks = append(blocks, node.Address.String())
-		}
+	blocks = slices.DeleteFunc(blocks, func(block tfaddr.Address) bool { return !live[block] && block.Mode != tfaddr.Ephemeral })
+	if len(blocks) > 0 {
+		return names(blocks), nil
 	}
-	switch {
-	case blocks != nil:
-		return blocks, nil
-	case hasAny:
-		return nil, err
-	default:
+	parsed, _ := tfaddr.ParsePattern(pattern) // Select has read it
+	if _, anyKey := p.Select(parsed.Block().String()); anyKey != nil || err == nil {
 		return nil, fmt.Errorf("%s: has no instances in this plan", pattern)
 	}
+	return nil, err
 }
 
 // declaredBlocks returns the blocks of the configuration that pattern matches.
 func declaredBlocks(g *tfgraph.Graph, pattern string) ([]string, error) {
-	nodes, err := g.Select(pattern)
-	if err != nil {
-		return nil, err
-	}
-	var blocks []string
-	for _, node := range nodes {
-		if !node.Orphan {
-			blocks = append(blocks, node.Address.String())
-		}
-	}
-	if blocks == nil {
-		return nil, fmt.Errorf("%s: is no longer in the configuration", pattern)
-	}
-	return blocks, nil
+	blocks, err := g.Select(pattern)
+	return names(blocks), err
 }
 
 func names(blocks []tfaddr.Address) []string {

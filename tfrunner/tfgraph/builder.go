@@ -2,128 +2,156 @@ package tfgraph
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
-// A Builder collects the parts of a graph, in any order. The zero Builder is ready to use.
+// A Builder collects the parts of a graph, in any order.
 //
 // A name is the address of a block, or else stands for a value such as "local.tags",
 // which passes dependencies on and appears in [Edge.Via].
 type Builder struct {
-	parts map[string]*part
-	last  *part // the block that was named last: the next call is likely to be about it too
+	parts  []part
+	byName map[string]int // index in parts
+	last   int            // the part that was named last, which the next call is likely to name too
+	links  [][2]int
+	gaps   map[int]string
 }
 
 type part struct {
-	name   string
-	node   Node // zero for a value
-	uses   []*part
-	gap    string
-	vertex vertex
+	name     string
+	block    tfaddr.Address // zero for a value
+	declared bool
 }
 
-func (b *Builder) part(name string) *part {
-	if b.last != nil && b.last.name == name {
+// NewBuilder returns a builder with room for about size names.
+func NewBuilder(size int) *Builder {
+	return &Builder{
+		parts: make([]part, 0, size), byName: make(map[string]int, size),
+		links: make([][2]int, 0, 2*size), gaps: map[int]string{},
+	}
+}
+
+func (b *Builder) index(name string) int {
+	if b.last < len(b.parts) && b.parts[b.last].name == name {
 		return b.last
 	}
-	p := b.parts[name]
-	if p == nil {
-		if b.parts == nil {
-			b.parts = map[string]*part{}
-		}
-		p = &part{name: name}
-		b.parts[name] = p
+	i, ok := b.byName[name]
+	if !ok {
+		i = len(b.parts)
+		b.byName[name], b.parts = i, append(b.parts, part{name: name})
 	}
-	return p
-}
-
-func (b *Builder) node(block tfaddr.Address) *Node {
-	if b.last == nil || b.last.node.Address != block {
-		b.last = b.part(block.String())
-	}
-	return &b.last.node
+	return i
 }
 
 // Declare adds a block of the configuration.
 func (b *Builder) Declare(block tfaddr.Address) {
-	node := b.node(block)
-	node.Address, node.Orphan = block, false
+	b.Mention(block)
+	b.parts[b.last].declared = true
 }
 
-// Add adds an instance to its block, which is an orphan unless it is declared.
-func (b *Builder) Add(instance Instance) {
-	block := instance.Address.Block()
-	node := b.node(block)
-	if node.Address.IsZero() {
-		node.Address, node.Orphan = block, true
+// Mention adds a block, which is an orphan unless it is declared too.
+func (b *Builder) Mention(block tfaddr.Address) {
+	// Blocks tend to come again in the same order, and then need no look-up.
+	for i := b.last; i < min(b.last+2, len(b.parts)); i++ {
+		if b.parts[i].block == block {
+			b.last = i
+			return
+		}
 	}
-	node.Instances = append(node.Instances, instance)
+	b.last = b.index(block.String())
+	b.parts[b.last].block = block
 }
 
 // Link records that one name uses another. A use of itself is ignored.
 func (b *Builder) Link(from, to string) {
 	if from != to {
-		user := b.part(from)
-		user.uses = append(user.uses, b.part(to))
+		b.links = append(b.links, [2]int{b.index(from), b.index(to)})
 	}
 }
 
 // Gap records that a name may use more than its links say.
-func (b *Builder) Gap(at, reason string) { b.part(at).gap = reason }
+func (b *Builder) Gap(at, reason string) { b.gaps[b.index(at)] = reason }
 
-// Build returns the graph, or an error that shows a cycle. It empties the builder.
-func (b *Builder) Build() (*Graph, error) {
-	g := &Graph{gaps: map[vertex]string{}}
-	parts := b.sorted()
-	g.names, g.uses, g.usedBy = make([]string, len(parts)), make(links, len(parts)), make(links, len(parts))
-	g.nodes = make([]*Node, 0, len(parts))
-	for v, p := range parts {
-		g.names[v] = p.name
-		if !p.node.Address.IsZero() {
-			g.nodes = append(g.nodes, &p.node)
-		}
-		if p.gap != "" {
-			g.gaps[v] = p.gap
-		}
-		uses := make([]vertex, len(p.uses))
-		for i, used := range p.uses {
-			uses[i] = used.vertex
-		}
-		p.uses = nil // the graph keeps the part for its node
-		slices.Sort(uses)
-		g.uses[v] = slices.Compact(uses)
-		for _, used := range g.uses[v] {
-			g.usedBy[used] = append(g.usedBy[used], v)
+// Build returns the graph, or an error that shows a cycle. It reads instances, which
+// may be nil, only when [Graph.Nodes] is first called.
+func (b *Builder) Build(instances iter.Seq[Instance]) (*Graph, error) {
+	g := &Graph{
+		names: make([]string, len(b.parts)), blocks: make([]tfaddr.Address, 0, len(b.parts)),
+		orphans: map[vertex]bool{}, gaps: map[vertex]string{},
+	}
+	vertexOf := make([]vertex, len(b.parts))
+	for v, i := range b.sorted() {
+		p := &b.parts[i]
+		vertexOf[i], g.names[v] = v, p.name
+		if !p.block.IsZero() {
+			g.blocks = append(g.blocks, p.block)
+			if !p.declared {
+				g.orphans[v] = true
+			}
 		}
 	}
-	*b = Builder{}
+	for i, reason := range b.gaps {
+		g.gaps[vertexOf[i]] = reason
+	}
+	g.uses, g.usedBy = b.neighbors(vertexOf, 0), b.neighbors(vertexOf, 1)
 	if err := g.assignStages(); err != nil {
 		return nil, err
+	}
+	if instances != nil {
+		g.instances = sync.OnceValue(func() map[tfaddr.Address][]Instance { return byBlock(instances) })
 	}
 	return g, nil
 }
 
-// sorted numbers the parts: the blocks, then the values, each by name.
-func (b *Builder) sorted() []*part {
-	blocks, values := make([]*part, 0, len(b.parts)), []*part{}
-	for _, p := range b.parts {
-		if p.node.Address.IsZero() {
-			values = append(values, p)
+// sorted returns the indexes of the blocks and then of the values, each by name.
+func (b *Builder) sorted() []int {
+	blocks, values := make([]int, 0, len(b.parts)), []int{}
+	for i := range b.parts {
+		if b.parts[i].block.IsZero() {
+			values = append(values, i)
 		} else {
-			blocks = append(blocks, p)
+			blocks = append(blocks, i)
 		}
 	}
-	byName := func(a, b *part) int { return strings.Compare(a.name, b.name) }
+	byName := func(i, j int) int { return strings.Compare(b.parts[i].name, b.parts[j].name) }
 	slices.SortFunc(blocks, byName)
 	slices.SortFunc(values, byName)
-	parts := slices.Concat(blocks, values)
-	for v, p := range parts {
-		p.vertex = v
+	return append(blocks, values...)
+}
+
+// neighbors groups the links by one of their ends, 0 or 1, in a single allocation.
+func (b *Builder) neighbors(vertexOf []vertex, end int) links {
+	counts := make([]int32, len(vertexOf))
+	for _, link := range b.links {
+		counts[vertexOf[link[end]]]++
 	}
-	return parts
+	all, room := make(links, len(counts)), make([]vertex, len(b.links))
+	for v, n := range counts {
+		all[v], room = room[:0:n], room[n:]
+	}
+	for _, link := range b.links {
+		v := vertexOf[link[end]]
+		all[v] = append(all[v], vertexOf[link[1-end]])
+	}
+	for v := range all {
+		slices.Sort(all[v])
+		all[v] = slices.Compact(all[v])
+	}
+	return all
+}
+
+func byBlock(instances iter.Seq[Instance]) map[tfaddr.Address][]Instance {
+	grouped := map[tfaddr.Address][]Instance{}
+	for instance := range instances {
+		block := instance.Address.Block()
+		grouped[block] = append(grouped[block], instance)
+	}
+	return grouped
 }
 
 // assignStages visits each vertex after all that it uses, which a cycle makes impossible.
@@ -131,7 +159,7 @@ func (b *Builder) sorted() []*part {
 func (g *Graph) assignStages() error {
 	g.stages = make([]int, len(g.names))
 	waiting := make([]int, len(g.names))
-	var ready []vertex
+	ready := make([]vertex, 0, len(g.names))
 	for v, used := range g.uses {
 		if waiting[v] = len(used); waiting[v] == 0 {
 			ready = append(ready, v)

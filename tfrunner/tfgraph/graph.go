@@ -18,12 +18,15 @@ var ErrIncomplete = errors.New("the graph is incomplete")
 type Graph struct {
 	// Values stay in the graph as vertices, which keeps it as small as the configuration:
 	// a local that gathers n blocks for m others takes n+m links, but stands for n×m edges.
-	nodes  []*Node  // by address; node i is vertex i, and the later vertices are values
-	names  []string // of every vertex
+	blocks []tfaddr.Address // sorted; block i is vertex i, and the later vertices are values
+	names  []string         // of every vertex
 	uses   links
 	usedBy links
 	gaps   map[vertex]string
 	stages []int // of every vertex: the most blocks on any route below it
+
+	orphans   map[vertex]bool
+	instances func() map[tfaddr.Address][]Instance // nil if there are none
 }
 
 type vertex = int
@@ -86,9 +89,12 @@ func (g Gap) String() string { return g.At + ": " + g.Reason }
 
 // Nodes returns every block, sorted by address.
 func (g *Graph) Nodes() []Node {
-	nodes := make([]Node, len(g.nodes))
-	for v, node := range g.nodes {
-		nodes[v] = *node
+	nodes := make([]Node, len(g.blocks))
+	for v, block := range g.blocks {
+		nodes[v] = Node{Address: block, Orphan: g.orphans[v]}
+		if g.instances != nil {
+			nodes[v].Instances = g.instances()[block]
+		}
 	}
 	return nodes
 }
@@ -113,23 +119,25 @@ func (g *Graph) Gaps() []Gap {
 // Terraform destroys in the opposite order.
 func (g *Graph) Order() [][]tfaddr.Address {
 	var order [][]tfaddr.Address
-	for v, node := range g.nodes {
+	for v, block := range g.blocks {
 		for len(order) <= g.stages[v] {
 			order = append(order, nil)
 		}
-		order[g.stages[v]] = append(order[g.stages[v]], node.Address)
+		order[g.stages[v]] = append(order[g.stages[v]], block)
 	}
 	return order
 }
 
-// Select returns the blocks that pattern matches, sorted by address.
-func (g *Graph) Select(pattern string) ([]Node, error) {
+// Select returns the blocks of the configuration that pattern matches, sorted. It leaves out orphans.
+func (g *Graph) Select(pattern string) ([]tfaddr.Address, error) {
 	found, err := g.find(pattern)
-	nodes := make([]Node, len(found))
-	for i, v := range found {
-		nodes[i] = *g.nodes[v]
+	if err != nil {
+		return nil, err
 	}
-	return nodes, err
+	if found = slices.DeleteFunc(found, func(v vertex) bool { return g.orphans[v] }); len(found) == 0 {
+		return nil, fmt.Errorf("%s: is no longer in the configuration", pattern)
+	}
+	return g.blocksIn(found), nil
 }
 
 // findAll returns the blocks that any of the patterns match, in ascending order.
@@ -147,7 +155,7 @@ func (g *Graph) findAll(patterns []string) ([]vertex, error) {
 }
 
 func (g *Graph) find(text string) ([]vertex, error) {
-	if v, ok := slices.BinarySearch(g.names[:len(g.nodes)], text); ok {
+	if v, ok := slices.BinarySearch(g.names[:len(g.blocks)], text); ok {
 		return []vertex{v}, nil
 	}
 	pattern, err := tfaddr.ParsePattern(text)
@@ -156,18 +164,18 @@ func (g *Graph) find(text string) ([]vertex, error) {
 	}
 	pattern = pattern.Block()
 	var found []vertex
-	for v, node := range g.nodes {
-		if pattern.Match(node.Address) {
+	for v, block := range g.blocks {
+		if pattern.Match(block) {
 			found = append(found, v)
 		}
 	}
 	if found == nil {
-		return nil, fmt.Errorf("%s: matches no block%s", text, suggest.Hint(text, g.names[:len(g.nodes)]))
+		return nil, fmt.Errorf("%s: matches no block%s", text, suggest.Hint(text, g.names[:len(g.blocks)]))
 	}
 	return found, nil
 }
 
-func (g *Graph) isBlock(v vertex) bool { return v < len(g.nodes) }
+func (g *Graph) isBlock(v vertex) bool { return v < len(g.blocks) }
 
 // gapIn returns an error for the first gap among the vertices, or nil if they have none.
 func (g *Graph) gapIn(vertices []vertex) error {

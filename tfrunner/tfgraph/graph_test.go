@@ -17,7 +17,7 @@ import (
 
 // chains returns a builder of chains such as "x.a local.v x.b", in which each name uses the next.
 func chains(t *testing.T, all ...string) *tfgraph.Builder {
-	var b tfgraph.Builder
+	b := tfgraph.NewBuilder(0)
 	for _, chain := range all {
 		names := strings.Fields(chain)
 		for i, name := range names {
@@ -29,7 +29,7 @@ func chains(t *testing.T, all ...string) *tfgraph.Builder {
 			}
 		}
 	}
-	return &b
+	return b
 }
 
 func address(t *testing.T, text string) tfaddr.Address {
@@ -39,7 +39,7 @@ func address(t *testing.T, text string) tfaddr.Address {
 }
 
 func build(t *testing.T, b *tfgraph.Builder) *tfgraph.Graph {
-	g, err := b.Build()
+	g, err := b.Build(nil)
 	require.NoError(t, err)
 	return g
 }
@@ -89,17 +89,23 @@ func TestAGapSpoilsOnlyTheAnswersThatItMayChange(t *testing.T) {
 }
 
 func TestACycleIsShown(t *testing.T) {
-	_, err := chains(t, "x.a x.b local.v x.c x.b", "x.c local.constant").Build()
+	_, err := chains(t, "x.a x.b local.v x.c x.b", "x.c local.constant").Build(nil)
 	assert.EqualError(t, err, "dependency cycle: x.b -> local.v -> x.c -> x.b")
 }
 
 func TestInstancesJoinTheirBlock(t *testing.T) {
 	b := chains(t, "x.empty")
+	var instances []tfgraph.Instance
 	for _, instance := range []string{"module.m[0].x.a[0]", "x.gone", "module.m[1].x.a[0]"} {
-		b.Add(tfgraph.Instance{Address: address(t, instance), Action: "delete"})
+		b.Mention(address(t, instance).Block())
+		instances = append(instances, tfgraph.Instance{Address: address(t, instance), Action: "delete"})
 	}
 	b.Declare(address(t, "module.m.x.a"))
-	text, err := json.Marshal(build(t, b).Nodes())
+	g, err := b.Build(slices.Values(instances))
+	require.NoError(t, err)
+	assert.Equal(t, "[x.empty]", answer(g.Select("x.*")))
+	assert.Equal(t, "[] x.gone: is no longer in the configuration", answer(g.Select("x.gone")))
+	text, err := json.Marshal(g.Nodes())
 	require.NoError(t, err)
 	assert.JSONEq(t, `[
 		{"address": "module.m.x.a", "instances": [

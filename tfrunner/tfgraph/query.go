@@ -73,8 +73,8 @@ func (g *Graph) edgesAlong(route []vertex) []Edge {
 	last := 0
 	for i := 1; i < len(route); i++ {
 		if g.isBlock(route[i]) {
-			from, to := g.nodes[route[last]], g.nodes[route[i]]
-			edges = append(edges, Edge{From: from.Address, To: to.Address, Via: g.namesOf(route[last+1 : i])})
+			from, to := g.blocks[route[last]], g.blocks[route[i]]
+			edges = append(edges, Edge{From: from, To: to, Via: g.namesOf(route[last+1 : i])})
 			last = i
 		}
 	}
@@ -87,7 +87,7 @@ func (g *Graph) Edges() []Edge {
 	var edges []Edge
 	var hops []hop
 	behind := map[vertex][]hop{} // many blocks use the same value
-	for from, node := range g.nodes {
+	for from, block := range g.blocks {
 		hops = hops[:0]
 		for _, next := range g.uses[from] {
 			if _, known := behind[next]; !known {
@@ -97,7 +97,7 @@ func (g *Graph) Edges() []Edge {
 		}
 		slices.SortStableFunc(hops, func(a, b hop) int { return cmp.Or(a.to-b.to, len(a.via)-len(b.via)) })
 		for _, h := range slices.CompactFunc(hops, func(a, b hop) bool { return a.to == b.to }) {
-			edges = append(edges, Edge{From: node.Address, To: g.nodes[h.to].Address, Via: h.via})
+			edges = append(edges, Edge{From: block, To: g.blocks[h.to], Via: h.via})
 		}
 	}
 	return edges
@@ -137,7 +137,7 @@ func (g *Graph) blocksIn(vertices []vertex) []tfaddr.Address {
 	blocks := make([]tfaddr.Address, 0, len(vertices))
 	for _, v := range slices.Sorted(slices.Values(vertices)) {
 		if g.isBlock(v) {
-			blocks = append(blocks, g.nodes[v].Address)
+			blocks = append(blocks, g.blocks[v])
 		}
 	}
 	return blocks

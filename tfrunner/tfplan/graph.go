@@ -11,7 +11,6 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/outline"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfgraph"
 )
 
@@ -56,14 +55,25 @@ func (p *Plan) buildGraph() (*tfgraph.Graph, error) {
 		return nil, fmt.Errorf("cannot read the plan's configuration: %w", err)
 	}
 
-	var b tfgraph.Builder
-	if err := outline.Link(&b, planned, sources, tofu); err != nil {
+	b := tfgraph.NewBuilder(planned.Size())
+	if err := outline.Link(b, planned, sources, tofu); err != nil {
 		return nil, err
 	}
 	for _, c := range p.resources {
-		b.Add(tfgraph.Instance{Address: p.maskKeys(c.Address), Action: string(c.Action), Deposed: c.Deposed})
+		b.Mention(c.Address.Block())
 	}
-	return b.Build()
+	return b.Build(p.instances)
+}
+
+// instances yields the plan's objects, with secrets in their keys masked.
+func (p *Plan) instances(yield func(tfgraph.Instance) bool) {
+	for _, c := range p.resources {
+		a := c.Address
+		a.Module, a.Key = p.doc.secrets.maskModule(a.Module), p.doc.secrets.maskKey(a.Key)
+		if !yield(tfgraph.Instance{Address: a, Action: string(c.Action), Deposed: c.Deposed}) {
+			return
+		}
+	}
 }
 
 // outline reads the plan's configuration. If that was cut out, the blocks are all that is known.
@@ -76,15 +86,6 @@ func (p *Plan) outline(constants bool) (*outline.Module, error) {
 		m.Objects = append(m.Objects, outline.Object{Kind: outline.Resource, Name: c.Address.Block().String()})
 	}
 	return m, nil
-}
-
-// maskKeys returns the address with secrets in its keys masked.
-func (p *Plan) maskKeys(a tfaddr.Address) tfaddr.Address {
-	if a.Module != a.Module.Block() {
-		a.Module = p.doc.secrets.maskModule(a.Module)
-	}
-	a.Key = p.doc.secrets.maskKey(a.Key)
-	return a
 }
 
 func (p *Plan) loadSources(tofu bool) (*source.Tree, error) {

@@ -16,6 +16,15 @@ type Module struct {
 	Calls   map[string]*Module
 }
 
+// Size returns about how many names the graph of m will have.
+func (m *Module) Size() int {
+	size := len(m.Objects) + len(m.Objects)/16 + 1 // some are locals, which a plan does not list
+	for _, child := range m.Calls {
+		size += child.Size()
+	}
+	return size
+}
+
 // Kind says what an [Object] is.
 type Kind uint8
 
