@@ -38,6 +38,6 @@ func TestOrigins(t *testing.T) {
 		{Name: "full weight", Vars: with("weight", 100)},
 		{Name: "weight too high", Vars: with("weight", 101), Rejected: "from 0 to 100"},
 		{Name: "negative weight", Vars: with("weight", -1), Rejected: "from 0 to 100"},
-		{Name: "misspelt key", Vars: with("wieght", 5), Rejected: `"wieght" is not in the variable's type`},
+		{Name: "misspelt key", Vars: with("wieght", 5), Rejected: `did you mean "weight"?`},
 	})
 }

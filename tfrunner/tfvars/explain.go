@@ -1,9 +1,11 @@
 package tfvars
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
 )
@@ -65,5 +67,5 @@ func (s *Set) MarshalJSON() ([]byte, error) {
 		}
 		byName[e.Name] = variable{setting{e.Value, e.Origin.String()}, e.Type, e.Sensitive, e.Ephemeral, shadowed}
 	}
-	return json.Marshal(byName)
+	return json.Marshal(byName, json.Deterministic(true), jsontext.AllowDuplicateNames(true)) // masked keys may coincide
 }

@@ -1,13 +1,8 @@
 package tfvars
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -116,59 +111,6 @@ func (v Values) addTo(r *resolver, position int) {
 			s.faults = fault(invalidValue, err.Error())
 		}
 		r.add(name, s, nil)
-	}
-}
-
-// readAutoFiles reads the files that Terraform loads without being told to.
-func (r *resolver) readAutoFiles(dir string) {
-	read := func(name string) {
-		path := filepath.Join(dir, name)
-		r.readFile(path, Origin{Layer: FromFile, File: r.moduleFile(path)})
-	}
-	for _, name := range []string{"terraform.tfvars", "terraform.tfvars.json"} {
-		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
-			read(name)
-		}
-	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		r.lose(Problem{Summary: "Failed to read variables file", Detail: err.Error()})
-	}
-	for _, entry := range entries {
-		if strings.HasSuffix(strings.TrimSuffix(entry.Name(), ".json"), ".auto.tfvars") {
-			read(entry.Name())
-		}
-	}
-}
-
-func (f File) addTo(r *resolver, position int) {
-	r.readFile(string(f), Origin{Layer: FromFile, File: string(f), Position: position})
-}
-
-func (r *resolver) readFile(path string, origin Origin) {
-	data, err := source.ReadFile(path)
-	if err != nil {
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err // the origin names the path
-		}
-		r.lose(Problem{Origin: origin, Summary: "Failed to read variables file", Detail: err.Error()})
-		return
-	}
-
-	var attrs hcl.Attributes
-	file, diags := source.Parse(path, data)
-	if !diags.HasErrors() {
-		attrs, diags = file.Body.JustAttributes()
-	}
-	r.lose(r.problemsIn(diags, origin, "")...)
-
-	for _, name := range slices.Sorted(maps.Keys(attrs)) {
-		s := setting{origin: origin}
-		s.origin.Line = attrs[name].NameRange.Start.Line
-		if r.declared[name] != nil {
-			s.value, s.faults = attrs[name].Expr.Value(nil)
-		}
-		r.add(name, s, attrs[name].Expr.Range().SliceBytes(data))
 	}
 }
 

@@ -106,6 +106,7 @@ func TestBadInput(t *testing.T) {
 		{"UTF-16", "terraform.tfvars", "\xff\xfev\x00=\x001\x00", "The file is UTF-16"},
 		{"Windows-1252", "terraform.tfvars", "v = \"caf\xe9\"", "not UTF-8"},
 		{"a mark in JSON", "terraform.tfvars.json", "\ufeff{}", "byte order mark"},
+		{"JSON by another name", "terraform.tfvars", `{"v": 1}`, "looks like JSON"},
 		{"a bare word", "terraform.tfvars", "v = eu", "put it in double quotes"},
 		{"deep HCL", "terraform.tfvars", "v = " + deep, "Nesting too deep"},
 		{"deep JSON", "terraform.tfvars.json", `{"v": ` + deep, "Nesting too deep"},
@@ -129,6 +130,17 @@ func TestBadInput(t *testing.T) {
 	assert.EqualError(t, err, "no Terraform configuration files in .")
 	_, err = tfvars.Resolve(tfvars.Module{Dir: filepath.Join("no", "such")})
 	assert.ErrorIs(t, err, fs.ErrNotExist)
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	module := declare("v", "default = 1")
+	set, err := resolveIn(t, files{"main.tf": module, "terraform.tfvars": "# old Mac\rv = 2\r"})
+	require.NoError(t, err)
+	assert.Contains(t, fmt.Sprint(set.Warnings()), "terraform.tfvars: File sets nothing: its lines end in a lone CR")
+
+	_, err = resolveIn(t, files{"main.tf": module, "terraform.tfvars.json": "{\r\n\"v\": 2,\r\n}"})
+	require.Len(t, problems(t, err), 1)
+	assert.ErrorContains(t, err, "terraform.tfvars.json:2: Trailing comma")
 }
 
 func TestAMessageStaysShort(t *testing.T) {

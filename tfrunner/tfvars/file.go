@@ -1,0 +1,85 @@
+package tfvars
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+)
+
+// readAutoFiles reads the files that Terraform loads without being told to.
+func (r *resolver) readAutoFiles(dir string) {
+	read := func(name string) {
+		path := filepath.Join(dir, name)
+		r.readFile(path, Origin{Layer: FromFile, File: r.moduleFile(path)})
+	}
+	for _, name := range []string{"terraform.tfvars", "terraform.tfvars.json"} {
+		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			read(name)
+		}
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		r.lose(Problem{Summary: "Failed to read variables file", Detail: err.Error()})
+	}
+	for _, entry := range entries {
+		if strings.HasSuffix(strings.TrimSuffix(entry.Name(), ".json"), ".auto.tfvars") {
+			read(entry.Name())
+		}
+	}
+}
+
+func (f File) addTo(r *resolver, position int) {
+	r.readFile(string(f), Origin{Layer: FromFile, File: string(f), Position: position})
+}
+
+func (r *resolver) readFile(path string, origin Origin) {
+	data, err := source.ReadFile(path)
+	if err != nil {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err // the origin names the path
+		}
+		r.lose(Problem{Origin: origin, Summary: "Failed to read variables file", Detail: err.Error()})
+		return
+	}
+
+	var attrs hcl.Attributes
+	file, diags := source.Parse(path, data)
+	if !diags.HasErrors() {
+		attrs, diags = file.Body.JustAttributes()
+	}
+	r.lose(r.problemsIn(causes(diags, path, data), origin, "")...)
+	if text := bytes.TrimSpace(data); len(diags)+len(attrs) == 0 && bytes.ContainsRune(text, '\r') && !bytes.ContainsRune(text, '\n') {
+		r.notice(Problem{Origin: origin, Summary: "File sets nothing",
+			Detail: "its lines end in a lone CR, so Terraform reads it as one comment; save it with LF or CRLF"}, false)
+	}
+
+	for _, name := range slices.Sorted(maps.Keys(attrs)) {
+		s := setting{origin: origin}
+		s.origin.Line = attrs[name].NameRange.Start.Line
+		if r.declared[name] != nil {
+			s.value, s.faults = attrs[name].Expr.Value(nil)
+		}
+		r.add(name, s, attrs[name].Expr.Range().SliceBytes(data))
+	}
+}
+
+// causes leaves, of the faults in a file, those that say what is really wrong with it.
+func causes(diags hcl.Diagnostics, path string, data []byte) hcl.Diagnostics {
+	switch {
+	case !diags.HasErrors():
+	case strings.HasSuffix(path, ".json") && len(diags) > 1: // the parser adds this to any syntax error
+		return slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return d.Summary == "Root value must be object" })
+	case !strings.HasSuffix(path, ".json") && bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")):
+		return fault(diags[0].Summary, "this looks like JSON, which Terraform reads only from a file whose name ends in .json, in lower case")
+	}
+	return diags
+}
