@@ -38,6 +38,9 @@ func Sandbox(ctx context.Context, cfg Config) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, set := env["GOGC"]; !set && !cfg.PlainProviders {
+		env["GOGC"] = "400" // Terraform otherwise spends a fifth of its time collecting a small heap
+	}
 	m := Module{Dir: cfg.Dir, FS: cfg.FS, Vars: cfg.Vars}
 	entry, err := enter(ctx, cfg, m.origin(), env)
 	if err != nil {
