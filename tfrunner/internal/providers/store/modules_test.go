@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -148,4 +149,41 @@ func TestWhichCallsArePinned(t *testing.T) {
 	} {
 		assert.Equal(t, want, c.pinned(), "%+v", c)
 	}
+}
+
+func TestGitBranchesAndCommits(t *testing.T) {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip(err)
+	}
+	m := newMachine(t)
+	repo := filepath.Join(m.dir, "repo")
+	git := func(args ...string) string {
+		cmd := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@tfrunner.test"}, args...)...)
+		cmd.Dir, cmd.Env = repo, []string{"GIT_CONFIG_NOSYSTEM=1"}
+		out, err := cmd.CombinedOutput()
+		require.NoError(t, err, "%s", out)
+		return strings.TrimSpace(string(out))
+	}
+	commit := func(text string) string {
+		testenv.Write(t, repo, files{"shared.txt": text})
+		git("add", ".")
+		git("commit", "-m", "Change")
+		return git("rev-parse", "HEAD")
+	}
+	testenv.Write(t, repo, files{"sub/main.tf": `module "inner" { source = "../inner" }`, "inner/unused": ""})
+	require.NoError(t, os.Symlink("../shared.txt", filepath.Join(repo, "inner", "main.tf")))
+	git("init", "-b", "main")
+	first := commit("# one")
+	at := func(ref string) string {
+		return inner(m.init(m.sandbox(files{"main.tf": fmt.Sprintf(`module "m" { source = "git::file://%s//sub?ref=%s" }`, repo, ref)})))
+	}
+	assert.Equal(t, "# one", at("main"))
+	assert.Equal(t, "# one", at(first))
+	m.runs()
+
+	commit("# two")
+	m.restart()
+	assert.Equal(t, "# one", at(first))
+	assert.Empty(t, m.runs())
+	assert.Equal(t, "# two", at("main"))
 }
