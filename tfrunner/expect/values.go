@@ -49,11 +49,11 @@ func NoAttr(pattern, path string) tfplan.Check {
 func nothingAt(p *tfplan.Plan, v tfplan.Value, path tfaddr.Path) error {
 	last := len(path) - 1
 	for i := range last {
-		if v = v.At(path[i : i+1].String()); v.Kind() == tfplan.Null {
+		if v = v.Walk(path[i : i+1]); v.Kind() == tfplan.Null {
 			return nil
 		}
 	}
-	return cmp.Or(hasParts().check(p, path[:last].String(), v), isAbsent().check(p, path.String(), v.At(path[last:].String())))
+	return cmp.Or(hasParts().check(p, path[:last].String(), v), isAbsent().check(p, path.String(), v.Walk(path[last:])))
 }
 
 // Output checks a root output, or a part of one such as "vpc.subnets[0]", as
@@ -67,11 +67,12 @@ func UnknownOutput(path string) tfplan.Check { return output(path, isUnknown()) 
 func SensitiveOutput(path string) tfplan.Check { return output(path, isSensitive()) }
 
 func attr(pattern, path string, want Matcher) tfplan.Check {
-	if _, err := tfaddr.ParsePath(path); err != nil || want.err != nil {
+	steps, err := tfaddr.ParsePath(path)
+	if err != nil || want.err != nil {
 		return failing(errors.Join(err, want.err))
 	}
 	return func(p *tfplan.Plan) error {
-		return Each(pattern, func(c *tfplan.Change) error { return want.check(p, path, c.After.At(path)) })(p)
+		return Each(pattern, func(c *tfplan.Change) error { return want.check(p, path, c.After.Walk(steps)) })(p)
 	}
 }
 
@@ -90,7 +91,7 @@ func output(path string, want Matcher) tfplan.Check {
 		if !ok {
 			return fmt.Errorf("output.%s: no such output%s", steps[:1], suggest.Hint(name, slices.Collect(maps.Keys(outputs))))
 		}
-		return want.check(p, "output."+path, value.At(steps[1:].String()))
+		return want.check(p, "output."+path, value.Walk(steps[1:]))
 	})
 }
 

@@ -75,8 +75,8 @@ func (p Pattern) matchModule(m Module) bool {
 func matchKey(want, key Key) bool { return want.IsZero() || want.IsSplat() || want == key }
 
 func matchName(want, name string) bool {
-	if !strings.Contains(want, "*") {
-		return want == name
+	if want == "*" || !strings.Contains(want, "*") {
+		return want == "*" || want == name
 	}
 	matched, _ := path.Match(want, name) // a name holds no other special character
 	return matched

@@ -49,9 +49,12 @@ func (s *scanner) end() error {
 }
 
 func (s *scanner) name() string {
-	n := strings.IndexFunc(s.rest, func(r rune) bool { return !isNameRune(r) && (r != '*' || !s.wildcards) })
-	if n < 0 {
-		n = len(s.rest)
+	n := len(s.rest)
+	for i, r := range s.rest {
+		if common := 'a' <= r && r <= 'z' || r == '_'; !common && !isNameRune(r) && (r != '*' || !s.wildcards) {
+			n = i
+			break
+		}
 	}
 	if n == 0 {
 		s.want("a name")

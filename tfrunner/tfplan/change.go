@@ -43,6 +43,10 @@ func readAction(doc *document, list span) (action Action, createFirst bool) {
 		verbs = append(verbs, doc.unquote(verb)...)
 	}
 	switch string(verbs) {
+	case "no-op": // the commonest are named, so as to share their text
+		return NoOp, false
+	case "create":
+		return Create, false
 	case "delete,create":
 		return Replace, false
 	case "create,delete":

@@ -60,7 +60,7 @@ func (c Change) ReplacePaths() []string {
 	for _, path := range c.forcingPaths() {
 		// The keys inside a sensitive value are part of the secret.
 		for n := 1; n < len(path); n++ {
-			if c.Before.walk(path[:n]).IsSensitive() || c.After.walk(path[:n]).IsSensitive() {
+			if c.Before.Walk(path[:n]).IsSensitive() || c.After.Walk(path[:n]).IsSensitive() {
 				path = path[:n]
 			}
 		}
@@ -171,20 +171,32 @@ func (d *differ) embedded(path tfaddr.Path, before, after Value) bool {
 }
 
 func (d *differ) objects(path tfaddr.Path, before, after Value) {
-	was, is := before.fields(), after.fields()
-	for len(was) > 0 || len(is) > 0 {
+	eachPair(before, after, func(name string, was, is Value) { d.values(append(path, tfaddr.Name(name)), was, is) })
+}
+
+// eachPair visits the members of two objects by name. One that only the other has is absent.
+func eachPair(a, b Value, visit func(name string, a, b Value)) {
+	as, bs := a.fields(), b.fields()
+	for len(as) > 0 || len(bs) > 0 {
 		switch {
-		case len(is) == 0 || len(was) > 0 && was[0].name < is[0].name:
-			d.values(append(path, tfaddr.Name(was[0].name)), was[0].value, Value{})
-			was = was[1:]
-		case len(was) == 0 || is[0].name < was[0].name:
-			d.values(append(path, tfaddr.Name(is[0].name)), Value{}, is[0].value)
-			is = is[1:]
+		case len(bs) == 0 || len(as) > 0 && as[0].name < bs[0].name:
+			visit(as[0].name, as[0].value, Value{})
+			as = as[1:]
+		case len(as) == 0 || bs[0].name < as[0].name:
+			visit(bs[0].name, Value{}, bs[0].value)
+			bs = bs[1:]
 		default:
-			d.values(append(path, tfaddr.Name(is[0].name)), was[0].value, is[0].value)
-			was, is = was[1:], is[1:]
+			visit(as[0].name, as[0].value, bs[0].value)
+			as, bs = as[1:], bs[1:]
 		}
 	}
+}
+
+func elementAt(list []Value, i int) Value {
+	if i < len(list) {
+		return list[i]
+	}
+	return Value{}
 }
 
 // lists compares by index. If the length changes it first sets aside the
@@ -193,14 +205,8 @@ func (d *differ) lists(path tfaddr.Path, before, after []Value) {
 	if len(before) != len(after) {
 		dropCommon(before, after)
 	}
-	at := func(list []Value, i int) Value {
-		if i < len(list) {
-			return list[i]
-		}
-		return Value{}
-	}
 	for i := range max(len(before), len(after)) {
-		if was, is := at(before, i), at(after, i); was.Kind() != Absent || is.Kind() != Absent {
+		if was, is := elementAt(before, i), elementAt(after, i); was.Kind() != Absent || is.Kind() != Absent {
 			d.values(append(path, tfaddr.Index(i)), was, is)
 		}
 	}

@@ -61,22 +61,36 @@ func (d *document) unquote(s span) []byte {
 	return text
 }
 
+// string returns the text of s, or "" if it is no string.
+func (d *document) string(s span) string {
+	if d.first(s) != '"' {
+		return ""
+	}
+	return string(d.unquote(s))
+}
+
 // items yields what lies directly inside an array or an object; for an object,
 // names and values in turn.
 func (d *document) items(s span) iter.Seq[span] {
 	return func(yield func(span) bool) {
-		for i := int(s.start) + 1; i < int(s.end)-1; {
-			if isSeparator(d.text[i]) {
-				i++
-				continue
-			}
-			end := skipValue(d.text, i)
-			if !yield(span{int32(i), int32(end)}) {
-				return
-			}
-			i = end
+		if first := d.first(s); first != '[' && first != '{' {
+			return
+		}
+		for item := d.next(s.start + 1); item != (span{}) && yield(item); {
+			item = d.next(item.end)
 		}
 	}
+}
+
+// next returns the first item from offset on, or no value if the array or object ends first.
+func (d *document) next(offset int32) span {
+	for isSeparator(d.text[offset]) {
+		offset++
+	}
+	if c := d.text[offset]; c == '}' || c == ']' {
+		return span{}
+	}
+	return span{offset, int32(skipValue(d.text, int(offset)))}
 }
 
 // members yields the names and values of s, if it is an object.
@@ -85,16 +99,12 @@ func (d *document) members(s span) iter.Seq2[[]byte, span] {
 		if d.first(s) != '{' {
 			return
 		}
-		var name span
-		for item := range d.items(s) {
-			if name == (span{}) {
-				name = item
-				continue
-			}
-			if !yield(d.unquote(name), item) {
+		for name := d.next(s.start + 1); name != (span{}); {
+			value := d.next(name.end)
+			if !yield(d.unquote(name), value) {
 				return
 			}
-			name = span{}
+			name = d.next(value.end)
 		}
 	}
 }

@@ -9,114 +9,37 @@ import (
 
 // A pair is an existing object, and another address at which the plan wants
 // one just like it.
-type pair struct{ from, to *likeness }
-
-// likeness is what is known of an object, flattened for comparing.
-type likeness struct {
-	*Change
-	// leaves maps a path to the JSON of the string, number or bool there. Zero
-	// values are left out: providers write them and null for one another.
-	leaves map[string]string
-	open   []string // paths at which anything will do
-	waits  bool     // an argument is unknown, so it may turn out to be anything
-}
-
-func (l *likeness) add(path string, v Value) {
-	switch v.Kind() {
-	case Unknown:
-		l.open = append(l.open, path)
-	case List:
-		for i, element := range v.Elements() {
-			l.add(path+tfaddr.Index(i).String(), element)
-		}
-	case Object:
-		for _, f := range v.fields() {
-			l.add(path+tfaddr.Name(f.name).String(), f.value)
-		}
-	case Bool, Number, String:
-		if text := string(v.raw()); text != "false" && text != "0" && text != `""` {
-			l.leaves[path] = text
-		}
-	}
-}
-
-func existing(c *Change) *likeness {
-	l := &likeness{Change: c, leaves: map[string]string{}}
-	l.add("", c.Before)
-	return l
-}
-
-// wanted returns what the configuration asks for at the address of c. An update
-// carries over the computed attributes of the object that is there now, so
-// those say nothing about which object is meant.
-func wanted(c *Change, config *document, arguments span) *likeness {
-	l := &likeness{Change: c, leaves: map[string]string{}}
-	before := c.Before.Members()
-	for _, f := range c.After.fields() {
-		path := tfaddr.Name(f.name).String()
-		argument := config.member(arguments, f.name)
-		if c.Action == Update && argument == (span{}) && arguments != (span{}) && f.value.Equal(before[f.name]) {
-			l.open = append(l.open, path)
-			continue
-		}
-		l.add(path, f.value)
-		l.waits = l.waits || !f.value.IsKnown() && config.member(argument, "references") != span{}
-	}
-	return l
-}
-
-// metBy reports whether the existing object is what l asks for.
-func (l *likeness) metBy(object *likeness) bool {
-	for path, value := range l.leaves {
-		if object.leaves[path] != value {
-			return false
-		}
-	}
-	for path := range object.leaves {
-		if l.leaves[path] == "" && !slices.ContainsFunc(l.open, func(open string) bool { return strings.HasPrefix(path, open) }) {
-			return false
-		}
-	}
-	return true
+type pair struct {
+	from *object
+	to   *want
 }
 
 // pairs finds objects that the plan destroys or rewrites at one address while
 // it wants the same at another.
 func (c *content) pairs() []pair {
-	objects, wants := c.unsettled()
-	var pairs []pair
-	settle := func(ready []*likeness, scope func(*likeness) string) {
-		found := uniquePairs(objects, ready, scope)
-		paired := map[*likeness]bool{}
-		for _, p := range found {
-			paired[p.from], paired[p.to] = true, true
-		}
-		isPaired := func(l *likeness) bool { return paired[l] }
-		objects, wants = slices.DeleteFunc(objects, isPaired), slices.DeleteFunc(wants, isPaired)
-		pairs = append(pairs, found...)
-	}
-	known := func() []*likeness {
-		return slices.DeleteFunc(slices.Clone(wants), func(l *likeness) bool { return l.waits })
-	}
+	var m matcher
+	m.objects, m.wants = c.unsettled()
+
 	// Look-alikes are told apart by their keys, then by their names too. Only a
 	// test that includes the name is strict enough where arguments are unknown.
-	settle(known(), func(*likeness) string { return "" })
-	settle(known(), func(l *likeness) string { return keyText(l.Address) })
-	settle(wants, func(l *likeness) string { return l.Address.Name + keyText(l.Address) })
+	anywhere := func(tfaddr.Address) string { return "" }
+	namesake := func(a tfaddr.Address) string { return a.Name + keyText(a) }
+	m.settle(false, anywhere, anywhere)
+	m.settle(false, keyText, keyText)
+	m.settle(true, namesake, namesake)
 
 	// What is left of a module follows the objects that have found a place.
 	successors := map[tfaddr.Module]tfaddr.Module{}
-	for _, p := range pairs {
+	for _, p := range m.pairs {
 		successors[p.from.Address.Module] = p.to.Address.Module
 	}
-	settle(wants, func(l *likeness) string {
-		a := l.Address
-		if successor, ok := successors[a.Module]; ok && l.Action == Delete {
+	m.settle(true, func(a tfaddr.Address) string {
+		if successor, ok := successors[a.Module]; ok {
 			a.Module = successor
 		}
 		return a.String()
-	})
-	return pairs
+	}, tfaddr.Address.String)
+	return m.pairs
 }
 
 func keyText(a tfaddr.Address) string {
@@ -128,14 +51,55 @@ func keyText(a tfaddr.Address) string {
 }
 
 // unsettled returns the objects that the plan does not leave as they are, and
-// the objects that it wants and does not have.
-func (c *content) unsettled() (objects, wants []*likeness) {
-	// Flattening is costly, so first find the types in which a pair can be.
+// the wants that one of them may meet.
+func (c *content) unsettled() (objects []*object, wants []*want) {
+	changes := c.movable()
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	config := c.config()
+	blocks := config.blocks()
+	wanted := func(change *Change) *want {
+		return newWant(change, config.doc, blocks[change.Address.Block()].arguments)
+	}
+	for _, change := range changes {
+		switch change.Action {
+		case Create:
+			wants = append(wants, wanted(change))
+		case Delete:
+			objects = append(objects, newObject(change))
+		default:
+			if o, w := newObject(change), wanted(change); !w.metBy(o) { // else it is in the right place, but tainted or the like
+				objects, wants = append(objects, o), append(wants, w)
+			}
+		}
+	}
+
+	// Looking only among the objects with a want's rarest trait keeps this linear.
+	having := map[trait][]*object{}
+	for _, o := range objects {
+		for _, t := range o.traits {
+			having[t] = append(having[t], o)
+		}
+	}
+	return objects, slices.DeleteFunc(wants, func(w *want) bool {
+		w.alike = objects
+		for _, t := range w.traits {
+			w.alike = shorter(w.alike, having[t])
+		}
+		return len(w.alike) == 0
+	})
+}
+
+// movable returns the changes that can be one end of a move: creates, deletes,
+// and what happens under a count, in types that both lose and gain an object.
+func (c *content) movable() []*Change {
 	loses, gains, rebuilds := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	var changes []*Change
 	for _, change := range c.resources {
 		typ, action := change.Address.Type, change.Action
-		if change.Deposed != "" || change.Importing || !slices.Contains([]Action{Create, Update, Replace, Delete}, action) {
+		shifts := (action == Update || action == Replace) && slices.ContainsFunc(keysOf(change.Address), isIndex)
+		if change.Deposed != "" || change.Importing || action != Create && action != Delete && !shifts {
 			continue
 		}
 		changes = append(changes, change)
@@ -143,66 +107,78 @@ func (c *content) unsettled() (objects, wants []*likeness) {
 		gains[typ] = gains[typ] || action != Delete
 		rebuilds[typ] = rebuilds[typ] || action != Update
 	}
-	var blocks map[tfaddr.Address]declaration
-	for _, change := range changes {
-		if typ := change.Address.Type; !loses[typ] || !gains[typ] || !rebuilds[typ] {
-			continue
-		}
-		if blocks == nil {
-			blocks = c.config().blocks()
-		}
-		object, want := existing(change), wanted(change, c.config().doc, blocks[change.Address.Block()].arguments)
-		switch {
-		case change.Action == Create:
-			wants = append(wants, want)
-		case change.Action == Delete:
-			objects = append(objects, object)
-		case !want.metBy(object): // else it is in the right place, but tainted or the like
-			objects, wants = append(objects, object), append(wants, want)
-		}
-	}
-	return objects, wants
+	return slices.DeleteFunc(changes, func(change *Change) bool {
+		typ := change.Address.Type
+		return !loses[typ] || !gains[typ] || !rebuilds[typ]
+	})
 }
 
-// uniquePairs pairs each want with the object in its scope that meets it, where
-// neither has a rival. Indexing objects by their leaves keeps this linear.
-func uniquePairs(objects, wants []*likeness, scope func(*likeness) string) []pair {
-	const mostCandidates = 256 // with more, nothing about a want is distinctive
-	type entry struct{ group, path, value string }
-	groupOf := func(l *likeness) string { return l.Provider + " " + l.Address.Type + " " + scope(l) }
-	if len(wants) == 0 {
+func isIndex(key tfaddr.Key) bool {
+	_, ok := key.Index()
+	return ok
+}
+
+func shorter(a, b []*object) []*object {
+	if len(b) < len(a) {
+		return b
+	}
+	return a
+}
+
+// A matcher pairs objects with wants, in rounds.
+type matcher struct {
+	objects []*object
+	wants   []*want // still unmet
+	pairs   []pair
+}
+
+// A scope holds the objects and wants that may pair in one round.
+type scope struct{ provider, typ, name string }
+
+// settle pairs each want with the only object in its scope that meets it, unless
+// another want has the same claim.
+func (m *matcher) settle(evenWaiting bool, scopeOfObject, scopeOfWant func(tfaddr.Address) string) {
+	if len(m.wants) == 0 {
+		return
+	}
+	within := map[scope][]*object{}
+	for _, o := range m.objects {
+		if !o.taken {
+			o.scope = scope{o.Provider, o.Address.Type, scopeOfObject(o.Address)}
+			within[o.scope] = append(within[o.scope], o)
+		}
+	}
+	sole, claims := map[*want]*object{}, map[*object]int{}
+	for _, w := range m.wants {
+		if evenWaiting || !w.waits {
+			s := scope{w.Provider, w.Address.Type, scopeOfWant(w.Address)}
+			sole[w] = w.soleAmong(shorter(w.alike, within[s]), s)
+			claims[sole[w]]++
+		}
+	}
+	m.wants = slices.DeleteFunc(m.wants, func(w *want) bool {
+		o := sole[w]
+		if o == nil || claims[o] > 1 {
+			return false
+		}
+		m.pairs, o.taken = append(m.pairs, pair{o, w}), true
+		return true
+	})
+}
+
+// soleAmong returns the one free candidate in the scope that meets w, or nil.
+func (w *want) soleAmong(candidates []*object, s scope) (sole *object) {
+	const most = 512 // with more, nothing about w is distinctive
+	if len(candidates) > most {
 		return nil
 	}
-
-	index := map[entry][]*likeness{}
-	for _, object := range objects {
-		group := groupOf(object)
-		index[entry{group: group}] = append(index[entry{group: group}], object)
-		for path, value := range object.leaves {
-			index[entry{group, path, value}] = append(index[entry{group, path, value}], object)
-		}
-	}
-
-	var pairs []pair
-	claims := map[*likeness]int{}
-	for _, want := range wants {
-		group := groupOf(want)
-		candidates := index[entry{group: group}]
-		for path, value := range want.leaves {
-			if fewer := index[entry{group, path, value}]; len(fewer) < len(candidates) {
-				candidates = fewer
+	for _, o := range candidates {
+		if !o.taken && o.scope == s && w.metBy(o) {
+			if sole != nil {
+				return nil
 			}
-		}
-		if len(candidates) > mostCandidates {
-			continue
-		}
-		candidates = slices.DeleteFunc(slices.Clone(candidates), func(object *likeness) bool { return !want.metBy(object) })
-		for _, object := range candidates {
-			claims[object]++
-		}
-		if len(candidates) == 1 {
-			pairs = append(pairs, pair{candidates[0], want})
+			sole = o
 		}
 	}
-	return slices.DeleteFunc(pairs, func(p pair) bool { return claims[p.from] > 1 })
+	return sole
 }

@@ -138,12 +138,15 @@ func (p *Plan) readChanges(wire []*wireResourceChange) ([]*Change, error) {
 }
 
 func (p *Plan) readChange(w *wireResourceChange) (c *Change, err error) {
-	c = &Change{Provider: w.Provider, Deposed: w.Deposed, Reason: w.Reason, doc: p.doc, replacePaths: w.Change.ReplacePaths}
-	if c.Address, err = tfaddr.Parse(w.Address); err != nil {
+	c = &Change{
+		Provider: p.doc.string(w.Provider), Deposed: p.doc.string(w.Deposed), Reason: p.doc.string(w.Reason),
+		doc: p.doc, replacePaths: w.Change.ReplacePaths,
+	}
+	if c.Address, err = tfaddr.Parse(p.doc.string(w.Address)); err != nil {
 		return nil, err
 	}
-	if w.PreviousAddress != "" && w.PreviousAddress != w.Address {
-		if c.PreviousAddress, err = tfaddr.Parse(w.PreviousAddress); err != nil {
+	if previous := p.doc.string(w.PreviousAddress); previous != "" && previous != p.doc.string(w.Address) {
+		if c.PreviousAddress, err = tfaddr.Parse(previous); err != nil {
 			return nil, err
 		}
 	}

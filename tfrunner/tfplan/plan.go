@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
@@ -41,10 +42,11 @@ type content struct {
 	invokes   int     // provider actions
 	configAt  span
 
-	blocks lazyBlocks
-	config func() *config
-	byName func() map[[2]string][]*Change  // by type and name
-	byKey  func() map[tfaddr.Key][]*Change // by each key in the address
+	blocks     lazyBlocks
+	config     func() *config
+	selections atomic.Int64
+	byName     func() map[[2]string][]*Change  // by type and name
+	byKey      func() map[tfaddr.Key][]*Change // by each key in the address
 }
 
 // parsed returns the plan's content, which is empty for a nil or zero Plan.

@@ -37,8 +37,11 @@ func (p *Plan) Select(pattern string) ([]*Change, error) {
 // candidates returns objects among which are all that pattern matches. They are
 // few enough that a check for each instance of a large plan stays linear.
 func (c *content) candidates(pattern tfaddr.Pattern) []*Change {
-	const few = 64
+	const few = 32
 	candidates := c.resources
+	if c.selections.Add(1) <= few {
+		return candidates // an index costs as much as that many scans
+	}
 	if r, ok := pattern.Resource(); ok && len(candidates) > few {
 		candidates = c.byName()[[2]string{r.Type, r.Name}]
 	}
@@ -97,10 +100,23 @@ func (e *noMatchError) Unwrap() error { return ErrNoMatch }
 
 func (e *noMatchError) Error() string {
 	text := fmt.Sprintf("%s: %v", e.pattern, ErrNoMatch)
-	if near := e.near(); len(near) > 0 {
+	if block, ok := e.emptyBlock(); ok {
+		text += fmt.Sprintf("; %s is declared, but the plan has no instance of it", block)
+	} else if near := e.near(); len(near) > 0 {
 		text += "; did you mean " + strings.Join(near, " or ") + "?"
 	}
 	return text
+}
+
+// emptyBlock returns the block that the pattern names, if the plan has nothing of it.
+func (e *noMatchError) emptyBlock() (tfaddr.Address, bool) {
+	c := e.plan.parsed()
+	block, err := tfaddr.Parse(e.pattern.Block().String())
+	if err != nil || c.config == nil {
+		return block, false
+	}
+	_, declared := c.config().blocks()[block]
+	return block, declared && !slices.ContainsFunc(c.resources, func(c *Change) bool { return c.Address.Block() == block })
 }
 
 // near returns addresses that the pattern may have meant: one with another key,

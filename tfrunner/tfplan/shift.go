@@ -3,7 +3,6 @@ package tfplan
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,9 +35,7 @@ func withKey(a tfaddr.Address, level int, key tfaddr.Key) tfaddr.Address {
 func shiftLevel(from, to tfaddr.Address) (int, bool) {
 	fromKeys, toKeys := keysOf(from), keysOf(to)
 	for level := range min(len(fromKeys), len(toKeys)) {
-		_, wasIndex := fromKeys[level].Index()
-		_, isIndex := toKeys[level].Index()
-		if wasIndex && isIndex && fromKeys[level] != toKeys[level] {
+		if isIndex(fromKeys[level]) && isIndex(toKeys[level]) && fromKeys[level] != toKeys[level] {
 			return level, withKey(from, level, toKeys[level]) == to
 		}
 	}
@@ -94,7 +91,7 @@ func (f *shiftFinder) siblings(a tfaddr.Address, level int) []*Change {
 			if level >= len(keys) || c.Deposed != "" || c.Before.Kind() != Object {
 				continue
 			}
-			if _, ok := keys[level].Index(); ok {
+			if isIndex(keys[level]) {
 				slot := withKey(c.Address, level, tfaddr.Key{})
 				slots[slot] = append(slots[slot], c)
 			}
@@ -104,22 +101,39 @@ func (f *shiftFinder) siblings(a tfaddr.Address, level int) []*Change {
 	return f.slots[level][withKey(a, level, tfaddr.Key{})]
 }
 
-// identify picks the argument of want that best tells objects apart, and returns
+// identify picks the argument of w that best tells objects apart, and returns
 // its path and its value in each. It prefers a name, then the shortest text.
-func identify(objects []*Change, want *likeness) (path string, names []string) {
-	rank := func(leaf string) int {
-		if strings.HasSuffix(strings.ToLower(leaf), `name"]`) {
-			return 0
-		}
-		return len(want.leaves[leaf])
+func identify(objects []*Change, w *want) (path string, names []string) {
+	type candidate struct {
+		path tfaddr.Path
+		rank int
 	}
-	leaves := slices.SortedFunc(maps.Keys(want.leaves), func(a, b string) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+	var candidates []candidate
+	var collect func(path tfaddr.Path, v Value)
+	collect = func(path tfaddr.Path, v Value) {
+		for _, f := range v.fields() {
+			if len(path) > 0 || !slices.Contains(w.carried, f.name) {
+				collect(append(path, tfaddr.Name(f.name)), f.value)
+			}
+		}
+		for i, element := range v.Elements() {
+			collect(append(path, tfaddr.Index(i)), element)
+		}
+		if v.Kind() == String && len(path) > 0 {
+			rank := len(v.raw())
+			if name, _ := path[len(path)-1].Name(); strings.HasSuffix(strings.ToLower(name), "name") {
+				rank = 0
+			}
+			candidates = append(candidates, candidate{slices.Clone(path), rank})
+		}
+	}
+	collect(nil, w.After)
+	slices.SortStableFunc(candidates, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(len(a.path), len(b.path)))
 	})
-	for _, leaf := range leaves {
-		steps, _ := tfaddr.ParsePath(leaf) // written by Key.String
-		if names := distinctNames(objects, steps); names != nil {
-			return want.secrets().maskPath(steps), names
+	for _, c := range candidates {
+		if names := distinctNames(objects, c.path); names != nil {
+			return w.secrets().maskPath(c.path), names
 		}
 	}
 	return "", nil
@@ -131,7 +145,7 @@ func distinctNames(objects []*Change, path tfaddr.Path) []string {
 	var names []string
 	seen := map[string]bool{}
 	for _, object := range objects {
-		v := object.Before.walk(path)
+		v := object.Before.Walk(path)
 		if v.Kind() != String || seen[v.text()] || v.IsMasked() {
 			return nil
 		}

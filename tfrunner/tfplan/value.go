@@ -171,7 +171,7 @@ func sameNumber(a, b []byte) bool {
 
 func (v Value) raw() []byte { return v.doc.bytes(v.data) }
 
-func (v Value) text() string { return string(v.doc.unquote(v.data)) }
+func (v Value) text() string { return v.doc.string(v.data) }
 
 // As decodes v into a T by the rules of encoding/json, with secrets in clear.
 // A number decoded into an interface is a [json.Number], so it stays exact.

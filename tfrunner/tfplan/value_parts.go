@@ -28,10 +28,11 @@ func (v Value) At(path string) Value {
 	if err != nil {
 		return Value{err: err}
 	}
-	return v.walk(steps)
+	return v.Walk(steps)
 }
 
-func (v Value) walk(path tfaddr.Path) Value {
+// Walk is [Value.At] for a path that is parsed already.
+func (v Value) Walk(path tfaddr.Path) Value {
 	for i, key := range path {
 		if kind := v.Kind(); kind == Absent || kind == Unknown {
 			return v
@@ -85,7 +86,7 @@ func (v Value) splat(rest tfaddr.Path) Value {
 	}
 	var data, unknown, sensitive []string
 	for _, element := range elements {
-		found := element.walk(rest)
+		found := element.Walk(rest)
 		if found.Kind() == Absent {
 			return found
 		}

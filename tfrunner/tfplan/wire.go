@@ -50,26 +50,6 @@ func (s *skipped) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {
 
 func (s skipped) present() bool { return s.at != span{} }
 
-type wireResourceChange struct {
-	Address         string     `json:"address"`
-	PreviousAddress string     `json:"previous_address"`
-	Provider        string     `json:"provider_name"`
-	Deposed         string     `json:"deposed"`
-	Reason          string     `json:"action_reason"`
-	Change          wireChange `json:"change"`
-}
-
-type wireChange struct {
-	Actions         span `json:"actions"`
-	Before          span `json:"before"`
-	After           span `json:"after"`
-	AfterUnknown    span `json:"after_unknown"`
-	BeforeSensitive span `json:"before_sensitive"`
-	AfterSensitive  span `json:"after_sensitive"`
-	ReplacePaths    span `json:"replace_paths"`
-	Importing       span `json:"importing"`
-}
-
 type wireValues struct {
 	Outputs    map[string]wireOutput `json:"outputs"`
 	RootModule wireModule            `json:"root_module"`
