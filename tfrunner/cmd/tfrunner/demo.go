@@ -107,9 +107,6 @@ func (d *demo) start(ctx context.Context, sources []tfvars.Source) error {
 		return err
 	}
 	defer os.RemoveAll(dir) // the sandbox has its own copy
-	if dir, err = filepath.EvalSymlinks(dir); err != nil { // as origins spell it
-		return err
-	}
 	cfg, err := demoConfig(dir, d.cloud)
 	if err != nil {
 		return err
@@ -121,7 +118,7 @@ func (d *demo) start(ctx context.Context, sources []tfvars.Source) error {
 
 	fmt.Fprintf(d.out, "The module addon-autoscaler, run by %s on a simulated Huawei Cloud.\n", d.runner.Binary())
 	d.chapter("Variables", "each value, where it came from, and what it shadows")
-	for row := range strings.Lines(strings.ReplaceAll(d.runner.Vars().String(), dir+string(filepath.Separator), "")) {
+	for row := range strings.Lines(d.runner.Vars().String()) {
 		color := console.Plain
 		if strings.HasPrefix(row, " ") || strings.Contains(row, "  default (") { // so that what was set stands out
 			color = console.Dim
