@@ -222,7 +222,8 @@ func (c *call) apply() (wire.Message, error) {
 	if m.Derived = derived; op == Create {
 		m.Seed = c.freshSeed(c.request.Get(plannedState))
 	}
-	v, err := c.schema.fill(planned, supplied, inventor{c.typeName, m.Seed, c.settings})
+	seed := c.seed(slices.Concat(m.Seed, c.request.Get(plannedState))) // so that an update repeats no value
+	v, err := c.schema.fill(planned, supplied, inventor{c.typeName, seed, c.settings})
 	if err != nil {
 		return unchanged, err
 	}

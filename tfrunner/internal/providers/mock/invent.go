@@ -3,6 +3,7 @@ package mock
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"regexp"
 	"strings"
@@ -24,7 +25,7 @@ type inventor struct {
 var inherited = []string{"region", "project"}
 
 // shapes gives strings the form that modules expect of them when they take them apart. The first
-// pattern to match "TYPE.ATTRIBUTE" holds. In a form, {token}, {byte}, {number} and {letter} vary with the place.
+// pattern to match "TYPE.ATTRIBUTE" holds. The words in braces are filled in by [inventor.text].
 var shapes = []struct {
 	pattern *regexp.Regexp
 	form    string
@@ -36,6 +37,7 @@ var shapes = []struct {
 	{regexp.MustCompile(`[._]ipv6(_address(es)?)?$`), "2001:db8::{byte}"},
 	{regexp.MustCompile(`[._]ip(v4)?(_address(es)?|s)?$`), "192.0.2.{number}"},
 	{regexp.MustCompile(`[._](url|uri|endpoint|issuer)$`), "https://{token}.invalid"},
+	{regexp.MustCompile(`base64$|\.data$|\.cluster_ca_certificate$`), "{base64}"},
 	{regexp.MustCompile(`[._](at|date|time|timestamp|rfc3339)$`), "2020-01-01T00:00:00Z"},
 	{regexp.MustCompile(`[._](account|owner)_id$|^aws_caller_identity\.id$`), "123456789012"},
 	{regexp.MustCompile(`\.region$|^aws_region\.(id|name)$`), "{region}"},
@@ -91,6 +93,7 @@ func (in inventor) text(at place) string {
 		}
 		return strings.NewReplacer(
 			"{token}", token, "{type}", in.typeName, "{region}", cmp.Or(in.settings["region"], "us-east-1"),
+			"{base64}", base64.StdEncoding.EncodeToString([]byte(token)),
 			"{byte}", fmt.Sprintf("%x", sum[4]|0x10), "{number}", fmt.Sprint(sum[4]), "{letter}", string(letter),
 		).Replace(shape.form)
 	}
