@@ -3,6 +3,7 @@
 package store
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -29,6 +30,15 @@ func TestDamageHeals(t *testing.T) {
 
 	for name, damage := range map[string]func() error{
 		"changed program": func() error { return overwrite(p.Binary, "two") },
+		"changed program with its old time": func() error {
+			info, _ := os.Stat(p.Binary)
+			for sealed := changeTime(p.Binary); changeTime(p.Binary) == sealed; { // the kernel's clock is coarse
+				if err := overwrite(p.Binary, "two"); err != nil {
+					return err
+				}
+			}
+			return errors.Join(os.Chmod(p.Binary, info.Mode()), os.Chtimes(p.Binary, time.Time{}, info.ModTime()))
+		},
 		"extra file":      func() error { return os.WriteFile(p.Binary+"_v0", nil, 0o700) },
 		"no cache at all": func() error { return os.RemoveAll(m.cache.dir) },
 		"every file torn": func() error {

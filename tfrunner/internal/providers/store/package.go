@@ -42,29 +42,35 @@ func (c *cache) packageEntry(address, version, hash string) string {
 }
 
 // A packageRecord says how a package's files looked when their checksum was last found right.
-type packageRecord struct{ Stamp string }
+type packageRecord struct{ Seal string }
+
+// seal returns a text that changes with a stored package, even if its program is given back its old time.
+func seal(binary string) string { return digest(stamp(filepath.Dir(binary)), changeTime(binary)) }
 
 // findPackage returns a package if the store has it intact. It reads the
 // files only if they have been touched, as by restoring a CI job's cache.
 func (c *cache) findPackage(address, version, hash string) (Provider, bool) {
 	entry := c.packageEntry(address, version, hash)
-	files := filepath.Join(entry, filesDir)
 	var record packageRecord
-	if readJSON(filepath.Join(entry, recordFile), &record) != nil {
+	binary, err := findExecutable(filepath.Join(entry, filesDir), address)
+	if err != nil || readJSON(filepath.Join(entry, recordFile), &record) != nil {
 		return Provider{}, false
 	}
-	now := stamp(files)
-	if record.Stamp != now {
-		if sum, err := dirhash.HashDir(files, "", dirhash.Hash1); err != nil || sum != hash {
-			return Provider{}, false
-		}
-	}
-	binary, err := findExecutable(files, address)
-	if err == nil && record.Stamp != now {
-		err = errors.Join(os.Chmod(binary, 0o555), writeJSON(filepath.Join(entry, recordFile), packageRecord{stamp(files)}))
+	if record.Seal != seal(binary) && !reverify(entry, binary, hash) {
+		return Provider{}, false
 	}
 	p := Provider{Address: address, Version: version, Binary: binary, Hash: hash, CacheDir: filepath.Join(entry, "derived")}
-	return p, err == nil && os.MkdirAll(p.CacheDir, 0o700) == nil
+	return p, os.MkdirAll(p.CacheDir, 0o700) == nil
+}
+
+// reverify reports whether a package still has its checksum, and if so seals it again.
+func reverify(entry, binary, hash string) bool {
+	if info, err := os.Stat(binary); err == nil && info.Mode()&0o100 == 0 {
+		_ = os.Chmod(binary, 0o555) // some archives lose the mode; a failure shows when it is run
+	}
+	record := packageRecord{seal(binary)}
+	sum, err := dirhash.HashDir(filepath.Dir(binary), "", dirhash.Hash1)
+	return err == nil && sum == hash && writeJSON(filepath.Join(entry, recordFile), record) == nil
 }
 
 // findExecutable picks a package's program as Terraform does: the first file that is named for the provider.
@@ -124,7 +130,8 @@ func (c *cache) admit(installed, address string, lock lockEntry) (Provider, erro
 	if !slices.Contains(lock.Hashes, hash) {
 		return Provider{}, fmt.Errorf("its checksum %s is not one of those in the lock file", hash)
 	}
-	if _, err := findExecutable(arrival, address); err != nil {
+	binary, err := findExecutable(arrival, address)
+	if err != nil {
 		return Provider{}, err
 	}
 
@@ -137,7 +144,8 @@ func (c *cache) admit(installed, address string, lock lockEntry) (Provider, erro
 	if err := errors.Join(os.MkdirAll(entry, 0o700), os.RemoveAll(files), os.Rename(arrival, files)); err != nil {
 		return Provider{}, err
 	}
-	if err := c.record(filepath.Join(entry, recordFile), packageRecord{stamp(files)}); err != nil {
+	record := packageRecord{seal(filepath.Join(files, filepath.Base(binary)))}
+	if err := c.record(filepath.Join(entry, recordFile), record); err != nil {
 		return Provider{}, err
 	}
 	if p, found := c.findPackage(address, lock.Version, hash); found {

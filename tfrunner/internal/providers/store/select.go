@@ -50,7 +50,10 @@ func (j *job) wish(address string, constraints []string) wish {
 	return w
 }
 
-func withoutHost(address string) string { return address[strings.Index(address, "/"):] }
+func withoutHost(address string) string {
+	_, rest, _ := strings.Cut(address, "/")
+	return rest
+}
 
 func (j *job) engineID() string { return fmt.Sprint(j.Terraform.Tofu, j.Terraform.Version) }
 

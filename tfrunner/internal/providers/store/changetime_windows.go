@@ -1,0 +1,3 @@
+package store
+
+func changeTime(string) int64 { return 0 }
