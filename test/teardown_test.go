@@ -109,6 +109,24 @@ resource "fake_object" "ours" { name = "ours" }`)}))
 	assert.Equal(t, []string{"theirs"}, cloud.Objects())
 }
 
+func TestSandboxDoesNotForgetWhatItCreated(t *testing.T) {
+	t.Parallel()
+	testenv.NeedVersion(t, "1.7", "1.10")
+	cloud := testenv.NewCloud(t)
+	r := newSandbox(t, tfrunner.Config{Env: cloud.Env(), Dir: fakeModule(t, `resource "fake_object" "a" { name = "a" }`)})
+	mustDeploy(t, r)
+
+	require.NoError(t, r.SetModule(t.Context(), tfrunner.Module{Dir: fakeModule(t, `
+removed {
+  from = fake_object.a
+  lifecycle { destroy = false }
+}`)}))
+	_, err := r.Deploy(t.Context())
+	require.ErrorContains(t, err, "the plan forgets fake_object.a")
+	require.NoError(t, r.Close())
+	assert.Empty(t, cloud.Objects())
+}
+
 func TestCreateThatCrashesItsProviderIsNamed(t *testing.T) {
 	t.Parallel()
 	cloud := testenv.NewCloud(t)

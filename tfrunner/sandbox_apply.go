@@ -18,7 +18,7 @@ import (
 func (s *sandbox) apply(_ context.Context, in *inputs, plan *tfplan.Plan, run func(log string) error) error {
 	record := &s.entry.Record
 	imported, err := importedAfter(plan, record.Imported, s.r.cfg.AllowImports)
-	if err != nil {
+	if err := errors.Join(err, s.refuseToAbandon(plan)); err != nil {
 		return err
 	}
 	record.Imported = union(record.Imported, imported)
@@ -33,6 +33,29 @@ func (s *sandbox) apply(_ context.Context, in *inputs, plan *tfplan.Plan, run fu
 		s.appliedAt = time.Now()
 	}
 	return errors.Join(err, s.entry.Settle(undisturbed), s.trackImports(imported, err == nil))
+}
+
+// refuseToAbandon fails if plan drops from the state, alive, a real object that the sandbox created.
+func (s *sandbox) refuseToAbandon(plan *tfplan.Plan) (err error) {
+	const builtIn = "terraform.io/builtin/terraform"
+	for _, c := range plan.Changes() {
+		forgets := c.Action == tfplan.Forget || c.Action == tfplan.ForgetAndCreate
+		exists := c.Provider != builtIn && !slices.Contains(s.simulated.mocked, c.Provider)
+		if forgets && exists && !isAmong(c, s.entry.Record.Imported) {
+			err = errors.Join(err, fmt.Errorf("the plan forgets %s, which no teardown could then destroy; check this plan without applying it", c.Name()))
+		}
+	}
+	return err
+}
+
+// isAmong reports whether the object that c is about has, before the change, one of the sorted addresses.
+func isAmong(c *tfplan.Change, addresses []string) bool {
+	before := c.Address
+	if !c.PreviousAddress.IsZero() {
+		before = c.PreviousAddress
+	}
+	_, found := slices.BinarySearch(addresses, before.String())
+	return found && c.Action != tfplan.Create
 }
 
 // arm makes the present copy and variables the ones that teardown uses.
@@ -66,13 +89,8 @@ func importedAfter(plan *tfplan.Plan, now []string, allow bool) (after []string,
 		return nil, nil
 	}
 	for _, c := range plan.Resources() {
-		from := c.Address
-		if !c.PreviousAddress.IsZero() {
-			from = c.PreviousAddress
-		}
-		_, wasImported := slices.BinarySearch(now, from.String())
 		switch {
-		case !c.Importing && (!wasImported || c.Action == tfplan.Create):
+		case !c.Importing && !isAmong(c, now):
 		case c.Importing && !allow:
 			err = errors.Join(err, fmt.Errorf("the plan imports %s, which this sandbox did not create; "+
 				"set Config.AllowImports to apply it, and teardown will leave that object alive", c.Name()))
