@@ -11,7 +11,7 @@ import (
 // writeDOT names each node by its address, as `terraform graph` does, for tools that read the graph.
 func (d *diagram) writeDOT(out *bufio.Writer) {
 	fmt.Fprintf(out, `digraph plan {
-  graph [rankdir=RL, fontname="Helvetica", fontsize=11, labeljust=l, style=rounded, color=%[1]q]
+  graph [rankdir=RL, fontname="Helvetica", fontsize=11, style=rounded, color=%[1]q]
   node [shape=box, style="rounded,filled", fontname="Helvetica", fontsize=11, fontcolor=%[2]q]
   edge [color=%[1]q, arrowsize=0.7, fontname="Helvetica", fontsize=9, fontcolor=%[3]q]
 `, lineInk, textInk, mutedInk)

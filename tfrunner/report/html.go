@@ -72,7 +72,7 @@ type attribute struct {
 }
 
 func (r *Report) writeHTML(out io.Writer) error {
-	script := changesScript + graphScript + pageScript
+	script := strings.ReplaceAll(changesScript+graphScript+pageScript, "\r", "") // as a browser hashes it, whatever Git did
 	hash := sha256.Sum256([]byte(script))
 	p := page{
 		Title: r.title(), Caveat: r.caveat(), Plan: r.Plan,

@@ -57,10 +57,11 @@ func (d *diagram) writeSVG(out io.Writer) error {
 	for _, e := range d.edges {
 		p.drawEdge(e)
 	}
-	fmt.Fprintln(out, "</g>")
+	fmt.Fprintln(out, "</g>\n<g>")
 	for i := range d.blocks {
 		p.drawBlock(i)
 	}
+	fmt.Fprintln(out, "</g>")
 	fmt.Fprintf(out, `<g transform="translate(0 %d)">%s`, page.Height+footerLine+4, legend)
 	if caption := d.caption(); caption != "" {
 		fmt.Fprintf(out, `<text y="%d" fill="%s">%s</text>`, footerLine, styleOf(tfplan.Update).ink, caption)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -29,7 +30,7 @@ func (m isolated) Run() int { return testenv.Main(m.M) }
 //	await FILE                 waits until the file exists
 func TestScript(t *testing.T) {
 	t.Parallel()
-	binary := testenv.Engine(t).Path
+	engine := testenv.Engine(t)
 	mirror := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(mirror.Close)
 	testscript.Run(t, testscript.Params{
@@ -37,7 +38,13 @@ func TestScript(t *testing.T) {
 		RequireExplicitExec: true,
 		UpdateScripts:       os.Getenv("TFRUNNER_TEST_UPDATE") == "1",
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": status, "await": await},
-		Setup:               func(env *testscript.Env) error { return setup(env, binary, mirror.URL) },
+		Setup:               func(env *testscript.Env) error { return setup(env, engine.Path, mirror.URL) },
+		Condition: func(name string) (bool, error) {
+			if name != "ephemeral" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			return engine.AtLeast("1.10", "1.11"), nil
+		},
 	})
 }
 

@@ -2,23 +2,41 @@
 
 const canvas = byId("canvas");
 const panelLimit = 200;
-let svg, blocks, scale;
+let svg, blocks, parts, scale;
 let lit = [];
 
 function loadGraph() {
-  canvas.append(byId("picture").content);
-  svg = canvas.querySelector("svg");
-  const list = [...svg.querySelectorAll(".block")].map((element) =>
-    ({ element, name: element.firstChild.textContent, needs: [], neededBy: [] }));
-  for (const element of svg.querySelectorAll(".edge")) {
+  svg = byId("picture").content.firstElementChild;
+  const list = [...svg.querySelectorAll(".block")].map((element) => {
+    const [x, y] = element.getAttribute("transform").match(/\d+/g).map(Number);
+    return { element, name: element.firstChild.textContent, needs: [], neededBy: [], left: x, right: x, top: y, bottom: y };
+  });
+  const edges = [...svg.querySelectorAll(".edge")].map((element) => {
     const [from, to] = [list[element.dataset.from], list[element.dataset.to]];
     from.needs.push({ element, block: to });
     to.neededBy.push({ element, block: from });
-  }
+    return { element, left: to.left, right: from.left, top: Math.min(from.top, to.top), bottom: Math.max(from.top, to.top) };
+  });
   blocks = new Map(list.map((block) => [block.name, block]));
+  parts = [...list, ...edges];
+  for (const part of parts) part.layer = part.element.parentNode;
+  for (const layer of new Set(parts.map((part) => part.layer))) layer.replaceChildren();
+  canvas.append(svg);
   zoomTo(Math.max(0.75, fittingScale()));
-  canvas.scrollTo(0, 0);
   listenToCanvas();
+}
+
+// drawNearby leaves out what is far from the view, which a browser would take seconds to lay out.
+function drawNearby() {
+  const margin = 1000; // more than a block is wide
+  const [left, top] = [canvas.scrollLeft / scale - margin, canvas.scrollTop / scale - margin];
+  const [right, bottom] = [left + innerWidth / scale + 2 * margin, top + innerHeight / scale + 2 * margin];
+  for (const part of parts) {
+    const near = part.right > left && part.left < right && part.bottom > top && part.top < bottom;
+    if (near && !part.near) part.layer.append(part.element);
+    if (!near && part.near) part.element.remove();
+    part.near = near;
+  }
 }
 
 const fittingScale = () => Math.min(1, (canvas.clientWidth - 16) / svg.viewBox.baseVal.width);
@@ -32,9 +50,11 @@ function zoomTo(next) {
   svg.setAttribute("width", svg.viewBox.baseVal.width * scale);
   svg.setAttribute("height", svg.viewBox.baseVal.height * scale);
   canvas.scrollTo(x * growth - canvas.clientWidth / 2, y * growth - canvas.clientHeight / 2);
+  drawNearby();
 }
 
 function listenToCanvas() {
+  canvas.onscroll = window.onresize = drawNearby;
   let dragged = 0;
   canvas.onpointerdown = () => (dragged = 0);
   canvas.onpointermove = (event) => {
@@ -64,7 +84,8 @@ function showGraph(state) {
   picked?.element.classList.add("picked");
   svg.classList.toggle("narrowed", narrowed);
   byId("panel").replaceChildren(...(picked ? describeBlock(picked) : narrowed ? blockList("Matching blocks", found.map((block) => ({ block }))) : overview()));
-  if (found.length) reveal(found[0].element);
+  if (found.length) reveal(found[0]);
+  drawNearby();
 }
 
 // filterBlocks keeps the blocks with a matching change, and unchanged ones by their address.
@@ -74,8 +95,10 @@ function filterBlocks(state) {
   return [...blocks.values()].filter((block) => changed.has(block.name) || (!state.action && block.name.toLowerCase().includes(filter)));
 }
 
-function reveal(element) {
-  const [box, view] = [element.getBoundingClientRect(), canvas.getBoundingClientRect()];
+function reveal(block) {
+  block.layer.append(block.element); // so that it can be measured
+  block.near = true;
+  const [box, view] = [block.element.getBoundingClientRect(), canvas.getBoundingClientRect()];
   if (box.left >= view.left && box.right <= view.right && box.top >= view.top && box.bottom <= Math.min(view.bottom, innerHeight)) return;
   canvas.scrollBy((box.left + box.right - view.left - view.right) / 2, (box.top + box.bottom - view.top - view.bottom) / 2);
   canvas.parentElement.scrollIntoView({ block: "nearest" });
