@@ -38,7 +38,7 @@ func (r *Report) writeMarkdown(out *bufio.Writer) {
 	if len(failed) > 0 {
 		fmt.Fprintf(&c, "\n> [!CAUTION]\n> %s failed.\n", console.Count(len(failed), "check"))
 	}
-	checks = append(failed, slices.DeleteFunc(checks, verdict.failed)...)
+	checks = slices.Concat(failed, slices.DeleteFunc(checks, verdict.failed))
 	changes := gravestFirst(r.Plan.Changes())
 	kept := slices.IndexFunc(changes, func(c *tfplan.Change) bool { return !c.Destroys() })
 	if kept < 0 {

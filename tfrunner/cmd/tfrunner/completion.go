@@ -32,9 +32,10 @@ func complete(_ context.Context, cmd *cli.Command) {
 	out, last := cmd.Root().Writer, cmd.Args().Get(max(0, cmd.NArg()-1))
 	switch {
 	case strings.HasPrefix(last, "-"):
+		dashes := last[:len(last)-len(strings.TrimLeft(last, "-"))]
 		for _, flag := range cmd.VisibleFlags() {
 			_, usage := describeFlag(flag)
-			if name := "-" + flag.Names()[0]; strings.HasPrefix(name, last) {
+			if name := dashes + flag.Names()[0]; strings.HasPrefix(name, last) {
 				fmt.Fprintf(out, "%s:%s\n", name, usage)
 			}
 		}

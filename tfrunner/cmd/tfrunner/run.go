@@ -53,12 +53,15 @@ func run(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) error {
 	for _, name := range cmd.StringSlice("mock") {
 		cfg.Mocks = append(cfg.Mocks, tfrunner.Mock{Provider: name})
 	}
-	runner, err := tfrunner.Sandbox(ctx, cfg)
+	t := trial{progress: p, out: cmd.Root().Writer}
+	err = p.step("Preparing", func() (err error) { // which may have to download Terraform
+		t.runner, err = tfrunner.Sandbox(ctx, cfg)
+		return err
+	})
 	if err != nil {
 		return err
 	}
 
-	t := trial{runner: runner, progress: p, out: cmd.Root().Writer}
 	err = t.exercise(ctx, cmd.Bool("plan-only"))
 	if left := t.finish(context.WithoutCancel(ctx), cfg.Keep); left != nil {
 		return errors.Join(err, left)
