@@ -37,6 +37,7 @@ func TestMoved(t *testing.T) {
 
 func TestNoChanges(t *testing.T) {
 	verify(t, "settled", passing(expect.NoChanges()))
+	verify(t, "scoped-data", passing(expect.NoChanges()))
 	verify(t, "move-only", failing(expect.NoChanges(), "terraform_data.b: move (moved from terraform_data.a), want no changes"))
 	verify(t, "output-only", failing(expect.NoChanges(), "output.a: create, want no changes", `    null -> "a"`))
 	verify(t, "forget", failing(expect.NoChanges(), "terraform_data.a: forget, want no changes"))
