@@ -23,8 +23,8 @@ func environ(env map[string]string, address string) []string {
 }
 
 var (
-	// incidental matches variables that are for Terraform or the shell, and differ from run to run.
-	incidental = regexp.MustCompile(`^(TF_VAR_.*|TF_CLI_.*|TF_DATA_DIR|TF_REATTACH_PROVIDERS|TFRUNNER_.*|PWD|OLDPWD|SHLVL|_)$`)
+	// incidental matches variables that are for Terraform, make or the shell, and differ from run to run.
+	incidental = regexp.MustCompile(`^(TF_VAR_.*|TF_CLI_.*|TF_DATA_DIR|TF_REATTACH_PROVIDERS|TFRUNNER_.*|MAKEFLAGS|MAKELEVEL|MFLAGS|PWD|OLDPWD|SHLVL|_)$`)
 	switchLike = regexp.MustCompile(`^(?i:|[01]|true|false|yes|no|on|off)$`)
 )
 

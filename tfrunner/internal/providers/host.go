@@ -202,6 +202,9 @@ func (h *Host) Env() (map[string]string, error) {
 	for _, p := range h.proxies {
 		p.pool.nextRound()
 		p.pool.prune()
+		if p.mock == nil && h.usage != nil && h.usage.expected[p.address] != nil {
+			p.pool.any() // Terraform is sure to need one, and they can start side by side
+		}
 		if newTypes {
 			whole, err := p.description(p.pool.ctx)
 			if err != nil {

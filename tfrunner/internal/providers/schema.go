@@ -11,7 +11,7 @@ import (
 )
 
 // maxSchemas is how many are kept for one binary, each for another kind of environment.
-const maxSchemas = 8
+const maxSchemas = 16
 
 // A description is what a provider says of itself. It is a message with the fields below.
 type description wire.Message
