@@ -189,7 +189,7 @@ func Graph(want map[string][]string) tfplan.Check {
 		for name := range named {
 			problems = append(problems, name+": is no block"+suggest.Hint(name, blocks))
 		}
-		for _, edge := range g.Edges() {
+		for edge := range g.EdgesSeq() {
 			found := pair{edge.From.String(), edge.To.String()}
 			if !wanted[found] {
 				problems = append(problems, edge.String()+": this edge is not wanted")

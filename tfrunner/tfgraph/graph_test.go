@@ -64,6 +64,10 @@ func TestQueries(t *testing.T) {
 	assert.Equal(t, "[]", answer(g.Path("x.c", "x.a")))
 	assert.Equal(t, "[]", answer(g.Path("x.a", "x.a")))
 	assert.True(t, g.Complete())
+	for edge := range g.EdgesSeq() {
+		assert.Equal(t, g.Edges()[0], edge)
+		break
+	}
 
 	assert.Equal(t, `[] y.alnoe: matches no block; did you mean "y.alone"?`, answer(g.Dependencies("y.alnoe")))
 	assert.Equal(t, `[] local.near: matches no block`, answer(g.Path("x.a", "local.near")))

@@ -2,6 +2,7 @@ package tfgraph
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 
@@ -83,8 +84,13 @@ func (g *Graph) edgesAlong(route []vertex) []Edge {
 
 // Edges returns every direct dependency, sorted by From and then To.
 // It keeps those that a longer chain implies, which `terraform graph` drops.
-func (g *Graph) Edges() []Edge {
-	var edges []Edge
+func (g *Graph) Edges() []Edge { return slices.Collect(g.EdgesSeq()) }
+
+// EdgesSeq yields the [Graph.Edges] one by one. There can be millions: depends_on
+// between two modules joins every block of one to every block of the other.
+func (g *Graph) EdgesSeq() iter.Seq[Edge] { return g.yieldEdges }
+
+func (g *Graph) yieldEdges(yield func(Edge) bool) {
 	var hops []hop
 	behind := map[vertex][]hop{} // many blocks use the same value
 	for from, block := range g.blocks {
@@ -97,10 +103,11 @@ func (g *Graph) Edges() []Edge {
 		}
 		slices.SortStableFunc(hops, func(a, b hop) int { return cmp.Or(a.to-b.to, len(a.via)-len(b.via)) })
 		for _, h := range slices.CompactFunc(hops, func(a, b hop) bool { return a.to == b.to }) {
-			edges = append(edges, Edge{From: block, To: g.blocks[h.to], Via: h.via})
+			if !yield(Edge{From: block, To: g.blocks[h.to], Via: h.via}) {
+				return
+			}
 		}
 	}
-	return edges
 }
 
 // A hop is the far end of an edge, and the route to it.
