@@ -1,6 +1,7 @@
 package report
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -17,12 +18,14 @@ type diagram struct {
 	modules []module // the root first, and a parent before its children
 	edges   []edge
 	gaps    []string
+	omitted int // blocks; see trimmed
 }
 
 type block struct {
 	address   tfaddr.Address
 	name      string // the address as text
 	module    int
+	stage     int // in the order of creation
 	instances []tfgraph.Instance
 	style     style  // of the gravest action among the instances
 	tally     string // "create", or "1 replace, 2 no-op"
@@ -40,32 +43,51 @@ type edge struct {
 	via []string
 }
 
-func newDiagram(plan *tfplan.Plan) (*diagram, error) {
+// maxDrawnEdges bounds a picture. One depends_on between large modules stands for millions of edges.
+const maxDrawnEdges = 200_000
+
+var errTooLarge = errors.New("the graph has more than " + console.Number(maxDrawnEdges) + " edges, too many for a picture; write it as text, JSON or DOT")
+
+func newDiagram(plan *tfplan.Plan, format Format) (*diagram, error) {
 	graph, err := plan.Graph()
 	if err != nil {
 		return nil, err
 	}
-	d := &diagram{modules: []module{{}}}
-	blocks, modules := map[tfaddr.Address]int{}, map[tfaddr.Module]int{"": 0}
+	d, blocks := new(diagram), map[tfaddr.Address]int{}
 	for i, node := range graph.Nodes() {
 		b := block{address: node.Address, name: node.Address.String(), instances: node.Instances}
-		b.module = d.moduleFor(node.Address.Module, modules)
 		b.style, b.tally = tally(b)
 		d.blocks, blocks[node.Address] = append(d.blocks, b), i
 	}
-	for _, stage := range graph.Order() {
-		for _, address := range stage {
-			m := &d.modules[modules[address.Module]]
-			m.blocks = append(m.blocks, blocks[address])
+	for stage, addresses := range graph.Order() {
+		for _, address := range addresses {
+			d.blocks[blocks[address]].stage = stage
 		}
 	}
-	for _, e := range graph.Edges() {
+	d.group()
+	for e := range graph.EdgesSeq() {
+		if format == SVG && len(d.edges) == maxDrawnEdges {
+			return nil, errTooLarge
+		}
 		d.edges = append(d.edges, edge{layout.Edge{From: blocks[e.From], To: blocks[e.To]}, e.Via})
 	}
 	for _, gap := range graph.Gaps() {
 		d.gaps = append(d.gaps, plan.Mask(gap.String()))
 	}
 	return d, nil
+}
+
+// group puts each block in its module.
+func (d *diagram) group() {
+	d.modules = []module{{}}
+	known := map[tfaddr.Module]int{"": 0}
+	for i, b := range d.blocks {
+		m := d.moduleFor(b.address.Module, known)
+		d.blocks[i].module, d.modules[m].blocks = m, append(d.modules[m].blocks, i)
+	}
+	for _, m := range d.modules {
+		slices.SortStableFunc(m.blocks, func(a, b int) int { return d.blocks[a].stage - d.blocks[b].stage })
+	}
 }
 
 // moduleFor returns the index of a module, adding it and its ancestors if they are not known.
@@ -85,10 +107,10 @@ func (d *diagram) moduleFor(address tfaddr.Module, known map[tfaddr.Module]int) 
 
 func tally(b block) (style, string) {
 	switch {
+	case b.idle():
+		return styleOf(tfplan.NoOp), "no instances"
 	case b.address.Mode == tfaddr.Ephemeral:
 		return styleOf(tfplan.NoOp), "ephemeral"
-	case len(b.instances) == 0:
-		return styleOf(tfplan.NoOp), "no instances"
 	}
 	counts := make([]int, len(styles()))
 	gravest := len(counts)
@@ -112,6 +134,9 @@ func tally(b block) (style, string) {
 	}
 	return styles()[gravest], strings.Join(parts, ", ")
 }
+
+// idle reports whether the block is turned off, as by count = 0. No plan lists ephemeral instances.
+func (b block) idle() bool { return len(b.instances) == 0 && b.address.Mode != tfaddr.Ephemeral }
 
 // localName returns the block's address within its module.
 func (b block) localName() string {

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	_ "embed" // the page's parts
 	"encoding/base64"
+	"errors"
 	"html/template"
 	"io"
 	"strings"
@@ -107,15 +108,17 @@ func (p *page) drawGraph() error {
 		p.GraphNote = "A state has no graph."
 		return nil
 	}
-	d, err := newDiagram(p.Plan)
+	d, err := newDiagram(p.Plan, SVG)
+	if errors.Is(err, errTooLarge) {
+		p.GraphNote = "Not drawn: " + err.Error() + "."
+		return nil
+	}
 	if err != nil {
 		return err
 	}
 	var svg strings.Builder
 	p.GraphNote, p.Gaps = d.caption(), console.Excerpt(strings.Join(d.gaps, "\n"))
-	if err := d.writeSVG(&svg); err != nil {
-		p.GraphNote = "Not drawn: " + err.Error() + "."
-	}
+	d.writeSVG(&svg)
 	p.Graph = template.HTML(svg.String()) // it escapes its own text
 	return nil
 }

@@ -10,9 +10,10 @@ import (
 )
 
 func (d *diagram) writeMermaid(out *bufio.Writer) {
+	d = d.trimmed()
 	fmt.Fprintln(out, "flowchart RL")
-	if caption := d.caption(); caption != "" {
-		fmt.Fprintf(out, "  gaps>\"%s\"]\n", caption)
+	if note := strings.TrimSpace(d.caption() + " " + d.omission()); note != "" {
+		fmt.Fprintf(out, "  note>\"%s\"]\n", note)
 	}
 	d.mermaidModule(out, d.modules[0], "  ")
 	for _, e := range d.edges {

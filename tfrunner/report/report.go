@@ -90,7 +90,7 @@ func (r *Report) Write(w io.Writer, format Format) error {
 // An incomplete graph says so; see [tfplan.Sources].
 func (r *Report) WriteGraph(w io.Writer, format Format) error {
 	return r.buffered(w, func(out *bufio.Writer) error {
-		d, err := newDiagram(r.Plan)
+		d, err := newDiagram(r.Plan, format)
 		if err != nil {
 			return err
 		}
@@ -104,7 +104,7 @@ func (r *Report) WriteGraph(w io.Writer, format Format) error {
 		case DOT:
 			d.writeDOT(out)
 		case SVG:
-			return d.writeSVG(out)
+			d.writeSVG(out)
 		default:
 			return fmt.Errorf("a graph has no format %q", format)
 		}

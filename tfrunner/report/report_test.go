@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -182,6 +183,29 @@ func TestAnIncompleteGraphSaysSo(t *testing.T) {
 	assert.Contains(t, written(t, r.Write, HTML), "<summary>Incomplete: ")
 }
 
+func TestPicturesLeaveOutIdleBlocks(t *testing.T) {
+	t.Parallel()
+	r := &Report{Plan: parse(t, []byte(`{"format_version": "1.2", "planned_values": {},
+		"resource_changes": [
+			{"address": "a.first", "change": {"actions": ["create"]}},
+			{"address": "a.last", "change": {"actions": ["create"]}}],
+		"configuration": {"root_module": {"resources": [
+			{"address": "a.first"},
+			{"address": "a.between", "depends_on": ["a.first"]},
+			{"address": "a.aside", "depends_on": ["a.first"]},
+			{"address": "a.last", "depends_on": ["a.between"]}]}}}`))}
+	for _, format := range []Format{SVG, Mermaid} {
+		picture := written(t, r.WriteGraph, format)
+		assert.Contains(t, picture, "a.between", "the only link from last to first")
+		assert.NotContains(t, picture, "a.aside")
+		assert.Contains(t, picture, "Not shown: 1 block with no instances.")
+	}
+	assert.Equal(t, 2, strings.Count(written(t, r.WriteGraph, Mermaid), " --> "))
+	for _, format := range []Format{Text, JSON, DOT} {
+		assert.Contains(t, written(t, r.WriteGraph, format), "a.aside")
+	}
+}
+
 func TestAStateHasAReportButNoGraph(t *testing.T) {
 	t.Parallel()
 	state, err := tfplan.ParseState(read(t, "../tfplan/testdata/terraform-1.15.5/state.json"))
@@ -202,8 +226,15 @@ func TestLongValuesShowWhereTheyDiffer(t *testing.T) {
 
 func TestAPictureHasALimit(t *testing.T) {
 	t.Parallel()
-	d := diagram{edges: make([]edge, maxDrawnEdges+1)}
-	assert.EqualError(t, d.writeSVG(io.Discard), "the graph has 200,001 edges, and a picture holds at most 200,000; write it as text, JSON or DOT")
+	var blocks []string
+	for i := range 2000 { // for four million edges
+		blocks = append(blocks, fmt.Sprintf(`{"address": "a.r%d"}`, i))
+	}
+	r := &Report{Plan: parse(t, fmt.Appendf(nil, `{"format_version": "1.2", "planned_values": {}, "configuration": {"root_module": {"module_calls": {
+		"base": {"module": {"resources": [%s]}},
+		"top": {"module": {"resources": [%[1]s]}, "depends_on": ["module.base"]}}}}}`, strings.Join(blocks, ",")))}
+	assert.ErrorContains(t, r.WriteGraph(io.Discard, SVG), "more than 200,000 edges")
+	assert.Contains(t, written(t, r.Write, HTML), "Not drawn: the graph has more than 200,000 edges")
 }
 
 type fullDisk struct{}

@@ -11,9 +11,6 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
-// maxDrawnEdges bounds a picture. A few depends_on between large modules stand for millions of edges.
-const maxDrawnEdges = 200_000
-
 // Sizes in pixels, but for the label's.
 const (
 	pageMargin      = 20
@@ -30,11 +27,8 @@ type picture struct {
 	out io.Writer
 }
 
-func (d *diagram) writeSVG(out io.Writer) error {
-	if len(d.edges) > maxDrawnEdges {
-		return fmt.Errorf("the graph has %s, and a picture holds at most %s; write it as text, JSON or DOT",
-			console.Count(len(d.edges), "edge"), console.Number(maxDrawnEdges))
-	}
+func (d *diagram) writeSVG(out io.Writer) {
+	d = d.trimmed()
 	p := picture{d, layout.Place(d.outline()), out}
 	page := p.Groups[0]
 	legend, legendWidth := d.legend()
@@ -67,7 +61,6 @@ func (d *diagram) writeSVG(out io.Writer) error {
 		fmt.Fprintf(out, `<text y="%d" fill="%s">%s</text>`, footerLine, styleOf(tfplan.Update).ink, caption)
 	}
 	fmt.Fprint(out, "</g>\n</g>\n</svg>\n")
-	return nil
 }
 
 // outline returns what the layout needs to know.
@@ -113,7 +106,7 @@ func (p picture) drawBlock(i int) {
 	box, b := p.Nodes[i], p.blocks[i]
 	kind, name := b.labels()
 	dashes := ""
-	if len(b.instances) == 0 {
+	if b.idle() {
 		dashes = ` stroke-dasharray="4 3"`
 	}
 	fmt.Fprintf(p.out, `<g class="block %s" transform="translate(%d %d)"><title>%s</title><rect width="%d" height="%d" rx="6" fill="%s" stroke="%s"%s/>`,
@@ -133,6 +126,7 @@ func (d *diagram) legend() (markup string, width int) {
 	if len(d.blocks) == 0 {
 		hint = "The plan has no resources."
 	}
+	hint = strings.TrimSuffix(hint+" · "+d.omission(), " · ")
 	return markup + fmt.Sprintf(`<text x="%d">%s</text>`, width, hint), width + textWidth(hint, 11)
 }
 

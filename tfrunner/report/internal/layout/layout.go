@@ -56,7 +56,7 @@ func Place(g Graph) *Layout {
 
 	l := &Layout{Nodes: make([]Box, len(nodes)), Groups: make([]Box, len(groups))}
 	margin := framePadding * groups[0].levels
-	l.gutter = minGutter + 2*margin
+	l.gutter = minGutter + 2*margin + 16*min(groups[0].height/500, 5) // tall bends need room to be told apart
 	lefts, widths := measureColumns(g, columns, margin, l.gutter)
 	for i, node := range nodes {
 		l.Nodes[i] = Box{lefts[columns[i]], node.top(nil), widths[columns[i]], NodeHeight}
