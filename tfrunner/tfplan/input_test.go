@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding"
@@ -137,25 +140,54 @@ func FuzzParse(f *testing.F) {
 {"address":"a.b[2]","change":{"actions":["delete"],"before":{"z":"b"}}}]}`), "x[*].y")
 	f.Add([]byte(`{"format_version":"1.0","values":{"root_module":{"resources":[{"address":"a.b","values":{"x":1},"sensitive_values":{"x":true}}]}}}`), "x")
 
-	f.Fuzz(func(t *testing.T, data []byte, path string) {
-		if outputs, err := tfplan.ParseOutputs(data); err == nil {
-			_ = fmt.Sprint(outputs)
+	f.Fuzz(exercise)
+}
+
+// TestMisshapenPlans swaps parts of real plans for one another, which keeps the
+// JSON valid and so reaches further than most of what a fuzzer makes.
+func TestMisshapenPlans(t *testing.T) {
+	recorded.Files(t, "errored-condition.json", misshape)
+	recorded.Files(t, "shift.json", misshape)
+}
+
+func misshape(t *testing.T, data []byte) {
+	var parts [][2]int64
+	for dec := jsontext.NewDecoder(bytes.NewReader(data)); ; {
+		if _, err := dec.ReadToken(); err != nil {
+			break
 		}
-		p, err := tfplan.Parse(data)
-		if err != nil {
-			if p, err = tfplan.ParseState(data); err != nil {
-				return
-			}
+		if rest := data[dec.InputOffset():]; bytes.HasPrefix(rest, []byte(":")) {
+			value, err := jsontext.NewDecoder(bytes.NewReader(rest[1:])).ReadValue()
+			require.NoError(t, err)
+			parts = append(parts, [2]int64{dec.InputOffset() + 1, dec.InputOffset() + 1 + int64(len(value))})
 		}
-		printAll(t, p)
-		_, err = p.Select(path)
-		_ = fmt.Sprint(err)
-		for _, c := range p.Resources() {
-			for _, v := range []tfplan.Value{c.Before.At(path), c.After.At(path), c.After.At(path).JSON()} {
-				_, err := tfplan.As[any](v)
-				_ = fmt.Sprint(v, v.IsMasked(), err)
-				require.Equal(t, v.IsKnown(), v.Equal(v)) //nolint:gocritic // reflexivity is the property
-			}
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 100 {
+		to, from := parts[random.IntN(len(parts))], parts[random.IntN(len(parts))]
+		exercise(t, slices.Concat(data[:to[0]], data[from[0]:from[1]], data[to[1]:]), "input[*]")
+	}
+}
+
+// exercise reads all that it can of data, which must not panic.
+func exercise(t *testing.T, data []byte, path string) {
+	if outputs, err := tfplan.ParseOutputs(data); err == nil {
+		_ = fmt.Sprint(outputs)
+	}
+	p, err := tfplan.Parse(data)
+	if err != nil {
+		if p, err = tfplan.ParseState(data); err != nil {
+			return
 		}
-	})
+	}
+	printAll(t, p)
+	_, err = p.Select(path)
+	_ = fmt.Sprint(err)
+	for _, c := range p.Resources() {
+		for _, v := range []tfplan.Value{c.Before.At(path), c.After.At(path), c.After.At(path).JSON()} {
+			_, err := tfplan.As[any](v)
+			_ = fmt.Sprint(v, v.IsMasked(), err)
+			require.Equal(t, v.IsKnown(), v.Equal(v)) //nolint:gocritic // reflexivity is the property
+		}
+	}
 }

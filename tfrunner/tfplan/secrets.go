@@ -40,7 +40,9 @@ func (s *secrets) in(text string) bool { return s.mask(text) != text }
 
 // inNumber is in for a number. One of a digit or two is too common to be taken
 // for a copy of a secret.
-func (s *secrets) inNumber(number []byte) bool { return len(number) >= minDigits && s.in(string(number)) }
+func (s *secrets) inNumber(number []byte) bool {
+	return len(number) >= minDigits && s.in(string(number))
+}
 
 func (s *secrets) maskKey(key tfaddr.Key) tfaddr.Key {
 	if name, ok := key.Name(); ok {
