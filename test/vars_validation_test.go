@@ -115,6 +115,15 @@ func TestValidateTellsInputsApart(t *testing.T) {
 	))
 }
 
+func TestValidateLongTable(t *testing.T) {
+	t.Parallel()
+	cases := make([]tftest.VarCase, 260) // more than one process takes
+	for i := range cases {
+		cases[i] = tftest.VarCase{Vars: tfvars.Values{"port": i + 1}, Rejected: []string{"must be even", ""}[i%2]}
+	}
+	tftest.ValidateVars(t, tfrunner.Config{Dir: testenv.Files(t, map[string]string{"main.tf": varsPortModule})}, cases)
+}
+
 func TestValidateReadsJSONAndOverrides(t *testing.T) {
 	t.Parallel()
 	cfg := tfrunner.Config{Dir: "模块 a", FS: fstest.MapFS{

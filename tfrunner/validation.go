@@ -31,9 +31,9 @@ func (v Verdict) String() string {
 // ValidateVars returns a verdict on each of the inputs, laid by itself over cfg.Vars. An input is rejected
 // if it does not resolve, or if it fails a validation block of the root module, which Terraform evaluates.
 //
-// One Terraform process judges the whole table. It is given only variables and the locals that they use, so it
-// needs no init, provider or credentials. A validation that does need a provider or a child module is left
-// out, and it is an error for an input to set a variable that such a validation reads.
+// One Terraform process judges up to 250 different values. It is given only variables and the locals that they
+// use, so it needs no init, provider or credentials. A validation that does need a provider or a child module
+// is left out, and it is an error for an input to set a variable that such a validation reads.
 func ValidateVars(ctx context.Context, cfg Config, inputs ...tfvars.Source) (_ []Verdict, err error) {
 	if cfg, err = cfg.settled(); err != nil {
 		return nil, err
@@ -56,8 +56,10 @@ func ValidateVars(ctx context.Context, cfg Config, inputs ...tfvars.Source) (_ [
 			return nil, fmt.Errorf("validate input %d: %w", i+1, err)
 		}
 	}
-	if err := table.judge(ctx); err != nil {
-		return nil, err
+	for trials := range slices.Chunk(table.trials, maxTrials) {
+		if err := table.judge(ctx, trials); err != nil {
+			return nil, err
+		}
 	}
 	verdicts := make([]Verdict, len(rows))
 	for i, row := range rows {

@@ -1,6 +1,7 @@
 package tfrunner
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -35,18 +36,20 @@ var (
 	loadedFile = regexp.MustCompile(`\.(tf|tofu|tfvars)(\.json)?$`)
 )
 
-// judge runs Terraform once, and gives each trial its errors.
-func (t *table) judge(ctx context.Context) error {
-	if len(t.trials) == 0 {
-		return nil
-	}
-	check := t.trial(control, []string{"true"})
+// maxTrials is the number of trials for one process. Terraform's time is quadratic in it.
+const maxTrials = 250
+
+// judge runs Terraform once, and gives each of the trials its errors.
+func (t *table) judge(ctx context.Context, trials []*trial) error {
+	check := &trial{rule: control, values: []string{"true"}}
+	trials = append(slices.Clip(trials), check)
 	env, err := sandboxEnv(t.cfg.Env)
 	if err != nil {
 		return err
 	}
+	env["GOGC"] = cmp.Or(env["GOGC"], "400") // the process is small and brief, and spends much of it collecting
 	tf := engine.Terraform{Binary: t.binary.Path, Env: env}
-	if tf.Dir, err = t.write(); err != nil {
+	if tf.Dir, err = t.write(trials); err != nil {
 		return fmt.Errorf("write the validation table: %w", err)
 	}
 
@@ -62,7 +65,7 @@ func (t *table) judge(ctx context.Context) error {
 		if Severity(raw.Severity) != SeverityError {
 			continue
 		}
-		owner, d := t.locate(raw)
+		owner, d := t.locate(raw, trials)
 		if unclaimed = unclaimed || owner == nil; owner != nil {
 			owner.errors = append(owner.errors, d)
 		}
@@ -77,7 +80,7 @@ func (t *table) judge(ctx context.Context) error {
 }
 
 // locate finds the trial that a diagnostic is about, if any, and rewrites it to speak of the real module.
-func (t *table) locate(raw engine.Diagnostic) (*trial, Diagnostic) {
+func (t *table) locate(raw engine.Diagnostic, trials []*trial) (*trial, Diagnostic) {
 	raw.Detail = trialFile.ReplaceAllString(raw.Detail, "")
 	d := t.obs.masked([]engine.Diagnostic{raw})[0]
 	match := trialFile.FindStringSubmatch(d.File)
@@ -85,7 +88,7 @@ func (t *table) locate(raw engine.Diagnostic) (*trial, Diagnostic) {
 		return nil, d
 	}
 	index, _ := strconv.Atoi(match[1])
-	owner := t.trials[index]
+	owner := trials[index]
 	if d.File = strings.TrimPrefix(d.File, match[0]); d.File == "" {
 		d.File = varFileName // the call stands for the place where the value was set
 	}
@@ -100,8 +103,8 @@ func (t *table) locate(raw engine.Diagnostic) (*trial, Diagnostic) {
 }
 
 // write writes a root module that calls each trial, and returns its directory.
-func (t *table) write() (string, error) {
-	dir, err := t.surroundings()
+func (t *table) write(trials []*trial) (string, error) {
+	dir, err := t.surroundings(trials)
 	if err != nil {
 		return "", err
 	}
@@ -109,7 +112,7 @@ func (t *table) write() (string, error) {
 	manifest := []installed{{Dir: "."}}
 	files := map[string]string{}
 	var values strings.Builder
-	for i, trial := range t.trials {
+	for i, trial := range trials {
 		name := fmt.Sprint("tfrunner-trial-", i)
 		var declarations, arguments string
 		for j, variable := range trial.variables {
@@ -138,12 +141,16 @@ func (t *table) write() (string, error) {
 }
 
 // surroundings returns a directory with no configuration, but with the module's other files if a rule may read them.
-func (t *table) surroundings() (string, error) {
-	if !slices.ContainsFunc(t.trials, func(trial *trial) bool { return trial.readsFiles }) {
-		return t.private("root"), nil
+func (t *table) surroundings(trials []*trial) (string, error) {
+	top, err := os.MkdirTemp(t.scratch, "table")
+	if err != nil {
+		return "", err
 	}
-	copied := replica.At(t.private("copy"), t.module.Dir)
-	if _, err := copied.Fill(t.module, t.cfg.Include, copied.Top); err != nil {
+	if !slices.ContainsFunc(trials, func(trial *trial) bool { return trial.readsFiles }) {
+		return top, nil
+	}
+	copied := replica.At(top, t.module.Dir)
+	if _, err := copied.Fill(t.module, t.cfg.Include, top); err != nil {
 		return "", err
 	}
 	entries, err := os.ReadDir(copied.Dir)

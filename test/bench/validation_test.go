@@ -15,10 +15,9 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
-// BenchmarkValidation judges 100 different inputs to examples/cdn-origins, half of them bad. The module has
-// no provider, and Terratest runs init once and then a plan for each input, so this is Terratest at its best.
+// BenchmarkValidation judges 100 different inputs to examples/cdn-origins, half of them bad. Terratest runs init
+// once and then a plan for each input. Its time depends on the module's providers, and tfrunner's does not.
 func BenchmarkValidation(b *testing.B) {
-	const module = "../../examples/cdn-origins"
 	cases := make([]tftest.VarCase, 100)
 	for i := range cases {
 		origin := map[string]any{"type": "ipaddr", "content": "192.0.2.1", "port": 65486 + i}
@@ -27,18 +26,27 @@ func BenchmarkValidation(b *testing.B) {
 			cases[i].Rejected = "from 1 to 65535"
 		}
 	}
-	binary := testenv.Engine(b).Path
+	b.Run("no-provider", func(b *testing.B) { compareValidation(b, "", cases) })
+	b.Run("tls-provider", func(b *testing.B) {
+		testenv.NeedProviders(b, "tls")
+		compareValidation(b, `resource "tls_private_key" "cdn" { algorithm = "ECDSA" }`, cases)
+	})
+}
+
+func compareValidation(b *testing.B, resources string, cases []tftest.VarCase) {
+	binary, dir := testenv.Engine(b).Path, testenv.Files(b, map[string]string{"more.tf": resources})
+	require.NoError(b, os.CopyFS(dir, os.DirFS("../../examples/cdn-origins")))
+	options := &terraform.Options{TerraformBinary: binary, TerraformDir: dir, Logger: logger.Discard, NoColor: true}
+	discardStdout(b)
+	terraform.Init(b, options)
 
 	var ours, theirs time.Duration
 	for b.Loop() {
 		start := time.Now()
-		tftest.ValidateVars(b, tfrunner.Config{Dir: module, Binary: binary}, cases)
+		tftest.ValidateVars(b, tfrunner.Config{Dir: dir, Binary: binary}, cases)
 		ours += time.Since(start)
 
-		options := &terraform.Options{TerraformBinary: binary, TerraformDir: b.TempDir(), Logger: logger.Discard, NoColor: true}
-		require.NoError(b, os.CopyFS(options.TerraformDir, os.DirFS(module)))
 		start = time.Now()
-		terraform.Init(b, options)
 		for _, c := range cases {
 			options.Vars = c.Vars.(tfvars.Values)
 			if _, err := terraform.PlanE(b, options); c.Rejected == "" {
@@ -49,8 +57,19 @@ func BenchmarkValidation(b *testing.B) {
 		}
 		theirs += time.Since(start)
 	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(ours.Seconds()/float64(b.N), "tfrunner-s")
-	b.ReportMetric(theirs.Seconds()/float64(b.N), "terratest-s")
-	b.ReportMetric(float64(theirs)/float64(ours), "x")
+	b.ReportMetric(float64(ours)/float64(b.N), "ns/op")
+	b.ReportMetric(float64(theirs)/float64(b.N), "terratest-ns/op")
+	b.ReportMetric(float64(theirs)/float64(ours), "ratio")
+}
+
+// discardStdout keeps out of the results what Terratest prints whatever its Logger.
+func discardStdout(b *testing.B) {
+	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	require.NoError(b, err)
+	stdout := os.Stdout
+	os.Stdout = null
+	b.Cleanup(func() {
+		os.Stdout = stdout
+		null.Close()
+	})
 }
