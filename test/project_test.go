@@ -55,8 +55,9 @@ func TestCodeInTheDocsIsCompiled(t *testing.T) {
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 	t.Parallel()
 	link := regexp.MustCompile(`\]\(([\w./-]+)(?:#[\w-]+)?\)`)
+	code := regexp.MustCompile("(?s)```.*?```|`.*?`")
 	for page, text := range repositoryFiles(t, ".md") {
-		for _, target := range link.FindAllStringSubmatch(text, -1) {
+		for _, target := range link.FindAllStringSubmatch(code.ReplaceAllString(text, ""), -1) {
 			_, err := os.Stat(filepath.Join(filepath.Dir(page), target[1]))
 			assert.NoError(t, err, "in %s", page)
 		}
