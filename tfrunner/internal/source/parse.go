@@ -19,7 +19,7 @@ import (
 // Limits on one file. The parser recurses once for each level of nesting,
 // and takes time quadratic in the lines of a heredoc.
 const (
-	MaxFileSize     = 64 << 20
+	MaxFileSize     = 32 << 20
 	MaxNesting      = 1000
 	MaxHeredocLines = 20_000
 )
