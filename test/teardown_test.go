@@ -9,6 +9,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -176,4 +177,22 @@ func TestKeptSandboxResumesOnlyAsItWas(t *testing.T) {
 	require.NoError(t, resumed.Close())
 	assert.Empty(t, cloud.Objects())
 	assert.NoDirExists(t, resumed.Dir())
+}
+
+func TestPanicInOnEventLeaksNothing(t *testing.T) {
+	t.Parallel()
+	cloud := testenv.NewCloud(t)
+	r := newSandbox(t, tfrunner.Config{
+		Env: cloud.Env(),
+		Dir: fakeModule(t, "resource \"fake_object\" \"slow\" {\n name = \"slow\"\n create_delay = \"1h\"\n}"),
+		OnEvent: func(e tfrunner.Event) {
+			if e.Kind == tfrunner.ResourceStarted && e.Action == tfplan.Create {
+				awaitObjects(t, cloud, 1)
+				panic("a bug of the caller's")
+			}
+		},
+	})
+	require.Panics(t, func() { _, _ = r.Deploy(t.Context()) })
+	require.NoError(t, r.Close())
+	assert.Empty(t, cloud.Objects())
 }

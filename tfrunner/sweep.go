@@ -222,10 +222,10 @@ func (w sweeper) readVariables() {
 	_, w.ephemeral, _ = given.SplitEphemeral()
 }
 
-// prepare accounts for an apply that was cut off, and checks that destroying can do what it should.
+// prepare checks that destroying can do what it should.
 func (w sweeper) prepare(hasObjects bool) error {
-	if err := w.entry.Settle(false); err != nil || !hasObjects {
-		return err
+	if !hasObjects {
+		return nil
 	}
 	for _, name := range w.entry.Record.Ephemeral {
 		if _, given := w.ephemeral[name]; !given {

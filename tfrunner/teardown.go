@@ -102,12 +102,13 @@ func (s *sandbox) teardown(ctx context.Context) *LeakError {
 	if state, err := s.entry.State(); err == nil {
 		s.r.obs.hide(state.Secrets()...)
 	}
+	unsettled := s.entry.Settle(false) // an apply that its owner did not see to the end
 	survivors, err := s.entry.Survivors()
 	if len(survivors) > 0 {
 		err = s.r.obs.command("destroy", func() error { return s.r.failure(ctx, "destroy", s.destroyObjects(ctx)) })
 		survivors, _ = s.entry.Survivors()
 	}
-	if err == nil && len(s.entry.Record.Orphans) == 0 {
+	if err = errors.Join(unsettled, err); err == nil && len(s.entry.Record.Orphans) == 0 {
 		return nil
 	}
 	return &LeakError{Sandbox: s.entry.ID, Err: err, Survivors: s.r.obs.objects(survivors), Orphans: s.r.obs.objects(s.entry.Record.Orphans)}

@@ -41,6 +41,8 @@ func (tf Terraform) Run(ctx context.Context, c Command) ([]Diagnostic, error) {
 	}
 	defer log.Close()
 
+	ctx, interrupt := context.WithCancel(ctx)
+	defer interrupt()
 	cmd := tf.command(ctx, c.Args)
 	cmd.Stdout, cmd.Stderr = sink, sink
 	if err := cmd.Start(); err != nil {
@@ -51,6 +53,10 @@ func (tf Terraform) Run(ctx context.Context, c Command) ([]Diagnostic, error) {
 	go func() {
 		exit = cmd.Wait()
 		close(ended)
+	}()
+	defer func() { // if OnMessage panics, the state must be saved before anyone reads it
+		interrupt()
+		<-ended
 	}()
 
 	diags, text := collect(&follower{file: log, ended: ended}, c.OnMessage)
