@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"log/slog"
+	"sync"
 	"testing"
 	"testing/fstest"
 
@@ -133,6 +134,27 @@ resource "fake_object" "slow" {
 	require.NoError(t, r.Close())
 	err := <-result
 	require.ErrorIs(t, err, context.Canceled)
+	require.ErrorIs(t, err, tfrunner.ErrClosed)
+	assert.Empty(t, cloud.Objects())
+}
+
+func TestChecksMayCallTheRunner(t *testing.T) {
+	t.Parallel()
+	cloud := testenv.NewCloud(t)
+	r := newSandbox(t, tfrunner.Config{Env: cloud.Env(), Dir: fakeModule(t, `resource "fake_object" "a" { name = "a" }`)})
+	var deploys sync.WaitGroup
+	for range 2 {
+		deploys.Go(func() {
+			_, err := r.Deploy(t.Context(), func(*tfplan.Plan) error {
+				_, err := r.Outputs(t.Context())
+				return err
+			})
+			assert.NoError(t, err)
+		})
+	}
+	deploys.Wait()
+
+	_, err := r.Deploy(t.Context(), func(*tfplan.Plan) error { return r.Close() })
 	require.ErrorIs(t, err, tfrunner.ErrClosed)
 	assert.Empty(t, cloud.Objects())
 }

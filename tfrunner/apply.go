@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
@@ -17,8 +18,14 @@ func (r *Runner) Apply(ctx context.Context, plan *tfplan.Plan) (tfplan.Outputs, 
 }
 
 // Deploy plans, checks and applies. After a failure that [Retry.Transient] accepts
-// it starts again from a new plan, which must pass the checks too.
+// it starts again from a new plan, which must pass the checks too. A check may call the runner, except to deploy.
 func (r *Runner) Deploy(ctx context.Context, checks ...tfplan.Check) (tfplan.Outputs, error) {
+	select {
+	case r.deploying <- struct{}{}:
+		defer func() { <-r.deploying }()
+	case <-ctx.Done():
+		return nil, engine.ContextError(ctx)
+	}
 	return inTurn(ctx, r, func(ctx context.Context) (outputs tfplan.Outputs, err error) {
 		if err := r.readyToPlan(ctx); err != nil {
 			return nil, err
@@ -26,7 +33,7 @@ func (r *Runner) Deploy(ctx context.Context, checks ...tfplan.Check) (tfplan.Out
 		err = r.retry(ctx, func() error {
 			plan, err := r.plan(ctx, nil)
 			if err == nil {
-				err = plan.Check(checks...)
+				err = r.outOfTurn(func() error { return plan.Check(checks...) })
 			}
 			if err == nil {
 				outputs, err = r.apply(ctx, plan)

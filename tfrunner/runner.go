@@ -28,11 +28,12 @@ type Runner struct {
 	obs     *observer
 	binary  install.Binary
 
-	turn    chan struct{} // holds a token while an operation runs
-	life    context.Context
-	endLife context.CancelFunc
-	close   func() error
-	closing sync.RWMutex // read by a sandbox that attaches itself to this one
+	turn      chan struct{} // holds a token while an operation runs
+	deploying chan struct{} // likewise during Deploy, so that another does not make its plan stale
+	life      context.Context
+	endLife   context.CancelFunc
+	close     func() error
+	closing   sync.RWMutex // read by a sandbox that attaches itself to this one
 
 	inputs   atomic.Pointer[inputs]
 	warnings atomic.Pointer[[]Diagnostic]
@@ -66,13 +67,15 @@ type place interface {
 }
 
 func newRunner(cfg Config, scratch string) *Runner {
-	r := &Runner{cfg: cfg, scratch: scratch, obs: newObserver(cfg), turn: make(chan struct{}, 1)}
+	r := &Runner{cfg: cfg, scratch: scratch, obs: newObserver(cfg)}
+	r.turn, r.deploying = make(chan struct{}, 1), make(chan struct{}, 1)
 	r.life, r.endLife = context.WithCancel(context.Background())
 	r.close = sync.OnceValue(func() error {
 		r.closing.Lock()
 		r.endLife()
 		r.closing.Unlock()
 		r.turn <- struct{}{}
+		defer func() { <-r.turn }()
 		ctx, cancel := context.WithTimeoutCause(context.Background(), cfg.CloseTimeout, errors.New("Config.CloseTimeout has passed"))
 		defer cancel()
 		return r.place.close(ctx)
@@ -122,6 +125,17 @@ func inTurn[T any](ctx context.Context, r *Runner, operation func(context.Contex
 	}
 	defer end()
 	return operation(ctx)
+}
+
+// outOfTurn gives up the turn while the caller's own code runs, since that may call the runner.
+func (r *Runner) outOfTurn(callers func() error) (err error) {
+	<-r.turn
+	defer func() {
+		if r.turn <- struct{}{}; r.life.Err() != nil {
+			err = ErrClosed
+		}
+	}()
+	return callers()
 }
 
 // Format prints the runner's directory alone, since its fields hold secrets.
