@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -183,12 +184,15 @@ func (c *copier) linkExtent(link string, e extent) extent {
 	return nameOnly
 }
 
+// stateName matches a state file, its backups and lock, and the directory of workspaces.
+var stateName = regexp.MustCompile(`\.tfstate(\.d|\.lock\.info|(\.\d+)?\.backup)?$`)
+
 // leftOut reports whether a directory's entry is copied only if the configuration names it.
 // The sandbox is given its variables already resolved, so it must not load the automatic files again.
 func (c *copier) leftOut(dir, name string) bool {
 	bare := strings.TrimSuffix(name, ".json")
 	automatic := bare == "terraform.tfvars" || strings.HasSuffix(bare, ".auto.tfvars")
-	return name == ".git" || name == ".terraform" || strings.Contains(name, ".tfstate") ||
+	return name == ".git" || name == ".terraform" || stateName.MatchString(name) ||
 		automatic && dir == c.root || c.privateVars && strings.HasSuffix(bare, ".tfvars")
 }
 

@@ -46,6 +46,15 @@ func TestFillTakesOnlyWhatTheTextNames(t *testing.T) {
 	}
 }
 
+func TestFillTellsStateFromFilesNamedAfterIt(t *testing.T) {
+	_, copied := fill(t, map[string]string{
+		"root/bucket.tfstate.tf": "", "root/policy.tfstate.json": "",
+		"root/old.tfstate": "", "root/terraform.tfstate.1700000000.backup": "",
+		"root/.terraform.tfstate.lock.info": "", "root/terraform.tfstate.d/prod/notes": "",
+	})
+	assert.ElementsMatch(t, []string{"root/bucket.tfstate.tf", "root/policy.tfstate.json"}, copied)
+}
+
 func TestTeardownDropsImportsAndKeepsLineNumbers(t *testing.T) {
 	r, _ := fill(t, map[string]string{
 		"root/a.tf":      "import {\n  to = a.b\n}\nresource \"a\" \"b\" {}\n",
