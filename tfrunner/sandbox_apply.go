@@ -21,7 +21,7 @@ func (s *sandbox) apply(_ context.Context, in *inputs, plan *tfplan.Plan, run fu
 	if err := errors.Join(err, s.refuseToAbandon(plan)); err != nil {
 		return err
 	}
-	record.Imported = union(record.Imported, imported)
+	record.Imported, record.Pretended = union(record.Imported, imported), s.simulated.pretended(plan)
 	if err := s.arm(in); err != nil {
 		return err
 	}

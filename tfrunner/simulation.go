@@ -9,6 +9,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/store"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
 // A simulation lists, by address, the providers that are not the installed ones. A real provider would take
@@ -40,6 +41,16 @@ func simulate(cfg Config, tree *source.Tree, tofu bool) (sim simulation, err err
 
 func (sim simulation) has(address string) bool {
 	return slices.Contains(sim.served, address) || slices.Contains(sim.mocked, address)
+}
+
+// pretended returns the addresses of plan's changes that only a mock will see.
+func (sim simulation) pretended(plan *tfplan.Plan) (addresses []string) {
+	for _, c := range plan.Changes() {
+		if slices.Contains(sim.mocked, c.Provider) {
+			addresses = append(addresses, c.Address.String())
+		}
+	}
+	return addresses
 }
 
 // fits fails unless the state that record describes was made under the same simulation.

@@ -158,6 +158,29 @@ func TestMockedStateNeverReachesTheRealProvider(t *testing.T) {
 	assert.Empty(t, cloud.Calls())
 }
 
+func TestMockedCreateIsNeverAnOrphan(t *testing.T) {
+	t.Parallel()
+	begun := t.TempDir()
+	slow := `
+  provisioner "local-exec" { command = "mktemp '` + begun + `/XXXXXX' && sleep 3600" }
+}
+`
+	dir := module(t, `resource "terraform_data" "real" {`+slow+`resource "fake_object" "mocked" {
+  for_each = toset(["a b"])
+  name     = "a"`+slow)
+	c := spawn(t, testenv.NewCloud(t), casting{modules: []string{dir}, env: []string{"VICTIM_MOCK=1"}})
+	require.True(t, c.reaches(func() bool {
+		marks, _ := os.ReadDir(begun)
+		return len(marks) == 2
+	}))
+	c.powerCut()
+
+	_, err := c.sweep(tfrunner.SweepOptions{})
+	var leak *tfrunner.LeakError
+	require.ErrorAs(t, err, &leak)
+	assert.Equal(t, &tfrunner.LeakError{Sandbox: c.id(), Orphans: []tfrunner.Object{{Address: "terraform_data.real"}}}, leak)
+}
+
 func simulator(t *testing.T) *ccesim.Cloud {
 	cloud := ccesim.Start(ccesim.Cluster{Name: "prod", Version: "v1.32"})
 	t.Cleanup(cloud.Close)

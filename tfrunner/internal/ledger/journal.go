@@ -28,7 +28,10 @@ func (e *Entry) Settle(undisturbed bool) error {
 		if errors.Is(err, fs.ErrNotExist) {
 			state, _ = e.State()
 		}
-		if orphans := unrecorded(journal, state); len(orphans) > 0 {
+		orphans := slices.DeleteFunc(unrecorded(journal, state), func(o statefile.Object) bool {
+			return slices.Contains(e.Record.Pretended, o.Address)
+		})
+		if len(orphans) > 0 {
 			e.Record.Orphans = append(e.Record.Orphans, orphans...)
 			if err := e.Save(); err != nil {
 				return err

@@ -37,8 +37,9 @@ type Record struct {
 	Served    []string   `json:"served,omitempty"` // providers that live in the owner's process
 	Mocked    []string   `json:"mocked,omitempty"`
 
-	Imported []string           `json:"imported,omitempty"` // addresses that teardown spares
-	Orphans  []statefile.Object `json:"orphans,omitempty"`  // what may exist without being in the state
+	Imported  []string           `json:"imported,omitempty"`  // addresses that teardown spares
+	Orphans   []statefile.Object `json:"orphans,omitempty"`   // what may exist without being in the state
+	Pretended []string           `json:"pretended,omitempty"` // addresses that a mock changes in the last apply, which are never orphans
 }
 
 // A Provider is an installed provider.
