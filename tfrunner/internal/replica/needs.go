@@ -84,11 +84,14 @@ func (s *scanner) scan(expr hclsyntax.Expression) {
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
 		switch e := node.(type) {
 		case *hclsyntax.FunctionCallExpr:
-			if e.Name == "fileset" && len(e.Args) == 2 {
+			switch {
+			case e.Name == "fileset" && len(e.Args) == 2:
 				s.needMatches(s.text(e.Args[0]), s.text(e.Args[1]))
 				seen[e.Args[0]] = true
-			} else if e.Name == "abspath" && len(e.Args) == 1 {
+			case e.Name == "abspath" && len(e.Args) == 1:
 				seen[e.Args[0]] = seen[e]
+			case e.Name == "basename" && len(e.Args) == 1: // a name, such as for a tag, reads nothing
+				seen[e.Args[0]] = true
 			}
 		case *hclsyntax.TemplateExpr:
 			for _, part := range e.Parts {

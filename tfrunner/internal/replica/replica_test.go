@@ -3,6 +3,7 @@ package replica
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,6 +44,20 @@ func TestFillTakesOnlyWhatTheTextNames(t *testing.T) {
 			"data/a.txt": "", "data/deep/b.txt": "", "top.md": "", "other/c.txt": "",
 		})
 		assert.ElementsMatch(t, append(want, "root/main.tf"), copied, expression)
+	}
+}
+
+func TestSurroundingModuleIsCopiedWholeOnlyIfItMayReadAnything(t *testing.T) {
+	for expression, whole := range map[string]bool{
+		`basename(path.module)`:            false,
+		`basename(abspath(path.module))`:   false,
+		`"${path.module}/templates/a.tpl"`: false,
+		`"${path.module}/${var.x}"`:        true,
+	} {
+		_, copied := fill(t, map[string]string{
+			"root/main.tf": `module "m" { source = "../" }`, "main.tf": "locals { x = " + expression + " }", "src/app.js": "",
+		})
+		assert.Equal(t, whole, slices.Contains(copied, "src/app.js"), expression)
 	}
 }
 
