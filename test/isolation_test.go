@@ -105,7 +105,7 @@ func TestPathKnownOnlyAtRunTime(t *testing.T) {
 // The module lies outside the Go module, where go test watches no file by itself.
 func TestEditingAModuleDefeatsTheTestCache(t *testing.T) {
 	t.Parallel()
-	dir := testenv.Files(t, map[string]string{"main.tf": `output "a" { value = 1 }`})
+	dir := t.TempDir()
 	goTest := func() string {
 		cmd := exec.Command("go", "test", "-vet=off", "./testdata/cached")
 		cmd.Env = append(os.Environ(), "CACHED_MODULE="+dir)
@@ -113,10 +113,16 @@ func TestEditingAModuleDefeatsTheTestCache(t *testing.T) {
 		require.NoError(t, err, "%s", out)
 		return string(out)
 	}
-	past := time.Now().Add(-time.Hour) // go test caches no result that depends on a file just written
-	require.NoError(t, os.Chtimes(filepath.Join(dir, "main.tf"), past, past))
+	write := func(name, text string) {
+		testenv.Write(t, dir, map[string]string{name: text})
+		past := time.Now().Add(-time.Hour) // go test caches no result that depends on a file just written
+		require.NoError(t, os.Chtimes(filepath.Join(dir, name), past, past))
+	}
+	write("examples/a/main.tf", `output "a" { value = 1 }`)
 	assert.NotContains(t, goTest(), "(cached)")
 	assert.Contains(t, goTest(), "(cached)")
-	testenv.Write(t, dir, map[string]string{"main.tf": `output "a" { value = 2 }`})
+	write("examples/a/main.tf", `output "a" { value = 2 }`)
+	assert.NotContains(t, goTest(), "(cached)")
+	write("examples/new/main.tf", "")
 	assert.NotContains(t, goTest(), "(cached)")
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/testcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
@@ -63,10 +64,12 @@ func findExamples(root string) ([]string, error) {
 	var found []string
 	err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch dir := path.Dir(name); {
-		case err != nil || name == ".":
+		case err != nil:
 			return err
-		case entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
+		case entry.IsDir() && name != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
 			return fs.SkipDir
+		case entry.IsDir():
+			testcache.DependOn(filepath.Join(root, name)) // so that a new example is not hidden by a cached pass
 		case configFile.MatchString(entry.Name()) && strings.Contains("/"+filepath.Base(root)+"/"+dir+"/", "/examples/"):
 			found = append(found, dir)
 		}

@@ -9,5 +9,5 @@ import (
 )
 
 func TestModule(t *testing.T) {
-	tftest.New(t, tfrunner.Config{Dir: os.Getenv("CACHED_MODULE")})
+	tftest.PlanExamples(t, tfrunner.Config{Dir: os.Getenv("CACHED_MODULE")})
 }
