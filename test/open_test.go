@@ -103,7 +103,9 @@ func TestReviewedPlanIsAppliedByAnotherRunner(t *testing.T) {
 
 	apply := func() (tfplan.Outputs, error) {
 		plan, err := applier.LoadPlan(t.Context(), file, digest)
-		require.NoError(t, err)
+		if err != nil {
+			return nil, err
+		}
 		return applier.Apply(t.Context(), plan)
 	}
 	outputs, err := apply()
@@ -113,6 +115,45 @@ func TestReviewedPlanIsAppliedByAnotherRunner(t *testing.T) {
 	_, err = apply()
 	require.ErrorIs(t, err, tfrunner.ErrStalePlan)
 	require.NotErrorIs(t, err, tfrunner.ErrLocked)
+}
+
+func TestPlanForAnotherBackendIsRefused(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Files(t, map[string]string{"main.tf": "terraform {\n backend \"local\" {}\n}\nresource \"terraform_data\" \"a\" {}"})
+	prod := newOpen(t, tfrunner.Config{Dir: dir, Backend: map[string]string{"path": "prod.tfstate"}})
+	staging := newOpen(t, tfrunner.Config{Dir: dir, Backend: map[string]string{"path": "staging.tfstate"}})
+	mustDeploy(t, prod)
+	file := filepath.Join(t.TempDir(), "prod.tfplan")
+	digest, err := prod.SavePlan(t.Context(), mustPlan(t, prod), file)
+	require.NoError(t, err)
+
+	_, err = staging.LoadPlan(t.Context(), file, digest)
+	require.ErrorContains(t, err, "not made from the state in this runner's backend")
+	_, err = prod.LoadPlan(t.Context(), file, digest)
+	require.NoError(t, err)
+}
+
+func TestEncryptedPlanIsLoaded(t *testing.T) {
+	t.Parallel()
+	testenv.NeedVersion(t, "", "1.7")
+	r := newOpen(t, tfrunner.Config{Dir: testenv.Files(t, map[string]string{"main.tf": `
+terraform {
+  encryption {
+    key_provider "pbkdf2" "key" {
+      passphrase = "correct-horse-battery-staple"
+      iterations = 200000
+    }
+    method "aes_gcm" "method" { keys = key_provider.pbkdf2.key }
+    plan { method = method.aes_gcm.method }
+  }
+}
+output "a" { value = 1 }`})})
+	file := filepath.Join(t.TempDir(), "encrypted.tfplan")
+	digest, err := r.SavePlan(t.Context(), mustPlan(t, r), file)
+	require.NoError(t, err)
+	plan, err := r.LoadPlan(t.Context(), file, digest)
+	require.NoError(t, err)
+	require.NoError(t, plan.Check(expect.Output("a", 1)))
 }
 
 func TestApplyIsRetriedOnlyAsAWhole(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -50,8 +51,8 @@ func (r *Runner) SavePlan(ctx context.Context, plan *tfplan.Plan, path string) (
 func digestOf(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
 
 // LoadPlan reads a file from [Runner.SavePlan], so that it can be checked and applied. It refuses one that
-// lacks the given digest, or is for another workspace. The plan brings its own configuration, backend and
-// variables; Config.Vars supplies only the ephemeral ones.
+// lacks the given digest, or is for another workspace or state. The plan brings its own configuration,
+// backend and variables; Config.Vars supplies only the ephemeral ones.
 func (r *Runner) LoadPlan(ctx context.Context, path, digest string) (*tfplan.Plan, error) {
 	c, ok := r.place.(*checkout)
 	if !ok {
@@ -64,14 +65,40 @@ func (r *Runner) LoadPlan(ctx context.Context, path, digest string) (*tfplan.Pla
 	if digestOf(data) != digest {
 		return nil, fmt.Errorf("%s is not the plan that was reviewed: it does not have the digest %q", path, digest)
 	}
-	planned, err := workspaceOf(data)
+	return inTurn(ctx, r, func(ctx context.Context) (*tfplan.Plan, error) {
+		// A plan that OpenTofu has encrypted is no archive, and only OpenTofu can judge it.
+		if archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data))); err == nil {
+			if err := c.refuseForeign(ctx, archive); err != nil {
+				return nil, fmt.Errorf("load %s: %w", path, err)
+			}
+		}
+		return r.adoptPlan(ctx, data)
+	})
+}
+
+// refuseForeign fails if a saved plan was made for another state. Terraform would apply it on the
+// backend that the plan names, in whichever workspace is current.
+func (c *checkout) refuseForeign(ctx context.Context, planFile fs.FS) error {
+	if planned, here := workspaceOf(planFile), cmp.Or(c.env["TF_WORKSPACE"], "default"); planned != "" && planned != here {
+		return fmt.Errorf("it is a plan for workspace %q, but this runner is in %q", planned, here)
+	}
+	data, err := fs.ReadFile(planFile, "tfstate")
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a saved plan: %w", path, err)
+		return err
 	}
-	if here := cmp.Or(c.env["TF_WORKSPACE"], "default"); planned != "" && planned != here {
-		return nil, fmt.Errorf("%s is a plan for workspace %q, but this runner is in %q", path, planned, here)
+	then, err := statefile.Parse(data)
+	if err != nil {
+		return err
 	}
-	return inTurn(ctx, r, func(ctx context.Context) (*tfplan.Plan, error) { return r.adoptPlan(ctx, data) })
+	now, err := c.state(ctx)
+	if err != nil {
+		return c.r.failure(ctx, "state pull", err)
+	}
+	// A state has no lineage until it is first written.
+	if then.Lineage != now.Lineage && (then.Lineage != "" || len(now.Objects()) > 0) {
+		return fmt.Errorf("%w: it was not made from the state in this runner's backend", ErrStalePlan)
+	}
+	return nil
 }
 
 func (r *Runner) adoptPlan(ctx context.Context, data []byte) (*tfplan.Plan, error) {
@@ -117,16 +144,11 @@ func asPlanned(vars *tfvars.Set, plan *tfplan.Plan) ([]byte, error) {
 	return json.Marshal(values)
 }
 
-// workspaceOf returns the workspace that a plan file was made in, or "" if it does not say. Terraform applies
-// a plan in whichever workspace is current, and cannot tell one from another while both are empty.
-func workspaceOf(planFile []byte) (string, error) {
-	archive, err := zip.NewReader(bytes.NewReader(planFile), int64(len(planFile)))
-	if err != nil {
-		return "", err
-	}
-	plan, err := fs.ReadFile(archive, "tfplan")
-	const backend, workspace = 13, 3 // fields of the messages Plan and Backend
-	return string(field(field(plan, backend), workspace)), err
+// workspaceOf returns the workspace that a plan was made in, or "" if it does not say.
+func workspaceOf(planFile fs.FS) string {
+	plan, _ := fs.ReadFile(planFile, "tfplan") // Terraform reports a file without one
+	const backend, workspace = 13, 3           // fields of the messages Plan and Backend
+	return string(field(field(plan, backend), workspace))
 }
 
 // field returns the bytes of one field of a protobuf message, or nil.

@@ -19,6 +19,7 @@ func Empty(lineage string) []byte {
 // A State is a parsed state file.
 type State struct {
 	Version   int
+	Lineage   string
 	Outputs   map[string]Output
 	Resources []resource
 }
