@@ -156,6 +156,21 @@ output "a" { value = 1 }`})})
 	require.NoError(t, plan.Check(expect.Output("a", 1)))
 }
 
+func TestScriptsSeeTheEnvironmentsVariables(t *testing.T) {
+	t.Parallel()
+	cfg := tfrunner.Config{
+		Env:  map[string]string{"TF_VAR_tier": "from the environment"},
+		Vars: []tfvars.Source{tfvars.Values{"tier": "from Vars"}},
+		Dir: fakeModule(t, `
+variable "tier" {}
+data "fake_process" "script" { env = "TF_VAR_tier" }
+output "seen" { value = "${data.fake_process.script.env_value}, ${var.tier}" }`),
+	}
+	for _, r := range []*tfrunner.Runner{newSandbox(t, cfg), newOpen(t, cfg)} {
+		assert.Equal(t, "from the environment, from Vars", mustString(t, mustDeploy(t, r)["seen"]))
+	}
+}
+
 func TestApplyIsRetriedOnlyAsAWhole(t *testing.T) {
 	t.Parallel()
 	cloud := testenv.NewCloud(t)

@@ -18,15 +18,17 @@ func overlay(more map[string]string) map[string]string {
 	return env
 }
 
-// baseEnv returns the environment that every command starts from. Variables
-// have been resolved already, and arguments are tfrunner's to choose.
+// baseEnv returns the environment that every command starts from. Arguments are tfrunner's to choose.
+// TF_VAR_ stays for the module's scripts to read; Terraform ranks it below the file of resolved variables.
 func baseEnv(more map[string]string) map[string]string {
 	env := overlay(more)
-	maps.DeleteFunc(env, func(name, _ string) bool {
-		return strings.HasPrefix(name, "TF_VAR_") || strings.HasPrefix(name, "TF_CLI_ARGS")
-	})
+	dropPrefix(env, "TF_CLI_ARGS")
 	env["TF_IN_AUTOMATION"], env["CHECKPOINT_DISABLE"] = "1", "1"
 	return env
+}
+
+func dropPrefix(env map[string]string, prefix string) {
+	maps.DeleteFunc(env, func(name, _ string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // redirections would lead a sandbox to another state, or to providers that it does not know of.

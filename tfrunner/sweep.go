@@ -70,6 +70,7 @@ func Sweep(ctx context.Context, o SweepOptions) ([]Swept, error) {
 	if err != nil {
 		return nil, err
 	}
+	dropPrefix(env, "TF_VAR_") // it would displace the defaults that a sandbox was applied with
 	entries, err := pick(o.IDs)
 	if err != nil {
 		return nil, err

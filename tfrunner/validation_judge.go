@@ -47,6 +47,7 @@ func (t *table) judge(ctx context.Context, trials []*trial) error {
 	if err != nil {
 		return err
 	}
+	dropPrefix(env, "TF_VAR_")
 	env["GOGC"] = cmp.Or(env["GOGC"], "400") // the process is small and brief, and spends much of it collecting
 	tf := engine.Terraform{Binary: t.binary.Path, Env: env}
 	if tf.Dir, err = t.write(trials); err != nil {
