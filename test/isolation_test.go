@@ -102,6 +102,21 @@ func TestPathKnownOnlyAtRunTime(t *testing.T) {
 	require.ErrorContains(t, err, "Config.Include")
 }
 
+func TestUncopiedDirectoryIsNotTakenForAnEmptyOne(t *testing.T) {
+	t.Parallel()
+	repo := testenv.Files(t, map[string]string{
+		"data/a.txt":              "",
+		"module/terraform.tfvars": `dir = "../data"`,
+		"module/main.tf":          "variable \"dir\" {}\noutput \"files\" { value = fileset(var.dir, \"*\") }",
+	})
+	cfg := tfrunner.Config{Dir: filepath.Join(repo, "module")}
+	_, err := newSandbox(t, cfg).Plan(t.Context())
+	require.ErrorContains(t, err, "../data exists, but is not in the sandbox's copy")
+
+	cfg.Include = []string{"../data"}
+	require.NoError(t, mustPlan(t, newSandbox(t, cfg)).Check(expect.Output("files", []string{"a.txt"})))
+}
+
 // The module lies outside the Go module, where go test watches no file by itself.
 func TestEditingAModuleDefeatsTheTestCache(t *testing.T) {
 	t.Parallel()

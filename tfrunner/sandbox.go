@@ -1,16 +1,12 @@
 package tfrunner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
@@ -230,6 +226,9 @@ func (s *sandbox) disconnect() error {
 }
 
 func (s *sandbox) terraform(in *inputs) (engine.Terraform, error) {
+	if missing := s.overlooked(in); missing != "" {
+		return engine.Terraform{}, errors.New(s.r.obs.mask(missing) + notCopied)
+	}
 	env, err := s.commandEnv(in.ephemeral)
 	tf := s.r.engine(env)
 	tf.Hold = s.entry.Hold()
@@ -249,25 +248,7 @@ func (s *sandbox) explain(in *inputs, failure *Error) {
 	s.r.addCrashes(s.host, failure)
 	for i, d := range failure.Diagnostics {
 		if missing := s.uncopied(in, d.Summary+" "+d.Detail); missing != "" {
-			failure.Diagnostics[i].Detail += fmt.Sprintf(
-				"\n%s exists, but is not in the sandbox's copy, because its path is known only at run time. Add it to Config.Include.", missing)
+			failure.Diagnostics[i].Detail += "\n" + missing + notCopied
 		}
 	}
-}
-
-var mentionedPath = regexp.MustCompile(`"([^"]*\.\.[^"]*)"|([^\s"':]*\.\./[^\s"':;]+)`)
-
-// uncopied returns a path that text mentions, and that exists beside the caller's module but not beside the copy.
-func (s *sandbox) uncopied(in *inputs, text string) string {
-	if in == nil {
-		return ""
-	}
-	for _, match := range mentionedPath.FindAllStringSubmatch(text, -1) {
-		relative := filepath.Clean(strings.TrimPrefix(cmp.Or(match[1], match[2]), s.dir()+"/"))
-		_, here := os.Stat(filepath.Join(s.dir(), relative))
-		if _, there := os.Stat(filepath.Join(in.tree.Dir, relative)); there == nil && here != nil {
-			return relative
-		}
-	}
-	return ""
 }

@@ -1,0 +1,47 @@
+package tfrunner
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+const notCopied = " exists, but is not in the sandbox's copy, because its path is known only at run time. Add it to Config.Include."
+
+var mentionedPath = regexp.MustCompile(`"([^"]*\.\.[^"]*)"|([^\s"':]*\.\./[^\s"':;]+)`)
+
+// uncopied returns a path that text mentions, and that exists beside the caller's module but not beside the copy.
+func (s *sandbox) uncopied(in *inputs, text string) string {
+	if in == nil {
+		return ""
+	}
+	for _, match := range mentionedPath.FindAllStringSubmatch(text, -1) {
+		relative := filepath.Clean(strings.TrimPrefix(cmp.Or(match[1], match[2]), s.dir()+"/"))
+		_, here := os.Stat(filepath.Join(s.dir(), relative))
+		if _, there := os.Stat(filepath.Join(in.tree.Dir, relative)); there == nil && here != nil {
+			return relative
+		}
+	}
+	return ""
+}
+
+// quietReader matches what takes a missing path for an empty or absent one, with no error to explain.
+var quietReader = regexp.MustCompile(`\b(fileset|fileexists|source_dir)\b`)
+
+// overlooked returns an uncopied path in the value of a variable, if the modules might not notice its absence.
+func (s *sandbox) overlooked(in *inputs) string {
+	missing := s.uncopied(in, string(s.variables(in)))
+	if missing == "" {
+		return ""
+	}
+	for m := range s.r.tree.Modules() {
+		for _, f := range m.Files {
+			if quietReader.Match(f.Bytes) {
+				return missing
+			}
+		}
+	}
+	return ""
+}
