@@ -102,6 +102,15 @@ func TestKeepOnFailureAndResume(t *testing.T) {
 	assert.Contains(t, log, "kept the sandbox for the next run; to destroy it, run: tfrunner sweep ")
 	require.Len(t, cloud.Objects(), 1)
 
+	log, _ = run(expect.NoChanges(), func(testing.TB) { panic("another bug") })
+	assert.Contains(t, log, "kept the sandbox")
+	assert.Contains(t, log, "all that the sandbox did")
+
+	cfg.Keep = true
+	run(expect.NoChanges(), func(testing.TB) {})
+	require.Len(t, cloud.Objects(), 1, "Config.Keep holds for a test that passes too")
+
+	cfg.Keep = false
 	log, failed := run(expect.NoChanges(), func(testing.TB) {})
 	assert.False(t, failed, log)
 	assert.NotContains(t, log, "kept")

@@ -28,6 +28,11 @@ func spyOn(t testing.TB, body func(testing.TB)) (log string, failed bool) {
 	go func() {
 		defer close(done)
 		defer func() {
+			if cause := recover(); cause != nil {
+				s.Error("panic:", cause)
+			}
+		}()
+		defer func() {
 			for _, cleanup := range slices.Backward(s.cleanups) {
 				cleanup()
 			}

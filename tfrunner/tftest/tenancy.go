@@ -1,11 +1,13 @@
 package tftest
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -34,6 +36,9 @@ func start(t testing.TB, cfg tfrunner.Config) (*tenancy, error) {
 	if err != nil {
 		return nil, err
 	}
+	if cfg.Keep {
+		keep = keepAlways
+	}
 	n := &tenancy{test: t.Name(), keep: keep, opened: make(chan struct{})}
 	n.ctx, n.cancel = context.WithCancelCause(context.Background())
 	n.close = sync.OnceValue(n.closeInOrder)
@@ -51,7 +56,7 @@ func start(t testing.TB, cfg tfrunner.Config) (*tenancy, error) {
 	})
 
 	cfg.Name = cmp.Or(cfg.Name, numbered(t, "sandbox"))
-	cfg.Keep = cfg.Keep || keep != keepNever
+	cfg.Keep = keep != keepNever
 	cfg.Needs = slices.Concat(cfg.Needs, earlier)
 	cfg.OnEvent = n.log.record(cfg.OnEvent)
 	n.runner, err = tfrunner.Sandbox(n.ctx, cfg)
@@ -115,7 +120,8 @@ func (n *tenancy) end(t testing.TB) {
 	}
 
 	var err error
-	if n.keep == keepFailed && !t.Failed() {
+	failed := t.Failed() || panicking()
+	if n.keep == keepFailed && !failed {
 		err = n.runner.Destroy(context.Background())
 	}
 	if err = cmp.Or(err, n.close()); err != nil {
@@ -125,7 +131,10 @@ func (n *tenancy) end(t testing.TB) {
 	} else if n.log.sawDestroy() {
 		t.Logf("destroyed (%v)", since(start))
 	}
-	if t.Failed() {
+	if failed || err != nil {
 		n.log.print(t)
 	}
 }
+
+// panicking reports whether a panic is unwinding this goroutine. A test's cleanups run before that marks it failed.
+func panicking() bool { return bytes.Contains(debug.Stack(), []byte("\npanic(")) }
