@@ -78,7 +78,8 @@ func Line(text string) string {
 func Lines(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		lines[i] = Line(strings.TrimSuffix(line, "\r"))
+		rest := strings.TrimLeft(line, "\t") // tabs that indent, as in a stack trace, need no escape
+		lines[i] = strings.Repeat("  ", len(line)-len(rest)) + Line(strings.TrimSuffix(rest, "\r"))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -12,6 +12,7 @@ func TestLine(t *testing.T) {
 	assert.Equal(t, `café 名 "\`, Line(`café 名 "\`))
 	assert.Equal(t, `a\r\n\x1b[2J\u009b\u202e`+"\ufffd", Line("a\r\n\x1b[2J\u009b\u202e\xff"))
 	assert.Equal(t, "a\nb\\rc", Lines("a\r\nb\rc"))
+	assert.Equal(t, "a\n    b\\tc", Lines("a\n\t\tb\tc"))
 }
 
 func TestCut(t *testing.T) {
