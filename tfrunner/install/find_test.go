@@ -45,6 +45,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"is Terraform 1.4.7; tfrunner needs 1.5.0":      {Path: old},
 		"is OpenTofu 1.11.5, not Terraform 1.11.5":      {Path: "tofu", Version: "1.11.5"},
 		`"../1.9.8" is not a version`:                   {Version: "../1.9.8"},
+		`"1.9" is not a version`:                        {Version: "1.9"},
 		"version 1.4.7 is too old":                      {Version: "1.4.7"},
 		"does not fit the required version >= 1.10":     {Version: "1.9.8", Constraint: ">= 1.10"},
 		"required version: malformed constraint":        {Constraint: "newest"},

@@ -3,6 +3,7 @@ package install
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/hashicorp/go-version"
 )
@@ -29,8 +30,8 @@ func parseWish(o Options) (w wish, err error) {
 		return w, nil
 	}
 	switch w.exact, err = version.NewSemver(o.Version); {
-	case err != nil:
-		return w, fmt.Errorf("%q is not a version; write one such as 1.9.8", o.Version)
+	case err != nil || strings.Count(o.Version, ".") < 2: // 1.9 would mean 1.9.0, not the newest 1.9
+		return w, fmt.Errorf("%q is not a version; write all three numbers, such as 1.9.8", o.Version)
 	case !supported(w.exact):
 		return w, fmt.Errorf("version %s is too old; tfrunner needs %s or later", w.exact, oldest)
 	case !w.limits.Check(w.exact.Core()):
