@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"log"
 	"log/slog"
 
 	"github.com/urfave/cli/v3"
@@ -22,8 +23,8 @@ Examples:
   tfrunner install
   export TFRUNNER_BINARY=$(tfrunner install 1.9.8)`,
 		Action: func(ctx context.Context, cmd *cli.Command) error {
-			logger := slog.New(slog.NewTextHandler(cmd.Root().ErrWriter, nil))
-			binary, err := install.Find(ctx, install.Options{Version: cmd.Args().First(), Logger: logger})
+			log.SetFlags(0) // the default logger then writes a plain line to stderr
+			binary, err := install.Find(ctx, install.Options{Version: cmd.Args().First(), Logger: slog.Default()})
 			if err != nil {
 				return err
 			}
