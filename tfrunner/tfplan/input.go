@@ -21,6 +21,8 @@ const maxDepth = 200
 
 var errTooDeep = fmt.Errorf("a value is nested more than %d deep, which is the limit", maxDepth)
 
+var errWrapped = errors.New("it has lines from the wrapper of GitHub's setup-terraform action, which `terraform_wrapper: false` turns off")
+
 // Terraform repeats no name, and looking for repeats is a third of decoding.
 var decodeOptions = jsontext.AllowDuplicateNames(true)
 
@@ -42,6 +44,10 @@ func decode(data []byte, wire any) (*document, error) {
 		return nil, errors.New("it is empty")
 	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
 		return nil, errors.New("it is a saved plan in Terraform's binary format")
+	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
+		return nil, errors.New("it is compressed with gzip")
+	case bytes.HasPrefix(start, []byte("[command]")):
+		return nil, errWrapped
 	case start[0] != '{':
 		return nil, errors.New("it is not a JSON object: it does not start with {")
 	}
@@ -58,6 +64,9 @@ func explain(text []byte, err error) error {
 	}
 	if errors.Is(err, errTooDeep) {
 		return errTooDeep
+	}
+	if bytes.Contains(text, []byte("\n::debug::")) {
+		return errWrapped
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("it is truncated: the JSON breaks off at %s", position(int64(len(text))))

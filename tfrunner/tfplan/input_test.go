@@ -53,6 +53,7 @@ func TestOtherFilesAreNamed(t *testing.T) {
 		_, err := tfplan.Parse(data)
 		assert.EqualError(t, err, "cannot read the plan: "+want+howToGetAPlan)
 	}
+	const wrapped = "it has lines from the wrapper of GitHub's setup-terraform action, which `terraform_wrapper: false` turns off"
 	const state = "it is the JSON of a state, which `terraform show -json` prints when given no plan file"
 	for name, want := range map[string]string{
 		"state.json":       state,
@@ -66,6 +67,9 @@ func TestOtherFilesAreNamed(t *testing.T) {
 		" \r\n":                                  "it is empty",
 		"PK\x03\x04\x14\x00":                     "it is a saved plan in Terraform's binary format",
 		"No changes.":                            "it is not a JSON object: it does not start with {",
+		"\x1f\x8b\x08\x00":                       "it is compressed with gzip",
+		"[command]terraform-bin show\n{}":        wrapped,
+		"{}\n::debug::exitcode: 0":               wrapped,
 		`{"version":4,"lineage":"x"}`:            "it is a raw state file",
 		`{"lineage":"x","encrypted_data":"y"}`:   "it is encrypted by OpenTofu",
 		`{"format_version":"1.0","valid":true}`:  "it is the output of `terraform validate -json`",

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"archive/zip"
 	"bytes"
 	"cmp"
 	"context"
@@ -10,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/urfave/cli/v3"
 
@@ -39,6 +41,9 @@ func readPlan(ctx context.Context, cmd *cli.Command) (*tfplan.Plan, error) {
 		return nil, fmt.Errorf("cannot read the plan: %w", err)
 	}
 	if bytes.HasPrefix(data, []byte("PK\x03\x04")) { // a saved plan is a zip archive
+		if err := checkArchive(data); err != nil {
+			return nil, fmt.Errorf("cannot read the plan: %w", err)
+		}
 		dir = cmp.Or(dir, plannedIn(path))
 		if data, err = showPlan(ctx, dir, data); err != nil {
 			return nil, fmt.Errorf("cannot read the saved plan in the directory %q (see -dir): %w", dir, err)
@@ -60,6 +65,9 @@ func readInput(stdin io.Reader, path string) ([]byte, error) {
 		}
 		defer file.Close()
 		if info, err := file.Stat(); err == nil {
+			if info.IsDir() {
+				return nil, fmt.Errorf("%s is a directory; run `terraform plan -out=tfplan` in it, and name that file", path)
+			}
 			if info.Size() > tfplan.MaxSize {
 				return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, tfplan.MaxSize>>20)
 			}
@@ -69,6 +77,18 @@ func readInput(stdin io.Reader, path string) ([]byte, error) {
 	}
 	_, err := data.ReadFrom(io.LimitReader(stdin, tfplan.MaxSize+1))
 	return data.Bytes(), err
+}
+
+// checkArchive tells a saved plan from other zip archives, such as a CI job's artifact that holds one.
+func checkArchive(data []byte) error {
+	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return errors.New("it starts as a saved plan does, but is truncated or damaged")
+	}
+	if !slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == "tfstate" }) {
+		return errors.New("it is a zip archive, but not a saved plan; unpack it first")
+	}
+	return nil
 }
 
 // plannedIn guesses where a saved plan was made: beside the file, or else in the working directory.
