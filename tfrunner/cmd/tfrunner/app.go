@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
@@ -51,7 +53,7 @@ func adopt(cmd *cli.Command) {
 	}
 	cmd.OnUsageError = func(_ context.Context, cmd *cli.Command, err error, _ bool) error {
 		if name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: "); unknown {
-			err = fmt.Errorf("unknown flag %s%s", name, suggest.Hint(name, flagNames(cmd)))
+			err = fmt.Errorf("unknown flag %s%s", name, flagHint(name, flagNames(cmd)))
 		}
 		return usageError(cmd, err)
 	}
@@ -102,7 +104,26 @@ func unknownCommand(parent *cli.Command, name string) error {
 	for _, cmd := range parent.VisibleCommands() {
 		known = append(known, cmd.Name)
 	}
-	return usageError(parent, fmt.Errorf("unknown command %q%s", name, suggest.Hint(name, known)))
+	return usageError(parent, fmt.Errorf("unknown command %q%s", name, cmp.Or(habits[name], suggest.Hint(name, known))))
+}
+
+// habits holds a hint for each of Terraform's commands that has a counterpart here.
+var habits = map[string]string{
+	"test":    `; "run DIR" tests a module`,
+	"apply":   `; "run DIR" applies a module in a sandbox, and destroys it`,
+	"plan":    `; "run DIR -plan-only" plans a module in a sandbox`,
+	"show":    `; "inspect PLAN" shows a plan`,
+	"destroy": `; "sweep" destroys what sandboxes left`,
+}
+
+func flagHint(name string, known []string) string {
+	switch {
+	case name == "-json" && slices.Contains(known, "-format"):
+		return `; did you mean "-format json"?`
+	case name == "-format" && slices.Contains(known, "-json"):
+		return `; did you mean "-json"?`
+	}
+	return suggest.Hint(name, known)
 }
 
 func flagNames(cmd *cli.Command) []string {
