@@ -88,6 +88,9 @@ func output(path string, want Matcher) tfplan.Check {
 	return guarded(func(p *tfplan.Plan) error {
 		outputs := p.Outputs()
 		value, ok := outputs[name]
+		if !ok && name == "output" && len(steps) > 1 { // as failures print it
+			return fmt.Errorf(`%s: name the output without "output."`, path)
+		}
 		if !ok {
 			return fmt.Errorf("output.%s: no such output%s", steps[:1], suggest.Hint(name, slices.Collect(maps.Keys(outputs))))
 		}

@@ -109,6 +109,7 @@ func TestOutput(t *testing.T) {
 		failing(expect.Output("name", "db"), `output.name = "web", want "db"`),
 		failing(expect.Output("id", expect.Not("")), `output.id = (known after apply), want not ""`),
 		failing(expect.Output("namme", nil), `output.namme: no such output; did you mean "name"?`),
+		failing(expect.Output("output.name", nil), `output.name: name the output without "output."`),
 		failing(expect.Output("", nil), "the name of the output is empty"),
 
 		passing(expect.UnknownOutput("web.id")),

@@ -198,7 +198,7 @@ func As[T any](v Value) (T, error) {
 		if v.IsMasked() { // the cause may quote it
 			return zero, fmt.Errorf("cannot decode a sensitive %s as %s", v.Kind(), typ)
 		}
-		return zero, fmt.Errorf("cannot decode a %s as %s: %w", v.Kind(), typ, err)
+		return zero, fmt.Errorf("cannot decode the %s as %s: %w", v.Kind(), typ, err)
 	}
 	return result, nil
 }

@@ -83,7 +83,7 @@ func TestAs(t *testing.T) {
 			"on.off":               "no off in true",
 			"logins[0].password":   "cannot decode a sensitive string as int",
 			"logins[0].password.x": "no x in a sensitive value",
-			"big":                  "cannot decode a number as int: json: cannot unmarshal number 9223372036854775809 into Go value of type int",
+			"big":                  "cannot decode the number as int: json: cannot unmarshal number 9223372036854775809 into Go value of type int",
 			"ids[":                 "path `ids[`: want an index or a key in double quotes at the end",
 		} {
 			_, err := tfplan.As[int](input.At(path))
