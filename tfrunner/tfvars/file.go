@@ -3,6 +3,7 @@ package tfvars
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -47,7 +48,11 @@ func (r *resolver) readFile(path string, origin Origin) {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err // the origin names the path
 		}
-		r.lose(Problem{Origin: origin, Summary: "Failed to read variables file", Detail: err.Error()})
+		detail := err.Error()
+		if errors.Is(err, fs.ErrNotExist) {
+			detail += r.besideModule(path)
+		}
+		r.lose(Problem{Origin: origin, Summary: "Failed to read variables file", Detail: detail})
 		return
 	}
 
@@ -57,7 +62,7 @@ func (r *resolver) readFile(path string, origin Origin) {
 		attrs, diags = file.Body.JustAttributes()
 	}
 	r.lose(r.problemsIn(causes(diags, path, data), origin, "")...)
-	if text := bytes.TrimSpace(data); len(diags)+len(attrs) == 0 && bytes.ContainsRune(text, '\r') && !bytes.ContainsRune(text, '\n') {
+	if len(diags)+len(attrs) == 0 && hasLoneCRs(data) {
 		r.notice(Problem{Origin: origin, Summary: "File sets nothing",
 			Detail: "its lines end in a lone CR, so Terraform reads it as one comment; save it with LF or CRLF"}, false)
 	}
@@ -72,6 +77,15 @@ func (r *resolver) readFile(path string, origin Origin) {
 	}
 }
 
+// besideModule returns a hint if a path that leads nowhere would lead to a file from the module's directory.
+func (r *resolver) besideModule(path string) string {
+	meant := filepath.Join(r.dir, path)
+	if _, err := os.Stat(meant); err != nil {
+		return ""
+	}
+	return fmt.Sprintf("; a relative path starts at the working directory, so did you mean %q?", meant)
+}
+
 // causes leaves, of the faults in a file, those that say what is really wrong with it.
 func causes(diags hcl.Diagnostics, path string, data []byte) hcl.Diagnostics {
 	switch {
@@ -80,6 +94,18 @@ func causes(diags hcl.Diagnostics, path string, data []byte) hcl.Diagnostics {
 		return slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return d.Summary == "Root value must be object" })
 	case !strings.HasSuffix(path, ".json") && bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")):
 		return fault(diags[0].Summary, "this looks like JSON, which Terraform reads only from a file whose name ends in .json, in lower case")
+	case slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(path)):
+		return fault(diags[0].Summary, "Terraform reads variables from HCL or JSON, not YAML")
+	case hasLoneCRs(data):
+		return fault(diags[0].Summary, "its lines end in a lone CR; save it with LF or CRLF")
+	case diags[0].Subject != nil && bytes.ContainsAny(diags[0].Subject.SliceBytes(data), "“”") && diags[0].Summary == "Invalid character":
+		diags[0].Detail = "this is a curly quote, as word processors write; use a straight one"
+		return diags[:1]
 	}
 	return diags
+}
+
+func hasLoneCRs(data []byte) bool {
+	text := bytes.TrimSpace(data)
+	return bytes.ContainsRune(text, '\r') && !bytes.ContainsRune(text, '\n')
 }

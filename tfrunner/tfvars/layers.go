@@ -28,15 +28,15 @@ func (s *setting) checkRange() {
 }
 
 // readLayers gathers every setting, from the lowest precedence to the highest.
-func (r *resolver) readLayers(dir string, sources []Source) {
+func (r *resolver) readLayers(sources []Source) {
 	r.readEnvironment()
 	for i, s := range sources {
 		if env, ok := s.(Env); ok {
 			env.addTo(r, i+1)
 		}
 	}
-	if dir != "" {
-		r.readAutoFiles(dir)
+	if r.dir != "" {
+		r.readAutoFiles(r.dir)
 	}
 	for i, s := range sources {
 		if _, ok := s.(Env); !ok && s != nil {
@@ -88,6 +88,8 @@ func (r *resolver) addText(name, text string, origin Origin) {
 		expr, diags := source.ParseExpression([]byte(text))
 		if s.faults = diags; !diags.HasErrors() {
 			s.value, s.faults = expr.Value(nil)
+		} else if diags[0].Summary == "Extra characters after expression" {
+			s.faults = fault(diags[0].Summary, "the variable's type has this text read as HCL, in which a list is [...], a map is {...} and a string is in double quotes")
 		}
 	}
 	if !utf8.ValidString(text) {

@@ -41,12 +41,12 @@ func Resolve(m Module, sources ...Source) (*Set, error) {
 	if err != nil {
 		return &Set{}, err
 	}
-	r := &resolver{declared: map[string]*declaration{}, settings: map[string][]setting{}, relative: m.Loaded != nil}
+	r := &resolver{declared: map[string]*declaration{}, settings: map[string][]setting{}, dir: m.Dir, relative: m.Loaded != nil}
 	for _, block := range module.OfType("variable") {
 		r.declared[block.Labels[0]] = r.declare(block)
 	}
 	r.names = slices.Sorted(maps.Keys(r.declared))
-	r.readLayers(m.Dir, sources)
+	r.readLayers(sources)
 	r.checkUndeclared()
 
 	set := &Set{hidden: newSecrets()}
@@ -80,7 +80,8 @@ type resolver struct {
 	names    []string             // of declared, sorted
 	settings map[string][]setting // by variable name, the winner last
 
-	relative bool // origins name the module's own files without their directory
+	dir      string // of the module; "" if it has none on disk
+	relative bool   // origins name the module's own files without their directory
 
 	errors, warnings []Problem
 	incomplete       bool // a source could not be read, so a variable that seems missing may not be

@@ -107,6 +107,8 @@ func TestBadInput(t *testing.T) {
 		{"Windows-1252", "terraform.tfvars", "v = \"caf\xe9\"", "not UTF-8"},
 		{"a mark in JSON", "terraform.tfvars.json", "\ufeff{}", "byte order mark"},
 		{"JSON by another name", "terraform.tfvars", `{"v": 1}`, "looks like JSON"},
+		{"curly quotes", "terraform.tfvars", "\nv = “eu”", "terraform.tfvars:2: Invalid character: this is a curly quote"},
+		{"lone CRs", "terraform.tfvars", "v = 1\rw = 2\r", "its lines end in a lone CR"},
 		{"a bare word", "terraform.tfvars", "v = eu", "put it in double quotes"},
 		{"deep HCL", "terraform.tfvars", "v = " + deep, "Nesting too deep"},
 		{"deep JSON", "terraform.tfvars.json", `{"v": ` + deep, "Nesting too deep"},
@@ -130,6 +132,20 @@ func TestBadInput(t *testing.T) {
 	assert.EqualError(t, err, "no Terraform configuration files in .")
 	_, err = tfvars.Resolve(tfvars.Module{Dir: filepath.Join("no", "such")})
 	assert.ErrorIs(t, err, fs.ErrNotExist)
+}
+
+func TestMistakenSourcesGetAHint(t *testing.T) {
+	t.Chdir(testenv.Files(t, files{"web/main.tf": declare("v", "type = list(string)"), "web/prod.tfvars": "v = []", "prod.yaml": "v: []"}))
+	for source, want := range map[tfvars.Source]string{
+		tfvars.File("prod.tfvars"): fmt.Sprintf("did you mean %q?", filepath.Join("web", "prod.tfvars")),
+		tfvars.File("prod.yaml"):   "not YAML",
+		tfvars.Flag("v=a,b"):       "a list is [...]",
+	} {
+		_, err := tfvars.Resolve(tfvars.Module{Dir: "web"}, source)
+		assert.ErrorContains(t, err, want)
+	}
+	_, err := tfvars.Resolve(tfvars.Module{Dir: "web"}, tfvars.File("test.tfvars"))
+	assert.NotContains(t, err.Error(), "did you mean")
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
