@@ -196,3 +196,21 @@ func TestPanicInOnEventLeaksNothing(t *testing.T) {
 	require.NoError(t, r.Close())
 	assert.Empty(t, cloud.Objects())
 }
+
+func TestPartialPlansDoNotLoseTrackOfImports(t *testing.T) {
+	t.Parallel()
+	for name, option := range map[string]tfrunner.PlanOption{"target": tfrunner.Target("fake_object.ours"), "refresh": tfrunner.RefreshOnly()} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			cloud := testenv.NewCloud(t)
+			cloud.Put("theirs", "")
+			r := newSandbox(t, tfrunner.Config{Env: cloud.Env(), Dir: fakeModule(t, importingModule), AllowImports: true})
+			mustDeploy(t, r)
+			cloud.Put("ours", "drifted")
+			_, err := r.Apply(t.Context(), mustPlan(t, r, option))
+			require.NoError(t, err)
+			require.NoError(t, r.Close())
+			assert.Equal(t, []string{"theirs"}, cloud.Objects())
+		})
+	}
+}
