@@ -1,6 +1,8 @@
 package test
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -213,4 +215,35 @@ func TestPartialPlansDoNotLoseTrackOfImports(t *testing.T) {
 			assert.Equal(t, []string{"theirs"}, cloud.Objects())
 		})
 	}
+}
+
+func TestImportMovedByARefreshIsSpared(t *testing.T) {
+	t.Parallel()
+	cloud := testenv.NewCloud(t)
+	cloud.Put("theirs", "")
+	r := newSandbox(t, tfrunner.Config{Env: cloud.Env(), Dir: fakeModule(t, importingModule), AllowImports: true})
+	mustDeploy(t, r)
+
+	require.NoError(t, r.SetModule(t.Context(), tfrunner.Module{Dir: fakeModule(t, `
+resource "fake_object" "theirs" {
+  count = 1
+  name  = "theirs"
+}`)}))
+	_, err := r.Apply(t.Context(), mustPlan(t, r, tfrunner.RefreshOnly()))
+	require.ErrorContains(t, err, "moves an imported object without saying where")
+	require.NoError(t, r.Close())
+	assert.Equal(t, []string{"theirs"}, cloud.Objects())
+}
+
+func TestObjectMadeInPlaceOfAnImportedOneIsDestroyed(t *testing.T) {
+	t.Parallel()
+	cloud := testenv.NewCloud(t)
+	cloud.Put("theirs", "")
+	r := newSandbox(t, tfrunner.Config{Env: cloud.Env(), Dir: fakeModule(t, importingModule), AllowImports: true})
+	mustDeploy(t, r)
+
+	require.NoError(t, os.Remove(filepath.Join(cloud.Dir, "theirs")))
+	mustDeploy(t, r, expect.Action("fake_object.theirs", tfplan.Create))
+	require.NoError(t, r.Close())
+	assert.Empty(t, cloud.Objects())
 }

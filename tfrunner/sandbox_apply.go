@@ -1,6 +1,7 @@
 package tfrunner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,13 +51,11 @@ func (s *sandbox) refuseToAbandon(plan *tfplan.Plan) (err error) {
 
 // isAmong reports whether the object that c is about has, before the change, one of the sorted addresses.
 func isAmong(c *tfplan.Change, addresses []string) bool {
-	before := c.Address
-	if !c.PreviousAddress.IsZero() {
-		before = c.PreviousAddress
-	}
-	_, found := slices.BinarySearch(addresses, before.String())
+	_, found := slices.BinarySearch(addresses, addressBefore(c))
 	return found && c.Action != tfplan.Create
 }
+
+func addressBefore(c *tfplan.Change) string { return cmp.Or(c.PreviousAddress, c.Address).String() }
 
 // arm makes the present copy and variables the ones that teardown uses.
 func (s *sandbox) arm(in *inputs) error {
@@ -101,7 +100,23 @@ func importedAfter(plan *tfplan.Plan, now []string, allow bool) (after []string,
 		}
 	}
 	slices.Sort(after)
-	return after, err
+	return after, errors.Join(err, refuseToLoseTrack(plan, now))
+}
+
+// refuseToLoseTrack fails unless plan says what becomes of each imported object. One that only
+// refreshes carries out moves without listing them, and teardown would take a moved object for its own.
+func refuseToLoseTrack(plan *tfplan.Plan, imported []string) error {
+	known := map[string]bool{}
+	gone := slices.DeleteFunc(plan.Drift(), func(c *tfplan.Change) bool { return c.Action != tfplan.Delete })
+	for _, c := range slices.Concat(plan.Resources(), gone) {
+		if c.Action != tfplan.Create {
+			known[addressBefore(c)] = true
+		}
+	}
+	if slices.ContainsFunc(imported, func(address string) bool { return !known[address] }) {
+		return errors.New("the plan moves an imported object without saying where, so teardown could not spare it; apply a whole plan first")
+	}
+	return nil
 }
 
 // trackImports narrows the record to where the imported objects are now. After a
