@@ -3,6 +3,9 @@ package test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -231,4 +234,20 @@ func TestCancelledWaitForARetry(t *testing.T) {
 	_, err := r.Plan(ctx)
 	require.ErrorIs(t, err, context.Canceled)
 	assert.Equal(t, "plan", mustBeRunError(t, err).Command)
+}
+
+// A cloud block may leave its workspace to TF_WORKSPACE, and init then needs it.
+func TestInitOfACloudBlockKnowsTheWorkspace(t *testing.T) {
+	t.Parallel()
+	var reached atomic.Bool
+	host := httptest.NewUnstartedServer(http.NotFoundHandler())
+	host.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
+	host.Config.ConnState = func(net.Conn, http.ConnState) { reached.Store(true) }
+	host.StartTLS()
+	t.Cleanup(host.Close)
+
+	main := fmt.Sprintf("terraform {\n cloud {\n hostname = %q\n organization = \"o\"\n }\n}", host.Listener.Addr())
+	_, err := newOpen(t, tfrunner.Config{Dir: testenv.Files(t, map[string]string{"main.tf": main}), Workspace: "prod"}).Plan(t.Context())
+	require.Error(t, err, "the host is not trusted")
+	assert.True(t, reached.Load(), "%v", err)
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -141,13 +142,26 @@ func (c *checkout) init(ctx context.Context, in *inputs) (*source.Tree, error) {
 		}
 	}
 	tf, err := c.terraform(in)
-	if err == nil {
-		err = tf.Init(ctx, c.backendFiles...)
-	}
 	if err != nil {
 		return nil, err
 	}
+	initialize := tf.Init
+	if c.env["TF_WORKSPACE"] != "" && isHosted(in.tree.Module) {
+		initialize = tf.InitInWorkspace
+	}
+	if err := initialize(ctx, c.backendFiles...); err != nil {
+		return nil, err
+	}
 	return source.LoadTree(c.root, source.Options{Tofu: tf.Tofu, DataDir: c.dataDir(), Reuse: in.tree})
+}
+
+// isHosted reports whether m has a cloud block or a remote backend, which have no default workspace to init in.
+func isHosted(m *source.Module) bool {
+	return slices.ContainsFunc(m.OfType("terraform"), func(settings *source.Block) bool {
+		return slices.ContainsFunc(settings.Blocks, func(b *source.Block) bool {
+			return b.Type == "cloud" || b.Type == "backend" && slices.Contains(b.Labels, "remote")
+		})
+	})
 }
 
 func (c *checkout) terraform(*inputs) (engine.Terraform, error) {

@@ -89,7 +89,7 @@ func (tf Terraform) since(minor int) bool {
 	return v[0] > 1 || v[1] >= minor
 }
 
-// Capture runs a command that changes nothing, and returns what it printed.
+// Capture runs a command that has no progress to report, and returns what it printed.
 func (tf Terraform) Capture(ctx context.Context, args ...string) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := tf.command(ctx, args)

@@ -31,6 +31,17 @@ func (tf Terraform) Init(ctx context.Context, backendFiles ...string) error {
 	return nil
 }
 
+// InitInWorkspace is Init with TF_WORKSPACE, which terraform-exec drops. Most backends
+// then insist that the workspace exists already.
+func (tf Terraform) InitInWorkspace(ctx context.Context, backendFiles ...string) error {
+	args := []string{"init", "-no-color", "-input=false", "-var-file=" + tf.VarFile}
+	for _, file := range backendFiles {
+		args = append(args, "-backend-config="+file)
+	}
+	_, err := tf.Capture(ctx, args...)
+	return err
+}
+
 // setEnv fills the map after SetEnv has taken it: SetEnv refuses TF_VAR_, TF_CLI_ARGS_ and
 // TF_REATTACH_PROVIDERS, and terraform-exec has no other way to give init its variables.
 func (tf Terraform) setEnv(cli *tfexec.Terraform) error {
