@@ -36,7 +36,7 @@ func (e *Entry) script(envPrefix string) string {
 		line(`{ sleep %.0f && terraform %s; } ||`, a.pause.Seconds(), words(e.destroyArgs(a)))
 	}
 	line(`exit 1`)
-	line(`! grep -q '^      "mode": "managed"' %s || exit 1`, stateFile)
+	line(`! grep -q '"mode": *"managed"' %s || exit 1`, stateFile)
 
 	if len(e.Record.Orphans) > 0 {
 		line(`exit 1`)
