@@ -39,10 +39,10 @@ func TestLogIsShortOnSuccessAndFullOnFailure(t *testing.T) {
 	log, failed = spyOn(t, func(t testing.TB) {
 		tf := tftest.New(t, cfg)
 		tf.Apply()
-		tftest.Output[string](tf, "nmae")
+		tftest.Output[string](tf, "names")
 	})
 	assert.True(t, failed)
-	assert.Contains(t, log, `no output "nmae"; did you mean "name"?`)
+	assert.Contains(t, log, `no output "names"; did you mean "name"?`)
 	assert.Contains(t, log, "fake_object.a: create finished")
 	assert.Empty(t, cloud.Objects())
 }
@@ -53,7 +53,7 @@ func TestWhatFailsATest(t *testing.T) {
 	for want, body := range map[string]func(*tftest.Sandbox){
 		"want delete":      func(tf *tftest.Sandbox) { tf.Apply(expect.Action("fake_object.a", tfplan.Delete)) },
 		"has the sandbox":  func(tf *tftest.Sandbox) { tftest.Output[string](tf, "name") },
-		"undeclared":       func(tf *tftest.Sandbox) { tf.SetVars(tfvars.Values{"nmae": "x"}) },
+		"undeclared":       func(tf *tftest.Sandbox) { tf.SetVars(tfvars.Values{"names": "x"}) },
 		"plan succeeded":   func(tf *tftest.Sandbox) { tf.PlanFails(tftest.Failure{Text: "anything"}) },
 		"say which errors": func(tf *tftest.Sandbox) { tf.SetVars(unnamed); tf.PlanFails() },
 		"an empty Failure": func(tf *tftest.Sandbox) { tf.SetVars(unnamed); tf.PlanFails(tftest.Failure{}) },
