@@ -8,6 +8,7 @@ import (
 	"github.com/gruntwork-io/terratest/modules/terraform"
 	"github.com/stretchr/testify/require"
 
+	_ "github.com/terraformrunner/terraform-runner/internal/testenv/offline" // before Terratest starts Terraform
 	"github.com/terraformrunner/terraform-runner/test/faults/victim"
 )
 
