@@ -20,7 +20,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 )
 
-var rounds = flag.Int("rounds", 5, "times that BenchmarkLifecycle runs each library on each workload")
+var rounds = flag.Int("rounds", 3, "times that BenchmarkLifecycle runs each library on each workload")
 
 // A workload is one row of the table.
 type workload struct {
