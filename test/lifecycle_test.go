@@ -100,6 +100,8 @@ func TestMistakesAreCaughtBeforeTerraformStarts(t *testing.T) {
 	for want, cfg := range map[string]tfrunner.Config{
 		"no module is named":             {},
 		"no such file or directory":      {Dir: "testdata/absent"},
+		"is a file":                      {Dir: "testdata/ci.tfvars"},
+		"must be in a local directory":   {Dir: "git::https://example.test/m.git"},
 		"no Terraform configuration":     {Dir: t.TempDir()},
 		"find Dir within FS":             {FS: valid, Dir: "../up"},
 		"main.tf:1: Unclosed":            {FS: module(`resource "a" "b" {`)},

@@ -57,6 +57,14 @@ resource "fake_object" "b" {
 	assert.Empty(t, cloud.Objects())
 }
 
+func TestOpenUnderALongTemporaryDirectory(t *testing.T) {
+	t.Parallel()
+	tmp := filepath.Join(t.TempDir(), strings.Repeat("临时", 20))
+	require.NoError(t, os.Mkdir(tmp, 0o700))
+	r := newOpen(t, tfrunner.Config{Dir: fakeModule(t, `resource "fake_object" "a" { name = "a" }`), Env: map[string]string{"TMPDIR": tmp}})
+	assert.Len(t, mustPlan(t, r).Changes(), 1)
+}
+
 func TestOpenHonoursOrRefusesTheEnvironment(t *testing.T) {
 	t.Parallel()
 	dir := testenv.Files(t, map[string]string{"main.tf": `output "workspace" { value = terraform.workspace }`})

@@ -130,6 +130,25 @@ removed {
 	assert.Empty(t, cloud.Objects())
 }
 
+func TestSandboxDoesNotStrandObjectsInAnotherRegion(t *testing.T) {
+	t.Parallel()
+	east, west := testenv.NewCloud(t), testenv.NewCloud(t)
+	r := newSandbox(t, tfrunner.Config{Vars: []tfvars.Source{tfvars.Values{"region": east.Dir}}, Dir: fakeModule(t, `
+variable "region" {}
+provider "fake" { dir = var.region }
+resource "fake_object" "a" { name = "a" }`)})
+	mustDeploy(t, r)
+	require.NoError(t, os.Remove(filepath.Join(east.Dir, "a")))
+	mustDeploy(t, r) // an object that was really deleted is made again
+
+	require.NoError(t, r.SetVars(t.Context(), tfvars.Values{"region": west.Dir}))
+	_, err := r.Deploy(t.Context())
+	require.ErrorContains(t, err, "fake_object.a cannot be found under the new variables")
+	require.NoError(t, r.Close())
+	assert.Empty(t, east.Objects())
+	assert.Empty(t, west.Objects())
+}
+
 func TestCreateThatCrashesItsProviderIsNamed(t *testing.T) {
 	t.Parallel()
 	cloud := testenv.NewCloud(t)

@@ -14,6 +14,7 @@ import (
 )
 
 // Config says what a [Runner] runs, and how. Dir or FS is required, and the rest is optional.
+// Sandbox refuses the fields that choose a backend, and Open those that need a private copy.
 type Config struct {
 	// Dir is the root module's directory: on disk, or else within FS.
 	Dir string
@@ -43,8 +44,8 @@ type Config struct {
 	// OnEvent is told of progress, one event at a time. It must not call the Runner.
 	OnEvent func(Event)
 
-	// The following are for Sandbox alone.
-
+	// For Sandbox alone:
+	//
 	// Name tells the sandbox from others, in a sweep and when it is kept.
 	Name string
 	// Mocks stand in for providers, which then need no credentials and call no API.
@@ -62,8 +63,8 @@ type Config struct {
 	// picks it. The next sandbox with Keep and the same Name and module resumes its state.
 	Keep bool
 
-	// The following are for Open alone.
-
+	// For Open alone:
+	//
 	// Backend holds settings for the module's backend. They override BackendFiles, and never appear in a command line.
 	Backend map[string]string
 	// BackendFiles name files of backend settings, as -backend-config does.

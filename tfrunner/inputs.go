@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -125,10 +126,7 @@ func (r *Runner) readModule(ctx context.Context, m Module) (*source.Tree, error)
 // onDisk returns the module's directory, having unpacked it if it is in an FS.
 func (r *Runner) onDisk(m Module) (string, error) {
 	if m.FS == nil {
-		if m.Dir == "" {
-			return "", errors.New(`no module is named: set Dir ("." for the working directory) or FS`)
-		}
-		return m.Dir, nil
+		return m.Dir, checkDir(m.Dir)
 	}
 	if _, err := fs.Stat(m.FS, path.Clean(m.Dir)); err != nil {
 		return "", fmt.Errorf("find Dir within FS: %w", err)
@@ -141,6 +139,20 @@ func (r *Runner) onDisk(m Module) (string, error) {
 		return "", fmt.Errorf("unpack FS: %w", err)
 	}
 	return filepath.Join(top, m.Dir), nil
+}
+
+func checkDir(dir string) error {
+	switch info, err := os.Stat(dir); {
+	case dir == "":
+		return errors.New(`no module is named: set Dir ("." for the working directory) or FS`)
+	case err != nil && strings.Contains(dir, "://"):
+		return errors.New("the module must be in a local directory; to test a remote one, call it from a small root module")
+	case err != nil:
+		return fmt.Errorf("find the module's directory: %w", err)
+	case !info.IsDir():
+		return fmt.Errorf("%s is a file; name the module's directory", dir)
+	}
+	return nil
 }
 
 // origin says where the module comes from.
@@ -159,7 +171,7 @@ func (r *Runner) read(ctx context.Context, dir string) (*source.Tree, error) {
 		return source.LoadTree(dir, source.Options{Tofu: r.binary.OpenTofu, DataDir: r.private("nothing-installed")})
 	}
 	tree, fault := parse()
-	if r.binary.Path != "" || errors.Is(fault, fs.ErrNotExist) {
+	if r.binary.Path != "" {
 		return tree, fault
 	}
 	wish := install.Options{Path: r.cfg.Binary, Dir: dir, Logger: r.obs.logger}

@@ -34,7 +34,7 @@ func Open(ctx context.Context, cfg Config) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp("", "tfrunner")
+	scratch, err := os.MkdirTemp(engine.SocketRoot(os.TempDir()), "tfrunner")
 	if err != nil {
 		return nil, err
 	}

@@ -77,8 +77,9 @@ type sandbox struct {
 	host      *providers.Host
 	socketDir string
 
-	ephemeral tfvars.Env // as last applied, for teardown
-	appliedAt time.Time  // of the last apply, if nothing can have changed the state since
+	ephemeral     tfvars.Env   // as last applied, for teardown
+	appliedModule *source.Tree // nil until this process applies
+	appliedAt     time.Time    // of the last apply, if nothing can have changed the state since
 }
 
 func newSandbox(cfg Config, entry *ledger.Entry, env map[string]string) *sandbox {

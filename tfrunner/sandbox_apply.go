@@ -1,10 +1,8 @@
 package tfrunner
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -19,7 +17,7 @@ import (
 func (s *sandbox) apply(_ context.Context, in *inputs, plan *tfplan.Plan, run func(log string) error) error {
 	record := &s.entry.Record
 	imported, err := importedAfter(plan, record.Imported, s.r.cfg.AllowImports)
-	if err := errors.Join(err, s.refuseToAbandon(plan)); err != nil {
+	if err := errors.Join(err, s.refuseToAbandon(plan), s.refuseToStrand(in, plan)); err != nil {
 		return err
 	}
 	record.Imported, record.Pretended = union(record.Imported, imported), s.simulated.pretended(plan)
@@ -35,27 +33,6 @@ func (s *sandbox) apply(_ context.Context, in *inputs, plan *tfplan.Plan, run fu
 	}
 	return errors.Join(err, s.entry.Settle(undisturbed), s.trackImports(imported, err == nil))
 }
-
-// refuseToAbandon fails if plan drops from the state, alive, a real object that the sandbox created.
-func (s *sandbox) refuseToAbandon(plan *tfplan.Plan) (err error) {
-	const builtIn = "terraform.io/builtin/terraform"
-	for _, c := range plan.Changes() {
-		forgets := c.Action == tfplan.Forget || c.Action == tfplan.ForgetAndCreate
-		exists := c.Provider != builtIn && !slices.Contains(s.simulated.mocked, c.Provider)
-		if forgets && exists && !isAmong(c, s.entry.Record.Imported) {
-			err = errors.Join(err, fmt.Errorf("the plan forgets %s, which no teardown could then destroy; check this plan without applying it", c.Name()))
-		}
-	}
-	return err
-}
-
-// isAmong reports whether the object that c is about has, before the change, one of the sorted addresses.
-func isAmong(c *tfplan.Change, addresses []string) bool {
-	_, found := slices.BinarySearch(addresses, addressBefore(c))
-	return found && c.Action != tfplan.Create
-}
-
-func addressBefore(c *tfplan.Change) string { return cmp.Or(c.PreviousAddress, c.Address).String() }
 
 // arm makes the present copy and variables the ones that teardown uses.
 func (s *sandbox) arm(in *inputs) error {
@@ -77,46 +54,8 @@ func (s *sandbox) arm(in *inputs) error {
 	}
 	record.Account = ledger.NewAccount(reached, s.env)
 
-	s.ephemeral, s.appliedAt = in.ephemeral, time.Time{}
+	s.ephemeral, s.appliedModule, s.appliedAt = in.ephemeral, in.tree, time.Time{}
 	return s.entry.Arm(s.r.tree, s.variables(in), s.watchdogEnv())
-}
-
-// importedAfter returns the addresses that imported objects will have once plan is applied,
-// given those that they have now. It refuses a plan that would harm one.
-func importedAfter(plan *tfplan.Plan, now []string, allow bool) (after []string, err error) {
-	if len(now) == 0 && !slices.ContainsFunc(plan.Changes(), func(c *tfplan.Change) bool { return c.Importing }) {
-		return nil, nil
-	}
-	for _, c := range plan.Resources() {
-		switch {
-		case !c.Importing && !isAmong(c, now):
-		case c.Importing && !allow:
-			err = errors.Join(err, fmt.Errorf("the plan imports %s, which this sandbox did not create; "+
-				"set Config.AllowImports to apply it, and teardown will leave that object alive", c.Name()))
-		case c.Destroys():
-			err = errors.Join(err, fmt.Errorf("the plan would destroy %s, which is imported; a sandbox never destroys what it did not create", c.Name()))
-		case c.Remains() && c.Action != tfplan.ForgetAndCreate:
-			after = append(after, c.Address.String())
-		}
-	}
-	slices.Sort(after)
-	return after, errors.Join(err, refuseToLoseTrack(plan, now))
-}
-
-// refuseToLoseTrack fails unless plan says what becomes of each imported object. One that only
-// refreshes carries out moves without listing them, and teardown would take a moved object for its own.
-func refuseToLoseTrack(plan *tfplan.Plan, imported []string) error {
-	known := map[string]bool{}
-	gone := slices.DeleteFunc(plan.Drift(), func(c *tfplan.Change) bool { return c.Action != tfplan.Delete })
-	for _, c := range slices.Concat(plan.Resources(), gone) {
-		if c.Action != tfplan.Create {
-			known[addressBefore(c)] = true
-		}
-	}
-	if slices.ContainsFunc(imported, func(address string) bool { return !known[address] }) {
-		return errors.New("the plan moves an imported object without saying where, so teardown could not spare it; apply a whole plan first")
-	}
-	return nil
 }
 
 // trackImports narrows the record to where the imported objects are now. After a

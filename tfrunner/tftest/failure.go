@@ -46,10 +46,10 @@ func (s *Sandbox) ApplyFails(want ...Failure) []tfrunner.Diagnostic {
 
 func (s *Sandbox) expectFailure(command string, err error, want []Failure) []tfrunner.Diagnostic {
 	s.t.Helper()
-	if len(want) == 0 {
-		s.t.Fatalf("say which errors the %s should fail with; it gave: %v", command, err)
-	} else if err == nil {
+	if err == nil {
 		s.t.Fatalf("%s succeeded, want it to fail with %v", command, want)
+	} else if len(want) == 0 {
+		s.t.Fatalf("say which errors the %s should fail with; it gave: %v", command, err)
 	}
 	failed, ok := errors.AsType[*tfrunner.Error](err)
 	if !ok || failed.Output != "" || s.ctx.Err() != nil {

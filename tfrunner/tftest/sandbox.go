@@ -77,6 +77,9 @@ func (s *Sandbox) State(checks ...tfplan.Check) *tfplan.Plan {
 	s.t.Helper()
 	state, err := s.runner.State(s.ctx)
 	s.must(err)
+	if len(state.Resources())+len(state.Outputs()) == 0 {
+		s.t.Log("the state is empty")
+	}
 	s.must(state.Check(checks...))
 	return state
 }

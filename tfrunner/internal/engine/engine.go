@@ -10,6 +10,7 @@ import (
 	"context"
 	"maps"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,8 +49,20 @@ func (tf Terraform) WithEnv(more map[string]string) Terraform {
 	return tf
 }
 
+// SocketRoot returns the temporary directory tmp, or /tmp if tmp leaves no room for the path of a Unix socket.
+func SocketRoot(tmp string) string {
+	if len(tmp) > 60 && runtime.GOOS != "windows" {
+		return "/tmp"
+	}
+	return tmp
+}
+
 // Environ returns the environment in the form of [os.Environ].
 func (tf Terraform) Environ() []string {
+	const socketDir = "PLUGIN_UNIX_SOCKET_DIR" // where providers listen; the default is TMPDIR
+	if root := SocketRoot(tf.Env["TMPDIR"]); root != tf.Env["TMPDIR"] && tf.Env[socketDir] == "" {
+		tf = tf.WithEnv(map[string]string{socketDir: root})
+	}
 	env := make([]string, 0, len(tf.Env))
 	for _, name := range slices.Sorted(maps.Keys(tf.Env)) {
 		env = append(env, name+"="+tf.Env[name])

@@ -22,10 +22,8 @@ func Near(name string, known []string) []string {
 
 	var near []string
 	for _, k := range known {
-		if k == name || len(k) > min(len(name)+best, maxLength) || len(name) > len(k)+best {
-			continue
-		}
-		switch d := levenshtein.Distance(lower, strings.ToLower(k), nil); {
+		switch d := distance(lower, strings.ToLower(k), best); {
+		case k == name:
 		case d < best:
 			near, best = []string{k}, d
 		case d == best:
@@ -35,6 +33,17 @@ func Near(name string, known []string) []string {
 	slices.Sort(near)
 	near = slices.Compact(near)
 	return near[:min(len(near), maxSuggestions)]
+}
+
+// distance counts the edits between two names, or gives more than limit. Leaving off whole words counts as one.
+func distance(name, known string, limit int) int {
+	switch {
+	case strings.HasPrefix(known, name) && strings.HasPrefix(known[len(name):], "_"):
+		return 1
+	case len(known) > min(len(name)+limit, maxLength) || len(name) > len(known)+limit:
+		return limit + 1
+	}
+	return levenshtein.Distance(name, known, nil)
 }
 
 // Hint returns an ending for an error message, such as `; did you mean "tier"?`,

@@ -13,6 +13,7 @@ func TestHint(t *testing.T) {
 		"TIER":         `; did you mean "tier"?`,
 		"regionname":   `; did you mean "region_name"?`,
 		"region_namez": `; did you mean "region_name" or "region_names"?`,
+		"region":       `; did you mean "region_name" or "region_names"?`,
 		"b":            "",
 		"unrelated":    "",
 	} {

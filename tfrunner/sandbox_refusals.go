@@ -1,0 +1,105 @@
+package tfrunner
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+)
+
+// This file holds the plans that a sandbox will not apply, because teardown could not undo them.
+
+// refuseToAbandon fails if plan drops from the state, alive, a real object that the sandbox created.
+func (s *sandbox) refuseToAbandon(plan *tfplan.Plan) (err error) {
+	for _, c := range plan.Changes() {
+		forgets := c.Action == tfplan.Forget || c.Action == tfplan.ForgetAndCreate
+		if forgets && s.mustDestroy(c) {
+			err = errors.Join(err, fmt.Errorf("the plan forgets %s, which no teardown could then destroy; check this plan without applying it", c.Name()))
+		}
+	}
+	return err
+}
+
+// refuseToStrand fails if objects have vanished just as the inputs of a provider block may have changed.
+// A provider that is sent to another region finds nothing there, and Terraform then drops them from the state.
+func (s *sandbox) refuseToStrand(in *inputs, plan *tfplan.Plan) (err error) {
+	stored, _ := os.ReadFile(s.entry.VarFile()) // absent before the first apply, when nothing can vanish
+	sameModule := s.appliedModule == nil || s.appliedModule == in.tree
+	if sameModule && bytes.Equal(stored, s.variables(in)) || !configuresProviders(s.r.tree) {
+		return nil
+	}
+	for _, c := range plan.Drift() {
+		if c.Action == tfplan.Delete && s.mustDestroy(c) {
+			err = errors.Join(err, fmt.Errorf("%s cannot be found under the new variables or module, and would be left alive "+
+				"if they send its provider to another region or account; destroy before that change, "+
+				"or if it was deleted outside Terraform, apply before it", c.Name()))
+		}
+	}
+	return err
+}
+
+func configuresProviders(tree *source.Tree) bool {
+	for m := range tree.Modules() {
+		if len(m.OfType("provider")) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// mustDestroy reports whether c is about an object that the sandbox created, and that exists outside the state.
+func (s *sandbox) mustDestroy(c *tfplan.Change) bool {
+	const builtIn = "terraform.io/builtin/terraform"
+	return c.Provider != builtIn && !slices.Contains(s.simulated.mocked, c.Provider) && !isAmong(c, s.entry.Record.Imported)
+}
+
+// isAmong reports whether the object that c is about has, before the change, one of the sorted addresses.
+func isAmong(c *tfplan.Change, addresses []string) bool {
+	_, found := slices.BinarySearch(addresses, addressBefore(c))
+	return found && c.Action != tfplan.Create
+}
+
+func addressBefore(c *tfplan.Change) string { return cmp.Or(c.PreviousAddress, c.Address).String() }
+
+// importedAfter returns the addresses that imported objects will have once plan is applied,
+// given those that they have now. It refuses a plan that would harm one.
+func importedAfter(plan *tfplan.Plan, now []string, allow bool) (after []string, err error) {
+	if len(now) == 0 && !slices.ContainsFunc(plan.Changes(), func(c *tfplan.Change) bool { return c.Importing }) {
+		return nil, nil
+	}
+	for _, c := range plan.Resources() {
+		switch {
+		case !c.Importing && !isAmong(c, now):
+		case c.Importing && !allow:
+			err = errors.Join(err, fmt.Errorf("the plan imports %s, which this sandbox did not create; "+
+				"set Config.AllowImports to apply it, and teardown will leave that object alive", c.Name()))
+		case c.Destroys():
+			err = errors.Join(err, fmt.Errorf("the plan would destroy %s, which is imported; a sandbox never destroys what it did not create", c.Name()))
+		case c.Remains() && c.Action != tfplan.ForgetAndCreate:
+			after = append(after, c.Address.String())
+		}
+	}
+	slices.Sort(after)
+	return after, errors.Join(err, refuseToLoseTrack(plan, now))
+}
+
+// refuseToLoseTrack fails unless plan says what becomes of each imported object. One that only
+// refreshes carries out moves without listing them, and teardown would take a moved object for its own.
+func refuseToLoseTrack(plan *tfplan.Plan, imported []string) error {
+	known := map[string]bool{}
+	gone := slices.DeleteFunc(plan.Drift(), func(c *tfplan.Change) bool { return c.Action != tfplan.Delete })
+	for _, c := range slices.Concat(plan.Resources(), gone) {
+		if c.Action != tfplan.Create {
+			known[addressBefore(c)] = true
+		}
+	}
+	if slices.ContainsFunc(imported, func(address string) bool { return !known[address] }) {
+		return errors.New("the plan moves an imported object without saying where, so teardown could not spare it; apply a whole plan first")
+	}
+	return nil
+}
