@@ -48,13 +48,7 @@ func TestOneSandboxFeedsAnother(t *testing.T) {
 		app.Apply()
 	})
 
-	var deleted []string
-	for _, call := range cloud.Calls() {
-		if call.Op == "delete" {
-			deleted = append(deleted, call.Name)
-		}
-	}
-	assert.Equal(t, []string{"on-server", "server"}, deleted)
+	assert.Equal(t, []string{"on-server", "server"}, cloud.Names("delete"))
 }
 
 func TestExpectedFailures(t *testing.T) {
@@ -95,4 +89,14 @@ resource "fake_object" "a" {
 func TestEveryExample(t *testing.T) {
 	t.Parallel()
 	tftest.PlanExamples(t, tfrunner.Config{Dir: "testdata/steps"}, expect.Count("**.fake_object.*", 1))
+}
+
+func TestEveryExampleApplies(t *testing.T) {
+	t.Parallel()
+	cloud := testenv.NewCloud(t)
+	t.Run("examples", func(t *testing.T) {
+		tftest.ApplyExamples(t, tfrunner.Config{Dir: "testdata/steps/examples", Env: cloud.Env()})
+	})
+	assert.Empty(t, cloud.Objects())
+	assert.ElementsMatch(t, []string{"server", "large"}, cloud.Names("create"))
 }

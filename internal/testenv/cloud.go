@@ -72,3 +72,15 @@ func (c *Cloud) Calls() []Call {
 	}
 	return calls
 }
+
+// Names returns the name in each call of one operation, oldest first.
+func (c *Cloud) Names(op string) []string {
+	c.t.Helper()
+	var names []string
+	for _, call := range c.Calls() {
+		if call.Op == op {
+			names = append(names, call.Name)
+		}
+	}
+	return names
+}

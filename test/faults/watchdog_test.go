@@ -61,14 +61,7 @@ func TestWatchdogsDestroyInReverseOrder(t *testing.T) {
 	eventually(t, "the watchdog did not begin", begun)
 	open()
 	c.leftNothing()
-
-	var deleted []string
-	for _, call := range cloud.Calls() {
-		if call.Op == "delete" {
-			deleted = append(deleted, call.Name)
-		}
-	}
-	assert.Equal(t, []string{"a", "base"}, deleted)
+	assert.Equal(t, []string{"a", "base"}, cloud.Names("delete"))
 }
 
 const needsToken = `

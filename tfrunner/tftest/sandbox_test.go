@@ -70,11 +70,18 @@ func TestWhatFailsATest(t *testing.T) {
 			log, failed := spyOn(t, func(t testing.TB) { body(tftest.New(t, cfg)) })
 			assert.True(t, failed)
 			assert.Contains(t, log, want)
-			for _, call := range cloud.Calls() {
-				assert.NotEqual(t, "create", call.Op)
-			}
+			assert.Empty(t, cloud.Names("create"))
 		})
 	}
+}
+
+func TestForFailsTheSubtestAlone(t *testing.T) {
+	t.Parallel()
+	cfg, _ := oneObject(t)
+	tf := tftest.New(t, cfg)
+	log, failed := spyOn(t, func(t testing.TB) { tf.For(t).Plan(expect.NoChanges()) })
+	assert.True(t, failed)
+	assert.Contains(t, log, "fake_object.a")
 }
 
 func TestFailedTeardownFailsTheTest(t *testing.T) {

@@ -1,4 +1,5 @@
 module "server" {
   source = "../../v2"
+  name   = "large"
   size   = "large"
 }
