@@ -54,34 +54,18 @@ func mockable(address string) (string, error) {
 // localNames returns the address behind each name by which m declares or uses a provider.
 // It leaves out invalid sources, which are for Terraform to report.
 func localNames(m *source.Module, tofu bool) map[string]string {
-	sources := map[string]string{}
-	for _, b := range m.OfType("provider") {
-		sources[b.Labels[0]] = b.Labels[0]
-	}
-	for _, b := range typedBlocks(m) {
-		name := store.ProviderName(b)
-		sources[name] = name
-	}
-	if _, used := sources["terraform"]; used {
-		sources["terraform"] = builtIn
-	}
-	for name, required := range m.RequiredProviders() {
-		sources[name] = required.Source
-	}
+	declared := m.RequiredProviders()
 	addresses := map[string]string{}
-	for name, source := range sources {
+	for name := range store.LocalNames(m) {
+		source := name
+		if required, found := declared[name]; found {
+			source = required.Source
+		} else if name == "terraform" {
+			source = builtIn
+		}
 		if address, err := Address(source, tofu); err == nil {
 			addresses[name] = address
 		}
 	}
 	return addresses
-}
-
-// typedBlocks returns the blocks of m whose first label is a type that some provider defines.
-func typedBlocks(m *source.Module) []*source.Block {
-	blocks := slices.Concat(m.OfType("resource"), m.OfType("data"), m.OfType("ephemeral"), m.OfType("action"))
-	for _, check := range m.OfType("check") {
-		blocks = append(blocks, check.OfType("data")...)
-	}
-	return slices.DeleteFunc(blocks, func(b *source.Block) bool { return len(b.Labels) == 0 })
 }

@@ -47,7 +47,7 @@ func usageOf(tree *source.Tree, tofu bool) *usage {
 	u := &usage{names: map[string]bool{}, expected: map[string][]typeName{}}
 	for m := range tree.Modules() {
 		addresses := localNames(m, tofu)
-		for _, b := range typedBlocks(m) {
+		for _, b := range store.TypedBlocks(m) {
 			address := addresses[store.ProviderName(b)]
 			u.names[b.Labels[0]] = true
 			u.expected[address] = append(u.expected[address], typeName{b.Type, b.Labels[0]})

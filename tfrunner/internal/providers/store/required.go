@@ -39,7 +39,7 @@ func Required(tree *source.Tree, tofu bool) (map[string][]string, error) {
 	required := map[string][]string{}
 	for m := range tree.Modules() {
 		declared := m.RequiredProviders()
-		for name, constraints := range localNames(m) {
+		for name, constraints := range LocalNames(m) {
 			r, found := declared[name]
 			if !found {
 				r.Source = "hashicorp/" + name
@@ -63,28 +63,30 @@ func Required(tree *source.Tree, tofu bool) (map[string][]string, error) {
 	return required, nil
 }
 
-// localNames returns the names by which m knows its providers, each with the constraints given for it.
-func localNames(m *source.Module) map[string][]string {
+// LocalNames returns the names by which m knows its providers, each with the constraints given for it.
+func LocalNames(m *source.Module) map[string][]string {
 	names := map[string][]string{}
 	for name, r := range m.RequiredProviders() {
 		names[name] = []string{r.Version}
 	}
-	blocks := slices.Clone(m.Blocks)
-	for _, check := range m.OfType("check") {
-		blocks = append(blocks, check.OfType("data")...)
+	for _, b := range m.OfType("provider") {
+		names[b.Labels[0]] = append(names[b.Labels[0]], b.Literal("version"))
 	}
-	for _, b := range blocks {
-		switch {
-		case len(b.Labels) == 0:
-		case b.Type == "provider":
-			names[b.Labels[0]] = append(names[b.Labels[0]], b.Literal("version"))
-		case b.Type == "resource", b.Type == "data", b.Type == "ephemeral", b.Type == "action":
-			if name := ProviderName(b); names[name] == nil {
-				names[name] = []string{}
-			}
+	for _, b := range TypedBlocks(m) {
+		if name := ProviderName(b); names[name] == nil {
+			names[name] = []string{}
 		}
 	}
 	return names
+}
+
+// TypedBlocks returns the blocks of m whose first label is a type that some provider defines.
+func TypedBlocks(m *source.Module) []*source.Block {
+	blocks := slices.Concat(m.OfType("resource"), m.OfType("data"), m.OfType("ephemeral"), m.OfType("action"))
+	for _, check := range m.OfType("check") {
+		blocks = append(blocks, check.OfType("data")...)
+	}
+	return slices.DeleteFunc(blocks, func(b *source.Block) bool { return len(b.Labels) == 0 })
 }
 
 // ProviderName returns the local name of the provider that a resource uses.
