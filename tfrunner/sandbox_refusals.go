@@ -28,11 +28,6 @@ func (s *sandbox) refuseToAbandon(plan *tfplan.Plan) (err error) {
 // refuseToStrand fails if objects have vanished just as the inputs of a provider block may have changed.
 // A provider that is sent to another region finds nothing there, and Terraform then drops them from the state.
 func (s *sandbox) refuseToStrand(in *inputs, plan *tfplan.Plan) (err error) {
-	stored, _ := os.ReadFile(s.entry.VarFile()) // absent before the first apply, when nothing can vanish
-	sameModule := s.appliedModule == nil || s.appliedModule == in.tree
-	if sameModule && bytes.Equal(stored, s.variables(in)) || !configuresProviders(s.r.tree) {
-		return nil
-	}
 	for _, c := range plan.Drift() {
 		if c.Action == tfplan.Delete && s.mustDestroy(c) {
 			err = errors.Join(err, fmt.Errorf("%s cannot be found under the new variables or module, and would be left alive "+
@@ -40,7 +35,16 @@ func (s *sandbox) refuseToStrand(in *inputs, plan *tfplan.Plan) (err error) {
 				"or if it was deleted outside Terraform, apply before it", c.Name()))
 		}
 	}
+	if err == nil || !configuresProviders(s.r.tree) || s.isAsApplied(in) {
+		return nil
+	}
 	return err
+}
+
+// isAsApplied reports whether in has the module and the variables of the last apply.
+func (s *sandbox) isAsApplied(in *inputs) bool {
+	stored, _ := os.ReadFile(s.entry.VarFile()) // if unreadable, they count as changed
+	return (s.appliedModule == nil || s.appliedModule == in.tree) && bytes.Equal(stored, s.variables(in))
 }
 
 func configuresProviders(tree *source.Tree) bool {
