@@ -104,7 +104,7 @@ func (w workload) prepare(b *testing.B, endpoint string) trial {
 		tr.Vars = map[string]any{"endpoint": endpoint}
 	}
 	require.NoError(b, os.CopyFS(tr.Dir, os.DirFS(filepath.Join("testdata", w.module))))
-	status := terraform.GetExitCodeForTerraformCommand(b, tr.terratestOptions(tr.Dir), "init") // Init would print
+	status := terraform.GetExitCodeForTerraformCommandContext(b, b.Context(), tr.terratestOptions(tr.Dir), "init") // Init would print
 	require.Zero(b, status, "init")
 	require.NoError(b, os.RemoveAll(filepath.Join(tr.Dir, ".terraform")))
 	if !w.cold {

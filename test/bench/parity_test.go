@@ -37,8 +37,8 @@ func TestBothLibrariesGetTheSameChangesAndOutputs(t *testing.T) {
 	_, err = tf.Runner().Apply(t.Context(), plan)
 	require.NoError(t, err)
 
-	theirs := terraform.InitAndPlanAndShowWithStruct(t, options).RawPlan
-	terraform.Apply(t, options)
+	theirs := terraform.InitAndPlanAndShowWithStructContext(t, t.Context(), options).RawPlan
+	terraform.ApplyContext(t, t.Context(), options)
 	ours, err := plan.Raw()
 	require.NoError(t, err)
 	same := func(want, got any) {
@@ -51,7 +51,7 @@ func TestBothLibrariesGetTheSameChangesAndOutputs(t *testing.T) {
 	same(theirs.OutputChanges, ours.OutputChanges)
 	assert.Equal(t, theirCloud.Objects(), ourCloud.Objects())
 
-	outputs := terraform.OutputAll(t, options)
+	outputs := terraform.OutputAllContext(t, t.Context(), options)
 	require.Len(t, outputs, 3)
 	for name, want := range outputs {
 		same(want, tftest.Output[any](tf, name))

@@ -116,14 +116,14 @@ func (tr trial) withTerratest(t *testing.T, vars map[string]any) {
 	options.Vars, options.PlanFilePath = vars, "saved.tfplan"
 	require.NoError(t, os.CopyFS(options.TerraformDir, os.DirFS(tr.Dir)))
 
-	plan := terraform.InitAndPlanAndShowWithStruct(t, options)
+	plan := terraform.InitAndPlanAndShowWithStructContext(t, t.Context(), options)
 	require.Len(t, plan.ResourceChangesMap, resources)
 	if tr.Tests > 1 {
 		return
 	}
-	defer terraform.Destroy(t, options)
-	terraform.Apply(t, options)
-	require.Equal(t, vars["name"], terraform.OutputAll(t, options)["name"])
+	defer terraform.DestroyContext(t, t.Context(), options)
+	terraform.ApplyContext(t, t.Context(), options)
+	require.Equal(t, vars["name"], terraform.OutputAllContext(t, t.Context(), options)["name"])
 }
 
 func (tr trial) terratestOptions(dir string) *terraform.Options {

@@ -38,7 +38,7 @@ func compareValidation(b *testing.B, resources string, cases []tftest.VarCase) {
 	require.NoError(b, os.CopyFS(dir, os.DirFS("../../examples/cdn-origins")))
 	options := &terraform.Options{TerraformBinary: binary, TerraformDir: dir, Logger: logger.Discard, NoColor: true}
 	discardStdout(b)
-	terraform.Init(b, options)
+	terraform.InitContext(b, b.Context(), options)
 
 	var ours, theirs time.Duration
 	for b.Loop() {
@@ -49,7 +49,7 @@ func compareValidation(b *testing.B, resources string, cases []tftest.VarCase) {
 		start = time.Now()
 		for _, c := range cases {
 			options.Vars = c.Vars.(tfvars.Values)
-			if _, err := terraform.PlanE(b, options); c.Rejected == "" {
+			if _, err := terraform.PlanContextE(b, b.Context(), options); c.Rejected == "" {
 				require.NoError(b, err)
 			} else {
 				require.ErrorContains(b, err, c.Rejected)

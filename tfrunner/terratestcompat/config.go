@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,52 +19,52 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
-// Config returns the settings that mean to tfrunner what o means to Terratest. Vars become the
-// text that Terratest gives -var, and rank below VarFiles unless SetVarsAfterVarFiles is set.
+// Config returns the settings that mean to tfrunner what o means to Terratest. Variables become the
+// text that Terratest gives -var, in Terratest's order: ExtraArgs, MixedVars, Vars, then VarFiles,
+// of which the last wins. SetVarsAfterVarFiles swaps the last two. ExtraArgs apply to every command.
 //
-// The error names each field that is set and cannot carry over; the Config holds all the others.
+// The error names each field that is set and cannot carry over, or is not known; the Config holds all the others.
 // Lock, PlanFilePath, NoColor, NoStderr and OutputMaxLineSize are not needed: state is always locked,
-// plans are always saved, and output is read as data. Only [tfrunner.Open] accepts a BackendConfig.
+// plans are always saved, and output is read as data. Only [tfrunner.Open] accepts a BackendConfig or a LockTimeout.
 func Config(o *terraform.Options) (tfrunner.Config, error) {
 	if o == nil {
 		return tfrunner.Config{}, errors.New("the Options are nil")
 	}
+	var refused refusals
+	extra := extraArguments(o, &refused)
+	mixed, err := mixedVariables(o)
+	refused.add("MixedVars", err != nil, err)
 	cfg := tfrunner.Config{
 		Dir:              cmp.Or(o.TerraformDir, "."),
 		Binary:           o.TerraformBinary,
-		Vars:             variables(o),
+		Vars:             slices.Concat(extra.vars, mixed, variables(o)),
 		Env:              environment(o),
-		Backend:          backend(o),
-		Parallelism:      max(o.Parallelism, 0),
+		Parallelism:      cmp.Or(max(o.Parallelism, 0), extra.parallelism),
 		WarningsAsErrors: slices.ContainsFunc(slices.Collect(maps.Keys(o.WarningsAsErrors)), matchesAnything),
 	}
 	if filepath.Base(cfg.Binary) != cfg.Binary && cfg.Binary != "" {
 		cfg.Binary = fromModule(o, cfg.Binary)
 	}
-
-	var errs []error
-	refuse := func(field string, set bool, advice any) {
-		if set {
-			errs = append(errs, fmt.Errorf("cannot carry over Options.%s: %v", field, advice))
-		}
-	}
-	var err error
+	cfg.Backend, cfg.BackendFiles, err = backend(o, extra.backend)
+	refused.add("ExtraArgs.Init", err != nil, err)
 	cfg.Retry, err = retry(o)
-	refuse("RetryableTerraformErrors", err != nil, err)
-	cfg.LockTimeout, err = time.ParseDuration(cmp.Or(o.LockTimeout, "0"))
-	refuse("LockTimeout", err != nil, err)
+	refused.add("RetryableTerraformErrors", err != nil, err)
+	cfg.LockTimeout, err = time.ParseDuration(cmp.Or(o.LockTimeout, extra.lockTimeout.String()))
+	refused.add("LockTimeout", err != nil, err)
 
 	ordinaryLoggers := []*logger.Logger{nil, logger.Default, logger.Discard, logger.Terratest, logger.TestingT}
-	refuse("Logger", !slices.Contains(ordinaryLoggers, o.Logger), "set Config.Logger, which is a *slog.Logger")
-	refuse("MigrateState", o.MigrateState, "tfrunner never moves state; run init -migrate-state yourself")
-	refuse("PluginDir", o.PluginDir != "", "name the directory as a filesystem_mirror in the CLI configuration")
-	refuse("Reconfigure", o.Reconfigure, "a sandbox always starts afresh; before Open, remove the .terraform directory")
-	refuse("Targets", len(o.Targets) > 0, "pass tfrunner.Target to Runner.Plan")
-	refuse("TerraformBinary", strings.HasPrefix(filepath.Base(o.TerraformBinary), "terragrunt"), "tfrunner runs Terraform and OpenTofu, but not Terragrunt")
-	refuse("Upgrade", o.Upgrade, "the lock file is always honoured; without one, the newest providers are used")
-	refuse("WarningsAsErrors", len(o.WarningsAsErrors) > 0 && !cfg.WarningsAsErrors,
+	refused.add("Logger", !slices.Contains(ordinaryLoggers, o.Logger), "set Config.Logger, which is a *slog.Logger")
+	refused.add("MigrateState", o.MigrateState, "tfrunner never moves state; run init -migrate-state yourself")
+	refused.add("PluginDir", o.PluginDir != "", "name the directory as a filesystem_mirror in the CLI configuration")
+	refused.add("Reconfigure", o.Reconfigure, "a sandbox always starts afresh; before Open, remove the .terraform directory")
+	refused.add("Stdin", o.Stdin != nil, "tfrunner never lets Terraform prompt; set the variables in Config.Vars")
+	refused.add("Targets", len(o.Targets) > 0, "pass tfrunner.Target to Runner.Plan")
+	refused.add("TerraformBinary", strings.HasPrefix(filepath.Base(o.TerraformBinary), "terragrunt"), "tfrunner runs Terraform and OpenTofu, but not Terragrunt")
+	refused.add("Upgrade", o.Upgrade, "the lock file is always honoured; without one, the newest providers are used")
+	refused.add("WarningsAsErrors", len(o.WarningsAsErrors) > 0 && !cfg.WarningsAsErrors,
 		"Config.WarningsAsErrors takes all warnings or none; for some, read Runner.Warnings")
-	return cfg, errors.Join(errs...)
+	refused.addUnknown("", reflect.ValueOf(*o))
+	return cfg, errors.Join(refused...)
 }
 
 func matchesAnything(pattern string) bool { return pattern == "" || pattern == ".*" || pattern == ".+" }
@@ -81,6 +82,18 @@ func fromModule(o *terraform.Options, path string) string {
 		return joined
 	}
 	return path
+}
+
+func mixedVariables(o *terraform.Options) ([]tfvars.Source, error) {
+	var args []string
+	for i, v := range o.MixedVars {
+		if v == nil {
+			return nil, fmt.Errorf("element %d is nil", i)
+		}
+		args = append(args, v.Args()...)
+	}
+	parsed, err := parseArguments(o, "Apply", args)
+	return parsed.vars, err
 }
 
 func variables(o *terraform.Options) []tfvars.Source {
@@ -113,15 +126,32 @@ func environment(o *terraform.Options) map[string]string {
 	return env
 }
 
-func backend(o *terraform.Options) map[string]string {
-	if len(o.BackendConfig) == 0 {
-		return nil
+// backend joins BackendConfig, in which a nil value makes the key a file's name, with further -backend-config arguments.
+func backend(o *terraform.Options, extra []string) (settings map[string]string, files []string, err error) {
+	set := func(name, value string) {
+		if settings == nil {
+			settings = map[string]string{}
+		}
+		settings[name] = value
 	}
-	settings := map[string]string{}
-	for name, value := range o.BackendConfig {
-		settings[name] = text(value)
+	for _, name := range slices.Sorted(maps.Keys(o.BackendConfig)) {
+		if value := o.BackendConfig[name]; value != nil {
+			set(name, text(value))
+		} else {
+			files = append(files, fromModule(o, name))
+		}
 	}
-	return settings
+	for _, arg := range extra {
+		if name, value, isSetting := strings.Cut(arg, "="); isSetting {
+			set(name, value)
+			continue
+		}
+		files = append(files, fromModule(o, arg))
+		if settings != nil {
+			err = errors.New("a backend file would override earlier settings, but Config.Backend overrides every file; give the files first")
+		}
+	}
+	return settings, files, err
 }
 
 func retry(o *terraform.Options) (tfrunner.Retry, error) {

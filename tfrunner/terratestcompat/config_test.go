@@ -3,7 +3,6 @@ package terratestcompat_test
 import (
 	"os"
 	"path/filepath"
-	"reflect"
 	"testing"
 	"time"
 
@@ -36,7 +35,11 @@ func TestVariablesMeanWhatTheyDoToTerratest(t *testing.T) {
 					variable "nothing" { type = string }
 					variable "written" { type = list(number) }
 					variable "nested" { type = any }
-					variable "ambient" {}`,
+					variable "ambient" {}
+					variable "extra" { default = "prod" }
+					variable "mixed" { default = "prod" }
+					variable "mixed_file" { default = "prod" }`,
+				"module/mixed.tfvars": "mixed = \"file\"\nmixed_file = \"file\"\nuntyped = 1",
 			})
 			options := &terraform.Options{
 				Logger:          logger.Discard,
@@ -46,18 +49,20 @@ func TestVariablesMeanWhatTheyDoToTerratest(t *testing.T) {
 					"nested": map[string]any{"quote": `say \"hi\"`, "none": nil, "list": []int{1}}},
 				VarFiles:             []string{"../shared.tfvars", "own.tfvars"},
 				SetVarsAfterVarFiles: varsLast,
+				MixedVars:            []terraform.Var{terraform.VarInline("mixed_file", "var"), terraform.VarFile("mixed.tfvars"), terraform.VarInline("mixed", "test")},
+				ExtraArgs:            terraform.ExtraArgs{Apply: []string{"-var", "extra=test", "--var=mixed=extra", "-compact-warnings"}},
 				EnvVars:              map[string]string{"TF_VAR_ambient": "env", "TF_VAR_contested": "env"},
 			}
 			testenv.Write(t, options.TerraformDir, map[string]string{"outputs.tf": `output "all" {
-				value = jsonencode([var.contested, var.untyped, var.nothing, var.written, var.nested, var.ambient])
+				value = jsonencode([var.contested, var.untyped, var.nothing, var.written, var.nested, var.ambient, var.extra, var.mixed, var.mixed_file])
 			}`})
 			cfg, err := terratestcompat.Config(options)
 			require.NoError(t, err)
 			tf := tftest.New(t, cfg)
 			tf.Apply()
 
-			terraform.Apply(t, options)
-			assert.Equal(t, terraform.OutputAll(t, options)["all"], tftest.Output[string](tf, "all"))
+			terraform.ApplyContext(t, t.Context(), options)
+			assert.Equal(t, terraform.OutputAllContext(t, t.Context(), options)["all"], tftest.Output[string](tf, "all"))
 			assert.Contains(t, tftest.Output[string](tf, "all"), map[bool]string{false: `["second file",`, true: `["var",`}[varsLast])
 		})
 	}
@@ -87,7 +92,7 @@ func TestRetriesCarryOver(t *testing.T) {
 
 func TestSettingsCarryOver(t *testing.T) {
 	t.Parallel()
-	agent := &ssh.SshAgent{}
+	agent := &ssh.SSHAgent{}
 	options := &terraform.Options{
 		TerraformDir: "infra", TerraformBinary: "../bin/tofu", Parallelism: 4, LockTimeout: "90s", SshAgent: agent,
 		Vars: map[string]any{"b": true, "a": "x=y"}, EnvVars: map[string]string{"A": "b"},
@@ -102,12 +107,39 @@ func TestSettingsCarryOver(t *testing.T) {
 		Backend: map[string]string{"key": "ci", "encrypt": "true"}, WarningsAsErrors: true,
 	}, cfg)
 	assert.Len(t, options.EnvVars, 1)
-	assert.Equal(t, 25, reflect.TypeFor[terraform.Options]().NumField(), "Terratest has a field that Config does not know")
+}
+
+func TestExtraArgsCarryOver(t *testing.T) {
+	t.Parallel()
+	cfg, err := terratestcompat.Config(&terraform.Options{
+		TerraformDir:  "infra",
+		BackendConfig: map[string]any{"shared.hcl": nil, "key": "first"},
+		ExtraArgs: terraform.ExtraArgs{
+			Init:    []string{"-backend-config", "key=last", "-input=false"},
+			Plan:    []string{"-var-file=ci.tfvars", "-parallelism=5", "-refresh=true"},
+			Destroy: []string{"-var-file", "ci.tfvars", "-parallelism=2", "-lock-timeout=1m"},
+		},
+	})
+	require.NoError(t, err)
+	assert.Equal(t, tfrunner.Config{
+		Dir: "infra", Parallelism: 2, LockTimeout: time.Minute, Vars: []tfvars.Source{tfvars.File(filepath.Join("infra", "ci.tfvars"))},
+		Backend: map[string]string{"key": "last"}, BackendFiles: []string{filepath.Join("infra", "shared.hcl")},
+	}, cfg)
+
+	_, err = terratestcompat.Config(&terraform.Options{ExtraArgs: terraform.ExtraArgs{Plan: []string{"-replace=a.b"}}})
+	require.EqualError(t, err, "cannot carry over Options.ExtraArgs.Plan: Config has no setting for -replace; pass tfrunner.Replace to Runner.Plan")
 }
 
 func TestWhatCannotCarryOverIsNamed(t *testing.T) {
 	t.Parallel()
 	for field, options := range map[string]terraform.Options{
+		"ExtraArgs.Apply":          {ExtraArgs: terraform.ExtraArgs{Apply: []string{"-target=a.b"}}},
+		"ExtraArgs.Destroy":        {ExtraArgs: terraform.ExtraArgs{Destroy: []string{"-var", "force=true"}}},
+		"ExtraArgs.Init":           {ExtraArgs: terraform.ExtraArgs{Init: []string{"-backend-config=key=a", "-backend-config=later.hcl"}}},
+		"ExtraArgs.Output":         {ExtraArgs: terraform.ExtraArgs{Output: []string{"name"}}},
+		"ExtraArgs.Plan":           {ExtraArgs: terraform.ExtraArgs{Apply: []string{"-var=a=1"}, Plan: []string{"-var=a=2"}}},
+		"MixedVars":                {MixedVars: []terraform.Var{nil}},
+		"Stdin":                    {Stdin: os.Stdin},
 		"LockTimeout":              {LockTimeout: "soon"},
 		"Logger":                   {Logger: logger.New(nil)},
 		"MigrateState":             {MigrateState: true},

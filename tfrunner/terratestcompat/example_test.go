@@ -53,5 +53,5 @@ func TestHalfwayOver(t *testing.T) {
 
 	options, err := terratestcompat.Options(t.Context(), tf.Runner())
 	require.NoError(t, err)
-	require.Equal(t, "Hello, Ada", terraform.Output(t, options, "greeting"))
+	require.Equal(t, "Hello, Ada", terraform.OutputContext(t, t.Context(), options, "greeting"))
 }

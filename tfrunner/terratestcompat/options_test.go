@@ -39,15 +39,15 @@ func TestWhatTerratestAppliesIsDestroyedWithTheSandbox(t *testing.T) {
 	assert.NotContains(t, options.EnvVars, "CLOUD_SECRET_KEY")
 
 	options.Vars = map[string]any{"value": "theirs"}
-	terraform.InitAndApply(t, options)
+	terraform.InitAndApplyContext(t, t.Context(), options)
 	assert.Equal(t, []string{"a"}, cloud.Objects())
 	tf.State(expect.Attr("fake_object.a", "value", "theirs"))
-	_, err = terraform.WorkspaceSelectOrNewE(t, options, "another")
+	_, err = terraform.WorkspaceSelectOrNewContextE(t, t.Context(), options, "another")
 	require.Error(t, err)
 
 	// The watchdog has no warm providers, so Terratest's init must not have unlocked the real ones.
 	options.EnvVars["TF_REATTACH_PROVIDERS"] = ""
-	assert.Zero(t, terraform.PlanExitCode(t, options))
+	assert.Zero(t, terraform.PlanExitCodeContext(t, t.Context(), options))
 
 	tf.Destroy()
 	assert.Empty(t, cloud.Objects())
@@ -61,11 +61,11 @@ func TestTerratestGetsTheMocksAndNeverTheRealProvider(t *testing.T) {
 	tf := tftest.New(t, cfg)
 	options, err := terratestcompat.Options(t.Context(), tf.Runner())
 	require.NoError(t, err)
-	terraform.InitAndApply(t, options)
+	terraform.InitAndApplyContext(t, t.Context(), options)
 	tf.State(expect.Exists("fake_object.a"))
 
 	options.EnvVars["TF_REATTACH_PROVIDERS"] = ""
-	_, err = terraform.InitAndApplyE(t, options)
+	_, err = terraform.InitAndApplyContextE(t, t.Context(), options)
 	require.Error(t, err)
 	assert.Empty(t, cloud.Calls())
 }

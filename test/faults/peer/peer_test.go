@@ -18,7 +18,7 @@ func TestVictim(t *testing.T) {
 	}
 	done := victim.Obey()
 	options := &terraform.Options{TerraformDir: os.Getenv(victim.ModuleVar), TerraformBinary: os.Getenv("TFRUNNER_BINARY")}
-	defer terraform.Destroy(t, options)
-	require.Contains(t, terraform.InitAndApply(t, options), "Apply complete")
+	defer terraform.DestroyContext(t, t.Context(), options)
+	require.Contains(t, terraform.InitAndApplyContext(t, t.Context(), options), "Apply complete")
 	victim.Applied(done)
 }
