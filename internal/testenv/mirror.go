@@ -38,15 +38,19 @@ func CLIConfig(mirror string) string {
 // namespace. With TFRUNNER_TEST_REQUIRE=1 it fails the test instead.
 func NeedProviders(t T, names ...string) {
 	t.Helper()
-	stop := t.Skipf
-	if os.Getenv("TFRUNNER_TEST_REQUIRE") == "1" {
-		stop = t.Fatalf
-	}
 	for _, name := range names {
 		if _, err := os.Stat(filepath.Join(Mirror(), "registry.terraform.io", "hashicorp", name)); err != nil {
-			stop("set TFRUNNER_TEST_MIRROR to a filesystem mirror that has hashicorp/%s", name)
+			lacking(t)("set TFRUNNER_TEST_MIRROR to a filesystem mirror that has hashicorp/%s", name)
 		}
 	}
+}
+
+// lacking returns the way to end a test that lacks a program.
+func lacking(t T) func(format string, args ...any) {
+	if os.Getenv("TFRUNNER_TEST_REQUIRE") == "1" {
+		return t.Fatalf
+	}
+	return t.Skipf
 }
 
 func offerTestProvider(mirror string) error {

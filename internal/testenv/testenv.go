@@ -7,7 +7,8 @@
 //
 //	TFRUNNER_BINARY        the engine; by default terraform or tofu on PATH
 //	TFRUNNER_TEST_MIRROR   a filesystem mirror with real providers, unpacked
-//	TFRUNNER_TEST_REQUIRE  1 fails, rather than skips, a test whose real provider is missing
+//	TFRUNNER_TEST_MOTO     moto's server, a simulated AWS; by default moto_server on PATH
+//	TFRUNNER_TEST_REQUIRE  1 fails, rather than skips, a test whose real provider or moto is missing
 //	TFRUNNER_TEST_LONG     1 runs the long tests too
 package testenv
 
