@@ -37,6 +37,11 @@ func warmPIDs(cloud *testenv.Cloud) map[string][]int {
 	return pids
 }
 
+// reusing returns the environment in which one process of the test provider serves several commands.
+func reusing(cloud *testenv.Cloud) map[string]string {
+	return map[string]string{"FAKE_DIR": cloud.Dir, "TFRUNNER_REUSE_PROVIDERS": testenv.Fake6}
+}
+
 func warmAlive(pid int) bool { return syscall.Kill(pid, 0) == nil }
 
 func TestWarmLifecycleTakesAtMostFiveProcesses(t *testing.T) {
@@ -76,7 +81,7 @@ func TestWarmLifecycleTakesAtMostFiveProcesses(t *testing.T) {
 func TestWarmKeepsOneProcessForEachConfiguration(t *testing.T) {
 	t.Parallel()
 	cloud := testenv.NewCloud(t)
-	r, err := tfrunner.Sandbox(t.Context(), tfrunner.Config{Env: cloud.Env(), Dir: testenv.Files(t, warmModule(`
+	r, err := tfrunner.Sandbox(t.Context(), tfrunner.Config{Env: reusing(cloud), Dir: testenv.Files(t, warmModule(`
 		variable "region" { default = "west" }
 		provider "fake" { region = "east" }
 		provider "fake" {
@@ -138,7 +143,7 @@ func TestWarmCrashShowsItsOutputAndTeardownRuns(t *testing.T) {
 func TestWarmCancellationReachesTheProvider(t *testing.T) {
 	t.Parallel()
 	cloud := testenv.NewCloud(t)
-	tf := tftest.New(t, tfrunner.Config{Env: cloud.Env(), Dir: testenv.Files(t, warmModule(`
+	tf := tftest.New(t, tfrunner.Config{Env: reusing(cloud), Dir: testenv.Files(t, warmModule(`
 		resource "fake_object" "slow" {
 		  name         = "slow"
 		  create_delay = "1h"
@@ -173,10 +178,10 @@ func TestWarmCachesHoldNoSecrets(t *testing.T) {
 
 	seen := map[string]bool{}
 	_ = filepath.WalkDir(os.Getenv("TFRUNNER_HOME"), func(path string, _ fs.DirEntry, _ error) error { // other tests' files come and go
-		if shelf := filepath.Base(filepath.Dir(path)); shelf == "schemas" || shelf == "valid" {
+		if cache := filepath.Base(filepath.Dir(path)); cache == "schemas" || cache == "valid" {
 			data, _ := os.ReadFile(path)
 			assert.NotContains(t, path+string(data), secret)
-			seen[shelf] = true
+			seen[cache] = true
 		}
 		return nil
 	})

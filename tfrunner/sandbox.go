@@ -11,9 +11,9 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/home"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/store"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
@@ -70,7 +70,7 @@ type sandbox struct {
 
 	// These describe the present copy. They enter the record when it is applied.
 	copied    []string
-	installed []store.Provider
+	installed []initcache.Provider
 	simulated simulation
 	spent     bool // a teardown has changed it
 
@@ -187,7 +187,7 @@ func (s *sandbox) init(ctx context.Context, in *inputs) (_ *source.Tree, err err
 
 	tf := s.r.engine(s.env).WithEnv(in.ephemeral)
 	tf.Hold = s.entry.Hold()
-	result, err := store.Init(ctx, store.Request{
+	result, err := initcache.Init(ctx, initcache.Request{
 		Terraform: tf, Tree: tree, Served: s.simulated.served, Unlinked: s.simulated.mocked,
 		Pin: s.entry.Dir, StatePath: s.entry.StatePath(), Plain: s.r.cfg.PlainProviders,
 	})

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/store"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -71,7 +71,7 @@ func revival(cfg Config, record ledger.Record, tree *source.Tree) (providers.Opt
 		return o, err
 	}
 	for _, p := range record.Providers {
-		o.Installed = append(o.Installed, store.Provider(p))
+		o.Installed = append(o.Installed, initcache.Provider(p))
 	}
 	for _, address := range record.Served {
 		i := slices.Index(offered.served, address)
@@ -93,11 +93,9 @@ func revival(cfg Config, record ledger.Record, tree *source.Tree) (providers.Opt
 
 // addCrashes adds to a failure the output of each provider that died during the command.
 func (r *Runner) addCrashes(host *providers.Host, failure *Error) {
-	if host != nil {
-		for _, crash := range host.Crashes() {
-			failure.Output = strings.TrimSpace(failure.Output + "\n" + r.obs.mask(crash.Error()))
-			failure.killed = true
-		}
+	for _, crash := range host.Report().Crashes {
+		failure.Output = strings.TrimSpace(failure.Output + "\n" + r.obs.mask(crash.Error()))
+		failure.killed = true
 	}
 	// One that Terraform started itself is known only by what Terraform says.
 	failure.killed = failure.killed || slices.ContainsFunc(failure.Diagnostics, func(d Diagnostic) bool {

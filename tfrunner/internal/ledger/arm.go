@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/home"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
@@ -29,7 +30,7 @@ func (e *Entry) Arm(tree *source.Tree, vars []byte, env []string) error {
 		func() error { return e.discard(appliedDir) },
 		func() error { return e.discard(overlayDir) },
 		func() error { return os.Rename(overlay, e.path(overlayDir)) },
-		func() error { return writeDurably(e.path(varsFile), vars) },
+		func() error { return atomicfile.WriteDurably(e.path(varsFile), vars) },
 		e.Save,
 	}
 	for _, step := range steps {

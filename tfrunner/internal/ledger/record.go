@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 
@@ -88,21 +89,8 @@ func (e *Entry) Save() error {
 	if err != nil {
 		return err
 	}
-	if err := writeDurably(e.path(recordFile), data); err != nil {
+	if err := atomicfile.WriteDurably(e.path(recordFile), data); err != nil {
 		return err
 	}
 	return e.watchdog.instruct(e)
-}
-
-// writeDurably replaces a file in one step that survives a crash of the machine.
-func writeDurably(path string, data []byte) error {
-	f, err := os.OpenFile(path+".new", os.O_CREATE|os.O_TRUNC|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 
@@ -19,7 +20,7 @@ func (e *Entry) Reset() error {
 	if !e.Record.Armed() {
 		return nil
 	}
-	if err := writeDurably(e.StatePath(), statefile.Empty(rand.Text())); err != nil {
+	if err := atomicfile.WriteDurably(e.StatePath(), statefile.Empty(rand.Text())); err != nil {
 		return err
 	}
 	e.Record.Imported, e.Record.Orphans = nil, nil

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/store"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
 
 const builtIn = "terraform.io/builtin/terraform"
 
 // Address returns the full address of a provider whose source is written as in required_providers.
-func Address(source string, tofu bool) (string, error) { return store.Address(source, tofu) }
+func Address(source string, tofu bool) (string, error) { return initcache.Address(source, tofu) }
 
 // Resolve returns the full address of the provider that a mock names: by its source, by the root
 // module's name for it, or else by the name that other modules in the tree agree on. A name that
@@ -56,7 +56,7 @@ func mockable(address string) (string, error) {
 func localNames(m *source.Module, tofu bool) map[string]string {
 	declared := m.RequiredProviders()
 	addresses := map[string]string{}
-	for name := range store.LocalNames(m) {
+	for name := range initcache.LocalNames(m) {
 		source := name
 		if required, found := declared[name]; found {
 			source = required.Source

@@ -14,8 +14,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/mock"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/store"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
 
@@ -29,7 +30,8 @@ type Options struct {
 	Tofu      bool
 
 	Warm      bool // keep the installed providers running; without it only the mocked ones are used
-	Installed []store.Provider
+	Fresh     bool // reuse no process for a second command
+	Installed []initcache.Provider
 	Served    []Served
 	Mocks     []Mock
 
@@ -44,22 +46,14 @@ type Mock struct {
 	Stubs    mock.Stubs
 }
 
-// A Crash is the death of a provider, or a panic in one that is served.
-type Crash struct {
-	Provider string // its address
-	Output   string // not yet masked
-}
-
-func (c Crash) Error() string { return fmt.Sprintf("provider %s crashed:\n%s", c.Provider, c.Output) }
-
 // A Host supplies providers to the commands of one runner, which run one at a time.
 type Host struct {
 	options Options
 	proxies []*proxy
 	usage   *usage
 
-	mu      sync.Mutex
-	crashes []Crash
+	mu     sync.Mutex
+	report Report
 }
 
 // Start listens for Terraform. The context limits only this call: the host lasts until Close.
@@ -97,7 +91,7 @@ func (h *Host) start(ctx context.Context) error {
 		})
 	}
 	wg.Wait()
-	for _, crash := range h.Crashes() {
+	for _, crash := range h.Report().Crashes {
 		errs = append(errs, crash)
 	}
 	return errors.Join(errs...)
@@ -173,8 +167,12 @@ func (h *Host) open(ctx context.Context, p *proxy, m *Mock, socket string) error
 	if err != nil {
 		return err
 	}
+	if p.types, err = schema.Read(whole.protocol(), whole.schema()); err != nil {
+		return err
+	}
+	p.note, p.pool.reuse = h.note, h.options.reusable(p.address)
 	if m != nil {
-		if p.mock, err = mock.New(whole.protocol(), whole.schema(), m.Stubs); err != nil {
+		if p.mock, err = mock.New(p.types, m.Stubs); err != nil {
 			return err
 		}
 	}
@@ -220,23 +218,6 @@ func (h *Host) Env() (map[string]string, error) {
 	}
 	text, err := json.Marshal(attached)
 	return map[string]string{reattachVariable: string(text)}, err
-}
-
-func (h *Host) crashed(address string) func(output string) {
-	return func(output string) {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		h.crashes = append(h.crashes, Crash{Provider: address, Output: output})
-	}
-}
-
-// Crashes returns those since the last call.
-func (h *Host) Crashes() []Crash {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	crashes := h.crashes
-	h.crashes = nil
-	return crashes
 }
 
 // Close stops every provider and waits for it. It may be called again.

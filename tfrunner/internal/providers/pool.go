@@ -18,6 +18,7 @@ import (
 // spare, which answers calls that need no configuration until it is given the next new one.
 type pool struct {
 	start func(context.Context) (*instance, error)
+	reuse bool // a member may be configured again, for another command
 
 	ctx    context.Context // ends on close
 	cancel context.CancelFunc
@@ -92,17 +93,20 @@ func (p *pool) any() *member {
 	return p.spareLocked()
 }
 
-// bind returns the member for a Configure request, and a function that gives its answer. A member is
+// bind returns the member for a Configure request, and a function that gives its answer. One that is reused is
 // configured anew for each command, so that it reads credentials and files as often as a new process would.
 func (p *pool) bind(ctx context.Context, request wire.Message) (*member, func() (wire.Message, error)) {
 	const config = 2 // the rest of the request differs between planning and applying
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	m := p.find(func(m *member) bool {
-		return m.configured != nil && bytes.Equal(m.request.Get(config), request.Get(config))
+		return m.configured != nil && (p.reuse || m.round == p.round) && bytes.Equal(m.request.Get(config), request.Get(config))
 	})
 	if m == nil {
 		m = p.spareLocked()
+	}
+	if !p.reuse {
+		defer p.spareLocked() // so that the next command does not wait for a process to start
 	}
 	if m.configured == nil || m.round != p.round || !bytes.Equal(m.request, request) {
 		m.request, m.round = request, p.round
@@ -128,9 +132,12 @@ func (p *pool) nextRound() {
 func (p *pool) prune() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	latest := 0
-	for _, m := range p.members {
-		latest = max(latest, m.round)
+	latest := p.round
+	if p.reuse {
+		latest = 0
+		for _, m := range p.members {
+			latest = max(latest, m.round)
+		}
 	}
 	p.dropLocked(func(m *member) bool { return !m.usable() || m.configured != nil && m.round < latest })
 }
@@ -184,7 +191,7 @@ func (m *member) wait(ctx context.Context) error {
 	}
 }
 
-// crashNotice is the longest wait, after a connection breaks, for the process's last words.
+// crashNotice is the longest wait, after a connection breaks, for the process's last output.
 const crashNotice = 5 * time.Second
 
 // forward makes a call once the member has started, and hands each response to send.

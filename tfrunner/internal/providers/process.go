@@ -58,7 +58,7 @@ func (p program) run(ctx context.Context, withTLS bool, crashed func(output stri
 	var wanted atomic.Bool
 	proc.exited = func() {
 		if wanted.Load() {
-			crashed(proc.epitaph())
+			crashed(proc.exitMessage())
 		}
 	}
 	client := plugin.NewClient(&plugin.ClientConfig{
@@ -86,7 +86,7 @@ func (p program) run(ctx context.Context, withTLS bool, crashed func(output stri
 	if err != nil {
 		stop()
 		if proc.cmd.ProcessState != nil {
-			err = fmt.Errorf("%w\n%s", err, proc.epitaph())
+			err = fmt.Errorf("%w\n%s", err, proc.exitMessage())
 		}
 		return nil, fmt.Errorf("start %s: %w", p.binary, err)
 	}
@@ -108,7 +108,7 @@ type process struct {
 
 	stdout *io.PipeReader
 	socket string
-	output lastWords
+	output stderrTail
 	ended  chan struct{}
 }
 
@@ -128,8 +128,8 @@ func (p *process) Start(context.Context) error {
 	return nil
 }
 
-// epitaph tells how the process ended.
-func (p *process) epitaph() string {
+// exitMessage tells how the process ended.
+func (p *process) exitMessage() string {
 	return strings.TrimSpace(fmt.Sprintf("%s\n\n%s", p.output.String(), p.cmd.ProcessState))
 }
 

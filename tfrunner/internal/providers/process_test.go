@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/store"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
 )
 
 func TestProviderThatCannotStart(t *testing.T) {
@@ -19,7 +19,7 @@ func TestProviderThatCannotStart(t *testing.T) {
 	sockets := t.TempDir()
 	_, err := Start(t.Context(), Options{
 		Warm: true, SocketDir: sockets,
-		Installed: []store.Provider{{Address: "example.test/a/b", Binary: "/missing/terraform-provider-b"}},
+		Installed: []initcache.Provider{{Address: "example.test/a/b", Binary: "/missing/terraform-provider-b"}},
 	})
 	require.ErrorContains(t, err, "provider example.test/a/b")
 	assert.ErrorContains(t, err, "exit status 127")
@@ -27,9 +27,9 @@ func TestProviderThatCannotStart(t *testing.T) {
 	assert.Empty(t, left)
 }
 
-func TestLastWords(t *testing.T) {
+func TestStderrTail(t *testing.T) {
 	t.Parallel()
-	var w lastWords
+	var w stderrTail
 	for i := range 10_000 {
 		fmt.Fprintln(&w, "line", i)
 	}
@@ -39,5 +39,5 @@ func TestLastWords(t *testing.T) {
 	fmt.Fprint(&w, "pan")
 	fmt.Fprint(&w, "ic: why\n", strings.Repeat("frame\n", 10_000))
 	assert.True(t, strings.HasPrefix(w.String(), "panic: why\nframe"))
-	assert.Less(t, len(w.String()), 2*maxLastWords)
+	assert.Less(t, len(w.String()), 2*maxStderrTail)
 }

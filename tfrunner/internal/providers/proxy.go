@@ -2,6 +2,7 @@ package providers
 
 import (
 	"context"
+	"errors"
 	"net"
 	"sync/atomic"
 
@@ -11,20 +12,24 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/mock"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 )
 
 // A proxy is what Terraform takes for one provider.
 type proxy struct {
 	address   string
+	note      func(Report) // adds to the host's next report
 	pool      *pool
 	validator validator
 	mock      *mock.Provider // nil for a real provider
 
-	schemas   shelf
+	types     *schema.Provider // whole
+	schemas   diskCache
 	schemaKey string
 	described atomic.Pointer[description] // as Terraform is to see it
 
+	answer      handler
 	listener    net.Listener
 	server      *grpc.Server
 	connections atomic.Int64
@@ -40,7 +45,7 @@ type connectionKey struct{}
 
 // newProxy returns a proxy for the instances that start makes. With a cacheDir, it keeps answers there.
 func newProxy(address, cacheDir string, env map[string]string, start func(context.Context) (*instance, error)) *proxy {
-	p := &proxy{address: address, schemas: newShelf(cacheDir, "schemas", maxSchemas), schemaKey: schemaKey(env)}
+	p := &proxy{address: address, schemas: newDiskCache(cacheDir, "schemas", maxSchemas), schemaKey: schemaKey(env)}
 	p.pool = newPool(func(ctx context.Context) (*instance, error) {
 		in, err := start(ctx)
 		if d := p.described.Load(); err == nil && d != nil && d.needsSchemaCall() {
@@ -49,7 +54,7 @@ func newProxy(address, cacheDir string, env map[string]string, start func(contex
 		}
 		return in, err
 	})
-	p.validator = validator{pool: p.pool, environment: validationKey(env), verdicts: newShelf(cacheDir, "valid", maxVerdicts)}
+	p.validator = validator{pool: p.pool, environment: validationKey(env), verdicts: newDiskCache(cacheDir, "valid", maxVerdicts)}
 	return p
 }
 
@@ -72,7 +77,7 @@ func (p *proxy) listen(socket string) error {
 	if err != nil {
 		return err
 	}
-	p.listener = listener
+	p.listener, p.answer = listener, p.chain()
 	p.server = grpc.NewServer(grpc.UnknownServiceHandler(p.handle), grpc.StatsHandler(p),
 		grpc.ForceServerCodec(wire.Codec{}), grpc.MaxRecvMsgSize(maxMessage))
 	go p.server.Serve(listener) //nolint:errcheck // it ends only with Stop
@@ -87,67 +92,26 @@ func (p *proxy) close() {
 	p.pool.close()
 }
 
-func (p *proxy) handle(_ any, call grpc.ServerStream) error {
-	path, _ := grpc.MethodFromServerStream(call)
+func (p *proxy) handle(_ any, stream grpc.ServerStream) error {
+	path, _ := grpc.MethodFromServerStream(stream)
 	method, ok := p.described.Load().protocol().Method(path)
 	if !ok { // the plugin system's own services, which Terraform does without
 		return status.Error(codes.Unimplemented, path)
 	}
 	var request wire.Message
-	if err := call.RecvMsg(&request); err != nil {
+	if err := stream.RecvMsg(&request); err != nil {
 		return err
 	}
-	ctx := call.Context()
-	conn := ctx.Value(connectionKey{}).(*connection)
-	send := func(response wire.Message) error { return call.SendMsg(&response) }
-
-	if m := conn.bound.Load(); m != nil && !intercepted[method] {
-		return m.forward(ctx, method, request, send)
-	}
-	response, err := p.answer(ctx, conn, method, request)
-	if err != nil {
+	ctx := stream.Context()
+	send := func(response wire.Message) error { return stream.SendMsg(&response) }
+	response, err := p.answer(ctx, call{conn: ctx.Value(connectionKey{}).(*connection), method: method, request: request, send: send})
+	switch {
+	case errors.Is(err, errNoResponse):
+		return nil
+	case err != nil:
 		return err
 	}
 	return send(response)
-}
-
-// intercepted holds the calls that do not go straight to the instance that a connection is bound to.
-var intercepted = map[wire.Method]bool{wire.GetSchema: true, wire.GetIdentitySchemas: true, wire.Configure: true}
-
-func (p *proxy) answer(ctx context.Context, conn *connection, method wire.Method, request wire.Message) (wire.Message, error) {
-	switch {
-	case method == wire.GetSchema:
-		return p.described.Load().schema(), nil
-	case method == wire.GetIdentitySchemas:
-		return p.described.Load().identities(), nil
-	case method == wire.Stop:
-		return nil, nil
-	case method == wire.CallFunction, method == wire.GetFunctions, method == wire.GetMetadata:
-		return p.pool.any().call(ctx, method, request)
-	case p.mock != nil:
-		return p.answerMocked(ctx, conn, method, request)
-	case method.Validates():
-		return p.validator.validate(ctx, method, request)
-	case method == wire.Configure:
-		m, configured := p.pool.bind(ctx, request)
-		conn.bound.Store(m)
-		return configured()
-	default:
-		return p.pool.spare().call(ctx, method, request)
-	}
-}
-
-// answerMocked lets nothing but validation reach the real provider.
-func (p *proxy) answerMocked(ctx context.Context, conn *connection, method wire.Method, request wire.Message) (wire.Message, error) {
-	if method == wire.Configure {
-		conn.settings.Store(p.mock.Configure(request))
-		return nil, nil
-	}
-	if delegated, ok := p.mock.Delegate(method, request); ok {
-		return p.validator.validate(ctx, method, delegated)
-	}
-	settings, _ := conn.settings.Load().(mock.Settings)
-	return p.mock.Answer(method, request, settings)
 }
 
 // TagConn gives each connection its state. With the three methods below, it makes a [stats.Handler].

@@ -21,7 +21,7 @@ const maxVerdicts = 256
 type validator struct {
 	pool        *pool
 	environment string // its digest
-	verdicts    shelf
+	verdicts    diskCache
 
 	answers sync.Map // by digest: a func() (wire.Message, error)
 }

@@ -3,6 +3,7 @@
 package tether
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"regexp"
@@ -33,7 +34,8 @@ func (c *Cmd) start() (askToStop func(), err error) {
 	c.Args = slices.Concat([]string{"sh", "-c", prefix + guard, "tfrunner-guard", c.Path}, c.Args[1:])
 	c.Path = "/bin/sh"
 	c.ExtraFiles = slices.Concat([]*os.File{r}, c.Hold)
-	c.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	c.SysProcAttr = cmp.Or(c.SysProcAttr, &syscall.SysProcAttr{})
+	c.SysProcAttr.Setsid = true
 	if err := c.Cmd.Start(); err != nil {
 		w.Close()
 		return nil, err

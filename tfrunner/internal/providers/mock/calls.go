@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 )
 
@@ -19,7 +20,7 @@ type call struct {
 	settings Settings
 
 	typeName string
-	schema   *object
+	schema   *schema.Object
 	stub     Stub
 }
 
@@ -97,7 +98,7 @@ func (c *call) values(numbers ...protowire.Number) ([]cty.Value, error) {
 	values := make([]cty.Value, len(numbers))
 	for i, number := range numbers {
 		var err error
-		if values[i], err = c.schema.decode(c.request.Get(number)); err != nil {
+		if values[i], err = c.schema.Decode(c.request.Get(number)); err != nil {
 			return nil, err
 		}
 	}
@@ -106,7 +107,7 @@ func (c *call) values(numbers ...protowire.Number) ([]cty.Value, error) {
 
 // respond returns a message with v in one field.
 func (c *call) respond(number protowire.Number, v cty.Value) (wire.Message, error) {
-	encoded, err := c.schema.encode(v)
+	encoded, err := c.schema.Encode(v)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +117,7 @@ func (c *call) respond(number protowire.Number, v cty.Value) (wire.Message, erro
 // restore answers with the raw state in a field of the request.
 func (c *call) restore(rawState protowire.Number) (wire.Message, error) {
 	const rawJSON, newState = 1, 1
-	v, err := c.schema.salvage(c.request.Get(rawState).Get(rawJSON))
+	v, err := c.schema.Salvage(c.request.Get(rawState).Get(rawJSON))
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +139,7 @@ func (c *call) move() (wire.Message, error) {
 func (c *call) adopt() (wire.Message, error) {
 	const id, imported, importedType, importedState = 2, 1, 1, 2
 	state, _ := json.Marshal(map[string]string{"id": c.request.Text(id)}) // strings cannot fail
-	v, err := c.schema.salvage(state)
+	v, err := c.schema.Salvage(state)
 	if err != nil {
 		return nil, err
 	}
@@ -161,11 +162,11 @@ func (c *call) plan() (wire.Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	prior, planned := values[0], c.schema.rewrite(values[1], dropWriteOnly)
+	prior, planned := values[0], c.schema.Rewrite(values[1], dropWriteOnly)
 	if !prior.IsNull() && !planned.IsNull() {
 		planned = c.planUpdate(prior, planned, values[2], readMemo(c.request.Get(priorPrivate)).Derived)
 	} else {
-		planned = c.schema.rewrite(planned, awaitComputed)
+		planned = c.schema.Rewrite(planned, awaitComputed)
 	}
 	response, err := c.respond(plannedState, planned)
 	return response.With(plannedPrivate, c.request.Get(priorPrivate)), err
@@ -173,8 +174,8 @@ func (c *call) plan() (wire.Message, error) {
 
 // planUpdate keeps the computed values, but for those that follow from the arguments if these have changed.
 func (c *call) planUpdate(prior, proposed, config cty.Value, derived []string) cty.Value {
-	computed := func(name string, f *field) bool { return f.computed && config.GetAttr(name).IsNull() }
-	kept := c.schema.build(func(name string, f *field) cty.Value {
+	computed := func(name string, f *schema.Field) bool { return f.Computed && config.GetAttr(name).IsNull() }
+	kept := c.schema.Build(func(name string, f *schema.Field) cty.Value {
 		if computed(name, f) {
 			return prior.GetAttr(name)
 		}
@@ -183,13 +184,13 @@ func (c *call) planUpdate(prior, proposed, config cty.Value, derived []string) c
 	if kept.RawEquals(prior) {
 		return prior
 	}
-	awaited := c.schema.rewrite(kept, awaitComputed)
-	return c.schema.build(func(name string, f *field) cty.Value {
+	awaited := c.schema.Rewrite(kept, awaitComputed)
+	return c.schema.Build(func(name string, f *schema.Field) cty.Value {
 		switch {
 		case !computed(name, f):
 			return awaited.GetAttr(name)
 		case name != "id" && slices.Contains(derived, name):
-			return cty.UnknownVal(f.typ)
+			return cty.UnknownVal(f.Type)
 		default:
 			return prior.GetAttr(name)
 		}
@@ -223,7 +224,7 @@ func (c *call) apply() (wire.Message, error) {
 		m.Seed = c.freshSeed(c.request.Get(plannedState))
 	}
 	seed := c.seed(slices.Concat(m.Seed, c.request.Get(plannedState))) // so that an update repeats no value
-	v, err := c.schema.fill(planned, supplied, inventor{c.typeName, seed, c.settings})
+	v, err := fill(c.schema, planned, supplied, inventor{c.typeName, seed, c.settings})
 	if err != nil {
 		return unchanged, err
 	}
@@ -234,7 +235,7 @@ func (c *call) apply() (wire.Message, error) {
 // read answers for a data source or an ephemeral resource, in the given field.
 func (c *call) read(result protowire.Number) (wire.Message, error) {
 	const config = 2
-	v, err := c.schema.decode(c.request.Get(config))
+	v, err := c.schema.Decode(c.request.Get(config))
 	if err != nil {
 		return nil, err
 	}
@@ -250,8 +251,8 @@ func (c *call) complete(v cty.Value, arguments []byte) (cty.Value, error) {
 	if err != nil {
 		return cty.NilVal, err
 	}
-	v = c.schema.awaitSupplied(c.schema.rewrite(v, awaitComputed), supplied)
-	return c.schema.fill(v, supplied, inventor{c.typeName, c.seed(arguments), c.settings})
+	v = awaitSupplied(c.schema, c.schema.Rewrite(v, awaitComputed), supplied)
+	return fill(c.schema, v, supplied, inventor{c.typeName, c.seed(arguments), c.settings})
 }
 
 func (c *call) seed(arguments []byte) []byte {

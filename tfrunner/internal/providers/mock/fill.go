@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
 )
 
@@ -20,7 +21,7 @@ type filler struct {
 }
 
 // fill returns v with nothing unknown in it. What is supplied is an object of some of its attributes.
-func (o *object) fill(v, supplied cty.Value, in inventor) (cty.Value, error) {
+func fill(o *schema.Object, v, supplied cty.Value, in inventor) (cty.Value, error) {
 	fl := filler{inventor: in}
 	v = fl.object(o, v, supplied, place{})
 	return v, fl.err
@@ -28,11 +29,11 @@ func (o *object) fill(v, supplied cty.Value, in inventor) (cty.Value, error) {
 
 // awaitSupplied makes unknown what is supplied and not set, computed or not. Terraform lets
 // a provider return such values for what it reads, and many do.
-func (o *object) awaitSupplied(v, supplied cty.Value) cty.Value {
-	return o.build(func(name string, f *field) cty.Value {
+func awaitSupplied(o *schema.Object, v, supplied cty.Value) cty.Value {
+	return o.Build(func(name string, f *schema.Field) cty.Value {
 		value := v.GetAttr(name)
-		if supplied.Type().HasAttribute(name) && (value.IsNull() || f.isBlock && isEmpty(value)) {
-			return cty.UnknownVal(f.typ)
+		if supplied.Type().HasAttribute(name) && (value.IsNull() || f.IsBlock && schema.IsEmpty(value)) {
+			return cty.UnknownVal(f.Type)
 		}
 		return value
 	})
@@ -64,27 +65,27 @@ func (fl *filler) fail(at place, format string, args ...any) {
 }
 
 // object fills in an object that is known.
-func (fl *filler) object(o *object, v, supplied cty.Value, at place) cty.Value {
+func (fl *filler) object(o *schema.Object, v, supplied cty.Value, at place) cty.Value {
 	if v.IsNull() {
 		return v
 	}
-	given := fl.attributes(o.typ, supplied, at)
-	return o.build(func(name string, f *field) cty.Value {
+	given := fl.attributes(o.Type, supplied, at)
+	return o.Build(func(name string, f *schema.Field) cty.Value {
 		value, at := v.GetAttr(name), at.attribute(name)
-		at.optional = f.optional
+		at.optional = f.Optional
 		switch supplied := given(name); {
-		case !value.IsKnown() && f.single() && f.optional && !supplied.IsKnown():
+		case !value.IsKnown() && f.Single() && f.Optional && !supplied.IsKnown():
 			// Terraform keeps such an object from plan to plan only if all in it is computed.
-			return fl.object(f.nested, f.nested.rewrite(f.nested.empty(), awaitComputed), nothing, at)
+			return fl.object(f.Nested, f.Nested.Rewrite(f.Nested.Empty(), awaitComputed), nothing, at)
 		case !value.IsKnown():
-			return fl.value(f.typ, supplied, at)
-		case f.single():
-			return fl.object(f.nested, value, supplied, at)
-		case f.nested != nil:
-			return mapElements(value, func(key string, element cty.Value) cty.Value {
-				return fl.object(f.nested, element, forElement(supplied, key), at.element(key))
+			return fl.value(f.Type, supplied, at)
+		case f.Single():
+			return fl.object(f.Nested, value, supplied, at)
+		case f.Nested != nil:
+			return schema.MapElements(value, func(key string, element cty.Value) cty.Value {
+				return fl.object(f.Nested, element, forElement(supplied, key), at.element(key))
 			})
-		case supplied.IsKnown() && !f.computed && value.IsNull():
+		case supplied.IsKnown() && !f.Computed && value.IsNull():
 			fl.fail(at, "the provider does not compute this attribute")
 		}
 		return value
@@ -138,7 +139,7 @@ func (fl *filler) value(typ cty.Type, supplied cty.Value, at place) cty.Value {
 			add(name, fl.value(attribute, given(name), at.attribute(name)))
 		}
 	case supplied.IsKnown() && holdsObjects(typ, supplied):
-		mapElements(supplied, func(key string, element cty.Value) cty.Value {
+		schema.MapElements(supplied, func(key string, element cty.Value) cty.Value {
 			add(key, fl.value(typ.ElementType(), element, at.element(key)))
 			return element
 		})
@@ -160,7 +161,7 @@ func (fl *filler) value(typ cty.Type, supplied cty.Value, at place) cty.Value {
 	default:
 		return fl.primitive(typ, at)
 	}
-	return collect(typ, keys, elements)
+	return schema.Collect(typ, keys, elements)
 }
 
 // holdsObjects reports whether typ is a collection of objects, and supplied has the shape for it.

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 )
 
 // invented matches the token that marks a string as made up, wherever a module has put it.
@@ -107,7 +109,7 @@ func hideInvented(v cty.Value) cty.Value {
 	case v.IsNull() || !v.IsKnown():
 		return v
 	case v.CanIterateElements():
-		return mapElements(v, func(_ string, element cty.Value) cty.Value { return hideInvented(element) })
+		return schema.MapElements(v, func(_ string, element cty.Value) cty.Value { return hideInvented(element) })
 	case v.Type() == cty.String && invented.MatchString(v.AsString()):
 		return cty.UnknownVal(cty.String)
 	default:

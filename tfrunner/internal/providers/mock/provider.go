@@ -10,13 +10,14 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
 )
 
 // A Provider stands in for a real one. It is safe for concurrent use.
 type Provider struct {
-	settings                           *object
+	settings                           *schema.Object
 	resources, dataSources, ephemerals kind
 
 	mu     sync.Mutex
@@ -26,31 +27,18 @@ type Provider struct {
 
 // A kind holds the types of resources, of data sources or of ephemeral resources.
 type kind struct {
-	noun    string
-	schemas map[string]func() (*object, error)
-	stubs   map[string]Stub
+	noun  string
+	types schema.Types
+	stubs map[string]Stub
 }
 
-// New returns a mock of the provider that gave the response to GetSchema. It checks the stubs against it.
-func New(protocol wire.Protocol, schema wire.Message, stubs Stubs) (*Provider, error) {
-	settings, err := decodeBlock(protocol, schema.Get(wire.SchemaProvider).Get(schemaBlock))
-	if err != nil {
-		return nil, fmt.Errorf("read schema: %w", err)
-	}
-	index := func(noun string, number protowire.Number, stubs map[string]Stub) kind {
-		k := kind{noun: noun, schemas: map[string]func() (*object, error){}, stubs: stubs}
-		for entry := range schema.All(number) {
-			k.schemas[entry.Text(wire.Key)] = sync.OnceValues(func() (*object, error) {
-				return decodeBlock(protocol, entry.Get(wire.Value).Get(schemaBlock))
-			})
-		}
-		return k
-	}
+// New returns a mock of the provider with the given schema. It checks the stubs against it.
+func New(s *schema.Provider, stubs Stubs) (*Provider, error) {
 	p := &Provider{
-		settings:    settings,
-		resources:   index("resource", wire.SchemaResources, stubs.Resources),
-		dataSources: index("data source", wire.SchemaDataSources, stubs.DataSources),
-		ephemerals:  index("ephemeral resource", wire.SchemaEphemerals, stubs.Ephemerals),
+		settings:    s.Config,
+		resources:   kind{"resource", s.Resources, stubs.Resources},
+		dataSources: kind{"data source", s.DataSources, stubs.DataSources},
+		ephemerals:  kind{"ephemeral resource", s.Ephemerals, stubs.Ephemerals},
 		issued:      map[string]int{},
 		taken:       map[string]bool{},
 	}
@@ -64,11 +52,11 @@ func New(protocol wire.Protocol, schema wire.Message, stubs Stubs) (*Provider, e
 	return p, nil
 }
 
-func (k kind) schema(name string) (*object, error) {
-	if decode := k.schemas[name]; decode != nil {
+func (k kind) schema(name string) (*schema.Object, error) {
+	if decode := k.types[name]; decode != nil {
 		return decode()
 	}
-	return nil, fmt.Errorf("the provider has no such %s%s", k.noun, suggest.Hint(name, slices.Sorted(maps.Keys(k.schemas))))
+	return nil, fmt.Errorf("the provider has no such %s%s", k.noun, suggest.Hint(name, slices.Sorted(maps.Keys(k.types))))
 }
 
 // check tries a stub's fixed values on an empty block.
@@ -81,16 +69,18 @@ func (k kind) check(name string, managed bool) error {
 	if err != nil {
 		return err
 	}
-	v := o.rewrite(o.empty(), awaitComputed)
+	v := o.Rewrite(o.Empty(), awaitComputed)
 	if !managed {
-		v = o.awaitSupplied(v, supplied)
+		v = awaitSupplied(o, v, supplied)
 	}
-	_, err = o.fill(v, supplied, inventor{})
+	_, err = fill(o, v, supplied, inventor{})
 	return err
 }
 
 // Present returns a response to GetSchema as Terraform is to see it: a mock's block needs no arguments.
-func Present(schema wire.Message) wire.Message { return schema.Edit(wire.SchemaProvider, relax) }
+func Present(response wire.Message) wire.Message {
+	return response.Edit(wire.SchemaProvider, schema.Relax)
+}
 
 // Delegate returns the request that the real provider is to answer in the mock's place, if there is one.
 // That is only ever for validation.
@@ -102,7 +92,7 @@ func (p *Provider) Delegate(method wire.Method, request wire.Message) (_ wire.Me
 	k := map[wire.Method]kind{
 		wire.ValidateResource: p.resources, wire.ValidateDataSource: p.dataSources, wire.ValidateEphemeral: p.ephemerals,
 	}[method]
-	if k.schemas != nil {
+	if k.types != nil {
 		if o, err := k.schema(request.Text(typeName)); err == nil {
 			request = hide(o, request, config)
 		}
@@ -112,12 +102,12 @@ func (p *Provider) Delegate(method wire.Method, request wire.Message) (_ wire.Me
 
 // isComplete reports whether a provider block has all that the real provider requires.
 func (p *Provider) isComplete(config wire.Message) bool {
-	v, err := p.settings.decode(config)
+	v, err := p.settings.Decode(config)
 	if err != nil || v.IsNull() {
 		return false
 	}
-	for name, f := range p.settings.fields {
-		if f.required && isEmpty(v.GetAttr(name)) {
+	for name, f := range p.settings.Fields {
+		if f.Required && schema.IsEmpty(v.GetAttr(name)) {
 			return false
 		}
 	}
@@ -125,13 +115,13 @@ func (p *Provider) isComplete(config wire.Message) bool {
 }
 
 // hide returns a request for validation without the made-up values in its configuration.
-func hide(o *object, request wire.Message, config protowire.Number) wire.Message {
+func hide(o *schema.Object, request wire.Message, config protowire.Number) wire.Message {
 	if !invented.Match(request) {
 		return request
 	}
 	return request.Edit(config, func(m wire.Message) wire.Message {
-		if v, err := o.decode(m); err == nil {
-			if hidden, err := o.encode(hideInvented(v)); err == nil {
+		if v, err := o.Decode(m); err == nil {
+			if hidden, err := o.Encode(hideInvented(v)); err == nil {
 				return hidden
 			}
 		}
@@ -146,7 +136,7 @@ type Settings map[string]string
 func (p *Provider) Configure(request wire.Message) Settings {
 	const config = 2
 	settings := Settings{}
-	v, err := p.settings.decode(request.Get(config))
+	v, err := p.settings.Decode(request.Get(config))
 	for _, name := range inherited {
 		if err != nil || v.IsNull() || !v.Type().HasAttribute(name) {
 			continue

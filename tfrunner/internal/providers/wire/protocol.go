@@ -48,6 +48,11 @@ var namesIn5 = map[Method]string{
 // Validates reports whether m checks a configuration.
 func (m Method) Validates() bool { return strings.HasPrefix(string(m), "Validate") }
 
+// IgnoresConfiguration reports whether any instance of a provider gives the same answer to m.
+func (m Method) IgnoresConfiguration() bool {
+	return m == CallFunction || m == GetFunctions || m == GetMetadata
+}
+
 // Diagnostics returns the field of m's response that holds them, for validation and Configure.
 func (m Method) Diagnostics() protowire.Number {
 	if m == ValidateProvider {

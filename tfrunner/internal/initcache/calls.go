@@ -1,4 +1,4 @@
-package store
+package initcache
 
 import (
 	"net/url"

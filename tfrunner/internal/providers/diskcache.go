@@ -3,7 +3,6 @@ package providers
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"hash/crc32"
 	"io/fs"
 	"os"
@@ -12,23 +11,25 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
 )
 
-// A shelf is a directory of cached answers from one provider binary, shared between processes.
+// A diskCache is a directory of cached answers from one provider binary, shared between processes.
 // It keeps those used last. An entry that is damaged, or cannot be written, is simply missing.
-type shelf struct {
-	dir      string // "" for a shelf that keeps nothing
+type diskCache struct {
+	dir      string // "" for a diskCache that keeps nothing
 	capacity int
 }
 
-func newShelf(cacheDir, name string, capacity int) shelf {
+func newDiskCache(cacheDir, name string, capacity int) diskCache {
 	if cacheDir == "" {
-		return shelf{}
+		return diskCache{}
 	}
-	return shelf{dir: filepath.Join(cacheDir, name), capacity: capacity}
+	return diskCache{dir: filepath.Join(cacheDir, name), capacity: capacity}
 }
 
-func (s shelf) get(key string) ([]byte, bool) {
+func (s diskCache) get(key string) ([]byte, bool) {
 	if s.dir == "" {
 		return nil, false
 	}
@@ -41,22 +42,15 @@ func (s shelf) get(key string) ([]byte, bool) {
 	return data[crc32.Size:], true
 }
 
-func (s shelf) put(key string, data []byte) {
-	if s.dir == "" || os.MkdirAll(s.dir, 0o700) != nil {
+func (s diskCache) put(key string, data []byte) {
+	if s.dir == "" {
 		return
 	}
-	file, err := os.CreateTemp(s.dir, "new-")
-	if err != nil {
-		return
-	}
-	_, err = file.Write(append(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(data)), data...))
-	if errors.Join(err, file.Close()) != nil || os.Rename(file.Name(), filepath.Join(s.dir, key)) != nil {
-		os.Remove(file.Name())
-	}
+	_ = atomicfile.Write(filepath.Join(s.dir, key), append(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(data)), data...))
 	s.prune()
 }
 
-func (s shelf) prune() {
+func (s diskCache) prune() {
 	entries, _ := os.ReadDir(s.dir)
 	if len(entries) <= s.capacity {
 		return
@@ -74,7 +68,7 @@ func (s shelf) prune() {
 }
 
 // fill returns an entry, and makes it if need be. Of those who want it at once, only one does the work.
-func (s shelf) fill(ctx context.Context, key string, produce func() ([]byte, error)) ([]byte, error) {
+func (s diskCache) fill(ctx context.Context, key string, produce func() ([]byte, error)) ([]byte, error) {
 	if data, ok := s.get(key); ok {
 		return data, nil
 	}

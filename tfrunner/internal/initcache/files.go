@@ -1,14 +1,14 @@
-package store
+package initcache
 
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
 )
 
@@ -50,31 +50,12 @@ func link(dir, path string) error {
 	return os.CopyFS(path, os.DirFS(dir)) // Windows lets few users make links
 }
 
-// writeFile replaces a file in one step, making its directory if need be.
-func writeFile(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".new")
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(f.Name()))
-	}
-	return nil
-}
-
 func writeJSON(path string, value any) error {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	return writeFile(path, data)
+	return atomicfile.Write(path, data)
 }
 
 func readJSON(path string, into any) error {

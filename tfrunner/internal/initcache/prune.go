@@ -1,4 +1,4 @@
-package store
+package initcache
 
 import (
 	"errors"
@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
 )
 
 const (
@@ -27,7 +29,7 @@ func (c *cache) pin(p Provider, owner string) error {
 		return err
 	}
 	dropDeadPins(entry)
-	return writeFile(filepath.Join(entry, pinsDir, digest(owner)), []byte(owner))
+	return atomicfile.Write(filepath.Join(entry, pinsDir, digest(owner)), []byte(owner))
 }
 
 // dropDeadPins removes the pins whose owners are gone, and reports whether any remain.

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestShelfFillsOnceAndHeals(t *testing.T) {
+func TestDiskCacheFillsOnceAndHeals(t *testing.T) {
 	t.Parallel()
-	s := newShelf(t.TempDir(), "shelf", 2)
+	s := newDiskCache(t.TempDir(), "diskCache", 2)
 	var produced atomic.Int32
 	fill := func() {
 		data, err := s.fill(t.Context(), "key", func() ([]byte, error) {
@@ -38,9 +38,9 @@ func TestShelfFillsOnceAndHeals(t *testing.T) {
 	assert.EqualValues(t, 3, produced.Load())
 }
 
-func TestShelfKeepsWhatWasUsedLast(t *testing.T) {
+func TestDiskCacheKeepsWhatWasUsedLast(t *testing.T) {
 	t.Parallel()
-	s := newShelf(t.TempDir(), "shelf", 2)
+	s := newDiskCache(t.TempDir(), "diskCache", 2)
 	for i, key := range []string{"a", "b"} {
 		s.put(key, nil)
 		require.NoError(t, os.Chtimes(filepath.Join(s.dir, key), time.Time{}, time.Unix(int64(1000+i), 0)))

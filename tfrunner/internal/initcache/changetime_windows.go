@@ -1,3 +1,3 @@
-package store
+package initcache
 
 func changeTime(string) int64 { return 0 }

@@ -7,27 +7,27 @@ import (
 	"sync"
 )
 
-const maxLastWords = 16 << 10
+const maxStderrTail = 16 << 10
 
 var (
 	panicLine = regexp.MustCompile(`^(panic|fatal error): `)
 	logLine   = regexp.MustCompile(`^(\{"@|[0-9/:. ]*\[(TRACE|DEBUG|INFO|WARN)\])`)
 )
 
-// lastWords keeps what a provider's standard error says about its death: the start of a panic,
+// stderrTail keeps what a provider's standard error says about its death: the start of a panic,
 // or else the last lines. It leaves out routine logs, which may quote requests and their secrets.
-type lastWords struct {
+type stderrTail struct {
 	mu       sync.Mutex
 	line     []byte // not yet ended
 	kept     []byte
 	panicked bool
 }
 
-func (w *lastWords) Write(data []byte) (int, error) {
+func (w *stderrTail) Write(data []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for piece := range bytes.Lines(data) {
-		w.line = append(w.line, piece[:min(len(piece), maxLastWords-len(w.line))]...)
+		w.line = append(w.line, piece[:min(len(piece), maxStderrTail-len(w.line))]...)
 		if bytes.HasSuffix(piece, []byte("\n")) {
 			w.endLine()
 		}
@@ -35,25 +35,25 @@ func (w *lastWords) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (w *lastWords) endLine() {
+func (w *stderrTail) endLine() {
 	switch {
 	case logLine.Match(w.line):
 	case w.panicked:
-		if len(w.kept) < maxLastWords {
+		if len(w.kept) < maxStderrTail {
 			w.kept = append(w.kept, w.line...)
 		}
 	case panicLine.Match(w.line):
 		w.kept, w.panicked = bytes.Clone(w.line), true
 	default:
 		w.kept = append(w.kept, w.line...)
-		for len(w.kept) > maxLastWords { // by whole lines, so that a secret is not cut past masking
+		for len(w.kept) > maxStderrTail { // by whole lines, so that a secret is not cut past masking
 			_, w.kept, _ = bytes.Cut(w.kept, []byte("\n"))
 		}
 	}
 	w.line = w.line[:0]
 }
 
-func (w *lastWords) String() string {
+func (w *stderrTail) String() string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.endLine()

@@ -1,4 +1,4 @@
-package store
+package initcache
 
 import (
 	"errors"
@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2/gohcl"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
 
@@ -89,5 +90,5 @@ func (l lockFile) write(dir string) error {
 		}
 		file.Body().AppendBlock(block)
 	}
-	return writeFile(path, file.Bytes())
+	return atomicfile.Write(path, file.Bytes())
 }

@@ -1,9 +1,9 @@
-// Package store initializes sandboxes from a cache that all of a user's processes share.
+// Package initcache initializes sandboxes from a cache that all of a user's processes share.
 //
 // Init has three results, and each is cached by what decides it: the backend's record is written
 // directly, remote modules are kept by their calls, and each provider by its own requirement.
 // Terraform still makes every choice. It runs when, and for as much as, the cache has no answer.
-package store
+package initcache
 
 import (
 	"context"
