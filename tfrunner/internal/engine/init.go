@@ -49,7 +49,7 @@ func (tf Terraform) setEnv(cli *tfexec.Terraform) error {
 	err := cli.SetEnv(env)
 	maps.Copy(env, tf.Env)
 	if tf.VarFile != "" {
-		env["TF_CLI_ARGS_init"] = Quote("-var-file=" + tf.VarFile)
+		env["TF_CLI_ARGS_init"] += " " + Quote("-var-file="+tf.VarFile)
 	}
 	if path, level := tf.Env["TF_LOG_PATH"], tf.Env["TF_LOG"]; path != "" && level != "" {
 		err = errors.Join(err, cli.SetLogPath(path), cli.SetLog(level))

@@ -12,6 +12,7 @@ const (
 
 // A Message is one line of a command's -json output. A line that is not JSON has only Text.
 type Message struct {
+	Line       []byte      `json:"-"` // the JSON itself, for what these fields leave out
 	Type       string      `json:"type"`
 	Text       string      `json:"@message"`
 	Diagnostic *Diagnostic `json:"diagnostic"`
@@ -31,5 +32,6 @@ func ParseMessage(line []byte) Message {
 	if json.Unmarshal(line, &m) != nil || m.Type == "" {
 		return Message{Text: string(line)}
 	}
+	m.Line = line
 	return m
 }

@@ -103,6 +103,9 @@ func (j *job) runCached(ctx context.Context) (*Result, error) {
 // runWhole runs init itself. The providers still enter the store, so that they outlast their source.
 func (j *job) runWhole(ctx context.Context) (*Result, error) {
 	tf := j.Terraform.WithEnv(map[string]string{reattachVar: reattachNowhere(j.uninstalled())})
+	if suite := j.Tree.Suite; suite != nil {
+		tf.Env["TF_CLI_ARGS_init"] = engine.Quote("-test-directory=" + suite.Dir)
+	}
 	if j.lock != nil {
 		if err := j.lock.write(tf.Dir); err != nil {
 			return nil, err

@@ -101,6 +101,9 @@ func (j *job) fetchModules(ctx context.Context, literal, computed string) (*sour
 	if tf.VarFile != "" && (tf.TakesVarsOnShow() || !tf.Tofu && slices.Compare(tf.Version.Segments(), []int{1, 15}) >= 0) {
 		args = append(args, "-var-file="+tf.VarFile)
 	}
+	if suite := j.Tree.Suite; suite != nil {
+		args = append(args, "-test-directory="+suite.Dir)
+	}
 	if err := run(ctx, tf, args...); err != nil {
 		return nil, err
 	}

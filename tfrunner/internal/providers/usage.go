@@ -53,6 +53,9 @@ func usageOf(tree *source.Tree, tofu bool) *usage {
 			u.expected[address] = append(u.expected[address], typeName{b.Type, b.Labels[0]})
 		}
 		for _, b := range m.Blocks {
+			for _, mock := range b.OfType("mock_provider") { // of a test file
+				u.addMocked(mock)
+			}
 			if b.Type == "moved" || b.Type == "removed" || b.Type == "import" {
 				u.addSteps(b.Attrs["from"])
 				u.addSteps(b.Attrs["to"])
@@ -60,6 +63,15 @@ func usageOf(tree *source.Tree, tofu bool) *usage {
 		}
 	}
 	return u
+}
+
+// addMocked adds the types that a mock_provider block has defaults for, which no module need use.
+func (u *usage) addMocked(mock *source.Block) {
+	for _, b := range mock.Blocks {
+		if len(b.Labels) > 0 {
+			u.names[b.Labels[0]] = true
+		}
+	}
 }
 
 // addSteps adds each name in an address, one of which is its type. Keys may be any expression.

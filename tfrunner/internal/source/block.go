@@ -86,6 +86,10 @@ var nestedBlocks = map[string]map[string]int{
 	"provisioner": {"connection": 0},
 	"dynamic":     {"content": 0},
 	"content":     {"dynamic": 1},
+
+	TestFileBlock:   {"test": 0, "variables": 0, "variable": 1, "provider": 1, "mock_provider": 1, "run": 1, "override_resource": 0, "override_data": 0, "override_module": 0},
+	"mock_provider": {"mock_resource": 1, "mock_data": 1, "override_resource": 0, "override_data": 0},
+	"run":           {"module": 0, "variables": 0, "plan_options": 0, "assert": 0, "override_resource": 0, "override_data": 0, "override_module": 0},
 }
 
 // decode fills in b's attributes and nested blocks from body.
@@ -93,7 +97,7 @@ func (b *Block) decode(body hcl.Body) hcl.Diagnostics {
 	nested, diags := b.decodeAttrs(body)
 	for _, n := range nested {
 		child := &Block{Type: n.Type, Labels: n.Labels, DefRange: n.DefRange}
-		if want, known := nestedBlocks[b.Type][n.Type]; known && b.Type == "" && len(n.Labels) != want {
+		if want, known := nestedBlocks[b.Type][n.Type]; known && (b.Type == "" || b.Type == TestFileBlock) && len(n.Labels) != want {
 			diags = append(diags, problem(n.DefRange, "Wrong number of block labels", "A %s block takes %d.", n.Type, want)...)
 			continue
 		}

@@ -23,15 +23,17 @@ type Tree struct {
 	*Module
 	Key   string           // the names of the calls from the root, joined by dots; "" for the root
 	Calls map[string]*Tree // by name; nil for a module that is not installed
+	Suite *Suite           // of the root, if [Options] asked for it
 }
 
 // Options adjust [LoadTree].
 type Options struct {
 	Tofu    bool
 	DataDir string // where init installed modules; the default is .terraform in the root module
+	TestDir string // if set, the test files in it and in the root module are read too; see [Suite]
 
 	// Reuse is a tree read earlier from the same files, or from those that these were copied from.
-	// Its modules are not parsed again, and their ranges keep the earlier file names.
+	// Its modules are not parsed again, and their ranges keep the earlier file names. Its suite is kept too.
 	Reuse *Tree
 }
 
@@ -49,10 +51,22 @@ func LoadTree(dir string, o Options) (*Tree, error) {
 	if l.installed, err = readManifest(root, cmp.Or(o.DataDir, ".terraform")); err != nil {
 		return nil, err
 	}
+	var suite *Suite
 	if o.Reuse != nil {
 		l.reuse(o.Reuse, root)
+		suite = o.Reuse.Suite
 	}
-	return l.load(root, "")
+	tree, err := l.load(root, "")
+	if err == nil && suite == nil && o.TestDir != "" {
+		suite, err = readSuite(root, o.TestDir, o.Tofu)
+	}
+	if err == nil && suite != nil {
+		err = l.addSuite(tree, *suite)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return tree, nil
 }
 
 // IsLocal reports whether a module's source is a path relative to its caller.
@@ -101,6 +115,9 @@ type loader struct {
 
 func (l *loader) reuse(earlier *Tree, root string) {
 	for m := range earlier.Modules() {
+		if m == earlier.Module && earlier.Suite != nil {
+			m = earlier.Suite.plain
+		}
 		if rel, err := filepath.Rel(earlier.Dir, m.Dir); err == nil {
 			moved := *m
 			moved.Dir = filepath.Join(root, rel)
