@@ -10,11 +10,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
 // Config says what a [Runner] runs, and how. Dir or FS is required, and the rest is optional.
-// Sandbox refuses the fields that choose a backend, and Open those that need a private copy.
+// Sandbox refuses the fields that are for Open alone, and Open those for Sandbox.
 type Config struct {
 	// Dir is the root module's directory: on disk, or else within FS.
 	Dir string
@@ -36,6 +37,8 @@ type Config struct {
 	Retry Retry
 	// WarningsAsErrors makes a warning fail the call that met it.
 	WarningsAsErrors bool
+	// LockTimeout is how long to wait for the state's lock before failing with [ErrLocked]. The default is not to wait.
+	LockTimeout time.Duration
 	// CloseTimeout limits the teardown in Close. The default is an hour.
 	CloseTimeout time.Duration
 
@@ -72,8 +75,6 @@ type Config struct {
 	// Workspace names the Terraform workspace, which is created on first use.
 	// The default is TF_WORKSPACE, or else the one selected in Dir.
 	Workspace string
-	// LockTimeout is how long to wait for the state's lock before failing with [ErrLocked]. The default is not to wait.
-	LockTimeout time.Duration
 }
 
 // settled checks c, and returns a copy with the defaults filled in that shares nothing which the caller may change.
@@ -81,6 +82,7 @@ func (c Config) settled() (Config, error) {
 	if c.Parallelism < 0 || c.LockTimeout < 0 || c.CloseTimeout < 0 || c.Retry.Attempts < 0 || c.Retry.Delay < 0 {
 		return c, errors.New("a count or duration in Config is negative")
 	}
+	c.Vars, c.Needs = vars.Snapshot(c.Vars), slices.Clone(c.Needs)
 	c.Env, c.Backend = maps.Clone(c.Env), maps.Clone(c.Backend)
 	c.Providers, c.Mocks = slices.Clone(c.Providers), slices.Clone(c.Mocks)
 	c.Include, c.BackendFiles = slices.Clone(c.Include), slices.Clone(c.BackendFiles)
@@ -92,7 +94,8 @@ func (c Config) settled() (Config, error) {
 func (c Config) sandboxOnly() map[string]bool {
 	return map[string]bool{
 		"FS": c.FS != nil, "Mocks": len(c.Mocks) > 0, "Include": len(c.Include) > 0,
-		"Needs": len(c.Needs) > 0, "Keep": c.Keep,
+		"Needs": len(c.Needs) > 0, "Keep": c.Keep, "Name": c.Name != "", "AllowImports": c.AllowImports,
+		"PlainProviders": c.PlainProviders,
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/install"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -189,21 +190,21 @@ func (r *Runner) read(ctx context.Context, dir string) (*source.Tree, error) {
 }
 
 func (r *Runner) resolve(m Module, tree *source.Tree) (*inputs, error) {
-	m.Vars = slices.Clone(m.Vars)
+	m.Vars = vars.Snapshot(m.Vars)
 	in := &inputs{Module: m, tree: tree}
 
 	var err error
 	// Config.Env goes last so that origins count the caller's sources from 1. It ranks the same anywhere.
-	in.vars, err = tfvars.Resolve(tfvars.Module{Dir: tree.Dir, Loaded: tree.Module}, append(slices.Clone(m.Vars), tfvars.Env(r.cfg.Env))...)
+	in.vars, err = vars.Resolve(tree.Module, tree.Dir, append(slices.Clone(m.Vars), tfvars.Env(r.cfg.Env))...)
 	r.obs.hide(in.vars.Secrets()...)
 	if mistakes, ok := errors.AsType[*tfvars.Error](err); ok {
 		err = &Error{Command: "load", Diagnostics: fromProblems(SeverityError, mistakes.Problems), cause: mistakes}
-		if _, inPlace := r.place.(*checkout); inPlace && mistakes.OnlyMissing() { // a saved plan brings its own
+		if _, inPlace := r.place.(*checkout); inPlace && vars.OnlyMissing(mistakes) { // a saved plan brings its own
 			in.missing, err = err, nil
 		}
 	}
 	if err == nil {
-		in.storable, in.ephemeral, err = in.vars.SplitEphemeral()
+		in.storable, in.ephemeral, err = vars.SplitEphemeral(in.vars)
 	}
 	return in, err
 }

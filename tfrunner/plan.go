@@ -8,6 +8,7 @@ import (
 	"slices"
 	"weak"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -97,7 +98,7 @@ func (r *Runner) readPlan(ctx context.Context, tf engine.Terraform, path string)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := tfplan.Parse(data, tfplan.Loaded(r.tree), tfplan.Secrets(r.obs.known()...))
+	plan, err := tfplan.Parse(data, bridge.Loaded(r.tree), tfplan.Secrets(r.obs.known()...))
 	if err == nil {
 		r.obs.plan = plan
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -45,6 +46,6 @@ func (r *Runner) State(ctx context.Context) (*tfplan.Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		return tfplan.ParseState(data, tfplan.Loaded(r.tree), tfplan.Secrets(r.obs.known()...))
+		return tfplan.ParseState(data, bridge.Loaded(r.tree), tfplan.Secrets(r.obs.known()...))
 	})
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -217,10 +218,10 @@ func (w sweeper) readVariables() {
 	if err != nil {
 		return
 	}
-	stored, _ := tfvars.Resolve(tfvars.Module{Loaded: module}, tfvars.File(w.entry.VarFile()))
-	given, _ := tfvars.Resolve(tfvars.Module{Loaded: module}, append(slices.Clone(w.Vars), tfvars.Env(w.Env))...)
+	stored, _ := vars.Resolve(module, "", tfvars.File(w.entry.VarFile()))
+	given, _ := vars.Resolve(module, "", append(slices.Clone(w.Vars), tfvars.Env(w.Env))...)
 	w.r.obs.hide(slices.Concat(stored.Secrets(), given.Secrets())...)
-	_, w.ephemeral, _ = given.SplitEphemeral()
+	_, w.ephemeral, _ = vars.SplitEphemeral(given)
 }
 
 // prepare checks that destroying can do what it should.

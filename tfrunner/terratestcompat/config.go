@@ -25,7 +25,7 @@ import (
 //
 // The error names each field that is set and cannot carry over, or is not known; the Config holds all the others.
 // Lock, PlanFilePath, NoColor, NoStderr and OutputMaxLineSize are not needed: state is always locked,
-// plans are always saved, and output is read as data. Only [tfrunner.Open] accepts a BackendConfig or a LockTimeout.
+// plans are always saved, and output is read as data. Only [tfrunner.Open] accepts a BackendConfig.
 func Config(o *terraform.Options) (tfrunner.Config, error) {
 	if o == nil {
 		return tfrunner.Config{}, errors.New("the Options are nil")

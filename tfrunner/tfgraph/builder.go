@@ -7,14 +7,17 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
-// A Builder collects the parts of a graph, in any order.
+func init() { bridge.NewGraphBuilder = func(size int) any { return newBuilder(size) } }
+
+// A builder collects the parts of a graph, in any order.
 //
 // A name is the address of a block, or else stands for a value such as "local.tags",
 // which passes dependencies on and appears in [Edge.Via].
-type Builder struct {
+type builder struct {
 	parts  []part
 	byName map[string]int // index in parts
 	last   int            // the part that was named last, which the next call is likely to name too
@@ -28,15 +31,15 @@ type part struct {
 	declared bool
 }
 
-// NewBuilder returns a builder with room for about size names.
-func NewBuilder(size int) *Builder {
-	return &Builder{
+// newBuilder returns a builder with room for about size names.
+func newBuilder(size int) *builder {
+	return &builder{
 		parts: make([]part, 0, size), byName: make(map[string]int, size),
 		links: make([][2]int, 0, 2*size), gaps: map[int]string{},
 	}
 }
 
-func (b *Builder) index(name string) int {
+func (b *builder) index(name string) int {
 	if b.last < len(b.parts) && b.parts[b.last].name == name {
 		return b.last
 	}
@@ -49,13 +52,13 @@ func (b *Builder) index(name string) int {
 }
 
 // Declare adds a block of the configuration.
-func (b *Builder) Declare(block tfaddr.Address) {
+func (b *builder) Declare(block tfaddr.Address) {
 	b.Mention(block)
 	b.parts[b.last].declared = true
 }
 
 // Mention adds a block, which is an orphan unless it is declared too.
-func (b *Builder) Mention(block tfaddr.Address) {
+func (b *builder) Mention(block tfaddr.Address) {
 	// Blocks tend to come again in the same order, and then need no look-up.
 	for i := b.last; i < min(b.last+2, len(b.parts)); i++ {
 		if b.parts[i].block == block {
@@ -68,18 +71,18 @@ func (b *Builder) Mention(block tfaddr.Address) {
 }
 
 // Link records that one name uses another. A use of itself is ignored.
-func (b *Builder) Link(from, to string) {
+func (b *builder) Link(from, to string) {
 	if from != to {
 		b.links = append(b.links, [2]int{b.index(from), b.index(to)})
 	}
 }
 
 // Gap records that a name may use more than its links say.
-func (b *Builder) Gap(at, reason string) { b.gaps[b.index(at)] = reason }
+func (b *builder) Gap(at, reason string) { b.gaps[b.index(at)] = reason }
 
 // Build returns the graph, or an error that shows a cycle. It reads instances, which
 // may be nil, only when [Graph.Nodes] is first called.
-func (b *Builder) Build(instances iter.Seq[Instance]) (*Graph, error) {
+func (b *builder) Build(instances iter.Seq[Instance]) (*Graph, error) {
 	g := &Graph{
 		names: make([]string, len(b.parts)), blocks: make([]tfaddr.Address, 0, len(b.parts)),
 		orphans: map[vertex]bool{}, gaps: map[vertex]string{},
@@ -109,7 +112,7 @@ func (b *Builder) Build(instances iter.Seq[Instance]) (*Graph, error) {
 }
 
 // sorted returns the indexes of the blocks and then of the values, each by name.
-func (b *Builder) sorted() []int {
+func (b *builder) sorted() []int {
 	blocks, values := make([]int, 0, len(b.parts)), []int{}
 	for i := range b.parts {
 		if b.parts[i].block.IsZero() {
@@ -125,7 +128,7 @@ func (b *Builder) sorted() []int {
 }
 
 // neighbors groups the links by one of their ends, 0 or 1, in a single allocation.
-func (b *Builder) neighbors(vertexOf []vertex, end int) links {
+func (b *builder) neighbors(vertexOf []vertex, end int) links {
 	counts := make([]int32, len(vertexOf))
 	for _, link := range b.links {
 		counts[vertexOf[link[end]]]++

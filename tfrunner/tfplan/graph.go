@@ -43,7 +43,7 @@ func (p *Plan) buildGraph() (*tfgraph.Graph, error) {
 	if p.state {
 		return nil, errors.New("a state holds no configuration, so this needs a plan")
 	}
-	tofu := (p.options.tree != nil || p.options.dir != "") && p.madeByTofu() // it matters only to sources
+	tofu := (p.options.Tree != nil || p.options.Dir != "") && p.madeByTofu() // it matters only to sources
 	sources, err := p.loadSources(tofu)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the plan's sources: %w", err)
@@ -55,7 +55,7 @@ func (p *Plan) buildGraph() (*tfgraph.Graph, error) {
 		return nil, fmt.Errorf("cannot read the plan's configuration: %w", err)
 	}
 
-	b := tfgraph.NewBuilder(planned.Size())
+	b := outline.NewBuilder(planned.Size())
 	if err := outline.Link(b, planned, sources, tofu); err != nil {
 		return nil, err
 	}
@@ -89,12 +89,12 @@ func (p *Plan) outline(constants bool) (*outline.Module, error) {
 }
 
 func (p *Plan) loadSources(tofu bool) (*source.Tree, error) {
-	if p.options.tree != nil || p.options.dir == "" {
-		return p.options.tree, nil
+	if p.options.Tree != nil || p.options.Dir == "" {
+		return p.options.Tree, nil
 	}
-	tree, err := source.LoadTree(p.options.dir, source.Options{Tofu: tofu, DataDir: os.Getenv("TF_DATA_DIR")})
+	tree, err := source.LoadTree(p.options.Dir, source.Options{Tofu: tofu, DataDir: os.Getenv("TF_DATA_DIR")})
 	if err == nil && len(tree.Files) == 0 {
-		return nil, fmt.Errorf("%s holds no Terraform files", p.options.dir)
+		return nil, fmt.Errorf("%s holds no Terraform files", p.options.Dir)
 	}
 	return tree, err
 }

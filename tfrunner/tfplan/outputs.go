@@ -30,7 +30,7 @@ func ParseOutputs(data []byte, opts ...Option) (Outputs, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the outputs: %w; to get them, run `terraform output -json`", err)
 	}
-	doc.secrets = newSecrets(newOptions(opts).secrets, func(visit func(Value)) {
+	doc.secrets = newSecrets(newOptions(opts).Secrets, func(visit func(Value)) {
 		for _, value := range newOutputs(doc, wire) {
 			visit(value)
 		}

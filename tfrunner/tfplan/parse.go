@@ -7,18 +7,14 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
 // Option adds to what a parser knows.
 type Option func(*options)
 
-type options struct {
-	dir     string
-	tree    *source.Tree
-	secrets []string
-}
+type options = bridge.PlanOptions
 
 func newOptions(opts []Option) options {
 	var o options
@@ -30,14 +26,11 @@ func newOptions(opts []Option) options {
 
 // Sources names the root module that was planned. Its files complete the
 // dependency graph, and are read when that is first asked for.
-func Sources(dir string) Option { return func(o *options) { o.dir = dir } }
-
-// Loaded is [Sources] for a runner, which has read the files already.
-func Loaded(tree *source.Tree) Option { return func(o *options) { o.tree = tree } }
+func Sources(dir string) Option { return func(o *options) { o.Dir = dir } }
 
 // Secrets adds text to mask, beyond what the JSON marks as sensitive.
 func Secrets(values ...string) Option {
-	return func(o *options) { o.secrets = append(o.secrets, values...) }
+	return func(o *options) { o.Secrets = append(o.Secrets, values...) }
 }
 
 // Parse reads what `terraform show -json PLANFILE` prints, in UTF-8 or, after
@@ -81,7 +74,7 @@ func parse(data []byte, state bool, opts []Option) (*Plan, error) {
 	p.content = &content{doc: doc, state: state, options: newOptions(opts), configAt: w.Configuration.at}
 	p.config = sync.OnceValue(p.readConfig)
 	p.byName, p.byKey = sync.OnceValue(p.indexNames), sync.OnceValue(p.indexKeys)
-	doc.secrets = newSecrets(p.options.secrets, p.eachValue)
+	doc.secrets = newSecrets(p.options.Secrets, p.eachValue)
 	return p, p.read(w)
 }
 

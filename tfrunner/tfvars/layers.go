@@ -2,7 +2,9 @@ package tfvars
 
 import (
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -105,15 +107,45 @@ func (r *resolver) add(name string, s setting, text []byte) {
 	r.settings[name] = append(r.settings[name], s)
 }
 
-func (v Values) addTo(r *resolver, position int) {
+func (v Values) addTo(r *resolver, position int) { v.convert().addTo(r, position) }
+
+// convertedValues are [Values] that no longer refer to the caller's Go values.
+type convertedValues map[string]setting
+
+func (v Values) convert() convertedValues {
+	converted := make(convertedValues, len(v))
 	for name, goValue := range v {
-		s := setting{origin: Origin{Layer: FromValues, Position: position}}
+		var s setting
 		var err error
 		if s.value, err = fromGo(goValue); err != nil {
 			s.faults = fault(invalidValue, err.Error())
 		}
+		converted[name] = s
+	}
+	return converted
+}
+
+func (v convertedValues) addTo(r *resolver, position int) {
+	for name, s := range v {
+		s.origin = Origin{Layer: FromValues, Position: position}
 		r.add(name, s, nil)
 	}
+}
+
+// Format prints the names alone.
+func (v convertedValues) Format(f fmt.State, _ rune) {
+	fmt.Fprint(f, "Values", slices.Sorted(maps.Keys(v)))
+}
+
+// snapshot returns a source that later changes to s do not reach.
+func snapshot(s Source) Source {
+	switch s := s.(type) {
+	case Values:
+		return s.convert()
+	case Env:
+		return maps.Clone(s)
+	}
+	return s
 }
 
 func fault(summary, detail string) hcl.Diagnostics {

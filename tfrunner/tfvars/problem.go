@@ -57,12 +57,6 @@ func (e *Error) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// OnlyMissing reports whether nothing is wrong but that required variables have
-// no value. That is no obstacle to applying a saved plan, which holds its own.
-func (e *Error) OnlyMissing() bool {
-	return !slices.ContainsFunc(e.Problems, func(p Problem) bool { return p.Summary != missingValue })
-}
-
 // problemsOf turns the errors among diags into problems at origin, or at their own line where they have one.
 func problemsOf(diags hcl.Diagnostics, origin Origin, variable string) []Problem {
 	var problems []Problem

@@ -20,11 +20,6 @@ import (
 type Module struct {
 	Dir      string // holds the configuration and the automatically loaded variable files; "" is the working directory
 	OpenTofu bool   // also read .tofu files, as OpenTofu does
-
-	// Loaded is for the runner, which has read the configuration already.
-	// With it, Dir is searched for variable files only, and not at all if it is "";
-	// and origins in the module's directory are relative to it.
-	Loaded *source.Module
 }
 
 // Resolve gives each of the module's variables the value that Terraform would, given the
@@ -34,14 +29,16 @@ type Module struct {
 // Mistakes are reported together in an [*Error]. The Set is never nil: beside an error, it holds
 // the variables that could be resolved and the secrets that were seen.
 func Resolve(m Module, sources ...Source) (*Set, error) {
-	if m.Loaded == nil {
-		m.Dir = cmp.Or(m.Dir, ".")
-	}
+	m.Dir = cmp.Or(m.Dir, ".")
 	module, err := m.load()
 	if err != nil {
 		return &Set{}, err
 	}
-	r := &resolver{declared: map[string]*declaration{}, settings: map[string][]setting{}, dir: m.Dir, relative: m.Loaded != nil}
+	return (&resolver{dir: m.Dir}).resolveAll(module, sources)
+}
+
+func (r *resolver) resolveAll(module *source.Module, sources []Source) (*Set, error) {
+	r.declared, r.settings = map[string]*declaration{}, map[string][]setting{}
 	for _, block := range module.OfType("variable") {
 		r.declared[block.Labels[0]] = r.declare(block)
 	}
@@ -61,9 +58,6 @@ func Resolve(m Module, sources ...Source) (*Set, error) {
 }
 
 func (m Module) load() (*source.Module, error) {
-	if m.Loaded != nil {
-		return m.Loaded, nil
-	}
 	module, err := source.Load(m.Dir, m.OpenTofu)
 	if diags, ok := errors.AsType[hcl.Diagnostics](err); ok {
 		return nil, &Error{Problems: problemsOf(diags, Origin{}, "")}

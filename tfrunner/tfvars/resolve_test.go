@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -94,7 +95,7 @@ func TestOnlyMissing(t *testing.T) {
 		_, err := resolveIn(t, files{"main.tf": declare("v")}, source)
 		var mistakes *tfvars.Error
 		require.ErrorAs(t, err, &mistakes)
-		assert.Equal(t, want, mistakes.OnlyMissing(), "%v", source)
+		assert.Equal(t, want, vars.OnlyMissing(mistakes), "%v", source)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -74,7 +75,7 @@ func TestSplitEphemeral(t *testing.T) {
 		declare("list", "ephemeral = true", "type = list(string)") + declare("number", "ephemeral = true", "type = number")}
 	set, err := resolveIn(t, module, tfvars.Values{"plain": 1, "text": `a"${b}`, "list": []string{`a"${b}`}, "number": 1.5})
 	require.NoError(t, err)
-	rest, env, err := set.SplitEphemeral()
+	rest, env, err := vars.SplitEphemeral(set)
 	require.NoError(t, err)
 	assert.Equal(t, "plain = 1\n", string(rest.Render(tfvars.HCL)))
 
@@ -84,6 +85,6 @@ func TestSplitEphemeral(t *testing.T) {
 
 	set, err = resolveIn(t, files{"main.tf": declare("text", "ephemeral = true")}, tfvars.Values{"text": 1})
 	require.NoError(t, err)
-	_, _, err = set.SplitEphemeral()
+	_, _, err = vars.SplitEphemeral(set)
 	assert.ErrorContains(t, err, "ephemeral variable text needs a type")
 }

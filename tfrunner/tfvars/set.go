@@ -146,10 +146,8 @@ func (s *Set) Render(format Format) []byte {
 	return render(values, format)
 }
 
-// SplitEphemeral takes out the values of ephemeral variables, which should never be written to disk,
-// and returns them as environment variables beside the rest. A null stays with the rest.
-// It fails if a variable with no type has a value other than a string, which text cannot carry.
-func (s *Set) SplitEphemeral() (*Set, Env, error) {
+// splitEphemeral is described by its wrapper, vars.SplitEphemeral.
+func (s *Set) splitEphemeral() (*Set, Env, error) {
 	rest, env := *s, Env{}
 	rest.entries = nil
 	for _, e := range s.entries {

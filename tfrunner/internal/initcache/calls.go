@@ -54,27 +54,15 @@ func (c call) pinned() bool {
 		checksum != "" && !strings.HasPrefix(checksum, "file:") || strings.HasPrefix(query.Get("digest"), "sha256:"))
 }
 
-const manifestFile = "modules.json"
-
-// A manifest is Terraform's list of installed modules.
-type manifest struct{ Modules []installedModule }
-
-type installedModule struct {
-	Key     string
-	Source  string
-	Version string `json:",omitempty"`
-	Dir     string // relative to the root module
-}
-
 // localModules returns the manifest's lines for the root, and for the modules that it reaches by local paths alone.
-func localModules(root *source.Tree) []installedModule {
-	var modules []installedModule
+func localModules(root *source.Tree) []source.Installed {
+	var modules []source.Installed
 	var visit func(t *source.Tree, from, dir string)
 	visit = func(t *source.Tree, from, dir string) {
 		if filepath.Join(root.Dir, dir) != t.Dir { // it is reached through a link, which Terraform resolves
 			dir, _ = filepath.Rel(root.Dir, t.Dir)
 		}
-		modules = append(modules, installedModule{Key: t.Key, Source: from, Dir: filepath.ToSlash(dir)})
+		modules = append(modules, source.Installed{Key: t.Key, Source: from, Dir: filepath.ToSlash(dir)})
 		for _, b := range t.OfType("module") {
 			if from := b.Literal("source"); source.IsLocal(from) && !isComputed(b, "source") {
 				visit(t.Calls[b.Labels[0]], from, filepath.Join(dir, strings.ReplaceAll(from, `\`, "/")))
@@ -95,13 +83,13 @@ func localKeys(root *source.Tree) map[string]bool {
 
 // writeManifest lists the local modules, and those of cached that belong to the remote calls.
 // The rest of cached are the local modules of whichever directory filled the cache.
-func (j *job) writeManifest(cached []installedModule) error {
+func (j *job) writeManifest(cached []source.Installed) error {
 	if len(j.Tree.Calls) == 0 {
 		return nil
 	}
 	calls := remoteCalls(j.Tree)
-	cached = slices.DeleteFunc(cached, func(m installedModule) bool {
+	cached = slices.DeleteFunc(cached, func(m source.Installed) bool {
 		return !slices.ContainsFunc(calls, func(c call) bool { return strings.HasPrefix(m.Key+".", c.Key+".") })
 	})
-	return writeJSON(filepath.Join(j.modulesPath(), manifestFile), manifest{append(localModules(j.Tree), cached...)})
+	return source.WriteManifest(j.modulesPath(), append(localModules(j.Tree), cached...))
 }

@@ -10,6 +10,7 @@ import (
 	hcl1 "github.com/hashicorp/hcl"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
 
 const reattachVar = "TF_REATTACH_PROVIDERS"
@@ -78,8 +79,8 @@ func (c *cliConfig) addMethods(methods map[string][]map[string]any, tofu bool) {
 	}
 }
 
-func (c *cliConfig) addSupplied(source string, tofu bool) {
-	if address, err := Address(source, tofu); err == nil {
+func (c *cliConfig) addSupplied(text string, tofu bool) {
+	if address, err := source.ProviderAddress(text, tofu); err == nil {
 		c.supplied = append(c.supplied, address)
 	}
 }

@@ -62,7 +62,7 @@ func (c *cache) init(ctx context.Context, req Request) (result *Result, err erro
 	if j.lock, err = readLock(req.Terraform.Dir); err != nil || j.Plain {
 		return j.runWhole(ctx)
 	}
-	if result, err = j.runCached(ctx); errors.Is(err, errAddress) {
+	if result, err = j.runCached(ctx); errors.Is(err, source.ErrProviderSource) {
 		return j.runWhole(ctx) // which explains the fault in Terraform's words
 	}
 	return result, err

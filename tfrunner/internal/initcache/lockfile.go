@@ -62,7 +62,7 @@ func readLock(dir string) (lockFile, error) {
 	lock := lockFile{}
 	for _, b := range content.Providers {
 		_, repeated := lock[b.Address]
-		if full, err := Address(b.Address, false); err != nil || full != b.Address || repeated {
+		if full, err := source.ProviderAddress(b.Address, false); err != nil || full != b.Address || repeated {
 			return nil, errors.New(lockName + " has a bad or repeated address: " + b.Address)
 		}
 		if b.Version != barred.Version {

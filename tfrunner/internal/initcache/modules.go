@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -85,9 +84,8 @@ func (j *job) restoreModules(entry string) bool {
 		return false
 	}
 	touch(entry)
-	var cached manifest
-	err := errors.Join(os.CopyFS(j.modulesPath(), os.DirFS(files)), readJSON(filepath.Join(files, manifestFile), &cached))
-	if err != nil || j.writeManifest(cached.Modules) != nil {
+	cached, err := source.ReadManifest(files)
+	if err != nil || os.CopyFS(j.modulesPath(), os.DirFS(files)) != nil || j.writeManifest(cached) != nil {
 		_ = os.RemoveAll(j.modulesPath()) // Terraform replaces whatever remains
 		return false
 	}
@@ -134,12 +132,12 @@ func (j *job) fetchModules(ctx context.Context, literal, computed string) (*sour
 // makeModulesPrivate replaces each link that Terraform made to a module on this machine by a copy,
 // and removes Git's data. It reports whether any module comes from files that may change at any time.
 func (j *job) makeModulesPrivate() (fromDisk bool, err error) {
-	var installed manifest
-	if err := readJSON(filepath.Join(j.modulesPath(), manifestFile), &installed); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	installed, err := source.ReadManifest(j.modulesPath())
+	if err != nil {
 		return false, err
 	}
 	local := localKeys(j.Tree)
-	for _, m := range installed.Modules {
+	for _, m := range installed {
 		fromDisk = fromDisk || !local[m.Key] && !strings.HasPrefix(m.Dir, dataDir+"/") || strings.HasPrefix(m.Source, "file:")
 
 		dir := filepath.Join(j.modulesPath(), m.Key)

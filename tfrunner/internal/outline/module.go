@@ -72,9 +72,9 @@ func (ds *declarations) resource(b *source.Block) {
 	}
 	d := ds.add(Resource, strings.TrimPrefix(b.Type+"."+b.Labels[0]+"."+b.Labels[1], "resource."))
 	d.attrs = b.Attrs
-	d.Provider, _, _ = strings.Cut(b.Labels[0], "_")
+	d.Provider = b.ProviderConfig()
 	if attr := b.Attrs["provider"]; attr != nil {
-		d.Provider = d.addProviderKey(attr.Expr)
+		d.addProviderKey(attr.Expr)
 	}
 	d.addAttrs(shown, b, nil, "provider", "depends_on")
 	d.addAddresses(shown, b.Attrs["depends_on"])
@@ -91,12 +91,10 @@ func (ds *declarations) resource(b *source.Block) {
 	}
 }
 
-// addProviderKey returns the name in a reference to a provider configuration,
-// and adds the references of the key that OpenTofu allows after it.
-func (d *declaration) addProviderKey(expr hcl.Expression) string {
-	name, keys := withoutKeys(unquoted(expr))
+// addProviderKey adds the references of the key that OpenTofu allows after the name of a provider configuration.
+func (d *declaration) addProviderKey(expr hcl.Expression) {
+	_, keys := withoutKeys(unquoted(expr))
 	d.add(hidden, refsIn(keys, nil))
-	return name
 }
 
 // addConditions adds the references of a variable's validations or an output's preconditions.
@@ -130,11 +128,8 @@ func (ds *declarations) call(b *source.Block) {
 			passed := map[string]string{}
 			pairs, _ := hcl.ExprMap(attr.Expr)
 			for _, pair := range pairs {
-				inChild, _ := withoutKeys(pair.Key)
-				if inChild == "" {
-					inChild, _ = withoutKeys(unquoted(pair.Key))
-				}
-				passed[inChild] = d.addProviderKey(pair.Value)
+				passed[source.ProviderReference(pair.Key)] = source.ProviderReference(pair.Value)
+				d.addProviderKey(pair.Value)
 			}
 			ds.passes[b.Labels[0]] = passed
 		default:

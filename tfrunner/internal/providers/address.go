@@ -7,14 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
 
-const builtIn = "terraform.io/builtin/terraform"
-
 // Address returns the full address of a provider whose source is written as in required_providers.
-func Address(source string, tofu bool) (string, error) { return initcache.Address(source, tofu) }
+func Address(text string, tofu bool) (string, error) { return source.ProviderAddress(text, tofu) }
 
 // Resolve returns the full address of the provider that a mock names: by its source, by the root
 // module's name for it, or else by the name that other modules in the tree agree on. A name that
@@ -25,7 +22,9 @@ func Resolve(name string, tree *source.Tree, tofu bool) (string, error) {
 	}
 	found := map[string]bool{}
 	for m := range tree.Modules() {
-		for local, address := range localNames(m, tofu) {
+		providers, _ := m.Providers(tofu) // an invalid source is for Terraform to report
+		for local, provider := range providers {
+			address := provider.Address
 			if local == name && m == tree.Module {
 				return mockable(address)
 			}
@@ -45,27 +44,8 @@ func Resolve(name string, tree *source.Tree, tofu bool) (string, error) {
 }
 
 func mockable(address string) (string, error) {
-	if address == builtIn {
-		return "", fmt.Errorf("%s is part of Terraform, and cannot be mocked", builtIn)
+	if address == source.BuiltInProvider {
+		return "", fmt.Errorf("%s is part of Terraform, and cannot be mocked", source.BuiltInProvider)
 	}
 	return address, nil
-}
-
-// localNames returns the address behind each name by which m declares or uses a provider.
-// It leaves out invalid sources, which are for Terraform to report.
-func localNames(m *source.Module, tofu bool) map[string]string {
-	declared := m.RequiredProviders()
-	addresses := map[string]string{}
-	for name := range initcache.LocalNames(m) {
-		source := name
-		if required, found := declared[name]; found {
-			source = required.Source
-		} else if name == "terraform" {
-			source = builtIn
-		}
-		if address, err := Address(source, tofu); err == nil {
-			addresses[name] = address
-		}
-	}
-	return addresses
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
@@ -46,9 +45,9 @@ func usageOf(tree *source.Tree, tofu bool) *usage {
 	}
 	u := &usage{names: map[string]bool{}, expected: map[string][]typeName{}}
 	for m := range tree.Modules() {
-		addresses := localNames(m, tofu)
-		for _, b := range initcache.TypedBlocks(m) {
-			address := addresses[initcache.ProviderName(b)]
+		providers, _ := m.Providers(tofu) // an invalid source is for Terraform to report
+		for _, b := range m.TypedBlocks() {
+			address := providers[b.ProviderName()].Address
 			u.names[b.Labels[0]] = true
 			u.expected[address] = append(u.expected[address], typeName{b.Type, b.Labels[0]})
 		}

@@ -2,7 +2,6 @@ package source
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -48,7 +47,7 @@ func LoadTree(dir string, o Options) (*Tree, error) {
 		return nil, fmt.Errorf("read module: %w", err)
 	}
 	l := loader{tofu: o.Tofu, modules: map[string]*Module{}, open: map[string]bool{}}
-	if l.installed, err = readManifest(root, cmp.Or(o.DataDir, ".terraform")); err != nil {
+	if l.installed, err = installedDirs(root, cmp.Or(o.DataDir, ".terraform")); err != nil {
 		return nil, err
 	}
 	var suite *Suite
@@ -171,29 +170,18 @@ func (l *loader) loadCall(parent *Tree, call *Block) (*Tree, error) {
 	return l.load(dir, key)
 }
 
-// readManifest returns the directories of the installed modules by key.
-func readManifest(root, dataDir string) (map[string]string, error) {
+// installedDirs returns the directories of the installed modules by key.
+func installedDirs(root, dataDir string) (map[string]string, error) {
 	within := func(path string) string {
 		if filepath.IsAbs(path) {
 			return path
 		}
 		return filepath.Join(root, path)
 	}
-	path := filepath.Join(within(dataDir), "modules", "modules.json")
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
-		return nil, nil
-	}
-	var manifest struct{ Modules []struct{ Key, Dir string } }
-	if err == nil {
-		err = json.Unmarshal(data, &manifest)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("read installed modules from %s: %w", path, err)
-	}
+	installed, err := ReadManifest(filepath.Join(within(dataDir), "modules"))
 	dirs := map[string]string{}
-	for _, m := range manifest.Modules {
+	for _, m := range installed {
 		dirs[m.Key] = within(m.Dir)
 	}
-	return dirs, nil
+	return dirs, err
 }

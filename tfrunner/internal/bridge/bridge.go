@@ -1,0 +1,21 @@
+// Package bridge lets tfrunner's packages use parts of its public ones that are no part of the API.
+package bridge
+
+import "github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+
+// These hold unexported functions, and are set once by the packages that define them. Their types name
+// those packages, which import this one, so each is called through one wrapper that gives the type back.
+var (
+	FromGo, ResolveLoaded, SnapshotSource, SplitEphemeral any // of tfvars, for package vars
+	NewGraphBuilder                                       any // of tfgraph, for package outline
+)
+
+// PlanOptions are what a tfplan.Option sets.
+type PlanOptions struct {
+	Dir     string
+	Tree    *source.Tree
+	Secrets []string
+}
+
+// Loaded is tfplan.Sources for a caller that has read the files already.
+func Loaded(tree *source.Tree) func(*PlanOptions) { return func(o *PlanOptions) { o.Tree = tree } }

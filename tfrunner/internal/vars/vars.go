@@ -1,0 +1,43 @@
+// Package vars has what a runner needs of package tfvars beyond its API.
+package vars
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
+// Resolve is [tfvars.Resolve] for a module that has been read. It searches dir for the variable files
+// that Terraform loads by itself, unless dir is "". Origins in the module's directory are relative to it.
+func Resolve(module *source.Module, dir string, sources ...tfvars.Source) (*tfvars.Set, error) {
+	return bridge.ResolveLoaded.(func(*source.Module, string, []tfvars.Source) (*tfvars.Set, error))(module, dir, sources)
+}
+
+// FromGo returns a Go value as Terraform's, by the rules of [tfvars.Values]: slices become tuples, and maps and structs objects.
+func FromGo(v any) (cty.Value, error) { return bridge.FromGo.(func(any) (cty.Value, error))(v) }
+
+// Snapshot returns sources that mean what the given ones do now, and share no Go value with them.
+func Snapshot(sources []tfvars.Source) []tfvars.Source {
+	copies := slices.Clone(sources)
+	for i, s := range copies {
+		copies[i] = bridge.SnapshotSource.(func(tfvars.Source) tfvars.Source)(s)
+	}
+	return copies
+}
+
+// SplitEphemeral takes out the values of ephemeral variables, which should never be written to disk,
+// and returns them as environment variables beside the rest. A null stays with the rest.
+// It fails if a variable with no type has a value other than a string, which text cannot carry.
+func SplitEphemeral(set *tfvars.Set) (*tfvars.Set, tfvars.Env, error) {
+	return bridge.SplitEphemeral.(func(*tfvars.Set) (*tfvars.Set, tfvars.Env, error))(set)
+}
+
+// OnlyMissing reports whether nothing is wrong but that required variables have
+// no value. That is no obstacle to applying a saved plan, which holds its own.
+func OnlyMissing(e *tfvars.Error) bool {
+	return !slices.ContainsFunc(e.Problems, func(p tfvars.Problem) bool { return p.Summary != "No value for required variable" })
+}

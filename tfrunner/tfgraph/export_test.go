@@ -1,0 +1,5 @@
+package tfgraph
+
+type Builder = builder
+
+var NewBuilder = newBuilder

@@ -1,0 +1,15 @@
+package tfvars
+
+import (
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+)
+
+func init() {
+	bridge.FromGo = fromGo
+	bridge.ResolveLoaded = func(module *source.Module, dir string, sources []Source) (*Set, error) {
+		return (&resolver{dir: dir, relative: true}).resolveAll(module, sources)
+	}
+	bridge.SnapshotSource = snapshot
+	bridge.SplitEphemeral = (*Set).splitEphemeral
+}
