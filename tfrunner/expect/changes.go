@@ -122,7 +122,8 @@ func readsForCheck(c *tfplan.Change) bool {
 // replacing it, or as a deposed leftover.
 //
 // Given patterns, it protects only what they match, by its address before or
-// after a move. Each pattern must match something.
+// after a move. Each pattern must match something. One that has a wildcard and
+// names no module covers every module.
 func NoDestroy(patterns ...string) tfplan.Check {
 	return forbid("want no destroy", patterns, (*tfplan.Change).Destroys)
 }
@@ -130,16 +131,18 @@ func NoDestroy(patterns ...string) tfplan.Check {
 // NoReplace checks that no instance, or none that the patterns match, gets a new
 // object in place of its old one.
 func NoReplace(patterns ...string) tfplan.Check {
-	return forbid("want no replacement", patterns, func(c *tfplan.Change) bool {
-		return c.Action == tfplan.ForgetAndCreate || c.Destroys() && c.Action != tfplan.Delete
-	})
+	return forbid("want no replacement", patterns, replaces)
+}
+
+func replaces(c *tfplan.Change) bool {
+	return c.Action == tfplan.ForgetAndCreate || c.Destroys() && c.Action != tfplan.Delete
 }
 
 // OnlyChanges checks that every resource that the plan changes matches one of
 // the patterns. Data sources and outputs may change freely.
 func OnlyChanges(patterns ...string) tfplan.Check {
 	return aboutChanges(func(p *tfplan.Plan) error {
-		allowed, err := scope(p, patterns)
+		allowed, err := scope(p, patterns, tfaddr.ParsePattern)
 		return errors.Join(err, listChanges(p.Changes(), "which is not among the changes allowed", func(c *tfplan.Change) bool {
 			return c.Action != tfplan.Read && !matchesAny(allowed, c)
 		}))
@@ -151,7 +154,7 @@ func OnlyChanges(patterns ...string) tfplan.Check {
 // that were not refreshed.
 func NoDrift(patterns ...string) tfplan.Check {
 	return aboutChanges(func(p *tfplan.Plan) error {
-		within, err := scope(p, patterns)
+		within, err := scope(p, patterns, parseGuard)
 		suspects := p.Drift()
 		// A plan that skips everything is -refresh-only, and does refresh it.
 		if p.Incomplete && slices.ContainsFunc(p.Resources(), isPlanned) {
@@ -181,7 +184,7 @@ func NoMissingMoves() tfplan.Check {
 // patterns match.
 func forbid(want string, patterns []string, offends func(*tfplan.Change) bool) tfplan.Check {
 	return aboutChanges(func(p *tfplan.Plan) error {
-		within, err := scope(p, patterns)
+		within, err := scope(p, patterns, parseGuard)
 		return errors.Join(err, listChanges(p.Resources(), want, func(c *tfplan.Change) bool {
 			return offends(c) && (len(patterns) == 0 || matchesAny(within, c))
 		}))
@@ -202,16 +205,27 @@ func listChanges(changes []*tfplan.Change, want string, offends func(*tfplan.Cha
 	return errors.Join(failures...)
 }
 
+// parseGuard reads the pattern of a check that guards against loss. One that has a wildcard
+// and names no module covers every depth, so that no module's objects slip past it.
+func parseGuard(text string) (tfaddr.Pattern, error) {
+	pattern, err := tfaddr.ParsePattern(text)
+	if _, exact := pattern.Resource(); !exact {
+		pattern = pattern.AtAnyDepth()
+	}
+	return pattern, err
+}
+
 // scope parses patterns. It fails for each that matches no object in the plan,
 // counting those that moved away or were deleted outside Terraform.
-func scope(p *tfplan.Plan, patterns []string) ([]tfaddr.Pattern, error) {
+func scope(p *tfplan.Plan, patterns []string, parse func(string) (tfaddr.Pattern, error)) ([]tfaddr.Pattern, error) {
 	var parsed []tfaddr.Pattern
 	var failures []error
 	for _, text := range patterns {
-		pattern, _ := tfaddr.ParsePattern(text) // Select reports a malformed one
+		pattern, _ := parse(text) // Select reports a malformed one
 		parsed = append(parsed, pattern)
 		matches := func(c *tfplan.Change) bool { return matchesAny([]tfaddr.Pattern{pattern}, c) }
-		if _, err := p.Select(text); err != nil && !slices.ContainsFunc(p.Changes(), matches) && !slices.ContainsFunc(p.Drift(), matches) {
+		if len(p.Matching(pattern)) == 0 && !slices.ContainsFunc(p.Changes(), matches) && !slices.ContainsFunc(p.Drift(), matches) {
+			_, err := p.Select(text)
 			failures = append(failures, err)
 		}
 	}

@@ -11,6 +11,8 @@
 //   - A pattern that matches nothing fails, unless absence is what was asked.
 //   - An unknown or absent value passes neither an equality nor an inequality.
 //   - A replacement counts as a destroy.
+//   - In a check that guards against loss, such as [NoDestroy], a pattern that
+//     has a wildcard and names no module covers every module.
 //   - A plan whose planning failed passes nothing.
 //   - A check about changes refuses a state, which has none.
 //

@@ -14,7 +14,7 @@ import (
 // first when it is replaced. If the plan replaces it, the planned order decides. Otherwise
 // its block must set create_before_destroy, which only the sources can tell.
 func CreateBeforeDestroy(pattern string) tfplan.Check {
-	return eachLifecycle(pattern, func(c *tfplan.Change, rules tfplan.Lifecycle, err error) error {
+	return eachLifecycle(widened(pattern), func(c *tfplan.Change, rules tfplan.Lifecycle, err error) error {
 		switch {
 		case c.Action == tfplan.Replace && c.CreateBeforeDestroy:
 			return nil
@@ -31,7 +31,7 @@ func CreateBeforeDestroy(pattern string) tfplan.Check {
 // PreventDestroy checks that the block of every instance that matches pattern sets
 // prevent_destroy. It needs the sources.
 func PreventDestroy(pattern string) tfplan.Check {
-	return eachLifecycle(pattern, func(_ *tfplan.Change, rules tfplan.Lifecycle, err error) error {
+	return eachLifecycle(widened(pattern), func(_ *tfplan.Change, rules tfplan.Lifecycle, err error) error {
 		if err == nil && !rules.PreventDestroy {
 			return errors.New("prevent_destroy = false, want true")
 		}
@@ -56,6 +56,12 @@ func IgnoreChanges(pattern, path string) tfplan.Check {
 		}
 		return fmt.Errorf("ignore_changes = [%s], want it to cover %s", strings.Join(listed, ", "), cmp.Or(path, "everything"))
 	})
+}
+
+// widened returns a pattern as [parseGuard] reads it, or a malformed one as it is.
+func widened(pattern string) string {
+	parsed, _ := parseGuard(pattern)
+	return cmp.Or(parsed.String(), pattern)
 }
 
 // eachLifecycle is [Each] with the instance's rules, or the reason why they are not known.

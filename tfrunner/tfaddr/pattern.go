@@ -75,11 +75,26 @@ func (p Pattern) matchModule(m Module) bool {
 func matchKey(want, key Key) bool { return want.IsZero() || want.IsSplat() || want == key }
 
 func matchName(want, name string) bool {
-	if want == "*" || !strings.Contains(want, "*") {
-		return want == "*" || want == name
+	prefix, rest, open := strings.Cut(want, "*")
+	switch {
+	case !open:
+		return want == name
+	case !strings.HasPrefix(name, prefix):
+		return false
+	case rest == "":
+		return true
 	}
 	matched, _ := path.Match(want, name) // a name holds no other special character
 	return matched
+}
+
+// AtAnyDepth returns a pattern that matches in every module what p matches in the
+// root. If p names a module, or has any depth already, it returns p.
+func (p Pattern) AtAnyDepth() Pattern {
+	if p.text != "" && len(p.calls) == 0 && !p.anyDepth {
+		p.text, p.anyDepth = "**."+p.text, true
+	}
+	return p
 }
 
 // Block returns the pattern without its keys, for matching blocks.

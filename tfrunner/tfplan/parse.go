@@ -73,7 +73,6 @@ func parse(data []byte, state bool, opts []Option) (*Plan, error) {
 	p := &Plan{TerraformVersion: w.TerraformVersion}
 	p.content = &content{doc: doc, state: state, options: newOptions(opts), configAt: w.Configuration.at}
 	p.config = sync.OnceValue(p.readConfig)
-	p.byName, p.byKey = sync.OnceValue(p.indexNames), sync.OnceValue(p.indexKeys)
 	doc.secrets = newSecrets(p.options.Secrets, p.eachValue)
 	return p, p.read(w)
 }

@@ -6,11 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
 	tfjson "github.com/hashicorp/terraform-json"
-
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
 // Plan is a parsed plan or state. It is safe for concurrent use.
@@ -42,11 +39,9 @@ type content struct {
 	invokes   int     // provider actions
 	configAt  span
 
-	blocks     lazyBlocks
-	config     func() *config
-	selections atomic.Int64
-	byName     func() map[[2]string][]*Change  // by type and name
-	byKey      func() map[tfaddr.Key][]*Change // by each key in the address
+	blocks lazyBlocks
+	config func() *config
+	index  lazyIndex
 }
 
 // parsed returns the plan's content, which is empty for a nil or zero Plan.

@@ -21,58 +21,24 @@ func (p *Plan) Select(pattern string) ([]*Change, error) {
 	if err != nil {
 		return nil, p.maskError(err)
 	}
-	r, _ := parsed.Resource()
-	var matches []*Change
-	for _, c := range p.parsed().candidates(parsed) {
-		if c.Address.Mode == r.Mode && parsed.Match(c.Address) {
-			matches = append(matches, c)
-		}
-	}
+	matches := slices.DeleteFunc(p.Matching(parsed), func(c *Change) bool { return !parsed.Match(c.Address) })
 	if len(matches) == 0 {
 		return nil, p.maskError(&noMatchError{p, parsed})
 	}
 	return matches, nil
 }
 
-// candidates returns objects among which are all that pattern matches. They are
-// few enough that a check for each instance of a large plan stays linear.
-func (c *content) candidates(pattern tfaddr.Pattern) []*Change {
-	const few = 32
-	candidates := c.resources
-	if c.selections.Add(1) <= few {
-		return candidates // an index costs as much as that many scans
-	}
-	if r, ok := pattern.Resource(); ok && len(candidates) > few {
-		candidates = c.byName()[[2]string{r.Type, r.Name}]
-	}
-	for _, key := range pattern.Keys() {
-		if len(candidates) > few && len(c.byKey()[key]) < len(candidates) {
-			candidates = c.byKey()[key]
+// Matching is [Plan.Select] for a pattern that is parsed already. It also returns
+// the objects that the plan moves away from a matching address, and may return none.
+func (p *Plan) Matching(pattern tfaddr.Pattern) []*Change {
+	r, _ := pattern.Resource()
+	var matches []*Change
+	for _, c := range p.parsed().candidates(pattern) {
+		if c.Address.Mode == r.Mode && (pattern.Match(c.Address) || !c.PreviousAddress.IsZero() && pattern.Match(c.PreviousAddress)) {
+			matches = append(matches, c)
 		}
 	}
-	return candidates
-}
-
-func (c *content) indexNames() map[[2]string][]*Change {
-	index := map[[2]string][]*Change{}
-	for _, change := range c.resources {
-		name := [2]string{change.Address.Type, change.Address.Name}
-		index[name] = append(index[name], change)
-	}
-	return index
-}
-
-func (c *content) indexKeys() map[tfaddr.Key][]*Change {
-	index := map[tfaddr.Key][]*Change{}
-	for _, change := range c.resources {
-		keys := keysOf(change.Address)
-		for i, key := range keys {
-			if !key.IsZero() && !slices.Contains(keys[:i], key) {
-				index[key] = append(index[key], change)
-			}
-		}
-	}
-	return index
+	return matches
 }
 
 // Resource returns the one live object that a pattern matches. It is an error

@@ -6,10 +6,8 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/report"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
 func inspectCommand() *cli.Command {
@@ -27,34 +25,25 @@ Examples:
   tfrunner inspect plan.json -protect 'aws_db_instance.*' -protect module.network
   tfrunner inspect plan.json -dir infra -format html > plan.html
   terraform show -json tfplan | tfrunner inspect - -format markdown`,
-		Flags: []cli.Flag{
+		Flags: append(gateFlags(),
 			dirFlag(),
 			formatFlag(report.Text, report.Markdown, report.JSON, report.JUnit, report.HTML, report.Mermaid, report.DOT, report.SVG),
-			&cli.BoolFlag{Name: "no-destroy", Usage: "fail if the plan destroys anything"},
-			&cli.StringSliceFlag{Name: "protect", Usage: "fail if it destroys what matches `PATTERN`; may be repeated"},
-		},
+		),
 		Action: inspect,
 	}
 }
 
 func inspect(ctx context.Context, cmd *cli.Command) error {
-	protected := cmd.StringSlice("protect")
-	for _, pattern := range protected {
-		if _, err := tfaddr.ParsePattern(pattern); err != nil {
-			return usageError(cmd, fmt.Errorf("-protect: %w", err))
-		}
+	gate, err := loadGate(cmd)
+	if err != nil {
+		return err
 	}
 	plan, err := readPlan(ctx, cmd)
 	if err != nil {
 		return err
 	}
 	r := &report.Report{Plan: plan}
-	if cmd.Bool("no-destroy") {
-		r.Check("no-destroy", expect.NoDestroy())
-	}
-	for _, pattern := range protected {
-		r.Check("protect "+pattern, expect.NoDestroy(pattern))
-	}
+	checkAlone(gate, r)
 
 	format := chosenFormat(cmd)
 	if err := r.Write(cmd.Root().Writer, format); err != nil {

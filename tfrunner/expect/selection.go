@@ -1,0 +1,154 @@
+package expect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+)
+
+// A Selection is the resources that a policy is about. Its methods return a changed
+// selection, or a check of every resource in it:
+//
+//	expect.Resources("*").Except("aws_ecs_task_definition.*").Deny(tfplan.Delete, tfplan.Replace)
+//
+// In a selection, every pattern that names no module matches at any depth. Its checks fail
+// with [tfplan.ErrNoMatch] if none of its patterns matches anything, unless it is [Selection.Optional].
+type Selection struct {
+	written    []string
+	patterns   []tfaddr.Pattern
+	exceptions []tfaddr.Pattern
+	optional   bool
+	err        error // a malformed pattern
+}
+
+// Resources selects what any of the patterns matches.
+func Resources(pattern string, more ...string) Selection {
+	s := Selection{written: append([]string{pattern}, more...)}
+	s.patterns, s.err = parseAtAnyDepth(s.written...)
+	return s
+}
+
+// Except leaves out what the patterns match. They need not match anything.
+func (s Selection) Except(patterns ...string) Selection {
+	exceptions, err := parseAtAnyDepth(patterns...)
+	s.exceptions, s.err = slices.Concat(s.exceptions, exceptions), errors.Join(s.err, err)
+	return s
+}
+
+// Optional lets the checks pass on a plan in which nothing matches.
+func (s Selection) Optional() Selection {
+	s.optional = true
+	return s
+}
+
+func parseAtAnyDepth(texts ...string) (patterns []tfaddr.Pattern, err error) {
+	for _, text := range texts {
+		pattern, fault := tfaddr.ParsePattern(text)
+		patterns, err = append(patterns, pattern.AtAnyDepth()), errors.Join(err, fault)
+	}
+	return patterns, err
+}
+
+// matches returns the objects that the patterns match before or after a move, exceptions included.
+func (s Selection) matches(p *tfplan.Plan) ([]*tfplan.Change, error) {
+	switch {
+	case s.err != nil:
+		return nil, s.err
+	case len(s.patterns) == 0:
+		return nil, errors.New("the zero Selection selects nothing; use expect.Resources")
+	}
+	var matches []*tfplan.Change
+	for i, pattern := range s.patterns {
+		matches = append(matches, slices.DeleteFunc(p.Matching(pattern), func(c *tfplan.Change) bool {
+			return matchesAny(s.patterns[:i], c)
+		})...)
+	}
+	if len(matches) > 0 || s.optional {
+		return matches, nil
+	}
+	var failures []error
+	for _, text := range s.written {
+		_, err := p.Select(text) // for its suggestions
+		failures = append(failures, err)
+	}
+	return nil, errors.Join(failures...)
+}
+
+// holds reports whether an address is selected.
+func (s Selection) holds(a tfaddr.Address) bool {
+	matches := func(pattern tfaddr.Pattern) bool { return pattern.Match(a) }
+	return !a.IsZero() && slices.ContainsFunc(s.patterns, matches) && !slices.ContainsFunc(s.exceptions, matches)
+}
+
+// remaining returns the selected instances that are there after apply.
+func (s Selection) remaining(p *tfplan.Plan) ([]*tfplan.Change, error) {
+	matches, err := s.matches(p)
+	return slices.DeleteFunc(matches, func(c *tfplan.Change) bool { return !c.Remains() || !s.holds(c.Address) }), err
+}
+
+// Each calls check for every selected instance that remains after apply, and lists the errors by address.
+func (s Selection) Each(check func(*tfplan.Change) error) tfplan.Check {
+	return guarded(func(p *tfplan.Plan) error {
+		instances, err := s.remaining(p)
+		return cmp.Or(err, listOffenders(instances, check))
+	})
+}
+
+// Attr checks an attribute of every selected instance, as the function [Attr] does.
+func (s Selection) Attr(path string, want any) tfplan.Check {
+	steps, err := tfaddr.ParsePath(path)
+	matcher := matcherOf(want)
+	if err != nil || matcher.err != nil {
+		return failing(errors.Join(err, matcher.err))
+	}
+	return func(p *tfplan.Plan) error {
+		return s.Each(func(c *tfplan.Change) error { return matcher.check(p, path, c.After.Walk(steps)) })(p)
+	}
+}
+
+// Deny checks that the plan does none of the actions to a selected object, whether it is
+// selected by its address before a move or after it.
+//
+// Delete and Replace are distinct, so deny both to keep an object. The deletion of a deposed object
+// is a Delete, and an action that tfrunner does not know is both. Move and Import also deny
+// an update that comes with a move or an import.
+func (s Selection) Deny(action tfplan.Action, more ...tfplan.Action) tfplan.Check {
+	denied := append([]tfplan.Action{action}, more...)
+	var words []string
+	for _, action := range denied {
+		if actionTests[action] == nil {
+			return failing(fmt.Errorf("%q is not an action that can be denied", action))
+		}
+		words = append(words, string(action))
+	}
+	want := "want no " + strings.Join(words, " or ")
+	return aboutChanges(func(p *tfplan.Plan) error {
+		matches, err := s.matches(p)
+		return cmp.Or(err, listChanges(matches, want, func(c *tfplan.Change) bool {
+			return c.Action != tfplan.NoOp && slices.ContainsFunc(denied, func(action tfplan.Action) bool { return actionTests[action](c) }) &&
+				(s.holds(c.Address) || s.holds(c.PreviousAddress))
+		}))
+	})
+}
+
+// actionTests tells, for each action that can be denied, whether a change does it.
+var actionTests = map[tfplan.Action]func(*tfplan.Change) bool{
+	tfplan.Create:          hasAction(tfplan.Create),
+	tfplan.Update:          hasAction(tfplan.Update),
+	tfplan.Read:            hasAction(tfplan.Read),
+	tfplan.Forget:          hasAction(tfplan.Forget, tfplan.ForgetAndCreate),
+	tfplan.ForgetAndCreate: hasAction(tfplan.ForgetAndCreate),
+	tfplan.Replace:         replaces,
+	tfplan.Delete:          func(c *tfplan.Change) bool { return c.Destroys() && c.Action != tfplan.Replace },
+	tfplan.Move:            func(c *tfplan.Change) bool { return !c.PreviousAddress.IsZero() },
+	tfplan.Import:          func(c *tfplan.Change) bool { return c.Importing },
+}
+
+func hasAction(actions ...tfplan.Action) func(*tfplan.Change) bool {
+	return func(c *tfplan.Change) bool { return slices.Contains(actions, c.Action) }
+}

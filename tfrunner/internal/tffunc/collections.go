@@ -1,0 +1,123 @@
+package tffunc
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+)
+
+// nullable is a parameter that takes anything that is known, null included.
+var nullable = function.Parameter{Name: "value", Type: cty.DynamicPseudoType, AllowNull: true, AllowDynamicType: true}
+
+var length = define(cty.Number, func(args []cty.Value) (cty.Value, error) {
+	switch typ := args[0].Type(); {
+	case typ == cty.String:
+		return stdlib.Strlen(args[0])
+	case typ.IsObjectType():
+		return cty.NumberIntVal(int64(len(typ.AttributeTypes()))), nil
+	default:
+		return stdlib.Length(args[0])
+	}
+}, cty.DynamicPseudoType)
+
+// quantifier returns anytrue or alltrue: one element with the decisive value settles the result. Null counts as false.
+func quantifier(decisive bool) function.Function {
+	return define(cty.Bool, func(args []cty.Value) (cty.Value, error) {
+		result := cty.BoolVal(!decisive)
+		for _, element := range args[0].AsValueSlice() {
+			if !element.IsKnown() {
+				result = cty.UnknownVal(cty.Bool)
+			} else if element.RawEquals(cty.True) == decisive {
+				return cty.BoolVal(decisive), nil
+			}
+		}
+		return result, nil
+	}, cty.List(cty.Bool))
+}
+
+var sum = define(cty.Number, func(args []cty.Value) (cty.Value, error) {
+	if args[0].LengthInt() == 0 {
+		return cty.NilVal, errors.New("the list is empty")
+	}
+	total := cty.Zero
+	for _, element := range args[0].AsValueSlice() {
+		if element.IsNull() {
+			return cty.NilVal, errors.New("an element is null")
+		}
+		total = total.Add(element)
+	}
+	return total, nil
+}, cty.List(cty.Number))
+
+var one = define(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
+	switch list, typ := args[0], args[0].Type(); {
+	case !typ.IsListType() && !typ.IsSetType() && !typ.IsTupleType():
+		return cty.NilVal, errors.New("the argument is not a list or a set")
+	case !list.Length().IsKnown():
+		return cty.DynamicVal, nil
+	case list.LengthInt() == 0:
+		return cty.NullVal(cty.DynamicPseudoType), nil
+	case list.LengthInt() == 1:
+		return list.AsValueSlice()[0], nil
+	default:
+		return cty.NilVal, errors.New("there is more than one element")
+	}
+}, cty.DynamicPseudoType)
+
+var index = function.New(withParams(specify(cty.Number, func(args []cty.Value) (cty.Value, error) {
+	if typ := args[0].Type(); !typ.IsListType() && !typ.IsTupleType() {
+		return cty.NilVal, errors.New("the first argument is not a list")
+	}
+	for i, element := range args[0].AsValueSlice() {
+		if same := element.Equals(args[1]); !same.IsKnown() {
+			return cty.UnknownVal(cty.Number), nil
+		} else if same.True() {
+			return cty.NumberIntVal(int64(i)), nil
+		}
+	}
+	return cty.NilVal, errors.New("the list has no such element")
+}), nil, function.Parameter{Name: "list", Type: cty.DynamicPseudoType}, nullable))
+
+// lookup differs from cty's in that its default may be null or left out.
+var lookup = function.New(withParams(specify(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
+	if typ := args[0].Type(); !typ.IsMapType() && !typ.IsObjectType() || len(args) > 3 {
+		return cty.NilVal, errors.New("the arguments are not a map, a key and a default")
+	}
+	if found, ok := args[0].AsValueMap()[args[1].AsString()]; ok {
+		return found, nil
+	}
+	if len(args) == 2 {
+		return cty.NilVal, fmt.Errorf("there is no key %q", args[1].AsString())
+	}
+	return args[2], nil
+}), &nullable, function.Parameter{Name: "map", Type: cty.DynamicPseudoType}, function.Parameter{Name: "key", Type: cty.String}))
+
+// coalesce differs from cty's in that it skips empty strings too.
+var coalesce = function.New(withParams(specify(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
+	var types []cty.Type
+	for _, arg := range args {
+		if !arg.IsNull() {
+			types = append(types, arg.Type())
+		}
+	}
+	common, _ := convert.UnifyUnsafe(types)
+	for _, arg := range args {
+		switch {
+		case arg.IsNull() || arg.RawEquals(cty.StringVal("")):
+		case common == cty.NilType:
+			return cty.NilVal, errors.New("the arguments do not have the same type")
+		default:
+			return convert.Convert(arg, common)
+		}
+	}
+	return cty.NilVal, errors.New("every argument is null or empty")
+}), &nullable))
+
+func withParams(spec *function.Spec, variadic *function.Parameter, params ...function.Parameter) *function.Spec {
+	spec.Params, spec.VarParam = params, variadic
+	return spec
+}
