@@ -70,10 +70,11 @@ func (r *Runner) apply(ctx context.Context, plan *tfplan.Plan) (tfplan.Outputs, 
 	if err != nil {
 		return nil, err
 	}
+	r.inputs.Load().coverage.Applied(plan)
 	r.outputs = slices.Collect(maps.Keys(plan.Outputs()))
 	// The apply is done, and must not be reported as cancelled.
 	outputs, err := r.readOutputs(context.WithoutCancel(ctx))
-	return outputs, errors.Join(err, r.strictly("apply"))
+	return outputs, errors.Join(err, r.strictly("apply"), r.inputs.Load().coverage.Err())
 }
 
 // Destroy destroys everything in the state. The runner can go on to plan and apply again.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfcover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -46,6 +47,8 @@ type Config struct {
 	Logger *slog.Logger
 	// OnEvent is told of progress, one event at a time. It must not call the Runner.
 	OnEvent func(Event)
+	// Coverage, if set, is told what each plan, apply and check exercises. Many runners may share one.
+	Coverage *tfcover.Profile
 
 	// For Sandbox alone:
 	//

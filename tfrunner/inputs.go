@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/install"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
@@ -30,6 +31,8 @@ type Module struct {
 type inputs struct {
 	Module
 	tree *source.Tree // the local modules alone, where the caller has them or as unpacked from FS
+
+	coverage *cover.Recorder // nil unless it is measured
 
 	vars      *tfvars.Set
 	storable  *tfvars.Set // without the ephemeral ones
@@ -210,7 +213,10 @@ func (r *Runner) resolve(m Module, tree *source.Tree) (*inputs, error) {
 }
 
 // use makes in the inputs of the commands that follow.
-func (r *Runner) use(in *inputs) error {
+func (r *Runner) use(in *inputs) (err error) {
+	if in.coverage, err = r.recorder(in); err != nil {
+		return err
+	}
 	r.plans.expire()
 	r.inputs.Store(in)
 	r.setWarnings(in.warnings())

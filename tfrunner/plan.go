@@ -78,6 +78,7 @@ func (r *Runner) plan(ctx context.Context, options []PlanOption) (*tfplan.Plan, 
 	}
 	r.setWarnings(r.inputs.Load().warnings())
 	if err := r.run(ctx, tf, r.private("log"), args); err != nil {
+		recordRejections(r.inputs.Load().coverage, err)
 		return nil, err
 	}
 	if err := r.strictly("plan"); err != nil {
@@ -90,7 +91,8 @@ func (r *Runner) plan(ctx context.Context, options []PlanOption) (*tfplan.Plan, 
 	// Not every engine's JSON says so.
 	plan.Incomplete = plan.Incomplete || slices.ContainsFunc(options, func(o PlanOption) bool { return o.partial })
 	r.plans.put(plan, saved)
-	return plan, nil
+	r.inputs.Load().coverage.Planned(plan)
+	return plan, r.inputs.Load().coverage.Err()
 }
 
 func (r *Runner) readPlan(ctx context.Context, tf engine.Terraform, path string) (*tfplan.Plan, error) {
@@ -98,7 +100,7 @@ func (r *Runner) readPlan(ctx context.Context, tf engine.Terraform, path string)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := tfplan.Parse(data, bridge.Loaded(r.tree), tfplan.Secrets(r.obs.known()...))
+	plan, err := tfplan.Parse(data, bridge.Loaded(r.tree), r.recordChecks, tfplan.Secrets(r.obs.known()...))
 	if err == nil {
 		r.obs.plan = plan
 	}

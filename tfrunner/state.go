@@ -46,6 +46,6 @@ func (r *Runner) State(ctx context.Context) (*tfplan.Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		return tfplan.ParseState(data, bridge.Loaded(r.tree), tfplan.Secrets(r.obs.known()...))
+		return tfplan.ParseState(data, bridge.Loaded(r.tree), r.recordChecks, tfplan.Secrets(r.obs.known()...))
 	})
 }

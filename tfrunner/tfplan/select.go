@@ -31,6 +31,9 @@ func (p *Plan) Select(pattern string) ([]*Change, error) {
 // Matching is [Plan.Select] for a pattern that is parsed already. It also returns
 // the objects that the plan moves away from a matching address, and may return none.
 func (p *Plan) Matching(pattern tfaddr.Pattern) []*Change {
+	if tell := p.parsed().options.OnSelect; tell != nil {
+		tell(pattern)
+	}
 	r, _ := pattern.Resource()
 	var matches []*Change
 	for _, c := range p.parsed().candidates(pattern) {

@@ -32,6 +32,7 @@ func commands() []*cli.Command {
 	return []*cli.Command{
 		interruptible(demoCommand()),
 		interruptible(runCommand()),
+		coverCommand(),
 		varsCommand(),
 		inspectCommand(),
 		graphCommand(),

@@ -1,7 +1,10 @@
 // Package bridge lets tfrunner's packages use parts of its public ones that are no part of the API.
 package bridge
 
-import "github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+import (
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+)
 
 // These hold unexported functions, and are set once by the packages that define them. Their types name
 // those packages, which import this one, so each is called through one wrapper that gives the type back.
@@ -12,9 +15,10 @@ var (
 
 // PlanOptions are what a tfplan.Option sets.
 type PlanOptions struct {
-	Dir     string
-	Tree    *source.Tree
-	Secrets []string
+	Dir      string
+	Tree     *source.Tree
+	Secrets  []string
+	OnSelect func(tfaddr.Pattern) // is told of each pattern that selects from the plan
 }
 
 // Loaded is tfplan.Sources for a caller that has read the files already.

@@ -1,0 +1,33 @@
+package tfrunner
+
+import (
+	"errors"
+	"path"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
+)
+
+// recorder returns what records the coverage of a module that has just been read. It is nil unless that is wanted.
+func (r *Runner) recorder(in *inputs) (*cover.Recorder, error) {
+	if present := r.inputs.Load(); present != nil && present.tree == in.tree {
+		return present.coverage, nil
+	}
+	dir := in.tree.Dir
+	if in.FS != nil {
+		dir = path.Clean(in.Dir)
+	}
+	return cover.NewRecorder((*cover.Profile)(r.cfg.Coverage), in.tree, dir)
+}
+
+// recordChecks is an option for parsing a plan or a state, with which the blocks that checks name are recorded.
+func (r *Runner) recordChecks(o *bridge.PlanOptions) { o.OnSelect = r.inputs.Load().coverage.Checked }
+
+// recordRejections records the validation blocks that err comes from.
+func recordRejections(coverage *cover.Recorder, err error) {
+	if failed, ok := errors.AsType[*Error](err); ok {
+		for _, d := range failed.Diagnostics {
+			coverage.Rejected(d.Detail)
+		}
+	}
+}
