@@ -1,0 +1,191 @@
+// Package static works out the values that a module has before Terraform runs: those made
+// of literals, variables, locals, paths and files. Every other value is unknown.
+package static
+
+import (
+	"encoding/json"
+	"iter"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
+// A Scope is one call of a module, or the root module. It is not safe for concurrent use.
+type Scope struct {
+	*source.Tree
+	Parent *Scope        // nil for the root
+	Call   *source.Block // the module block in Parent
+
+	root      string // the directory that Terraform runs in
+	vars      *tfvars.Set
+	functions map[string]function.Function
+
+	blocks   map[string]*source.Block // by type and labels, joined by dots
+	locals   hcl.Attributes
+	values   map[string]cty.Value // of variables and locals, by reference
+	children map[string]*Scope
+}
+
+// Root returns the scope of a root module with the given variables.
+func Root(tree *source.Tree, vars *tfvars.Set) *Scope {
+	return &Scope{Tree: tree, root: tree.Dir, vars: vars, functions: functions(tree.Dir)}
+}
+
+func (s *Scope) index() {
+	if s.blocks != nil {
+		return
+	}
+	s.blocks, s.locals = map[string]*source.Block{}, hcl.Attributes{}
+	s.values, s.children = map[string]cty.Value{}, map[string]*Scope{}
+	for _, b := range s.Blocks {
+		if s.blocks[strings.Join(append([]string{b.Type}, b.Labels...), ".")] = b; b.Type == "locals" {
+			maps.Copy(s.locals, b.Attrs)
+		}
+	}
+}
+
+// Block returns the top-level block with the given type and labels, or nil.
+func (s *Scope) Block(typeAndLabels ...string) *source.Block {
+	s.index()
+	return s.blocks[strings.Join(typeAndLabels, ".")]
+}
+
+// Local returns the definition of a local value, or nil.
+func (s *Scope) Local(name string) *hcl.Attribute {
+	s.index()
+	return s.locals[name]
+}
+
+// Child returns the scope of a module call, or nil if there is none or its module is not installed.
+func (s *Scope) Child(name string) *Scope {
+	s.index()
+	if tree := s.Calls[name]; tree != nil && s.children[name] == nil {
+		s.children[name] = &Scope{Tree: tree, Parent: s, Call: s.Block("module", name), root: s.root, functions: s.functions}
+	}
+	return s.children[name]
+}
+
+// Scopes yields s and every scope below it, parents first.
+func (s *Scope) Scopes() iter.Seq[*Scope] {
+	return func(yield func(*Scope) bool) {
+		for todo := []*Scope{s}; len(todo) > 0 && yield(todo[0]); todo = todo[1:] {
+			for _, name := range slices.Sorted(maps.Keys(todo[0].Calls)) {
+				if child := todo[0].Child(name); child != nil {
+					todo = append(todo, child)
+				}
+			}
+		}
+	}
+}
+
+// Value returns the value of an expression, which is unknown if it cannot be worked out or is an error.
+func (s *Scope) Value(expr hcl.Expression) cty.Value {
+	named := map[string]map[string]cty.Value{"var": {}, "local": {}}
+	ctx := &hcl.EvalContext{Variables: map[string]cty.Value{}, Functions: s.functions}
+	for _, reference := range expr.Variables() {
+		switch kind, names := reference.RootName(), Names(reference); {
+		case kind == "path":
+			ctx.Variables[kind] = s.paths()
+		case named[kind] != nil && len(names) > 1:
+			named[kind][names[1]] = s.Named(kind, names[1])
+		default:
+			ctx.Variables[kind] = cty.DynamicVal
+		}
+	}
+	for kind, values := range named {
+		ctx.Variables[kind] = cty.ObjectVal(values)
+	}
+	value, diags := expr.Value(ctx)
+	if diags.HasErrors() {
+		return cty.DynamicVal
+	}
+	return value
+}
+
+func (s *Scope) paths() cty.Value {
+	module, _ := filepath.Rel(s.root, s.Dir)
+	return cty.ObjectVal(map[string]cty.Value{
+		"module": cty.StringVal(filepath.ToSlash(module)), "root": cty.StringVal("."), "cwd": cty.StringVal(filepath.ToSlash(s.root)),
+	})
+}
+
+// Named returns the value of a variable or a local. The kind is "var" or "local".
+func (s *Scope) Named(kind, name string) cty.Value {
+	s.index()
+	key := kind + "." + name
+	if _, started := s.values[key]; !started {
+		s.values[key] = cty.DynamicVal // ends a cycle
+		if kind == "var" {
+			s.values[key] = s.variable(name)
+		} else if local := s.locals[name]; local != nil {
+			s.values[key] = s.Value(local.Expr)
+		}
+	}
+	return s.values[key]
+}
+
+func (s *Scope) variable(name string) cty.Value {
+	if s.Parent == nil {
+		var text json.RawMessage
+		var value ctyjson.SimpleJSONValue
+		if v, ok := s.vars.Variable(name); ok && v.Value.Decode(&text) == nil && value.UnmarshalJSON(text) == nil {
+			return value.Value
+		}
+		return cty.DynamicVal
+	}
+	if argument := s.Call.Attrs[name]; argument != nil {
+		return s.Parent.Value(argument.Expr)
+	}
+	if declared := s.Block("variable", name); declared != nil && declared.Attrs["default"] != nil {
+		if value, diags := declared.Attrs["default"].Expr.Value(nil); !diags.HasErrors() {
+			return value
+		}
+	}
+	return cty.DynamicVal
+}
+
+// Names returns the names in a reference, without its index keys: "a.b[0].c" gives a, b and c.
+func Names(reference hcl.Traversal) []string {
+	names := []string{reference.RootName()}
+	for _, step := range reference[1:] {
+		if attr, ok := step.(hcl.TraverseAttr); ok {
+			names = append(names, attr.Name)
+		}
+	}
+	return names
+}
+
+// Strings returns the known strings in a value, at any depth.
+func Strings(value cty.Value) (all []string) {
+	for _, v := range cty.DeepValues(value) {
+		if v.Type() == cty.String && v.IsKnown() && !v.IsNull() {
+			all = append(all, v.AsString())
+		}
+	}
+	return all
+}
+
+// Native returns expr itself, or for JSON the template in each of its strings.
+func Native(expr hcl.Expression) []hclsyntax.Expression {
+	if e, ok := expr.(hclsyntax.Expression); ok {
+		return []hclsyntax.Expression{e}
+	}
+	var templates []hclsyntax.Expression
+	value, _ := expr.Value(nil)
+	for _, text := range Strings(value) {
+		if e, diags := hclsyntax.ParseTemplate([]byte(text), "", hcl.InitialPos); !diags.HasErrors() {
+			templates = append(templates, e)
+		}
+	}
+	return templates
+}
