@@ -63,6 +63,11 @@ type Config struct {
 	Include []string
 	// AllowImports lets a plan import objects. Teardown leaves them alive.
 	AllowImports bool
+	// AllowDeployed lets real providers apply a module that has a backend, a cloud block or a state with objects.
+	// Its creates may overwrite live objects of the same names, which teardown then destroys.
+	AllowDeployed bool
+	// SameAccount resumes a kept sandbox under other credentials, even if its providers cannot show the account to be the same.
+	SameAccount bool
 	// Needs lists sandboxes whose objects this one uses. If the process dies, they are destroyed after this one.
 	Needs []*Runner
 	// Keep spares the sandbox from Close, the watchdog and sweeps, until Destroy empties it or a sweep
@@ -98,7 +103,7 @@ func (c Config) sandboxOnly() map[string]bool {
 	return map[string]bool{
 		"FS": c.FS != nil, "Mocks": len(c.Mocks) > 0, "Include": len(c.Include) > 0,
 		"Needs": len(c.Needs) > 0, "Keep": c.Keep, "Name": c.Name != "", "AllowImports": c.AllowImports,
-		"PlainProviders": c.PlainProviders,
+		"PlainProviders": c.PlainProviders, "AllowDeployed": c.AllowDeployed, "SameAccount": c.SameAccount,
 	}
 }
 

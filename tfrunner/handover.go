@@ -29,6 +29,9 @@ func (r *Runner) Handover(ctx context.Context) (Handover, error) {
 		if len(r.tree.OfType("import")) > 0 {
 			return Handover{}, errors.New("a module with import blocks cannot be handed over: teardown would not know which objects to spare")
 		}
+		if err := s.refuseDeployed(r.inputs.Load()); err != nil {
+			return Handover{}, err
+		}
 		if err := s.arm(r.inputs.Load()); err != nil {
 			return Handover{}, err
 		}

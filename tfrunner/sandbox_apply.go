@@ -17,7 +17,7 @@ import (
 func (s *sandbox) apply(_ context.Context, in *inputs, plan *tfplan.Plan, run func(log string) error) error {
 	record := &s.entry.Record
 	imported, err := importedAfter(plan, record.Imported, s.r.cfg.AllowImports)
-	if err := errors.Join(err, s.refuseToAbandon(plan), s.refuseToStrand(in, plan)); err != nil {
+	if err := errors.Join(err, s.refuseToAbandon(plan), s.refuseToStrand(in, plan), s.refuseHarm(in, plan)); err != nil {
 		return err
 	}
 	record.Imported, record.Pretended = union(record.Imported, imported), s.simulated.pretended(plan)

@@ -130,7 +130,7 @@ func (s Setup) addArguments(settings map[string]string, provider string) {
 	for scope := range s.Module.Scopes() {
 		for _, block := range scope.OfType("provider") {
 			local := block.Labels[0]
-			declared, _ := scope.Providers(false) // Terraform reports a bad source
+			declared, _ := scope.Providers(false)                          // Terraform reports a bad source
 			if path.Base(declared[local].Address) != path.Base(provider) { // the registry differs by engine
 				continue
 			}
