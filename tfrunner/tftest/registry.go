@@ -5,26 +5,25 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/interrupt"
 )
 
-// tenants is global because signals are. It takes them only while there is a sandbox.
-var tenants registry
+// bindings is global because signals are. It takes them only while there is a sandbox.
+var bindings registry
 
 // A registry lists the process's live sandboxes, the oldest first.
 type registry struct {
 	mu      sync.Mutex
-	live    []*tenancy
+	live    []*binding
 	signals context.Context
 	release func()
 }
 
-// join adds n, and returns the runners that it may depend on.
-func (r *registry) join(n *tenancy) (earlier []*tfrunner.Runner, err error) {
+// join adds b, and returns the runners that it may depend on.
+func (r *registry) join(b *binding) (earlier []*tfrunner.Runner, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.signals == nil {
@@ -36,20 +35,20 @@ func (r *registry) join(n *tenancy) (earlier []*tfrunner.Runner, err error) {
 		return nil, err
 	}
 	for _, other := range r.live {
-		if other.encloses(n) && other.isOpen() {
+		if other.encloses(b) && other.isOpen() {
 			earlier = append(earlier, other.runner)
 		}
 	}
-	r.live = append(r.live, n)
+	r.live = append(r.live, b)
 	return earlier, nil
 }
 
-// leave removes n. After a signal it never returns, so that no further test starts before the process exits.
-func (r *registry) leave(n *tenancy) {
+// leave removes b. After a signal it never returns, so that no further test starts before the process exits.
+func (r *registry) leave(b *binding) {
 	r.mu.Lock()
 	interrupted := r.signals.Err() != nil
 	if !interrupted {
-		r.live = slices.DeleteFunc(r.live, func(other *tenancy) bool { return other == n })
+		r.live = slices.DeleteFunc(r.live, func(other *binding) bool { return other == b })
 	}
 	if len(r.live) == 0 {
 		r.release()
@@ -61,13 +60,13 @@ func (r *registry) leave(n *tenancy) {
 	}
 }
 
-// after returns the sandboxes that may depend on n, the newest first.
-func (r *registry) after(n *tenancy) []*tenancy {
+// after returns the sandboxes that may depend on b, the newest first.
+func (r *registry) after(b *binding) []*binding {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	later := slices.Clone(r.live[slices.Index(r.live, n)+1:])
+	later := slices.Clone(r.live[slices.Index(r.live, b)+1:])
 	slices.Reverse(later)
-	return slices.DeleteFunc(later, func(other *tenancy) bool { return !n.encloses(other) })
+	return slices.DeleteFunc(later, func(other *binding) bool { return !b.encloses(other) })
 }
 
 // shutDown destroys every sandbox and ends the process, if the cause is a signal.
@@ -80,21 +79,21 @@ func (r *registry) shutDown(cause error) {
 	live := slices.Clone(r.live)
 	r.mu.Unlock()
 
-	var evictions sync.WaitGroup
-	for _, n := range live {
-		evictions.Go(func() { n.evict(signal) })
+	var aborts sync.WaitGroup
+	for _, b := range live {
+		aborts.Go(func() { b.abort(signal) })
 	}
-	evictions.Wait()
+	aborts.Wait()
 	os.Exit(signal.ExitStatus())
 }
 
-// encloses reports whether other belongs to n's test or to one of its subtests.
-func (n *tenancy) encloses(other *tenancy) bool { return strings.HasPrefix(other.test+"/", n.test+"/") }
+// encloses reports whether other belongs to b's test or to one of its subtests.
+func (b *binding) encloses(other *binding) bool { return slices.Contains(other.within, b.test) }
 
-func (n *tenancy) isOpen() bool {
+func (b *binding) isOpen() bool {
 	select {
-	case <-n.opened:
-		return n.runner != nil && n.ctx.Err() == nil
+	case <-b.opened:
+		return b.runner != nil && b.ctx.Err() == nil
 	default:
 		return false
 	}

@@ -17,22 +17,22 @@ import (
 // Its methods stop the test on failure, so call them from the test's goroutine.
 type Sandbox struct {
 	t testing.TB
-	*tenancy
+	*binding
 }
 
 // New returns a sandbox that is destroyed when the test ends. A teardown that fails, fails the test.
 // A sandbox is always destroyed before those made earlier in its test or a parent test, so it may use their outputs.
 func New(t testing.TB, cfg tfrunner.Config) *Sandbox {
 	t.Helper()
-	tenancy, err := start(t, cfg)
+	binding, err := start(t, cfg)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Sandbox{t, tenancy}
+	return &Sandbox{t, binding}
 }
 
 // For returns the same sandbox for use within a subtest, which its methods then log to and fail.
-func (s *Sandbox) For(t testing.TB) *Sandbox { return &Sandbox{t, s.tenancy} }
+func (s *Sandbox) For(t testing.TB) *Sandbox { return &Sandbox{t, s.binding} }
 
 // Runner returns the runner, for what this type leaves out. Do not close it.
 func (s *Sandbox) Runner() *tfrunner.Runner { return s.runner }
