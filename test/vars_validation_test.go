@@ -79,7 +79,7 @@ func varsReasons(t *testing.T, cfg tfrunner.Config, inputs ...tfvars.Source) [][
 	require.NoError(t, err)
 	reasons := make([][]string, len(verdicts))
 	for i, v := range verdicts {
-		assert.NotContains(t, v.String(), "trial")
+		assert.NotContains(t, v.String(), "tfrunner-check")
 		for _, d := range v.Errors {
 			message, _, _ := strings.Cut(d.Detail, "\n")
 			reasons[i] = append(reasons[i], fmt.Sprintf("%s %s:%d %.30s", d.Variable, filepath.Base(d.File), d.Line, message))
@@ -171,6 +171,31 @@ variable "zone" {
 
 	_, err := tfrunner.ValidateVars(t.Context(), cfg, nil, tfvars.Values{"zone": "b"})
 	assert.EqualError(t, err, "validate input 2: it sets zone, but the validation of zone uses data.absent_zones, which takes a real plan")
+}
+
+func TestValidateChangesOnlyRealReferences(t *testing.T) {
+	t.Parallel()
+	cfg := tfrunner.Config{Dir: testenv.Files(t, map[string]string{
+		"main.tf": `variable "path" {
+			default = { module = "a" }
+			validation {
+			  condition     = alltrue([for path in [var.path] : path.module == "a"]) && var.path.module != "provider::a::b"
+			  error_message = "Wrong path.module."
+			}
+		}`,
+		"more.tf.json": `{"variable": {"text": {"default": "path.module", "validation": [{
+			"condition": "${\"\u0061\" == \"a\" && var.text == \"path.module\"}", "error_message": "Not path.module."}]}}}`,
+	})}
+	assert.Equal(t, [][]string{nil, {"path .:0 Wrong path.module."}, {"text .:0 Not path.module."}},
+		varsReasons(t, cfg, nil, tfvars.Values{"path": map[string]string{"module": "b"}}, tfvars.Values{"text": "path.root"}))
+}
+
+func TestValidateReadsFilesFromJSON(t *testing.T) {
+	t.Parallel()
+	testenv.NeedVersion(t, "1.9", "1.9")
+	cfg := tfrunner.Config{Dir: testenv.Files(t, map[string]string{"a.txt": "", "main.tf.json": `{"variable": {"name": {"validation": [{
+		"condition": "${fileexists (\"${path.module}/${var.name}\")}", "error_message": "No such file."}]}}}`})}
+	assert.Equal(t, [][]string{nil, {"name .:0 No such file."}}, varsReasons(t, cfg, tfvars.Flag("name=a.txt"), tfvars.Flag("name=b.txt")))
 }
 
 func TestValidateAcceptsNothingUnjudged(t *testing.T) {

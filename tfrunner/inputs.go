@@ -3,20 +3,11 @@ package tfrunner
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-
-	"github.com/terraformrunner/terraform-runner/tfrunner/install"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -96,7 +87,7 @@ func (r *Runner) SetModule(ctx context.Context, m Module) error {
 
 // load reads a module and its variables, and hands them to the place.
 func (r *Runner) load(ctx context.Context, m Module) error {
-	tree, err := r.readModule(ctx, m)
+	tree, err := r.reader().read(ctx, m)
 	if err != nil {
 		return err
 	}
@@ -111,103 +102,15 @@ func (r *Runner) load(ctx context.Context, m Module) error {
 	return errors.Join(r.use(in), r.place.receive(in))
 }
 
-// readModule reads a module that must have some configuration.
-func (r *Runner) readModule(ctx context.Context, m Module) (*source.Tree, error) {
-	dir, err := r.onDisk(m)
-	if err != nil {
-		return nil, err
-	}
-	tree, err := r.read(ctx, dir)
-	if diags, ok := errors.AsType[hcl.Diagnostics](err); ok {
-		return nil, &Error{Command: "load", Diagnostics: fromHCL(diags, dir)}
-	}
-	if err == nil && len(tree.Files) == 0 {
-		return nil, fmt.Errorf("no Terraform configuration files in %s", m.origin())
-	}
-	return tree, err
+func (r *Runner) reader() moduleReader {
+	return moduleReader{cfg: r.cfg, scratch: r.scratch, obs: r.obs, binary: &r.binary}
 }
 
-// onDisk returns the module's directory, having unpacked it if it is in an FS.
-func (r *Runner) onDisk(m Module) (string, error) {
-	if m.FS == nil {
-		return m.Dir, checkDir(m.Dir)
-	}
-	if _, err := fs.Stat(m.FS, path.Clean(m.Dir)); err != nil {
-		return "", fmt.Errorf("find Dir within FS: %w", err)
-	}
-	top, err := os.MkdirTemp(r.scratch, "fs")
-	if err == nil {
-		err = os.CopyFS(top, m.FS)
-	}
-	if err != nil {
-		return "", fmt.Errorf("unpack FS: %w", err)
-	}
-	return filepath.Join(top, m.Dir), nil
-}
-
-func checkDir(dir string) error {
-	switch info, err := os.Stat(dir); {
-	case dir == "":
-		return errors.New(`no module is named: set Dir ("." for the working directory) or FS`)
-	case err != nil && strings.Contains(dir, "://"):
-		return errors.New("the module must be in a local directory; to test a remote one, call it from a small root module")
-	case err != nil:
-		return fmt.Errorf("find the module's directory: %w", err)
-	case !info.IsDir():
-		return fmt.Errorf("%s is a file; name the module's directory", dir)
-	}
-	return nil
-}
-
-// origin says where the module comes from.
-func (m Module) origin() string {
-	if m.FS == nil {
-		dir, _ := filepath.Abs(m.Dir)
-		return dir
-	}
-	wd, _ := os.Getwd()
-	return fmt.Sprintf("%q of an FS in %s", path.Clean(m.Dir), wd)
-}
-
-// read parses the local modules. The first time it also finds a binary, which depends on them, as they do on it.
-func (r *Runner) read(ctx context.Context, dir string) (*source.Tree, error) {
-	parse := func() (*source.Tree, error) {
-		return source.LoadTree(dir, source.Options{Tofu: r.binary.OpenTofu, DataDir: r.private("nothing-installed")})
-	}
-	tree, fault := parse()
-	if r.binary.Path != "" {
-		return tree, fault
-	}
-	wish := install.Options{Path: r.cfg.Binary, Dir: dir, Logger: r.obs.logger}
-	if fault == nil {
-		wish.Constraint = tree.RequiredVersion()
-	}
-	var err error
-	if r.binary, err = install.Find(ctx, wish); err != nil {
-		return nil, errors.Join(fault, err)
-	}
-	if r.binary.OpenTofu {
-		return parse()
-	}
-	return tree, fault
-}
-
+// resolve lets required variables be missing where a saved plan may bring its own.
 func (r *Runner) resolve(m Module, tree *source.Tree) (*inputs, error) {
-	m.Vars = vars.Snapshot(m.Vars)
-	in := &inputs{Module: m, tree: tree}
-
-	var err error
-	// Config.Env goes last so that origins count the caller's sources from 1. It ranks the same anywhere.
-	in.vars, err = vars.Resolve(tree.Module, tree.Dir, append(slices.Clone(m.Vars), tfvars.Env(r.cfg.Env))...)
-	r.obs.hide(in.vars.Secrets()...)
-	if mistakes, ok := errors.AsType[*tfvars.Error](err); ok {
-		err = &Error{Command: "load", Diagnostics: fromProblems(SeverityError, mistakes.Problems), cause: mistakes}
-		if _, inPlace := r.place.(*checkout); inPlace && vars.OnlyMissing(mistakes) { // a saved plan brings its own
-			in.missing, err = err, nil
-		}
-	}
-	if err == nil {
-		in.storable, in.ephemeral, err = vars.SplitEphemeral(in.vars)
+	in, err := r.reader().resolve(m, tree)
+	if _, inPlace := r.place.(*checkout); inPlace && in.missing != nil {
+		err = nil
 	}
 	return in, err
 }

@@ -1,11 +1,10 @@
-package tfrunner
+package varcheck
 
 import (
 	"bytes"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,18 +16,12 @@ import (
 
 // A rule is the validation of one variable, cut out as a module of its own with all that it refers to.
 type rule struct {
-	variables  []string          // the validated one first
-	files      map[string]string // by name; variable blocks keep their files and lines
-	blocks     blockIndex        // of those variables
-	readsFiles bool              // it calls a function such as file or fileexists
-	needs      string            // something that it uses and only the whole module can supply, if any
+	variables  []string                   // the validated one first
+	files      map[string]string          // by name; variable blocks keep their files and lines
+	blocks     map[string][]*source.Block // of those variables, by file name
+	readsFiles bool                       // it calls a function such as file or fileexists
+	needs      string                     // something that it uses and only the whole module can supply, if any
 }
-
-var (
-	providerFunction = regexp.MustCompile(`provider::[\w-]+::\w+`)
-	fileFunction     = regexp.MustCompile(`\b(?:file\w*|templatefile)\(`)
-	modulePath       = regexp.MustCompile(`\bpath\.module\b`)
-)
 
 // A cutter cuts rules out of a module.
 type cutter struct {
@@ -54,7 +47,7 @@ func rulesOf(m *source.Module) []*rule {
 	var rules []*rule
 	for _, block := range m.OfType("variable") {
 		if len(block.OfType("validation")) > 0 {
-			r := &rule{files: map[string]string{}, blocks: blockIndex{}}
+			r := &rule{files: map[string]string{}, blocks: map[string][]*source.Block{}}
 			c.takeVariable(r, block.Labels[0])
 			c.writeVariables(r)
 			rules = append(rules, r)
@@ -96,17 +89,14 @@ func (c cutter) takeLocal(r *rule, name string) {
 
 // follow takes into the rule what attr refers to.
 func (c cutter) follow(r *rule, attr *hcl.Attribute) {
-	text := attr.Range.SliceBytes(c.textOf(attr.Range))
-	r.readsFiles = r.readsFiles || fileFunction.Match(text)
-	if function := providerFunction.Find(text); function != nil {
-		r.needs = string(function)
+	for _, function := range calledFunctions(attr, c.textOf(attr.Range)) {
+		r.readsFiles = r.readsFiles || strings.HasPrefix(function, "file") || function == "templatefile"
+		if strings.HasPrefix(function, "provider::") {
+			r.needs = function
+		}
 	}
 	for _, reference := range attr.Expr.Variables() {
-		var name string
-		if len(reference) > 1 {
-			step, _ := reference[1].(hcl.TraverseAttr)
-			name = step.Name
-		}
+		name := attributeOf(reference)
 		switch root := reference.RootName(); {
 		case root == "var":
 			c.takeVariable(r, name)
@@ -123,15 +113,15 @@ func (c cutter) writeVariables(r *rule) {
 	for _, name := range r.variables {
 		for _, layer := range layersOf(c.variables[name]) {
 			file := filepath.Base(layer.DefRange.Filename)
-			r.blocks[file] = append(r.blocks[file], placedBlock{Block: layer})
+			r.blocks[file] = append(r.blocks[file], layer)
 		}
 	}
 	for file, blocks := range r.blocks {
-		slices.SortFunc(blocks, func(a, b placedBlock) int { return a.DefRange.Start.Byte - b.DefRange.Start.Byte })
+		slices.SortFunc(blocks, func(a, b *source.Block) int { return a.DefRange.Start.Byte - b.DefRange.Start.Byte })
 		var parts []string
 		line := 1
 		for _, block := range blocks {
-			part := strings.Repeat("\n", max(0, block.DefRange.Start.Line-line)) + c.blockText(block.Block)
+			part := strings.Repeat("\n", max(0, block.DefRange.Start.Line-line)) + c.blockText(block)
 			parts, line = append(parts, part), line+strings.Count(part, "\n")
 		}
 		if isJSONFile(file) {
@@ -142,8 +132,8 @@ func (c cutter) writeVariables(r *rule) {
 	}
 }
 
-// put adds a file. The rule runs as a child module, in which the real module's path.module is path.root.
-func (r *rule) put(file, text string) { r.files[file] = modulePath.ReplaceAllString(text, "path.root") }
+// put adds a file to the rule, which runs as a child module.
+func (r *rule) put(file, text string) { r.files[file] = string(asChildModule(file, []byte(text))) }
 
 // blockText returns a variable block as it is written: in JSON, as a member of an object.
 // Its file has been parsed before, so it has no faults.
