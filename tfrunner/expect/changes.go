@@ -23,6 +23,8 @@ func Action(pattern string, want tfplan.Action) tfplan.Check {
 			switch {
 			case c.Skipped:
 				return errSkipped
+			case c.Guess != "":
+				return c.GuessErr()
 			case c.Action != want:
 				return fmt.Errorf("action = %s, want %s%s", c.Action, want, differences(c))
 			default:
@@ -80,7 +82,7 @@ func Moved(from, to string) tfplan.Check {
 			case c.Destroys():
 				return fmt.Errorf("moved, but action = %s%s", c.Action, differences(c))
 			default:
-				return nil
+				return c.GuessErr()
 			}
 		})(p)
 	})
@@ -143,8 +145,8 @@ func replaces(c *tfplan.Change) bool {
 func OnlyChanges(patterns ...string) tfplan.Check {
 	return aboutChanges(func(p *tfplan.Plan) error {
 		allowed, err := scope(p, patterns, tfaddr.ParsePattern)
-		return errors.Join(err, listChanges(p.Changes(), "which is not among the changes allowed", func(c *tfplan.Change) bool {
-			return c.Action != tfplan.Read && !matchesAny(allowed, c)
+		return errors.Join(err, listChanges(p.Resources(), "which is not among the changes allowed", func(c *tfplan.Change) bool {
+			return c.Action != tfplan.NoOp && c.Action != tfplan.Read && !matchesAny(allowed, c)
 		}))
 	})
 }
@@ -195,7 +197,9 @@ func listChanges(changes []*tfplan.Change, want string, offends func(*tfplan.Cha
 	var failures []error
 	for _, c := range changes {
 		switch {
-		case !offends(c):
+		case !mayOffend(c, offends):
+		case c.Guess != "":
+			failures = append(failures, fmt.Errorf("%s: %w; %s", c.Name(), c.GuessErr(), want))
 		case c.Skipped:
 			failures = append(failures, fmt.Errorf("%s: %w", c.Name(), errSkipped))
 		default:

@@ -13,7 +13,7 @@ import (
 )
 
 // Matcher is a condition on a value, which [Attr] and [Output] take in place of
-// an exact value. An absent or unknown value passes none.
+// an exact value. An absent, unknown or made-up value passes none.
 type Matcher struct {
 	want   string // completes "want …"
 	quotes bool   // want holds text to compare with, which may be secret
@@ -61,7 +61,7 @@ func Contains(want any) Matcher {
 			text, err := tfplan.As[string](v)
 			return strings.Contains(text, part), err
 		}
-		if v.Kind() != tfplan.List {
+		if v.Kind() != tfplan.List || v.IsMadeUp() {
 			return false, cmp.Or(v.Err(), errors.New("it is not a list"))
 		}
 		// An element that cannot be judged matters only if no other matches.
@@ -90,7 +90,7 @@ func matcherOf(want any) Matcher {
 		return Matcher{err: errors.New("cannot compare a value with a function; wrap it in expect.That")}
 	}
 	value, err := tfplan.ValueOf(want)
-	if err = cmp.Or(err, value.Err()); err != nil {
+	if err = cmp.Or(err, value.AllowMadeUp().Err()); err != nil {
 		return Matcher{err: fmt.Errorf("cannot compare with the wanted %T: %w", want, err)}
 	}
 	return Matcher{want: value.String(), quotes: true, test: func(v tfplan.Value) (bool, error) { return equal(v, value) }}
@@ -102,7 +102,10 @@ func equal(got, want tfplan.Value) (bool, error) {
 	if got.Kind() == tfplan.String && (want.Kind() == tfplan.List || want.Kind() == tfplan.Object) {
 		got = got.JSON()
 	}
-	if err := got.Err(); err != nil {
+	err := cmp.Or(got.Err(), want.Err())
+	if errors.Is(err, tfplan.ErrMocked) && got.Equal(want) && onlyIdentifiers(got) && onlyIdentifiers(want) {
+		return true, nil
+	} else if err != nil {
 		return false, err
 	}
 	if got.Kind() != want.Kind() && got.Kind() != tfplan.Null && want.Kind() != tfplan.Null {
@@ -125,6 +128,9 @@ func isSensitive() Matcher {
 
 func isAbsent() Matcher {
 	return Matcher{want: "it absent", test: func(v tfplan.Value) (bool, error) {
+		if v.Kind() == tfplan.Absent && errors.Is(v.Err(), tfplan.ErrMocked) {
+			return false, v.Err()
+		}
 		return v.Kind() == tfplan.Absent, nil
 	}}
 }

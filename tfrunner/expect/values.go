@@ -49,7 +49,9 @@ func NoAttr(pattern, path string) tfplan.Check {
 func nothingAt(p *tfplan.Plan, v tfplan.Value, path tfaddr.Path) error {
 	last := len(path) - 1
 	for i := range last {
-		if v = v.Walk(path[i : i+1]); v.Kind() == tfplan.Null {
+		if v = v.Walk(path[i : i+1]); v.IsMadeUp() && v.Kind() != tfplan.String {
+			return fmt.Errorf("%s: %w", path[:i+1], v.Err())
+		} else if v.Kind() == tfplan.Null {
 			return nil
 		}
 	}
@@ -113,6 +115,8 @@ func (m Matcher) check(p *tfplan.Plan, name string, got tfplan.Value) error {
 	switch {
 	case err == nil || errors.Is(err, tfplan.ErrUnknown):
 		return &mismatch{fmt.Sprintf("%s = %s, want %s", name, brief(got), want), err}
+	case errors.Is(err, tfplan.ErrMocked):
+		return fmt.Errorf("%s, want %s: %w", name, want, err)
 	case got.Kind() == tfplan.Absent:
 		return fmt.Errorf("%s is absent, want %s: %w", name, want, err)
 	default:

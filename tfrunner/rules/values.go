@@ -15,6 +15,9 @@ func inClear(v tfplan.Value) cty.Value {
 	var err error
 	switch v.Kind() {
 	case tfplan.List, tfplan.Object:
+		if v.IsMadeUp() {
+			return cty.DynamicVal
+		}
 		return convertParts(v, inClear)
 	case tfplan.Null:
 		value, err = cty.NullVal(cty.DynamicPseudoType), v.Err()
@@ -50,7 +53,7 @@ func asPrinted(v tfplan.Value) cty.Value {
 	case kind == tfplan.Unknown:
 		return cty.StringVal(v.String())
 	}
-	return inClear(v)
+	return inClear(v.AllowMadeUp())
 }
 
 func convertParts(v tfplan.Value, toCty func(tfplan.Value) cty.Value) cty.Value {

@@ -71,6 +71,10 @@ type Change struct {
 	Action          Action
 	Reason          string // Terraform's action_reason, if any; fit for display only
 
+	// Guess is why a mock had to guess the action, or "". The real provider might update the
+	// object, replace it or leave it alone. See [Change.GuessErr].
+	Guess string
+
 	// Before and After hold the attributes. Each is null or absent where there is no object.
 	Before, After Value
 
@@ -129,6 +133,9 @@ func (c Change) String() string {
 	if c.Importing && c.Action != Import {
 		notes = append(notes, "imported")
 	}
+	if c.Guess != "" {
+		notes = append(notes, "a guess")
+	}
 	text := c.Name() + ": " + string(c.Action)
 	if len(notes) > 0 {
 		text += " (" + strings.Join(notes, "; ") + ")"
@@ -148,6 +155,7 @@ func (c Change) MarshalJSON() ([]byte, error) {
 		Provider            string   `json:"provider"`
 		Action              Action   `json:"action"`
 		Reason              string   `json:"reason,omitempty"`
+		Guess               string   `json:"guess,omitempty"`
 		CreateBeforeDestroy bool     `json:"create_before_destroy,omitempty"`
 		Importing           bool     `json:"importing,omitempty"`
 		Skipped             bool     `json:"skipped,omitempty"`
@@ -156,6 +164,6 @@ func (c Change) MarshalJSON() ([]byte, error) {
 		After               Value    `json:"after"`
 	}{
 		c.secrets().maskAddress(c.Address), c.secrets().maskAddress(c.PreviousAddress), c.Deposed, c.Provider,
-		c.Action, c.Reason, c.CreateBeforeDestroy, c.Importing, c.Skipped, c.ReplacePaths(), c.Before, c.After,
+		c.Action, c.Reason, c.Guess, c.CreateBeforeDestroy, c.Importing, c.Skipped, c.ReplacePaths(), c.Before, c.After,
 	})
 }

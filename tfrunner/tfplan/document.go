@@ -12,7 +12,8 @@ import (
 type document struct {
 	text    []byte
 	secrets *secrets
-	hidden  func() bool // if set, whether the text came out of a string that holds a secret
+	madeUp  *madeUpParts // nil unless a provider is mocked
+	hidden  func() bool  // if set, whether the text came out of a string that holds a secret
 }
 
 // span locates one JSON value in a document. The zero span is no value.

@@ -70,6 +70,7 @@ func ValueOf(x any) (Value, error) {
 // document that has the secrets of d.
 func (d *document) compose(data, unknown, sensitive []byte) Value {
 	doc := *d
+	doc.madeUp = d.madeUp.forCopy()
 	doc.text = make([]byte, 0, len(data)+len(unknown)+len(sensitive))
 	add := func(text []byte) span {
 		if len(text) == 0 {
@@ -116,7 +117,7 @@ func (v Value) IsSensitive() bool { return v.doc.covers(v.sensitive) }
 
 // Err returns nil if v is known. Otherwise it returns [ErrUnknown], an error
 // that wraps [ErrAbsent] and says what is missing, or the fault in the path
-// given to [Value.At].
+// given to [Value.At]. If a mock made up any of v, the error wraps [ErrMocked].
 func (v Value) Err() error {
 	switch {
 	case v.err != nil:
@@ -126,7 +127,7 @@ func (v Value) Err() error {
 	case !v.IsKnown():
 		return ErrUnknown
 	default:
-		return nil
+		return v.madeUpErr()
 	}
 }
 
@@ -177,7 +178,7 @@ func (v Value) text() string { return v.doc.string(v.data) }
 // A number decoded into an interface is a [json.Number], so it stays exact.
 //
 // It fails with [ErrAbsent], with [ErrUnknown] if any part of v is unknown,
-// and with [ErrNull] if v is null and a T cannot be nil.
+// with [ErrMocked] if any part is made up, and with [ErrNull] if v is null and a T cannot be nil.
 func As[T any](v Value) (T, error) {
 	var result, zero T
 	if err := v.Err(); err != nil {

@@ -65,7 +65,9 @@ func (v Value) child(key tfaddr.Key) Value {
 		return v.doc.member(s, name)
 	}
 	part := v.part(find(v.data), find(v.unknown), find(v.sensitive))
-	if part.Kind() == Absent {
+	if part.Kind() == Absent && v.IsMadeUp() {
+		return Value{err: v.madeUpErr()}
+	} else if part.Kind() == Absent {
 		return Value{err: &absentError{parent: v, key: key}}
 	}
 	return part
@@ -85,11 +87,16 @@ func (v Value) splat(rest tfaddr.Path) Value {
 		elements = []Value{v}
 	}
 	var data, unknown, sensitive []string
+	var sources []Value
+	if v.IsMadeUp() {
+		sources = append(sources, v)
+	}
 	for _, element := range elements {
 		found := element.Walk(rest)
 		if found.Kind() == Absent {
 			return found
 		}
+		sources = append(sources, found)
 		if found.doc.hidden != nil && found.doc.hidden() {
 			found = found.doc.compose(found.raw(), found.doc.bytes(found.unknown), []byte("true"))
 		}
@@ -99,9 +106,9 @@ func (v Value) splat(rest tfaddr.Path) Value {
 	}
 	list := func(items []string) []byte { return []byte("[" + strings.Join(items, ",") + "]") }
 	if v.IsSensitive() {
-		return v.doc.compose(list(data), list(unknown), []byte("true"))
+		return v.doc.compose(list(data), list(unknown), []byte("true")).madeFrom(sources...)
 	}
-	return v.doc.compose(list(data), list(unknown), list(sensitive))
+	return v.doc.compose(list(data), list(unknown), list(sensitive)).madeFrom(sources...)
 }
 
 // JSON returns the value that the string v holds as JSON. If v holds a secret,
@@ -116,12 +123,12 @@ func (v Value) JSON() Value {
 	}
 	text := bytes.TrimSpace(v.doc.unquote(v.data))
 	if !jsontext.Value(text).IsValid() {
-		return Value{err: errors.New("string is not valid JSON")}
+		return Value{err: cmp.Or(v.madeUpErr(), errors.New("string is not valid JSON"))}
 	}
 	if tooDeep(text) {
 		return Value{err: errTooDeep}
 	}
-	inner := v.doc.compose(text, nil, v.doc.bytes(v.sensitive))
+	inner := v.doc.compose(text, nil, v.doc.bytes(v.sensitive)).madeFrom(v)
 	inner.doc.hidden = sync.OnceValue(v.IsMasked)
 	return inner
 }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
@@ -19,8 +20,8 @@ import (
 // PlanExamples plans each example module as a parallel subtest, and runs the checks on each plan.
 //
 // It searches cfg.Dir, which may be a repository or its examples directory, and gives the rest
-// of cfg to every sandbox. An example is a module within a directory named "examples" that is not
-// called by another example. Finding none fails the test.
+// of cfg to every sandbox, as [tfrunner.Share] does. An example is a module within a directory named
+// "examples" that is not called by another example. Finding none fails the test.
 func PlanExamples(t *testing.T, cfg tfrunner.Config, checks ...tfplan.Check) {
 	t.Helper()
 	eachExample(t, cfg, func(s *Sandbox) { s.Plan(checks...) })
@@ -43,12 +44,21 @@ func eachExample(t *testing.T, cfg tfrunner.Config, run func(*Sandbox)) {
 	} else if len(examples) == 0 {
 		t.Fatalf("no module lies within a directory named examples in %s", cfg.Dir)
 	}
+	cfg, unused := tfrunner.Share(cfg)
+	var finished atomic.Int64
+	t.Cleanup(func() {
+		// An example that failed, or that -run left out, may be the one that uses the rest.
+		if err := unused(); err != nil && int(finished.Load()) == len(examples) {
+			t.Error(err)
+		}
+	})
 	for _, example := range examples {
 		t.Run(example, func(t *testing.T) {
 			t.Parallel()
 			own := cfg
 			own.Dir, own.Name = filepath.Join(cfg.Dir, example), ""
 			run(New(t, own))
+			finished.Add(1)
 		})
 	}
 }

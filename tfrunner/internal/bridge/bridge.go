@@ -10,6 +10,7 @@ import (
 // those packages, which import this one, so each is called through one wrapper that gives the type back.
 var (
 	FromGo, ResolveLoaded, SnapshotSource, SplitEphemeral any // of tfvars, for package vars
+	MarkMadeUp                                            any // of tfplan, for the marks of mocks
 	NewGraphBuilder                                       any // of tfgraph, for package outline
 )
 

@@ -1,0 +1,59 @@
+// Package madeup says what the values that a mock makes up look like, and how they are described to users.
+package madeup
+
+import (
+	"fmt"
+	"regexp"
+)
+
+// These begin a made-up token, and eight hex digits end it. They differ so that each fits some real form.
+const (
+	Word = "mock"
+	Hex  = "0facade00"
+	UUID = "0facade0-0000-4000-8000-0000"
+)
+
+// Token matches a made-up token wherever a module has put it. Its group is the digits, which tell it from all others.
+var Token = regexp.MustCompile(`(?:` + Word + `|` + Hex + `|` + UUID + `)([0-9a-f]{8})`)
+
+var fullName = regexp.MustCompile(`^(arn:|/subscriptions/|projects/|https://)`)
+
+// Identifies reports whether a made-up string stands for one object, so that nothing equals it by chance.
+func Identifies(text string) bool { return Token.MatchString(text) || fullName.MatchString(text) }
+
+// An Origin is the attribute for which a value was made up. The zero Origin is none.
+type Origin struct {
+	Kind      string // "resource", "data" or "ephemeral"
+	Type      string
+	Attribute string // of the object itself, not of a block in it
+
+	// Default means that the value is the null of an argument that the provider could not give its default.
+	Default bool
+}
+
+// String names the attribute much as a reference does.
+func (o Origin) String() string {
+	if o.Kind == "resource" {
+		return o.Type + "." + o.Attribute
+	}
+	return o.Kind + "." + o.Type + "." + o.Attribute
+}
+
+// Advice says what was made up, and what to do about it.
+func (o Origin) Advice() string {
+	if o.Default {
+		return fmt.Sprintf("the provider could not plan %s offline, so the default of %s is not known; set that argument", o.Type, o.Attribute)
+	}
+	return fmt.Sprintf("the mock made up %s; stub it: %s", o, o.Stub("..."))
+}
+
+// Stub returns the block of a mock file that gives the attribute a value, which is in HCL.
+func (o Origin) Stub(value string) string {
+	return fmt.Sprintf("mock_%s %q { defaults = { %s = %s } }", o.Kind, o.Type, o.Attribute, value)
+}
+
+// A Mark is set on a value in a plan.
+type Mark struct {
+	Origin
+	Part string // if not empty, the value is a string of which only this much is made up
+}
