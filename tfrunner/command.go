@@ -32,7 +32,7 @@ func (r *Runner) run(ctx context.Context, tf engine.Terraform, log string, args 
 
 // show returns the JSON of a saved plan, or of the state if no plan is named.
 func (r *Runner) show(ctx context.Context, tf engine.Terraform, planFile ...string) ([]byte, error) {
-	data, err := tf.Capture(ctx, append(tf.WithVars("show", "-json"), planFile...)...)
+	data, err := tf.Capture(ctx, append(tf.WithVars("show", "-json", "-no-color"), planFile...)...)
 	return data, r.failure(ctx, "show", err)
 }
 

@@ -86,12 +86,12 @@ func ProcessEnv() map[string]string {
 func (tf Terraform) TakesVarsOnApply() bool { return tf.since(11) || !tf.Tofu && tf.since(10) }
 
 // TakesVarsOnShow reports whether commands that only read, such as show, accept variables.
-// OpenTofu's do, because it allows them in module sources and backends.
-func (tf Terraform) TakesVarsOnShow() bool { return tf.Tofu && tf.since(8) }
+// They do from the version that allows variables in module sources.
+func (tf Terraform) TakesVarsOnShow() bool { return tf.since(15) || tf.Tofu && tf.since(8) }
 
 // WithVars completes the start of such a command with the variable file, where it is accepted.
 func (tf Terraform) WithVars(args ...string) []string {
-	if tf.TakesVarsOnShow() {
+	if tf.TakesVarsOnShow() && (tf.Tofu || !slices.Contains(args, "list")) { // Terraform's state list rejects them
 		return append(args, "-var-file="+tf.VarFile)
 	}
 	return args

@@ -18,11 +18,16 @@ type Diagnostic struct {
 	Detail   string `json:"detail"`
 	Address  string `json:"address"`
 	Range    struct {
-		Filename string `json:"filename"`
-		Start    struct {
-			Line int `json:"line"`
-		} `json:"start"`
+		Filename string   `json:"filename"`
+		Start    Position `json:"start"`
+		End      Position `json:"end"`
 	} `json:"range"`
+}
+
+// A Position is a place in a file. Both numbers count from 1, and are 0 if they are not known.
+type Position struct {
+	Line   int `json:"line"`
+	Column int `json:"column"`
 }
 
 // An Error is the failure of a command. Its text is not yet masked.
@@ -60,7 +65,7 @@ func failure(ctx context.Context, command string, err error, diags []Diagnostic,
 		e.Diagnostics = append(e.Diagnostics, parseText(text)...)
 	}
 	if !hasError(e.Diagnostics) {
-		e.Output = strings.TrimSpace(text)
+		e.Output = strings.TrimSpace(colour.ReplaceAllString(text, ""))
 	}
 	return e
 }
@@ -84,14 +89,15 @@ func hasError(diags []Diagnostic) bool {
 }
 
 var (
-	decoration = regexp.MustCompile(`(?m)\x1b\[[0-9;]*m|^(?:\x1b\[[0-9;]*m)*[╷╵│](?:\x1b\[[0-9;]*m)* ?`)
-	heading    = regexp.MustCompile(`(?m)^(Error|Warning): (.*)$`)
-	excerpt    = regexp.MustCompile(`(?m)^  on (.+?) line (\d+)(?:, in .*)?:\n(?:.+\n)*`)
+	colour  = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+	frame   = regexp.MustCompile(`(?m)^[╷╵│] ?`)
+	heading = regexp.MustCompile(`(?m)^(Error|Warning): (.*)$`)
+	excerpt = regexp.MustCompile(`(?m)^  on (.+?) line (\d+)(?:, in .*)?:\n(?:.+\n)*`)
 )
 
 // parseText recovers the errors from a command that has no JSON form on every engine, such as init.
 func parseText(text string) []Diagnostic {
-	text = decoration.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "") + "\n"
+	text = frame.ReplaceAllString(strings.ReplaceAll(colour.ReplaceAllString(text, ""), "\r\n", "\n"), "") + "\n"
 	bodies := heading.Split(text, -1)[1:]
 
 	var diags []Diagnostic

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -96,7 +95,7 @@ func (j *job) restoreModules(entry string) bool {
 func (j *job) fetchModules(ctx context.Context, literal, computed string) (*source.Tree, error) {
 	record, tf := modulesRecord{Made: time.Now(), Pinned: true}, j.Terraform
 	args := []string{"get"}
-	if tf.VarFile != "" && (tf.TakesVarsOnShow() || !tf.Tofu && slices.Compare(tf.Version.Segments(), []int{1, 15}) >= 0) {
+	if tf.VarFile != "" && tf.TakesVarsOnShow() {
 		args = append(args, "-var-file="+tf.VarFile)
 	}
 	if suite := j.Tree.Suite; suite != nil {

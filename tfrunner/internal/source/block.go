@@ -3,6 +3,7 @@ package source
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -32,7 +33,11 @@ func (b *Block) Literal(name string) string {
 	if attr == nil {
 		return ""
 	}
-	return literal(attr.Expr)
+	text := literal(attr.Expr)
+	if _, native := attr.Expr.(hclsyntax.Expression); !native && b.Type == "module" && strings.Contains(text, "${") {
+		return "" // in JSON, a module's source and version are templates
+	}
+	return text
 }
 
 // AllAttrs yields the attributes of b and of the blocks within it, at any depth, in no set order.
