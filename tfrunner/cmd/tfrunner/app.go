@@ -61,7 +61,7 @@ func adopt(cmd *cli.Command) {
 	cmd.DisableSliceFlagSeparator = true // a comma is part of the value
 }
 
-// checkArgs holds the arguments to ArgsUsage, which is "", "NAME", "[NAME]" or "[NAME...]".
+// checkArgs holds the arguments to ArgsUsage, which is "", "NAME", "NAME...", "[NAME]" or "[NAME...]".
 func checkArgs(cmd *cli.Command) error {
 	most := 1
 	switch {
@@ -72,15 +72,19 @@ func checkArgs(cmd *cli.Command) error {
 	case !strings.HasPrefix(cmd.ArgsUsage, "[") && cmd.Args().First() == "":
 		return fmt.Errorf("missing %s", cmd.ArgsUsage)
 	}
-	if cmd.NArg() > most {
-		// What follows an equals sign may be a secret that was meant for -var.
-		extra, _, cut := strings.Cut(cmd.Args().Get(most), "=")
-		if cut {
-			extra += "=…"
-		}
-		return fmt.Errorf("unexpected argument %q", extra)
+	if cmd.NArg() > most && !strings.HasSuffix(cmd.ArgsUsage, "...") {
+		return unexpectedArgument(cmd.Args().Get(most))
 	}
 	return nil
+}
+
+// unexpectedArgument leaves out what follows an equals sign, which may be a secret that was meant for -var.
+func unexpectedArgument(arg string) error {
+	arg, _, cut := strings.Cut(arg, "=")
+	if cut {
+		arg += "=…"
+	}
+	return fmt.Errorf("unexpected argument %q", arg)
 }
 
 func usageError(cmd *cli.Command, err error) error {

@@ -84,7 +84,7 @@ type demo struct {
 }
 
 func runDemo(ctx context.Context, root *cli.Command, sources []tfvars.Source) error {
-	d := &demo{trial{out: root.Writer, progress: newProgress(root.ErrWriter)}, demoCloud()}
+	d := &demo{trial{job: &job{out: root.Writer, progress: newProgress(root.ErrWriter)}}, demoCloud()}
 	defer d.cloud.Close()
 	if _, _, watched := console.Size(root.ErrWriter); watched { // slow enough for the eye
 		d.cloud.Delay(ccesim.Install, 1500*time.Millisecond)

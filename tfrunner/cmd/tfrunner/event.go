@@ -18,14 +18,18 @@ func (p *progress) event(e tfrunner.Event) {
 		p.end(e.Address, console.Green, done+" in "+elapsed(e.Elapsed))
 	case tfrunner.ResourceFailed:
 		p.end(e.Address, console.Red, "failed after "+elapsed(e.Elapsed))
-	case tfrunner.Retrying:
+	}
+	if isWarning(e) {
 		p.warn(e.Message)
-	case tfrunner.Diagnosed:
-		if e.Diagnostic.Severity == tfrunner.SeverityWarning {
-			p.warn(e.Message)
-		}
 	}
 }
+
+func isWarning(e tfrunner.Event) bool {
+	return e.Kind == tfrunner.Retrying || e.Kind == tfrunner.Diagnosed && e.Diagnostic.Severity == tfrunner.SeverityWarning
+}
+
+// isSlow reports whether e is about work that takes so long that a log should show signs of life.
+func isSlow(e tfrunner.Event) bool { return e.Kind == tfrunner.ResourceProgress }
 
 func verbs(action tfplan.Action) (doing, done string) {
 	switch action {

@@ -47,21 +47,56 @@ func newProgress(out io.Writer) *progress {
 // Nothing is live between steps, so that is when to write results.
 func (p *progress) step(doing string, work func() error) error {
 	started := time.Now()
-	p.update(p.unlessLive(doing+"..."), func() { p.tasks = []task{{doing: doing, started: started}} })
-
-	done := make(chan struct{})
-	var animation sync.WaitGroup
-	animation.Go(func() { p.animate(done) })
+	p.update(p.unlessLive(doing+"..."), nil)
+	stop := p.start(doing)
 	err := work()
-	close(done)
-	animation.Wait()
+	stop()
 
 	outcome := p.paint.Paint(console.Green, "done")
 	if err != nil {
 		outcome = p.paint.Paint(console.Red, "failed")
 	}
-	p.update(fmt.Sprintf("%s: %s in %s", doing, outcome, elapsed(time.Since(started))), func() { p.tasks = nil })
+	p.update(fmt.Sprintf("%s: %s in %s", doing, outcome, elapsed(time.Since(started))), nil)
 	return err
+}
+
+// start shows doing at the top of the live area, until stop is called.
+func (p *progress) start(doing string) (stop func()) {
+	p.update("", func() { p.tasks = []task{{doing: doing, started: time.Now()}} })
+	done := make(chan struct{})
+	var animation sync.WaitGroup
+	animation.Go(func() { p.animate(done) })
+	return func() {
+		close(done)
+		animation.Wait()
+		p.update("", func() { p.tasks = nil })
+	}
+}
+
+// rename changes what the live area says of the named work, or with "" of the whole.
+func (p *progress) rename(name, doing string) {
+	p.update("", func() {
+		if i := slices.IndexFunc(p.tasks, func(t task) bool { return t.name == name }); i >= 0 {
+			p.tasks[i].doing = doing
+		}
+	})
+}
+
+// aside lets write use the terminal, with the live area out of the way.
+func (p *progress) aside(write func()) {
+	p.update("", func() {
+		io.WriteString(p.out, p.erase()) //nolint:errcheck // as in update
+		write()
+	})
+}
+
+// erase returns what clears the live area. The caller holds the lock.
+func (p *progress) erase() string {
+	drawn := p.drawn
+	if p.drawn = 0; drawn == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\r\x1b[%dA\x1b[J", drawn)
 }
 
 // printf adds lines that stay.
@@ -121,9 +156,7 @@ func (p *progress) update(line string, change func()) {
 		change()
 	}
 	var screen strings.Builder
-	if p.drawn > 0 {
-		fmt.Fprintf(&screen, "\r\x1b[%dA\x1b[J", p.drawn)
-	}
+	screen.WriteString(p.erase())
 	if line != "" {
 		screen.WriteString(line + "\n")
 	}

@@ -4,18 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
-	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/report"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -23,124 +21,150 @@ func runCommand() *cli.Command {
 	var sources []tfvars.Source
 	return &cli.Command{
 		Name:      "run",
-		Usage:     "Test a module in a sandbox: plan, apply, plan again, destroy",
-		ArgsUsage: "DIR",
+		Usage:     "Test modules in sandboxes: plan, apply, plan again, destroy",
+		ArgsUsage: "DIR...",
 		Description: `Works on a private copy with private state, so DIR and its backend are never touched. Unless its
 providers are mocked, it creates real objects. They are destroyed whatever happens, Ctrl-C included.
-The exit status is 1 if the second plan is not empty.
+The exit status is 1 if the first plan breaks a rule, the second is not empty, or a check block fails.
+DIR is a module or a Terragrunt unit, and DIR/... is every one below DIR that no other calls.
 
 Examples:
   tfrunner run modules/network -var-file ci.tfvars -var name=test
   tfrunner run examples/complete -mock aws
-  tfrunner run modules/network -plan-only`,
-		Flags: append(varFlags(&sources),
+  tfrunner run ./... -plan-only -junit results.xml`,
+		Flags: slices.Concat(varFlags(&sources), []cli.Flag{
 			&cli.StringSliceFlag{Name: "mock", Usage: "stand in for the provider `NAME`, which then needs no credentials; may be repeated"},
+			rulesFlag(),
 			&cli.BoolFlag{Name: "plan-only", Usage: "stop after the first plan, and create nothing"},
 			&cli.BoolFlag{Name: "keep", Usage: "destroy nothing; the next run with -keep resumes the state"},
-		),
+		}, batchFlags("work on `N` directories at once; the default suits the cores and the memory"), coverFlags()),
 		Action: func(ctx context.Context, cmd *cli.Command) error { return run(ctx, cmd, sources) },
 	}
 }
 
 func run(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) error {
-	dir := cmd.Args().First()
-	absolute, err := filepath.Abs(dir)
-	if err != nil {
-		return err
-	}
-	p := newProgress(cmd.Root().ErrWriter)
-	cfg := tfrunner.Config{Dir: dir, Name: filepath.Base(absolute), Vars: sources, Keep: cmd.Bool("keep"), OnEvent: p.event}
+	cfg := tfrunner.Config{Vars: sources, Keep: cmd.Bool("keep"), Coverage: coverProfile(cmd)}
 	for _, name := range cmd.StringSlice("mock") {
 		cfg.Mocks = append(cfg.Mocks, tfrunner.Mock{Provider: name})
 	}
-	t := trial{progress: p, out: cmd.Root().Writer}
-	err = p.step("Preparing", func() (err error) { // which may have to download Terraform
-		t.runner, err = tfrunner.Sandbox(ctx, cfg)
-		return err
-	})
+	gate, err := loadGate(cmd)
 	if err != nil {
 		return err
 	}
+	jobs, err := findRootModules(cmd.Args().Slice())
+	if err != nil {
+		return err
+	}
+	b, err := newBatch(cmd, cmd.Args().Slice(), jobs)
+	if err != nil {
+		return err
+	}
+	b.keepShard()
+	check := checkGate
+	if b.alone {
+		check = checkAlone
+	}
+	b.run(ctx, func(ctx context.Context, j *job) error {
+		return runModule(ctx, j, cfg, cmd.Bool("plan-only"), func(r *report.Report) { check(gate, r) })
+	})
+	if !b.alone {
+		b.addUnmatched(resultsOf(gate.Unmatched()))
+	}
+	return reportCoverage(cmd, cfg.Coverage, b.out, b.finish())
+}
 
-	err = t.exercise(ctx, cmd.Bool("plan-only"))
+// addUnmatched adds a row for the rules that matched nothing in any plan. One shard cannot judge them.
+func (b *batch) addUnmatched(results []report.Result) {
+	results = slices.DeleteFunc(results, func(r report.Result) bool { return r.Err == nil })
+	if len(results) == 0 {
+		return
+	}
+	j := &job{dir: "(rules)"}
+	if b.jobs = append(b.jobs, j); b.shard.count > 1 {
+		j.skipped = console.Count(len(results), "rule") + " matched nothing in this shard"
+		return
+	}
+	j.err = errCheckFailed
+	j.recordResults(results)
+	var text string
+	for _, r := range results {
+		text += console.Lines(fmt.Sprintf("FAIL  %s: %v\n", r.Name, r.Err))
+	}
+	b.print(j, text)
+}
+
+func runModule(ctx context.Context, j *job, cfg tfrunner.Config, planOnly bool, gate func(*report.Report)) error {
+	runner, err := j.sandbox(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	if files, _ := source.TestFiles(runner.Dir(), defaultTestDirectory, true); len(files) > 0 {
+		j.progress.printf("Passing over a suite of %s. To run it: tfrunner test %s", console.Count(len(files), "test file"), j.dir)
+	}
+	t := trial{job: j, runner: runner}
+	err = t.exercise(ctx, planOnly, gate)
 	if left := t.finish(context.WithoutCancel(ctx), cfg.Keep); left != nil {
 		return errors.Join(err, left)
 	}
 	return err
 }
 
-// A trial takes a sandbox through its steps.
-type trial struct {
-	runner   *tfrunner.Runner
-	progress *progress
-	out      io.Writer
-	applied  bool
-}
-
-func (t *trial) exercise(ctx context.Context, planOnly bool) error {
-	first, err := t.plan(ctx, "Planning")
-	if err != nil {
-		return err
-	}
-	if err := (&report.Report{Plan: first}).Write(t.out, report.Text); err != nil || planOnly {
-		return err
-	}
-	if err := t.apply(ctx, first); err != nil {
-		return err
-	}
-
-	second, err := t.plan(ctx, "Planning again")
-	if err != nil {
-		return err
-	}
-	r := report.Report{Plan: second, Title: "Second plan"}
-	r.Check("a second plan is empty", expect.NoChanges())
-	if err := r.Write(t.out, report.Text); err != nil {
-		return err
-	}
-	if r.Err() != nil {
-		return errCheckFailed
-	}
-	return nil
-}
-
-func (t *trial) plan(ctx context.Context, doing string) (plan *tfplan.Plan, err error) {
-	err = t.progress.step(doing, func() error {
-		plan, err = t.runner.Plan(ctx)
+// sandbox makes the sandbox of the job's directory.
+func (j *job) sandbox(ctx context.Context, cfg tfrunner.Config) (runner *tfrunner.Runner, err error) {
+	cfg.Dir, cfg.Name, cfg.OnEvent = j.dir, j.name(), j.progress.event
+	err = j.progress.step("Preparing", func() (err error) { // which may have to download Terraform
+		runner, err = tfrunner.Sandbox(ctx, cfg)
 		return err
 	})
-	return plan, err
+	return runner, err
 }
 
-func (t *trial) apply(ctx context.Context, plan *tfplan.Plan) error {
-	t.applied = true
-	var outputs tfplan.Outputs
-	err := t.progress.step("Applying", func() (err error) {
-		outputs, err = t.runner.Apply(ctx, plan)
-		return err
-	})
-	if err != nil || len(outputs) == 0 {
-		return err
+// findRootModules returns a job for each module and unit that args name. Of those that a
+// pattern finds, it skips the ones that are not meant to be applied by themselves.
+func findRootModules(args []string) ([]*job, error) {
+	all, err := findDirectories(args)
+	if err != nil {
+		return nil, err
 	}
-	text := console.PainterFor(t.out).Paint(console.Bold, "Outputs after apply") + "\n"
-	for _, name := range slices.Sorted(maps.Keys(outputs)) {
-		text += console.Line(fmt.Sprintf("  %s = %s", name, outputs[name])) + "\n"
+	all = slices.DeleteFunc(all, func(d directory) bool { return !d.named && !d.config && !d.unit })
+	parts := partsOfOthers(all)
+	var jobs []*job
+	for _, d := range all {
+		j := &job{dir: d.path}
+		if d.isParentOfUnits(all) {
+			j.skipped = sharedSettings
+		} else if !d.named && !d.unit {
+			j.skipped = parts[physical(d.path)]
+		}
+		jobs = append(jobs, j)
 	}
-	_, err = io.WriteString(t.out, text)
-	return err
+	if !slices.ContainsFunc(jobs, func(j *job) bool { return j.skipped == "" }) {
+		return nil, fmt.Errorf("no root module or Terragrunt unit in %s", strings.Join(args, ", "))
+	}
+	return jobs, nil
 }
 
-// finish closes the sandbox, and says how to destroy it if it is kept.
-func (t *trial) finish(ctx context.Context, keep bool) error {
-	if t.applied && !keep {
-		return t.progress.step("Destroying", t.runner.Close)
+// partsOfOthers says, by physical path, why a module is no root: another calls it, or it is a helper in a suite's directory.
+func partsOfOthers(all []directory) map[string]string {
+	parts := map[string]string{}
+	for _, d := range all {
+		if len(all) == 1 || !d.config {
+			continue
+		}
+		tree, err := source.LoadTree(d.path, source.Options{Tofu: true, TestDir: defaultTestDirectory})
+		if err != nil {
+			continue // its own job reports that
+		}
+		for _, child := range tree.Target(source.Run{}).Calls {
+			if child != nil {
+				parts[child.Dir] = "called by " + d.path
+			}
+		}
+		for _, child := range tree.Calls {
+			if child != nil && strings.HasPrefix(child.Dir, filepath.Join(tree.Dir, defaultTestDirectory)+string(filepath.Separator)) {
+				parts[child.Dir] = "a helper of the suite in " + d.path
+			}
+		}
 	}
-	if err := t.runner.Close(); err != nil || !keep {
-		return err
-	}
-	// An empty sandbox is not kept, and then the listing fails.
-	if _, err := tfrunner.Sweep(ctx, tfrunner.SweepOptions{DryRun: true, IDs: []string{t.runner.ID()}}); err == nil {
-		t.progress.printf("Kept the sandbox. To destroy it, run: tfrunner sweep %s", t.runner.ID())
-	}
-	return nil
+	return parts
 }

@@ -1,0 +1,205 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/urfave/cli/v3"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/junit"
+)
+
+// batchFlags returns the flags of the commands that take many directories.
+func batchFlags(parallelUsage string) []cli.Flag {
+	return []cli.Flag{
+		&cli.IntFlag{Name: "parallel", Usage: parallelUsage, HideDefault: true, Validator: func(n int) error {
+			if n < 1 {
+				return errors.New("want 1 or more")
+			}
+			return nil
+		}},
+		&cli.StringFlag{Name: "shard", Usage: "do only part `I/N` of the work, such as 2/5 on the second of five machines", Validator: func(text string) error {
+			_, err := parseShard(text)
+			return err
+		}},
+		&cli.StringFlag{Name: "junit", Usage: "write all results to `FILE` as JUnit XML", TakesFile: true},
+	}
+}
+
+// A shard is one of count equal parts. The zero value is the whole.
+type shard struct{ index, count int }
+
+func parseShard(text string) (shard, error) {
+	before, after, _ := strings.Cut(text, "/")
+	i, badIndex := strconv.Atoi(before)
+	n, badCount := strconv.Atoi(after)
+	if badIndex != nil || badCount != nil || i < 1 || i > n {
+		return shard{}, errors.New("want I/N with I from 1 to N, such as 2/5")
+	}
+	return shard{i - 1, n}, nil
+}
+
+// pick returns the shard's share of names. It does not depend on their order.
+func (s shard) pick(names []string) map[string]bool {
+	picked := map[string]bool{}
+	for i, name := range slices.Sorted(slices.Values(names)) {
+		if s.count == 0 || i%s.count == s.index {
+			picked[name] = true
+		}
+	}
+	return picked
+}
+
+// memoryPerSandbox is room for Terraform and a process or two of a provider as large as AWS's.
+const memoryPerSandbox = 768 << 20
+
+// defaultParallel allows two sandboxes for each core, since they often wait, or as many as fit in memory.
+func defaultParallel() int {
+	n := 2 * runtime.GOMAXPROCS(0)
+	if memory, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)(); err == nil {
+		n = int(min(uint64(n), memory/memoryPerSandbox))
+	}
+	return max(n, 1)
+}
+
+// A batch is the work of one command on its directories.
+type batch struct {
+	name     string // of the command
+	out      io.Writer
+	progress *progress
+	parallel int
+	shard    shard
+	alone    bool     // one directory is named, so its output need not wait, and there is no table
+	junit    *os.File // made at once, so that a bad path costs no run and an old report cannot pass for this one
+	jobs     []*job
+}
+
+// newBatch returns the batch of jobs that args gave. The caller must call finish.
+func newBatch(cmd *cli.Command, args []string, jobs []*job) (_ *batch, err error) {
+	_, pattern := cutPattern(args[0])
+	b := &batch{
+		name: cmd.FullName(), out: cmd.Root().Writer, progress: newProgress(cmd.Root().ErrWriter),
+		parallel: cmd.Int("parallel"), alone: len(args) == 1 && !pattern, jobs: jobs,
+	}
+	b.shard, _ = parseShard(cmd.String("shard")) // unset, or valid
+	if b.parallel == 0 {
+		b.parallel = defaultParallel()
+	}
+	if path := cmd.String("junit"); path != "" {
+		b.junit, err = createFile(path)
+	}
+	return b, err
+}
+
+// pending returns the jobs that are not skipped.
+func (b *batch) pending() []*job {
+	return slices.DeleteFunc(slices.Clone(b.jobs), func(j *job) bool { return j.skipped != "" })
+}
+
+// keepShard drops the jobs of other shards. The first shard lists the skipped directories.
+func (b *batch) keepShard() {
+	var dirs []string
+	for _, j := range b.pending() {
+		dirs = append(dirs, j.dir)
+	}
+	ours := b.shard.pick(dirs)
+	b.jobs = slices.DeleteFunc(b.jobs, func(j *job) bool { return !ours[j.dir] && (j.skipped == "" || b.shard.index > 0) })
+	if len(ours) == 0 {
+		b.progress.printf("This shard has no work: there are more shards than directories.")
+	}
+}
+
+// run does work for each job that is not skipped. Once ctx ends, no other starts.
+func (b *batch) run(ctx context.Context, work func(context.Context, *job) error) {
+	pending := b.pending()
+	if b.alone {
+		for _, j := range pending {
+			j.out, j.progress = b.out, b.progress
+			j.do(ctx, work)
+		}
+		return
+	}
+
+	stop := b.progress.start(fmt.Sprintf("0 of %d done", len(pending)))
+	defer stop()
+	var group errgroup.Group
+	group.SetLimit(b.parallel)
+	var printing sync.Mutex
+	done := 0
+	for _, j := range pending {
+		group.Go(func() error {
+			if ctx.Err() != nil {
+				j.err = fmt.Errorf("%w: %w", errNotStarted, context.Cause(ctx))
+				return nil
+			}
+			var output bytes.Buffer
+			j.out, j.progress = &output, &jobProgress{dir: j.dir, shared: b.progress, out: &output}
+			b.progress.begin(j.dir, "started")
+			j.do(ctx, work)
+
+			printing.Lock()
+			defer printing.Unlock()
+			done++
+			b.progress.rename("", fmt.Sprintf("%d of %d done", done, len(pending)))
+			b.progress.end(j.dir, j.outcome().color, fmt.Sprintf("%s in %s (%d of %d)", j.outcome().word, elapsed(j.elapsed), done, len(pending)))
+			b.progress.aside(func() { b.print(j, output.String()) })
+			return nil
+		})
+	}
+	_ = group.Wait() // each job keeps its own error
+}
+
+// print writes all that a job had to say in one piece.
+func (b *batch) print(j *job, output string) {
+	if j.outcome() == errored {
+		output += console.Lines(j.err.Error()) + "\n"
+	}
+	if output != "" {
+		fmt.Fprintf(b.out, "%s\n%s\n", console.PainterFor(b.out).Paint(console.Bold, "── "+console.Line(j.dir)), output)
+	}
+}
+
+// finish writes the table and the JUnit file, and returns the command's error.
+func (b *batch) finish() error {
+	var unwritten error
+	if !b.alone {
+		_, unwritten = io.WriteString(b.out, jobTable(b.jobs, console.PainterFor(b.out)))
+	}
+	if b.junit != nil {
+		var suites []junit.Suite
+		for _, j := range b.jobs {
+			suites = append(suites, j.junit()...)
+		}
+		unwritten = errors.Join(unwritten, junit.Write(b.junit, b.name, suites), b.junit.Close())
+	}
+
+	var errs []error
+	for _, j := range b.jobs {
+		switch {
+		case j.outcome() != errored:
+		case b.alone:
+			errs = append(errs, j.err)
+		case !errors.Is(j.err, errNotStarted) || len(errs) == 0:
+			errs = append(errs, fmt.Errorf("%s: %w", j.dir, j.err))
+		}
+	}
+	if err := errors.Join(append(errs, unwritten)...); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(b.jobs, func(j *job) bool { return j.outcome() == failed }) {
+		return errCheckFailed
+	}
+	return nil
+}
