@@ -4,6 +4,8 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -124,8 +126,10 @@ func TestAutoscalerUpgradesInPlace(t *testing.T) {
 	assert.Equal(t, before.Custom, after.Custom)
 	assert.Equal(t, "1.32.12", after.Version)
 	assert.Equal(t, "1.32.12", after.Basic["image_version"])
+	assert.Equal(t, "running", after.Status)
+	assert.Equal(t, "upgradeFailed", tftest.Output[string](tf, "status"), "the provider planned no new status")
+	tf.Apply(expect.Action(autoscalerAddon, tfplan.NoOp))
 	assert.Equal(t, "running", tftest.Output[string](tf, "status"))
-	tf.Plan(expect.NoChanges())
 }
 
 func TestAutoscalerChangedOutsideTerraform(t *testing.T) {
@@ -147,6 +151,26 @@ func TestAutoscalerChangedOutsideTerraform(t *testing.T) {
 
 	// Teardown gets past the look-ups, which now fail.
 	require.NoError(t, cloud.DeleteCluster("prod-id"))
+}
+
+func TestAutoscalerReadmeExample(t *testing.T) {
+	t.Parallel()
+	readme, err := os.ReadFile("../modules/addon-autoscaler/README.md")
+	require.NoError(t, err)
+	example := regexp.MustCompile("(?s)```hcl(.*?)```").FindSubmatch(readme)
+	require.NotNil(t, example)
+	const remote = "github.com/terraformrunner/terraform-runner//modules/addon-autoscaler"
+	require.Contains(t, string(example[1]), remote)
+	require.Contains(t, string(example[1]), `provider "huaweicloud"`)
+	dir := testenv.Files(t, map[string]string{"main.tf": strings.Replace(string(example[1]), remote, "./autoscaler", 1)})
+	require.NoError(t, os.CopyFS(filepath.Join(dir, "autoscaler"), modules.AddonAutoscaler))
+
+	cloud := autoscalerCloud(t)
+	tf := tftest.New(t, tfrunner.Config{Dir: dir, Providers: cloud.Providers(),
+		Env: map[string]string{"TF_VAR_access_key": ccesim.AccessKey, "TF_VAR_secret_key": ccesim.SecretKey}})
+	tf.Apply()
+	assert.Equal(t, "running", tftest.Output[string](tf, "status"))
+	assert.Subset(t, autoscalerInstalled(t, cloud).Custom, map[string]any{"cluster_id": "prod-id", "maxNodesTotal": 50.0})
 }
 
 func TestAutoscalerFailedInstallIsCleanedUp(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -26,18 +25,6 @@ type addon struct{ provider *Provider }
 
 func (addon) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_cce_addon"
-}
-
-// ModifyPlan lets an update that mends an add-on change its status.
-func (addon) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.State.Raw.IsNull() || req.Plan.Raw.IsNull() || req.Plan.Raw.Equal(req.State.Raw) {
-		return
-	}
-	var status types.String
-	resp.Diagnostics.Append(req.State.GetAttribute(ctx, path.Root("status"), &status)...)
-	if status.ValueString() != api.Running {
-		resp.Diagnostics.Append(resp.Plan.SetAttribute(ctx, path.Root("status"), types.StringUnknown())...)
-	}
 }
 
 func (a addon) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -85,6 +72,7 @@ func (a addon) Update(ctx context.Context, req resource.UpdateRequest, resp *res
 	if resp.Diagnostics = req.Plan.Get(ctx, &m); resp.Diagnostics.HasError() {
 		return
 	}
+	planned := m.Status
 	spec, err := m.spec()
 	if err == nil {
 		_, err = a.provider.client.Upgrade(ctx, m.ID.ValueString(), spec)
@@ -93,8 +81,8 @@ func (a addon) Update(ctx context.Context, req resource.UpdateRequest, resp *res
 		_, limit, _ := m.timeouts()
 		err = a.await(ctx, &m, limit, ready)
 	}
-	if m.Status.IsUnknown() {
-		resp.Diagnostics = req.State.GetAttribute(ctx, path.Root("status"), &m.Status)
+	if err == nil {
+		m.Status = planned // the real provider plans no new status, so the old one shows until the next refresh
 	}
 	// Like the real provider, it stores the new values even if the cloud did not take them.
 	failed(&resp.Diagnostics, "upgrade", err)
