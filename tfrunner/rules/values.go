@@ -4,23 +4,34 @@ import (
 	"encoding/json"
 
 	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/redact"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
 // inClear converts a value, secrets included. A plan has no types, so lists become tuples and maps objects.
+// What a mock made up is unknown.
 func inClear(v tfplan.Value) cty.Value {
+	if v.IsMadeUp() {
+		return cty.DynamicVal
+	}
 	var value cty.Value
 	var err error
 	switch v.Kind() {
-	case tfplan.List, tfplan.Object:
-		if v.IsMadeUp() {
-			return cty.DynamicVal
+	case tfplan.List:
+		var elements []cty.Value
+		for _, element := range v.Elements() {
+			elements = append(elements, inClear(element))
 		}
-		return convertParts(v, inClear)
+		value = cty.TupleVal(elements)
+	case tfplan.Object:
+		members := map[string]cty.Value{}
+		for name, member := range v.Members() {
+			members[name] = inClear(member)
+		}
+		value = cty.ObjectVal(members)
 	case tfplan.Null:
-		value, err = cty.NullVal(cty.DynamicPseudoType), v.Err()
+		value = cty.NullVal(cty.DynamicPseudoType)
 	case tfplan.Bool:
 		var b bool
 		b, err = tfplan.As[bool](v)
@@ -43,30 +54,9 @@ func inClear(v tfplan.Value) cty.Value {
 
 // asPrinted converts a value with a mark in place of each secret or unknown part, so that a message can use any.
 func asPrinted(v tfplan.Value) cty.Value {
-	switch kind := v.Kind(); {
-	case v.IsSensitive():
-		return cty.StringVal(redact.Mark)
-	case kind == tfplan.List || kind == tfplan.Object:
-		return convertParts(v, asPrinted)
-	case v.IsMasked():
-		return cty.StringVal(redact.Mark)
-	case kind == tfplan.Unknown:
+	var printed ctyjson.SimpleJSONValue
+	if text, err := v.MarshalJSON(); err != nil || printed.UnmarshalJSON(text) != nil {
 		return cty.StringVal(v.String())
 	}
-	return inClear(v.AllowMadeUp())
-}
-
-func convertParts(v tfplan.Value, toCty func(tfplan.Value) cty.Value) cty.Value {
-	if v.Kind() == tfplan.List {
-		var elements []cty.Value
-		for _, element := range v.Elements() {
-			elements = append(elements, toCty(element))
-		}
-		return cty.TupleVal(elements)
-	}
-	members := map[string]cty.Value{}
-	for name, member := range v.Members() {
-		members[name] = toCty(member)
-	}
-	return cty.ObjectVal(members)
+	return printed.Value
 }
