@@ -40,6 +40,9 @@ type entry struct {
 // logs holds this process's logs by directory. It is global because the environment is.
 var logs sync.Map
 
+// Wanted reports whether anything is recorded for a runner that has the profile p.
+func Wanted(p *Profile) bool { return p != nil || os.Getenv(envName) != "" }
+
 // openLog returns the log that TFRUNNER_COVER asks for, or nil.
 func openLog() (*log, error) {
 	dir := os.Getenv(envName) // go test sees this call, and so does not reuse a result that had another value

@@ -187,6 +187,20 @@ func (r *Recorder) Asserted(condition hcl.Expression) {
 	})
 }
 
+// RejectedVariable records that a root variable was rejected, when there is no diagnostic to say by which of its
+// validation blocks. Given is as for [Recorder.PlannedWith].
+func (r *Recorder) RejectedVariable(name string, given map[string]cty.Value) {
+	r.record(func(hit func(*forecast.Site, string)) {
+		f := r.config.For(given)
+		for _, site := range r.sites {
+			if site.Type == "validation" && site.Address() == "var."+name &&
+				(len(site.Parent.OfType("validation")) == 1 || f.Rejects(site) == forecast.Yes) {
+				hit(site, Validations)
+			}
+		}
+	})
+}
+
 var validationRule = regexp.MustCompile(`checked\s+by\s+the\s+validation\s+rule\s+at\s+(.+?):(\d+),`)
 
 // Rejected records the validation block that the detail of one of Terraform's diagnostics names, if it names one.

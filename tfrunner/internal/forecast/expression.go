@@ -66,14 +66,14 @@ func Referent(steps [3]string) string {
 	return steps[0] + "." + steps[1]
 }
 
-// expressions remembers what each attribute refers to.
+// expressions remembers what each expression refers to.
 type expressions struct {
-	references map[*hcl.Attribute][][3]string
+	references map[hcl.Expression][][3]string
 	functions  map[string]function.Function
 }
 
 func newExpressions() expressions {
-	return expressions{references: map[*hcl.Attribute][][3]string{}, functions: maps.Clone(tffunc.Pure())}
+	return expressions{references: map[hcl.Expression][][3]string{}, functions: maps.Clone(tffunc.Pure())}
 }
 
 // unknowable stands in for a function that only Terraform has. Were it missing, try and can would take it for a failure.
@@ -83,18 +83,18 @@ var unknowable = function.New(&function.Spec{
 	Impl:     func([]cty.Value, cty.Type) (cty.Value, error) { return cty.DynamicVal, nil },
 })
 
-// prepare returns the references in attr, and sees to it that every function it calls exists.
-func (e expressions) prepare(attr *hcl.Attribute) [][3]string {
-	references, done := e.references[attr]
+// prepare returns the references in expr, and sees to it that every function it calls exists.
+func (e expressions) prepare(expr hcl.Expression) [][3]string {
+	references, done := e.references[expr]
 	if done {
 		return references
 	}
-	for _, reference := range attr.Expr.Variables() {
+	for _, reference := range expr.Variables() {
 		if steps := Steps(reference); !slices.Contains(references, steps) {
 			references = append(references, steps)
 		}
 	}
-	_ = hclsyntax.VisitAll(Native(attr.Expr), func(node hclsyntax.Node) hcl.Diagnostics {
+	_ = hclsyntax.VisitAll(Native(expr), func(node hclsyntax.Node) hcl.Diagnostics {
 		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
 			if _, known := e.functions[call.Name]; !known {
 				e.functions[call.Name] = unknowable
@@ -102,6 +102,6 @@ func (e expressions) prepare(attr *hcl.Attribute) [][3]string {
 		}
 		return nil
 	})
-	e.references[attr] = references
+	e.references[expr] = references
 	return references
 }

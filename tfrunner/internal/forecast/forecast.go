@@ -2,6 +2,8 @@ package forecast
 
 import (
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -109,14 +111,13 @@ func (f *Forecast) instancesOf(site *Site) []instance {
 
 // repeat returns the instances that the site's count or for_each makes within in.
 func (in instance) repeat(site *Site) (all []instance) {
-	name, attr := "each", site.Attrs["for_each"]
-	if site.Type == "dynamic" {
-		name = Iterator(site.Block)
-	} else if attr == nil {
-		name, attr = "count", site.Attrs["count"]
-	}
+	attr := site.repetition()
 	if attr == nil {
 		return []instance{in}
+	}
+	name := strings.TrimPrefix(attr.Name, "for_") // count or each
+	if site.Type == "dynamic" {
+		name = Iterator(site.Block)
 	}
 	add := func(members map[string]cty.Value) {
 		names := map[string]cty.Value{}
@@ -159,33 +160,43 @@ func (s *scope) unknown() *scope {
 	return &scope{module: s.module, config: s.config, given: given, values: map[[2]string]cty.Value{}}
 }
 
-// evaluate returns the value of attr, which is unknown if it fails.
+// evaluate returns the value of attr, which is unknown if it fails or is missing.
 func (in instance) evaluate(attr *hcl.Attribute) cty.Value {
 	if attr == nil {
 		return cty.DynamicVal
 	}
-	names, members := map[string]cty.Value{}, map[string]map[string]cty.Value{"var": {}, "local": {}}
-	for _, steps := range in.config.prepare(attr) {
-		if value, bound := in.names[steps[0]]; bound {
-			names[steps[0]] = value
-		} else if group := members[steps[0]]; group != nil {
-			group[steps[1]] = in.value(steps[0], steps[1])
-		} else {
-			names[steps[0]] = cty.DynamicVal
-		}
-	}
-	for name, group := range members {
-		names[name] = cty.ObjectVal(group)
-	}
-	value, diags := attr.Expr.Value(&hcl.EvalContext{Variables: names, Functions: in.config.functions})
-	if diags.HasErrors() {
-		return cty.DynamicVal
-	}
-	value, _ = value.UnmarkDeep()
+	value, _ := in.try(attr.Expr)
 	return value
 }
 
-// value returns the variable or the local of that name.
+// try returns the value of expr, or else an unknown one and false.
+func (in instance) try(expr hcl.Expression) (cty.Value, bool) {
+	names, groups := map[string]cty.Value{}, map[string]map[string]cty.Value{}
+	for _, steps := range in.config.prepare(expr) {
+		if value, bound := in.names[steps[0]]; bound {
+			names[steps[0]] = value
+		} else if steps[0] == "data" || steps[1] == "" {
+			names[steps[0]] = cty.DynamicVal
+		} else {
+			if groups[steps[0]] == nil {
+				groups[steps[0]] = map[string]cty.Value{}
+			}
+			groups[steps[0]][steps[1]] = in.value(steps[0], steps[1])
+		}
+	}
+	for name, group := range groups {
+		if _, whole := names[name]; !whole {
+			names[name] = cty.ObjectVal(group)
+		}
+	}
+	value, diags := expr.Value(&hcl.EvalContext{Variables: names, Functions: in.config.functions})
+	if diags.HasErrors() {
+		return cty.DynamicVal, false
+	}
+	return value, true
+}
+
+// value returns what a reference such as var.name, local.name or aws_vpc.name stands for.
 func (s *scope) value(kind, name string) cty.Value {
 	key := [2]string{kind, name}
 	value, done := s.values[key]
@@ -194,9 +205,13 @@ func (s *scope) value(kind, name string) cty.Value {
 	}
 	value = cty.DynamicVal
 	s.values[key] = value // which ends a cycle
-	if kind == "local" {
+	switch site := s.sites[kind+"."+name]; {
+	case kind == "local":
 		value = instance{scope: s}.evaluate(s.locals[name])
-	} else if site := s.sites["var."+name]; site != nil {
+	case site == nil:
+	case kind != "var":
+		value = s.objects(site)
+	default:
 		value = site.Variable.Default
 		if given, ok := s.given(name); ok {
 			value = site.Variable.Convert(given)
@@ -204,4 +219,24 @@ func (s *scope) value(kind, name string) cty.Value {
 	}
 	s.values[key] = value
 	return value
+}
+
+// objects returns the value of a resource or module block: an unknown object for each instance.
+func (s *scope) objects(site *Site) cty.Value {
+	all := instance{scope: s, certain: Yes}.repeat(site)
+	if len(all) > maxInstances || len(all) == 1 && all[0].names == nil {
+		return cty.DynamicVal
+	}
+	if site.Attrs["count"] != nil {
+		return cty.TupleVal(slices.Repeat([]cty.Value{cty.DynamicVal}, len(all)))
+	}
+	byKey := map[string]cty.Value{}
+	for _, in := range all {
+		key := in.names["each"].GetAttr("key")
+		if !key.IsKnown() || key.IsNull() || key.Type() != cty.String {
+			return cty.DynamicVal
+		}
+		byKey[key.AsString()] = cty.DynamicVal
+	}
+	return cty.ObjectVal(byKey)
 }

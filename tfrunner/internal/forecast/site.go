@@ -4,6 +4,7 @@
 package forecast
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -44,6 +45,9 @@ func (s *Site) Address() string {
 
 // IsCondition reports whether the site is a validation or a precondition.
 func (s *Site) IsCondition() bool { return s.Type == "validation" || s.Type == "precondition" }
+
+// repetition returns the site's count or for_each, or nil.
+func (s *Site) repetition() *hcl.Attribute { return cmp.Or(s.Attrs["for_each"], s.Attrs["count"]) }
 
 // Iterator returns the name by which the content of a dynamic block knows each element.
 func Iterator(dynamic *source.Block) string {
