@@ -103,13 +103,15 @@ func (r *Runner) load(ctx context.Context, m Module) error {
 }
 
 func (r *Runner) reader() moduleReader {
-	return moduleReader{cfg: r.cfg, scratch: r.scratch, obs: r.obs, binary: &r.binary}
+	_, inPlace := r.place.(*checkout)
+	return moduleReader{cfg: r.cfg, scratch: r.scratch, obs: r.obs, binary: &r.binary, inPlace: inPlace}
 }
 
 // resolve lets required variables be missing where a saved plan may bring its own.
 func (r *Runner) resolve(m Module, tree *source.Tree) (*inputs, error) {
-	in, err := r.reader().resolve(m, tree)
-	if _, inPlace := r.place.(*checkout); inPlace && in.missing != nil {
+	reader := r.reader()
+	in, err := reader.resolve(m, tree)
+	if reader.inPlace && in.missing != nil {
 		err = nil
 	}
 	return in, err

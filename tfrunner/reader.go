@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/install"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/choose"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
@@ -25,6 +26,7 @@ type moduleReader struct {
 	scratch string // a private directory
 	obs     *observer
 	binary  *install.Binary // chosen when the first module is read
+	inPlace bool            // Terraform runs in the module's own directory
 }
 
 // read reads a module that must have some configuration.
@@ -33,7 +35,11 @@ func (r moduleReader) read(ctx context.Context, m Module) (*source.Tree, error) 
 	if err != nil {
 		return nil, err
 	}
-	tree, err := r.parse(ctx, dir)
+	checkout := dir
+	if m.FS != nil {
+		checkout = "." // the program's own, as far as a version manager goes
+	}
+	tree, err := r.parse(ctx, dir, checkout)
 	if diags, ok := errors.AsType[hcl.Diagnostics](err); ok {
 		return nil, &Error{Command: "load", Diagnostics: fromHCL(diags, dir)}
 	}
@@ -86,26 +92,17 @@ func (m Module) origin() string {
 }
 
 // parse parses the local modules. The first time it also finds a binary, which depends on them, as they do on it.
-func (r moduleReader) parse(ctx context.Context, dir string) (*source.Tree, error) {
-	parse := func() (*source.Tree, error) {
-		return source.LoadTree(dir, source.Options{Tofu: r.binary.OpenTofu, DataDir: filepath.Join(r.scratch, "nothing-installed")})
+func (r moduleReader) parse(ctx context.Context, dir, checkout string) (*source.Tree, error) {
+	load := func(tofu bool) (*source.Tree, error) {
+		return source.LoadTree(dir, source.Options{Tofu: tofu, DataDir: filepath.Join(r.scratch, "nothing-installed")})
 	}
-	tree, fault := parse()
 	if r.binary.Path != "" {
-		return tree, fault
+		return load(r.binary.OpenTofu)
 	}
-	wanted := install.Options{Path: r.cfg.Binary, Dir: dir, Logger: r.obs.logger}
-	if fault == nil {
-		wanted.Constraint = tree.RequiredVersion()
-	}
-	var err error
-	if *r.binary, err = install.Find(ctx, wanted); err != nil {
-		return nil, errors.Join(fault, err)
-	}
-	if r.binary.OpenTofu {
-		return parse()
-	}
-	return tree, fault
+	o := install.Options{Path: r.cfg.Binary, Dir: checkout, Env: r.cfg.Env, AnyDir: !r.inPlace, Logger: r.obs.logger}
+	binary, tree, err := choose.Binary(ctx, o, load)
+	*r.binary = binary
+	return tree, err
 }
 
 // resolve resolves the variables. If all that is wrong is that some are missing, the inputs are usable and say so.

@@ -19,7 +19,7 @@ import (
 // A cache is a directory with one subdirectory for each downloaded version.
 type cache string
 
-func fromCacheOrMirror(ctx context.Context, want wish, o Options) (Binary, error) {
+func fromCacheOrMirror(ctx context.Context, want versionRequest, o Options) (Binary, error) {
 	dir, err := home.Dir(filepath.Join("terraform", runtime.GOOS+"_"+runtime.GOARCH))
 	if err != nil {
 		return Binary{}, err
@@ -80,11 +80,11 @@ func (c cache) add(ctx context.Context, m mirror, v *version.Version) (err error
 		return err
 	}
 	// A mirror could pass off one signed release as another.
-	got, err := probe(ctx, path, staging)
+	got, _, err := probe(ctx, path, Options{Dir: staging})
 	if err != nil {
 		return err
 	}
-	if !(wish{exact: v}).isExactly(got) {
+	if !(versionRequest{exact: v}).isExactly(got) {
 		return fmt.Errorf("the archive for %s holds %s", v, got)
 	}
 	return os.Rename(staging, final)

@@ -3,6 +3,7 @@ package install
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -25,9 +26,22 @@ type Options struct {
 	// Constraint limits the choice, in the syntax of required_version.
 	Constraint string
 
+	// TofuConstraint takes the place of Constraint for OpenTofu, as a .tofu file may for a .tf file.
+	TofuConstraint string
+
+	// OpenTofu passes over Terraform, unless it is the named binary.
+	OpenTofu bool
+
 	// Dir is where a version manager's shim is asked for its version.
 	// The default is the working directory.
 	Dir string
+
+	// Env is laid over this process's environment when a shim is asked.
+	Env map[string]string
+
+	// AnyDir asks for a binary that may be run in any directory. In place of
+	// a version manager's shim, Find then returns what the shim starts in Dir.
+	AnyDir bool
 
 	// Mirror is the URL of a site laid out like https://releases.hashicorp.com.
 	// The default is TFRUNNER_MIRROR, or else that site.
@@ -59,12 +73,12 @@ func (b Binary) String() string {
 // Find returns the first of these that fits: the named binary, a terraform on PATH,
 // a tofu on PATH, the newest cached download, and the newest release on the mirror.
 func Find(ctx context.Context, o Options) (Binary, error) {
-	want, err := parseWish(o)
+	want, err := parseRequest(o)
 	if err != nil {
 		return Binary{}, err
 	}
 	if name := cmp.Or(o.Path, os.Getenv("TFRUNNER_BINARY")); name != "" {
-		b, err := named(ctx, name, o.Dir)
+		b, err := named(ctx, name, o)
 		switch {
 		case err != nil || want.exact == nil || want.isExactly(b):
 			return b, err
@@ -75,8 +89,8 @@ func Find(ctx context.Context, o Options) (Binary, error) {
 
 	var passedOver string
 	for _, path := range append(onPath("terraform"), onPath("tofu")...) {
-		switch b, err := identify(ctx, path, o.Dir); {
-		case ctx.Err() != nil && err != nil:
+		switch b, err := identify(ctx, path, o); {
+		case ctx.Err() != nil && err != nil, errors.Is(err, errHiddenBinary):
 			return Binary{}, err
 		case err != nil:
 			passedOver += "\n\t" + err.Error()
@@ -87,6 +101,9 @@ func Find(ctx context.Context, o Options) (Binary, error) {
 		}
 	}
 
+	if o.OpenTofu {
+		return Binary{}, fmt.Errorf("no OpenTofu %s is on PATH%s\n\tinstall it, or set TFRUNNER_BINARY", cmp.Or(want.tofuLimits.String(), ">= "+oldest), passedOver)
+	}
 	b, err := fromCacheOrMirror(ctx, want, o)
 	if err != nil {
 		return Binary{}, fmt.Errorf("get Terraform %s: %w%s\n\tinstall it and set TFRUNNER_BINARY, or set TFRUNNER_MIRROR", want, err, passedOver)
@@ -94,7 +111,7 @@ func Find(ctx context.Context, o Options) (Binary, error) {
 	return b, nil
 }
 
-func named(ctx context.Context, name, dir string) (Binary, error) {
+func named(ctx context.Context, name string, o Options) (Binary, error) {
 	path, err := exec.LookPath(name)
 	if err == nil {
 		path, err = filepath.Abs(path)
@@ -102,7 +119,7 @@ func named(ctx context.Context, name, dir string) (Binary, error) {
 	if err != nil {
 		return Binary{}, fmt.Errorf("find the chosen binary (see TFRUNNER_BINARY): %w", err)
 	}
-	b, err := identify(ctx, path, dir)
+	b, err := identify(ctx, besideWrapper(path), o)
 	if err == nil && !supported(b.Version) {
 		return Binary{}, fmt.Errorf("%s is %s; tfrunner needs %s or later", path, b, oldest)
 	}
@@ -113,7 +130,7 @@ func named(ctx context.Context, name, dir string) (Binary, error) {
 func onPath(name string) []string {
 	var found []string
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(path) {
+		if path, err := exec.LookPath(besideWrapper(filepath.Join(dir, name))); err == nil && filepath.IsAbs(path) {
 			found = append(found, path)
 		}
 	}

@@ -4,6 +4,7 @@ package install_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -67,6 +68,55 @@ func TestShimIsAskedOncePerDirectoryAndNeverRememberedOnDisk(t *testing.T) {
 	}
 	memos, _ := os.ReadDir(filepath.Join(os.Getenv("TFRUNNER_HOME"), "versions"))
 	assert.Empty(t, memos)
+}
+
+// managed puts a shim on PATH that, like a version manager, looks for .version in the directory and above it.
+// It returns a directory below one that asks for 1.9.8. Elsewhere the shim runs 1.5.7.
+func managed(t *testing.T, comment, start string) (dir, versions string) {
+	newSite(t)
+	versions = t.TempDir()
+	for _, v := range []string{"1.5.7", "1.9.8"} {
+		require.NoError(t, os.Mkdir(filepath.Join(versions, v), 0o700))
+		engine := fmt.Appendf(script("Terraform v"+v), `[ -z "$TF_LOG" ] || echo "now [INFO]  CLI args: []string{\"${AS:-$0}\", \"version\"}" >&2`)
+		require.NoError(t, os.WriteFile(filepath.Join(versions, v, "terraform"), engine, 0o700))
+	}
+	addToPath(t, "terraform", fmt.Appendf(nil, `#!/bin/sh
+		# %s
+		v=1.5.7 dir=$PWD
+		while [ -n "$dir" ]; do [ -f "$dir/.version" ] && read v <"$dir/.version" && break; dir=${dir%%/*}; done
+		%s "%s/${WANTED:-$v}/terraform" "$@"`, comment, start, versions))
+	return filepath.Join(testenv.Files(t, map[string]string{".version": "1.9.8\n", "a b/main.tf": ""}), "a b"), versions
+}
+
+func TestAnyDirLooksBehindAShim(t *testing.T) {
+	t.Run("of a known manager", func(t *testing.T) {
+		dir, versions := managed(t, "asdf-plugin: terraform", "exec")
+		assert.Equal(t, versions+"/1.9.8/terraform", find(t, install.Options{Dir: dir, AnyDir: true}).Path)
+		assert.Equal(t, versions+"/1.5.7/terraform", find(t, install.Options{Dir: dir, AnyDir: true, Env: map[string]string{"WANTED": "1.5.7"}}).Path)
+		assert.NotContains(t, find(t, install.Options{Dir: dir}).Path, versions, "in place the shim stays, since it may set variables")
+	})
+	t.Run("of another kind, only if the directory matters", func(t *testing.T) {
+		dir, versions := managed(t, "our own", "exec")
+		assert.Equal(t, versions+"/1.9.8/terraform", find(t, install.Options{Dir: dir, AnyDir: true}).Path)
+		assert.NotContains(t, find(t, install.Options{Dir: t.TempDir(), AnyDir: true}).Path, versions)
+	})
+	t.Run("and fails if it cannot", func(t *testing.T) {
+		dir, _ := managed(t, "our own", "AS=terraform")
+		addToPath(t, "terraform", script("Terraform v1.6.0"))
+		_, err := install.Find(t.Context(), install.Options{Dir: dir, AnyDir: true})
+		assert.ErrorContains(t, err, "runs Terraform 1.9.8 in "+dir+" but not in a copy")
+	})
+}
+
+func TestTheWrapperOfASetupActionIsPassedOver(t *testing.T) {
+	for name, banner := range map[string]string{"terraform": "Terraform v1.9.8", "tofu": "OpenTofu v1.11.5"} {
+		newSite(t)
+		wrapper := addToPath(t, name, []byte("#!/bin/sh\nexit 1\n"))
+		require.NoError(t, os.WriteFile(wrapper+"-bin", script(banner), 0o700))
+		for _, named := range []string{"", name, wrapper} {
+			assert.Equal(t, wrapper+"-bin", find(t, install.Options{Path: named}).Path)
+		}
+	}
 }
 
 func TestWarmCallStartsNoProcess(t *testing.T) {

@@ -53,7 +53,7 @@ func newMirror(o Options) (mirror, error) {
 }
 
 // choose returns the release to download.
-func (m mirror) choose(ctx context.Context, want wish) (*version.Version, error) {
+func (m mirror) choose(ctx context.Context, want versionRequest) (*version.Version, error) {
 	if want.exact != nil {
 		return want.exact, nil
 	}

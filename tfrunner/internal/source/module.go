@@ -22,6 +22,8 @@ type Module struct {
 	Dir    string
 	Files  []*File  // by name
 	Blocks []*Block // with override files merged in
+
+	HasTofuFiles bool // whether or not they were read
 }
 
 // A File is one configuration file.
@@ -38,7 +40,7 @@ func (m *Module) OfType(typ string) []*Block { return ofType(m.Blocks, typ) }
 // Load reads the module in dir. With tofu set it also reads .tofu files, which shadow their .tf twins.
 // A fault in the files is returned as [hcl.Diagnostics]. A directory with no configuration gives an empty module.
 func Load(dir string, tofu bool) (*Module, error) {
-	files, err := list(dir, tofu)
+	files, hasTofu, err := list(dir, tofu)
 	if err != nil {
 		return nil, fmt.Errorf("read module: %w", err)
 	}
@@ -66,7 +68,7 @@ func Load(dir string, tofu bool) (*Module, error) {
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	return &Module{Dir: dir, Files: files, Blocks: blocks}, nil
+	return &Module{Dir: dir, Files: files, Blocks: blocks, HasTofuFiles: hasTofu}, nil
 }
 
 func (f *File) parse(path string) hcl.Diagnostics {
@@ -81,29 +83,29 @@ func (f *File) parse(path string) hcl.Diagnostics {
 }
 
 // list selects the configuration files in dir, in the order that they are merged.
-func list(dir string, tofu bool) ([]*File, error) {
+func list(dir string, tofu bool) (files []*File, hasTofu bool, _ error) {
 	testcache.DependOn(dir)
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	present := make(map[string]bool, len(entries))
 	for _, entry := range entries {
 		present[entry.Name()] = !entry.IsDir()
 	}
 
-	var files []*File
 	for _, entry := range entries {
 		name := entry.Name()
 		bare := strings.TrimSuffix(name, ".json")
 		ext, json := filepath.Ext(bare), name[len(bare):]
 		stem := strings.TrimSuffix(bare, ext)
 
+		hasTofu = hasTofu || ext == ".tofu" && stem != ""
 		shadowed := tofu && present[stem+".tofu"+json]
 		isConfig := ext == ".tf" && !shadowed || ext == ".tofu" && tofu
 		if isConfig && !entry.IsDir() && !strings.HasPrefix(name, ".") {
 			files = append(files, &File{Name: name, Override: stem == "override" || strings.HasSuffix(stem, "_override")})
 		}
 	}
-	return files, nil
+	return files, hasTofu, nil
 }

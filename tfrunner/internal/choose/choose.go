@@ -1,0 +1,62 @@
+// Package choose finds the binary for a module, which Terraform and OpenTofu may read differently.
+package choose
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/install"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+)
+
+// A reading is a module as one of the engines reads it.
+type reading struct {
+	tree  *source.Tree
+	fault error
+}
+
+func (r reading) usable() bool { return r.fault == nil && len(r.tree.Files) > 0 }
+
+func (r reading) constraint() string {
+	if r.fault != nil {
+		return ""
+	}
+	return r.tree.RequiredVersion()
+}
+
+// Binary returns a binary that fits the module, and the module as that binary reads it.
+// It fills in the constraints of o from what load returns, with and without .tofu files.
+func Binary(ctx context.Context, o install.Options, load func(tofu bool) (*source.Tree, error)) (install.Binary, *source.Tree, error) {
+	var terraform reading
+	terraform.tree, terraform.fault = load(false)
+	tofu := terraform
+	if terraform.fault != nil || hasTofuFiles(terraform.tree) {
+		tofu.tree, tofu.fault = load(true)
+	}
+	o.Constraint, o.TofuConstraint = terraform.constraint(), cmp.Or(tofu.constraint(), ">= 0")
+
+	// A module is meant for OpenTofu if only that can read it, or only that is told which version it needs.
+	o.OpenTofu = tofu.usable() && (!terraform.usable() || o.Constraint == "" && tofu.constraint() != "")
+	binary, err := install.Find(ctx, o)
+	if err != nil && o.OpenTofu && terraform.usable() {
+		o.OpenTofu = false
+		binary, err = install.Find(ctx, o)
+	}
+	switch {
+	case err != nil:
+		return install.Binary{}, nil, errors.Join(terraform.fault, err)
+	case binary.OpenTofu:
+		return binary, tofu.tree, tofu.fault
+	}
+	return binary, terraform.tree, terraform.fault
+}
+
+func hasTofuFiles(tree *source.Tree) bool {
+	for m := range tree.Modules() {
+		if m.HasTofuFiles {
+			return true
+		}
+	}
+	return false
+}
