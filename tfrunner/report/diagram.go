@@ -2,6 +2,7 @@ package report
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -22,8 +23,11 @@ type diagram struct {
 }
 
 type block struct {
+	plan      string // its name, if there are several
+	failed    bool   // planning did
+	guessed   bool   // a mock guessed the action of an instance
 	address   tfaddr.Address
-	name      string // the address as text
+	name      string // the plan's name and the address, as text
 	module    int
 	stage     int // in the order of creation
 	instances []tfgraph.Instance
@@ -31,8 +35,13 @@ type block struct {
 	tally     string // "create", or "1 replace, 2 no-op"
 }
 
+type moduleID struct {
+	plan    string
+	address tfaddr.Module
+}
+
 type module struct {
-	address          tfaddr.Module
+	title            string // in full
 	name             string // within its parent: "module.subnets"
 	parent           int
 	blocks, children []int // blocks in the order of creation
@@ -48,41 +57,65 @@ const maxDrawnEdges = 200_000
 
 var errTooLarge = errors.New("the graph has more than " + console.Number(maxDrawnEdges) + " edges, too many for a picture; write it as text, JSON or DOT")
 
-func newDiagram(plan *tfplan.Plan, format Format) (*diagram, error) {
-	graph, err := plan.Graph()
-	if err != nil {
-		return nil, err
+// newDiagram draws the plans together. If there are several, each is a frame like that of a module.
+func newDiagram(plans []*planView, format Format) (*diagram, error) {
+	d := new(diagram)
+	for _, p := range plans {
+		if p.missing || p.IsState() && len(plans) > 1 {
+			d.gaps = append(d.gaps, qualify(p.name, "there is no plan to draw"))
+			continue
+		}
+		graph, err := p.Graph()
+		if err != nil && p.name != "" {
+			err = fmt.Errorf("%s: %w", p.name, err)
+		}
+		if err == nil {
+			err = d.add(p, graph, format)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	d, blocks := new(diagram), map[tfaddr.Address]int{}
-	for i, node := range graph.Nodes() {
-		b := block{address: node.Address, name: node.Address.String(), instances: node.Instances}
+	d.group()
+	return d, nil
+}
+
+func (d *diagram) add(p *planView, graph *tfgraph.Graph, format Format) error {
+	blocks, guessed := map[tfaddr.Address]int{}, map[tfaddr.Address]bool{}
+	for _, g := range p.guesses {
+		guessed[g.change.Address.Block()] = true
+	}
+	for _, node := range graph.Nodes() {
+		b := block{plan: p.name, address: node.Address, name: qualify(p.name, node.Address.String()), instances: node.Instances, failed: p.failed}
 		b.style, b.tally = tally(b)
-		d.blocks, blocks[node.Address] = append(d.blocks, b), i
+		if b.guessed = guessed[node.Address]; b.guessed {
+			b.tally += " (a guess)"
+		}
+		blocks[node.Address], d.blocks = len(d.blocks), append(d.blocks, b)
 	}
 	for stage, addresses := range graph.Order() {
 		for _, address := range addresses {
 			d.blocks[blocks[address]].stage = stage
 		}
 	}
-	d.group()
 	for e := range graph.EdgesSeq() {
 		if format == SVG && len(d.edges) == maxDrawnEdges {
-			return nil, errTooLarge
+			return errTooLarge
 		}
 		d.edges = append(d.edges, edge{layout.Edge{From: blocks[e.From], To: blocks[e.To]}, e.Via})
 	}
 	for _, gap := range graph.Gaps() {
-		d.gaps = append(d.gaps, plan.Mask(gap.String()))
+		d.gaps = append(d.gaps, qualify(p.name, p.Mask(gap.String())))
 	}
-	return d, nil
+	return nil
 }
 
 // group puts each block in its module.
 func (d *diagram) group() {
 	d.modules = []module{{}}
-	known := map[tfaddr.Module]int{"": 0}
+	known := map[moduleID]int{{}: 0}
 	for i, b := range d.blocks {
-		m := d.moduleFor(b.address.Module, known)
+		m := d.moduleFor(moduleID{b.plan, b.address.Module}, known)
 		d.blocks[i].module, d.modules[m].blocks = m, append(d.modules[m].blocks, i)
 	}
 	for _, m := range d.modules {
@@ -91,17 +124,20 @@ func (d *diagram) group() {
 }
 
 // moduleFor returns the index of a module, adding it and its ancestors if they are not known.
-func (d *diagram) moduleFor(address tfaddr.Module, known map[tfaddr.Module]int) int {
-	if i, ok := known[address]; ok {
+func (d *diagram) moduleFor(id moduleID, known map[moduleID]int) int {
+	if i, ok := known[id]; ok {
 		return i
 	}
-	calls := address.Calls()
-	last := len(calls) - 1
-	parent := d.moduleFor(tfaddr.ModuleOf(calls[:last]...), known)
+	m := module{title: id.plan, name: id.plan}
+	if calls := id.address.Calls(); len(calls) > 0 {
+		last := len(calls) - 1
+		m.title, m.name = qualify(id.plan, string(id.address)), "module."+calls[last].Name
+		m.parent = d.moduleFor(moduleID{id.plan, tfaddr.ModuleOf(calls[:last]...)}, known)
+	}
 	i := len(d.modules)
-	d.modules = append(d.modules, module{address: address, name: "module." + calls[last].Name, parent: parent})
-	d.modules[parent].children = append(d.modules[parent].children, i)
-	known[address] = i
+	d.modules = append(d.modules, m)
+	d.modules[m.parent].children = append(d.modules[m.parent].children, i)
+	known[id] = i
 	return i
 }
 
@@ -111,8 +147,10 @@ func tally(b block) (style, string) {
 		return styleOf(tfplan.NoOp), "no instances"
 	case b.address.Mode == tfaddr.Ephemeral:
 		return styleOf(tfplan.NoOp), "ephemeral"
+	case len(b.instances) == 0:
+		return styleOf(notPlanned), string(notPlanned)
 	}
-	counts := make([]int, len(styles()))
+	counts := make([]int, len(styles))
 	gravest := len(counts)
 	for _, instance := range b.instances {
 		i := rank(tfplan.Action(instance.Action))
@@ -120,7 +158,7 @@ func tally(b block) (style, string) {
 		gravest = min(gravest, i)
 	}
 	var parts []string
-	for i, s := range styles() {
+	for i, s := range styles {
 		word := string(s.action)
 		if s.action == tfplan.NoOp && b.address.Mode == tfaddr.Data {
 			word = "known" // it was read while planning
@@ -132,15 +170,20 @@ func tally(b block) (style, string) {
 			parts = append(parts, word)
 		}
 	}
-	return styles()[gravest], strings.Join(parts, ", ")
+	return styles[gravest], strings.Join(parts, ", ")
 }
 
-// idle reports whether the block is turned off, as by count = 0. No plan lists ephemeral instances.
-func (b block) idle() bool { return len(b.instances) == 0 && b.address.Mode != tfaddr.Ephemeral }
+// idle reports whether the block is turned off, as by count = 0. No plan lists ephemeral instances,
+// and a failed plan lists none of the blocks that it did not reach.
+func (b block) idle() bool {
+	return len(b.instances) == 0 && b.address.Mode != tfaddr.Ephemeral && !b.failed
+}
 
 // localName returns the block's address within its module.
 func (b block) localName() string {
-	return strings.TrimPrefix(b.name[len(b.address.Module):], ".")
+	local := b.address
+	local.Module = ""
+	return local.String()
 }
 
 // route returns the steps that an edge passes through, or "" if it is direct.
@@ -164,7 +207,7 @@ func (e edge) shortRoute() string {
 
 // stylesInUse returns the styles of the blocks, the gravest first.
 func (d *diagram) stylesInUse() []style {
-	return slices.DeleteFunc(styles(), func(s style) bool {
-		return !slices.ContainsFunc(d.blocks, func(b block) bool { return b.style.action == s.action })
+	return filter(styles, func(s style) bool {
+		return slices.ContainsFunc(d.blocks, func(b block) bool { return b.style.action == s.action })
 	})
 }

@@ -32,20 +32,50 @@ var (
 
 // A page fills page.html. The changes travel as JSON, and the script builds only the rows in view.
 type page struct {
-	Title, Caveat      string
-	Plan               *tfplan.Plan
-	Checks, Conditions []verdict
-	Failures           int
-	Moves              []tfplan.Suggestion
-	Actions            []actionCount
-	Rows               template.JS
-	Graph              template.HTML
-	GraphNote          string
-	Gaps               []string
-	Style              template.CSS
-	Script             template.JS
-	ScriptHash         string
+	Title, Summary, Version string
+	Level                   level
+	Outcome                 string
+	Caveats                 []string
+	Notices                 []foldable[notice]
+	Plans                   foldable[planItemView]
+	PlanNames               []string
+	Moves                   foldable[movesView]
+	Actions                 []actionCount
+	Rows                    template.JS
+	Graph                   template.HTML
+	GraphNote               string
+	Gaps                    []string
+	Style                   template.CSS
+	Script                  template.JS
+	ScriptHash              string
 }
+
+// A foldable is a list whose end is behind a line that says how much more there is.
+type foldable[T any] struct {
+	Shown, Folded []T
+	More          string
+}
+
+func newFoldable[T any](items []T, shown int, noun string) foldable[T] {
+	if len(items) <= shown+2 {
+		return foldable[T]{Shown: items}
+	}
+	return foldable[T]{items[:shown], items[shown:], console.Count(len(items)-shown, "more "+noun)}
+}
+
+// A notice is a check or a condition at the top of the page.
+type notice struct {
+	Level       level
+	Badge, Name string
+	Lines       foldable[string]
+}
+
+type planItemView struct {
+	Level        level
+	Name, Status string
+}
+
+type movesView struct{ Plan, Blocks, HCL string }
 
 type actionCount struct {
 	Action    tfplan.Action
@@ -53,48 +83,35 @@ type actionCount struct {
 	Count     int
 }
 
-// A row is a resource or an output in the page's list.
-type row struct {
-	Section string        `json:"section,omitempty"`
-	Name    string        `json:"name"`
-	Block   string        `json:"block,omitempty"`
-	Action  tfplan.Action `json:"action"`
-	Symbol  string        `json:"symbol"`
-	What    string        `json:"what"`
-	Diff    []attribute   `json:"diff"`
-}
-
-// An attribute has short names, since a page may hold a million.
-type attribute struct {
-	Path   string `json:"p"`
-	Before string `json:"b,omitempty"`
-	After  string `json:"a,omitempty"`
-	Forces bool   `json:"f,omitzero"`
-}
-
-func (r *Report) writeHTML(out io.Writer) error {
+func (doc *document) writeHTML(out io.Writer) error {
 	script := strings.ReplaceAll(changesScript+graphScript+pageScript, "\r", "") // as a browser hashes it, whatever Git did
 	hash := sha256.Sum256([]byte(script))
+	o := doc.outcome()
+	failed, passed := doc.allChecks()
 	p := page{
-		Title: r.title(), Caveat: r.caveat(), Plan: r.Plan,
-		Checks: r.checks(), Conditions: failures(r.conditions()), Actions: countActions(r.Plan),
+		Title: doc.heading(), Summary: doc.summary(), Level: o.level, Outcome: o.text, Caveats: doc.caveats(), Actions: doc.countActions(),
+		Notices: []foldable[notice]{
+			newFoldable(notices(levelFailed, "fail", failed), 8, "failed check"),
+			newFoldable(notices(levelWarning, "warning", doc.warnings()), 4, "failed condition"),
+			newFoldable(notices(levelWarning, "guess", doc.guessesByReason()), 2, "guess reason"),
+			newFoldable(notices(levelPassed, "pass", passed), 3, "passed check"),
+		},
 		Style: template.CSS(pageStyle), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 	}
-	p.Failures = len(failures(p.Checks))
 
 	var parts errgroup.Group
-	parts.Go(p.drawGraph)
+	parts.Go(func() error { return p.drawGraph(doc) })
 	parts.Go(func() error {
-		rows, err := json.Marshal(r.rows(), jsontext.EscapeForHTML(true), jsontext.AllowInvalidUTF8(true))
+		rows, err := json.Marshal(doc.rows(), jsontext.EscapeForHTML(true), jsontext.AllowInvalidUTF8(true))
 		p.Rows = template.JS(rows) // with no <, they cannot end their script element
 		return err
 	})
-	p.Moves = r.Plan.SuggestMoves()
+	p.addPlans(doc)
 	if err := parts.Wait(); err != nil {
 		return err
 	}
 
-	functions := template.FuncMap{"number": console.Number, "count": console.Count, "line": console.Line, "lines": console.Lines}
+	functions := template.FuncMap{"number": console.Number, "line": console.Line, "join": strings.Join}
 	t, err := template.New("page").Funcs(functions).Parse(pageTemplate)
 	if err != nil {
 		return err
@@ -102,13 +119,48 @@ func (r *Report) writeHTML(out io.Writer) error {
 	return t.Execute(out, p)
 }
 
+func notices(l level, badge string, verdicts []verdict) []notice {
+	notices := make([]notice, len(verdicts))
+	for i, v := range verdicts {
+		notices[i] = notice{Level: l, Badge: badge, Name: v.label()}
+		if v.Message != "" {
+			notices[i].Lines = newFoldable(strings.Split(strings.TrimSpace(console.Lines(v.Message)), "\n"), 10, "line")
+		}
+	}
+	return notices
+}
+
+func (p *page) addPlans(doc *document) {
+	var items []planItemView
+	var moves []movesView
+	for _, plan := range doc.byUrgency() {
+		items = append(items, planItemView{plan.outcome().level, plan.name, plan.status()})
+		blocks, texts := 0, []string{}
+		for _, s := range plan.SuggestMoves() {
+			blocks, texts = blocks+len(s.Moves), append(texts, "# "+console.Line(s.Explanation)+"\n"+console.Lines(s.HCL()))
+		}
+		if blocks > 0 {
+			moves = append(moves, movesView{plan.name, console.Count(blocks, "moved block"), strings.Join(texts, "\n")})
+		}
+	}
+	p.Moves = newFoldable(moves, 2, "plan")
+	if doc.single() {
+		p.Version = doc.plans[0].TerraformVersion
+		return
+	}
+	p.Plans = newFoldable(items, 8, "plan")
+	for _, plan := range doc.plans {
+		p.PlanNames = append(p.PlanNames, plan.name)
+	}
+}
+
 // drawGraph leaves a note in place of a graph that is too large to draw.
-func (p *page) drawGraph() error {
-	if p.Plan.IsState() {
+func (p *page) drawGraph(doc *document) error {
+	if doc.single() && doc.plans[0].IsState() {
 		p.GraphNote = "A state has no graph."
 		return nil
 	}
-	d, err := newDiagram(p.Plan, SVG)
+	d, err := newDiagram(doc.plans, SVG)
 	if errors.Is(err, errTooLarge) {
 		p.GraphNote = "Not drawn: " + err.Error() + "."
 		return nil
@@ -123,51 +175,15 @@ func (p *page) drawGraph() error {
 	return nil
 }
 
-func countActions(plan *tfplan.Plan) []actionCount {
+func (doc *document) countActions() []actionCount {
 	var counts []actionCount
-	for _, s := range styles() {
+	for _, s := range styles {
 		counts = append(counts, actionCount{Action: s.action, Ink: template.CSS(s.ink), Tint: template.CSS(s.tint)})
 	}
-	for _, c := range plan.Changes() {
-		counts[rank(c.Action)].Count++
+	for _, p := range doc.plans {
+		for _, c := range p.changes {
+			counts[rank(c.Action)].Count++
+		}
 	}
 	return counts
-}
-
-func (r *Report) rows() []row {
-	var rows []row
-	for _, c := range gravestFirst(r.Plan.Changes()) {
-		rows = append(rows, changeRow("", c))
-	}
-	for _, o := range r.Plan.OutputChanges() {
-		rows = append(rows, newRow(headingOutputs, o.Name, string(o.Action), o.Action, outputDifference(o)))
-	}
-	for _, c := range r.Plan.Drift() {
-		rows = append(rows, changeRow(headingDrift, c))
-	}
-	return rows
-}
-
-func changeRow(section string, c *tfplan.Change) row {
-	name, what := describe(c)
-	r := newRow(section, name, what, c.Action, c.Diff()...)
-	r.Block = c.Address.Block().String()
-	return r
-}
-
-func newRow(section, name, what string, action tfplan.Action, diff ...tfplan.Difference) row {
-	s := styleOf(action)
-	r := row{Section: section, Name: console.Line(name), Action: s.action, Symbol: s.symbol, What: console.Line(what)}
-	r.Diff = make([]attribute, len(diff))
-	for i, d := range diff {
-		r.Diff[i] = attribute{console.Line(d.Path), cell(d.Before), cell(d.After), d.ForcesReplacement}
-	}
-	return r
-}
-
-func cell(v tfplan.Value) string {
-	if v.Kind() == tfplan.Absent {
-		return ""
-	}
-	return console.Line(v.String())
 }

@@ -10,25 +10,49 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
-func (r *Report) writeJSON(out io.Writer) error {
-	checks := r.checks()
+// jsonHead is what a report on one plan and a report on several both start with.
+type jsonHead struct {
+	Title      string         `json:"title,omitempty"`
+	Passed     bool           `json:"passed"`
+	Gated      bool           `json:"gated"`
+	Errored    bool           `json:"errored"`
+	Incomplete bool           `json:"incomplete"`
+	Summary    tfplan.Summary `json:"summary"`
+	Checks     []verdict      `json:"checks"`
+}
+
+type jsonPlan struct {
+	jsonHead
+	TerraformVersion string                `json:"terraform_version"`
+	Conditions       []verdict             `json:"conditions"`
+	Changes          []*tfplan.Change      `json:"changes"`
+	Outputs          []tfplan.OutputChange `json:"outputs"`
+	Drift            []*tfplan.Change      `json:"drift"`
+	SuggestedMoves   []tfplan.Suggestion   `json:"suggested_moves"`
+	Guesses          []guess               `json:"guesses"`
+}
+
+func (doc *document) writeJSON(out io.Writer) error {
+	if doc.single() {
+		return encodeJSON(out, doc.plans[0].json(doc.title))
+	}
+	all := jsonHead{Title: doc.title, Passed: doc.outcome().level != levelFailed, Gated: true, Summary: doc.total(), Checks: doc.checks}
+	plans := make([]jsonPlan, len(doc.plans))
+	for i, p := range doc.plans {
+		plans[i] = p.json(p.name)
+		all.Gated, all.Errored, all.Incomplete = all.Gated && p.gated, all.Errored || p.failed, all.Incomplete || p.Incomplete
+	}
 	return encodeJSON(out, struct {
-		Title            string                `json:"title,omitempty"`
-		TerraformVersion string                `json:"terraform_version"`
-		Passed           bool                  `json:"passed"`
-		Errored          bool                  `json:"errored"`
-		Incomplete       bool                  `json:"incomplete"`
-		Summary          tfplan.Summary        `json:"summary"`
-		Checks           []verdict             `json:"checks"`
-		Conditions       []verdict             `json:"conditions"`
-		Changes          []*tfplan.Change      `json:"changes"`
-		Outputs          []tfplan.OutputChange `json:"outputs"`
-		Drift            []*tfplan.Change      `json:"drift"`
-		SuggestedMoves   []tfplan.Suggestion   `json:"suggested_moves"`
-	}{
-		r.Plan.Mask(r.Title), r.Plan.TerraformVersion, len(failures(checks)) == 0, r.Plan.Errored, r.Plan.Incomplete,
-		r.Plan.Summary(), checks, r.conditions(), r.Plan.Changes(), r.Plan.OutputChanges(), r.Plan.Drift(), r.Plan.SuggestMoves(),
-	})
+		jsonHead
+		Plans []jsonPlan `json:"plans"`
+	}{all, plans})
+}
+
+func (p *planView) json(title string) jsonPlan {
+	return jsonPlan{
+		jsonHead{title, len(failures(p.checks)) == 0, p.gated, p.failed, p.Incomplete, p.Summary(), p.checks},
+		p.TerraformVersion, p.conditions, p.Changes(), p.OutputChanges(), p.Drift(), p.SuggestMoves(), p.guesses,
+	}
 }
 
 func (d *diagram) writeJSON(out io.Writer) error {
@@ -37,6 +61,7 @@ func (d *diagram) writeJSON(out io.Writer) error {
 		Module    string             `json:"module"`
 		Action    tfplan.Action      `json:"action"`
 		Instances []tfgraph.Instance `json:"instances"`
+		Guess     bool               `json:"guess,omitzero"`
 	}
 	type link struct {
 		From string   `json:"from"`
@@ -45,7 +70,7 @@ func (d *diagram) writeJSON(out io.Writer) error {
 	}
 	nodes, links := make([]node, len(d.blocks)), make([]link, len(d.edges))
 	for i, b := range d.blocks {
-		nodes[i] = node{b.name, string(b.address.Module), b.style.action, b.instances}
+		nodes[i] = node{b.name, string(b.address.Module), b.style.action, b.instances, b.guessed}
 	}
 	for i, e := range d.edges {
 		links[i] = link{d.blocks[e.From].name, d.blocks[e.To].name, e.via}

@@ -1,77 +1,43 @@
 package report
 
 import (
-	"encoding/xml"
-	"fmt"
 	"io"
 	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/junit"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
-type junitReport struct {
-	XMLName  xml.Name     `xml:"testsuites"`
-	Name     string       `xml:"name,attr"`
-	Tests    int          `xml:"tests,attr"`
-	Failures int          `xml:"failures,attr"`
-	Suites   []junitSuite `xml:"testsuite"`
-}
-
-type junitSuite struct {
-	Name     string      `xml:"name,attr"`
-	Tests    int         `xml:"tests,attr"`
-	Failures int         `xml:"failures,attr"`
-	Errors   int         `xml:"errors,attr"`
-	Skipped  int         `xml:"skipped,attr"`
-	Cases    []junitCase `xml:"testcase"`
-}
-
-type junitCase struct {
-	Name    string        `xml:"name,attr"`
-	Class   string        `xml:"classname,attr"`
-	Failure *junitMessage `xml:"failure"`
-	Skipped *junitMessage `xml:"skipped"`
-}
-
-type junitMessage struct {
-	Summary string `xml:"message,attr"`
-	Text    string `xml:",chardata"`
-}
-
-func (r *Report) writeJUnit(out io.Writer) error {
-	doc := junitReport{Name: console.Line(r.title())}
-	doc.add("checks", r.checks())
-	if conditions := r.conditions(); len(conditions) > 0 {
-		doc.add("conditions", conditions)
+func (doc *document) writeJUnit(out io.Writer) error {
+	suites := []junit.Suite{junitSuite(doc.heading()+" checks", doc.checks)}
+	for _, p := range doc.plans {
+		name := strings.TrimSpace(doc.heading() + " " + p.name)
+		checks := junitSuite(name+" checks", p.checks)
+		if len(p.checks) == 0 { // some CI systems refuse a report in which nothing passed or failed
+			checks.Cases = append(checks.Cases, junit.Case{Name: planningCheck})
+		}
+		if !p.gated {
+			checks.Cases = append(checks.Cases, junit.Case{Name: "gate", Status: junit.Skipped, Message: noGate})
+		}
+		guessed := junit.Suite{Name: name + " guesses"}
+		for _, g := range p.guesses {
+			guessed.Cases = append(guessed.Cases, junit.Case{Name: g.Address, Status: junit.Skipped, Message: string(g.Action) + " is a guess, because " + g.Reason})
+		}
+		suites = append(suites, checks, junitSuite(name+" conditions", p.conditions), guessed)
 	}
-	fmt.Fprint(out, xml.Header)
-	encoder := xml.NewEncoder(out)
-	encoder.Indent("", "  ")
-	if err := encoder.Encode(doc); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintln(out)
-	return err
+	return junit.Write(out, doc.heading(), suites)
 }
 
-func (doc *junitReport) add(name string, verdicts []verdict) {
-	suite := junitSuite{Name: doc.Name + " " + name, Tests: len(verdicts)}
+func junitSuite(name string, verdicts []verdict) junit.Suite {
+	suite := junit.Suite{Name: name}
 	for _, v := range verdicts {
-		c := junitCase{Name: console.Line(v.Name), Class: suite.Name}
-		switch {
-		case v.failed():
-			text := console.Lines(v.Message)
-			summary, _, _ := strings.Cut(text, "\n")
-			c.Failure = &junitMessage{summary, text}
-			suite.Failures++
-		case v.Status == tfplan.StatusUnknown:
-			c.Skipped = &junitMessage{Summary: "not known until apply"}
-			suite.Skipped++
+		c := junit.Case{Name: v.Name, Message: v.Message}
+		if v.failed() {
+			c.Status = junit.Failed
+		} else if v.Status == tfplan.StatusUnknown {
+			c.Status, c.Message = junit.Skipped, "not known until apply"
 		}
 		suite.Cases = append(suite.Cases, c)
 	}
-	doc.Tests += suite.Tests
-	doc.Failures += suite.Failures
-	doc.Suites = append(doc.Suites, suite)
+	return suite
 }

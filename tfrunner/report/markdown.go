@@ -1,146 +1,134 @@
 package report
 
 import (
-	"bufio"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/report/internal/diff"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
-const (
-	// commentLimit is GitHub's. It is held to in bytes, so that it holds however characters are counted.
-	commentLimit = 65536
-	// commentReserve is kept for headings and for the notes on what is left out.
-	commentReserve = 2048
+// Text from the plan stands only in code spans and code blocks, where nothing is markup, a link or
+// a mention. Each line of a block starts with a marker of ours, so none can end the block.
 
+const (
 	maxLineColumns    = 1000
 	maxMessageColumns = 2500
 )
 
-// A comment is Markdown that stays within commentLimit.
-//
-// Text from the plan stands only in code spans and code blocks, where nothing is markup, a link or
-// a mention. Each line of a block starts with a marker of ours, so none can end the block.
-type comment struct{ strings.Builder }
+var (
+	levelAlerts = map[level]string{levelFailed: "CAUTION", levelWarning: "WARNING", levelNoGate: "NOTE"}
+	levelIcons  = map[level]string{levelFailed: "❌", levelWarning: "⚠️", levelNoGate: "▫️", levelPassed: "✅"}
+	opMarkers   = map[diff.Op]string{diff.Add: "+", diff.Remove: "-", diff.Change: "!", diff.Keep: " ", diff.Fold: "#"}
+)
 
-func (r *Report) writeMarkdown(out *bufio.Writer) {
-	var c comment
-	fmt.Fprintf(&c, "## %s: %s\n", markdownText(r.title()), r.Plan)
-	if caveat := r.caveat(); caveat != "" {
-		fmt.Fprintf(&c, "\n> [!WARNING]\n> %s\n", caveat)
+func (doc *document) writeMarkdown(out io.Writer) {
+	alert := func(kind, text string) string { return "\n> [!" + kind + "]\n> " + text + "\n" }
+	top := fmt.Sprintf("## %s: %s\n", markdownText(doc.heading()), doc.summary())
+	o := doc.outcome()
+	caveats := doc.caveats()
+	if doc.single() && doc.plans[0].failed { // the caveat says the same, and more
+		top, caveats = top+alert("CAUTION", caveats[0]), caveats[1:]
+	} else if o.level != levelPassed {
+		top += alert(levelAlerts[o.level], o.text+".")
+	}
+	for _, caveat := range caveats {
+		top += alert("WARNING", caveat)
 	}
 
-	checks := r.checks()
-	failed := failures(checks)
-	if len(failed) > 0 {
-		fmt.Fprintf(&c, "\n> [!CAUTION]\n> %s failed.\n", console.Count(len(failed), "check"))
+	c := &comment{limit: commentLimit - commentReserve - len(top)}
+	doc.addLists(c)
+	if c.cut {
+		top += alert("IMPORTANT", "This report is cut to fit in a comment, and says where. The text and HTML reports list every change.")
 	}
-	checks = slices.Concat(failed, slices.DeleteFunc(checks, verdict.failed))
-	changes := gravestFirst(r.Plan.Changes())
-	kept := slices.IndexFunc(changes, func(c *tfplan.Change) bool { return !c.Destroys() })
-	if kept < 0 {
-		kept = len(changes)
-	}
-	detailed := slices.DeleteFunc(slices.Clone(changes), func(c *tfplan.Change) bool {
-		return !slices.Contains([]tfplan.Action{tfplan.Replace, tfplan.ForgetAndCreate, tfplan.Update, tfplan.Create}, c.Action)
-	})
+	fmt.Fprint(out, top, c.String())
+}
 
-	// Each list may take a share of the room that is left. What is destroyed may take all of it.
-	list(&c, plainList(headingChecks), c.room()/4, checks, func(v verdict) string {
-		if v.failed() {
-			return verdictItem("❌", v)
+// addLists gives each list a share of the room that is left. What is destroyed may take all of it.
+func (doc *document) addLists(c *comment) {
+	plans := doc.byUrgency()
+	changes := func(which func(*tfplan.Change) bool, render func(*tfplan.Change) []string) []entry {
+		return entriesOfPlans(plans, func(p *planView) []*tfplan.Change { return filter(p.changes, which) }, render)
+	}
+	failed, passed := doc.allChecks()
+	c.list(plainList(headingChecks), c.room()/4, slices.Concat(verdictEntries(levelFailed, failed), verdictEntries(levelPassed, passed)))
+	if !doc.single() {
+		c.list(plainList("Plans to review"), c.room()/4, entriesOf("", slices.DeleteFunc(slices.Clone(plans), (*planView).quiet), planItem))
+	}
+	c.list(diffList("Destroyed or replaced"), c.room(), changes((*tfplan.Change).Destroys, changeLine))
+	c.list(plainList(headingConditions), c.room()/8, verdictEntries(levelWarning, doc.warnings()))
+	c.list(plainList(headingGuesses), c.room()/8, verdictEntries(levelWarning, doc.guessesByReason()))
+	moves := frame{heading: headingMoves + " (%s)", open: "```hcl\n", close: "```\n"}
+	c.list(moves.folded(), c.room()/4, entriesOfPlans(plans, (*planView).SuggestMoves, suggestionLines))
+	c.list(diffList("Changes"), c.room()*2/3, changes(func(c *tfplan.Change) bool { return !c.Destroys() }, changeLine))
+	c.list(diffList(headingOutputs), c.room()/4, entriesOfPlans(plans, (*planView).OutputChanges, func(o tfplan.OutputChange) []string {
+		return attributeLines("", " ", o.Diff())
+	}))
+	c.list(diffList(headingDrift), c.room()/4, entriesOfPlans(plans, (*planView).Drift, func(c *tfplan.Change) []string {
+		if !hasAfter(c) {
+			return changeLine(c)
 		}
-		return verdictItem("✅", v)
-	})
-	list(&c, diffList("Destroyed or replaced"), c.room(), changes[:kept], changeLine)
-	list(&c, plainList(headingConditions), c.room()/8, failures(r.conditions()), func(v verdict) string { return verdictItem("⚠️", v) })
-	list(&c, foldedList(headingMoves, "hcl"), c.room()/4, r.Plan.SuggestMoves(), suggestionLines)
-	list(&c, diffList("Changes"), c.room()*2/3, changes[kept:], changeLine)
-	list(&c, diffList(headingOutputs), c.room()/4, r.Plan.OutputChanges(), func(o tfplan.OutputChange) string {
-		return attributeLine(" ", outputDifference(o))
-	})
-	list(&c, diffList(headingDrift), c.room()/4, r.Plan.Drift(), changeLine)
-	list(&c, foldedList("Attributes", "diff"), c.room(), detailed, attributeLines)
-	fmt.Fprint(out, c.String())
-}
-
-func (c *comment) room() int { return commentLimit - commentReserve - c.Len() }
-
-// A frame is what stands around a list. Its heading has a place for the number of items.
-type frame struct{ heading, open, close, end string }
-
-func plainList(heading string) frame { return frame{heading: "### " + heading + " (%s)"} }
-
-func diffList(heading string) frame {
-	return frame{"### " + heading + " (%s)", "```diff\n", "```\n", ""}
-}
-
-func foldedList(heading, language string) frame {
-	return frame{"<details><summary>" + heading + " (%s)</summary>", "```" + language + "\n", "```\n", "\n</details>\n"}
-}
-
-// list adds as many items as fit in room, and says how many did not.
-func list[T any](c *comment, f frame, room int, items []T, render func(T) string) {
-	if len(items) == 0 {
-		return
+		return attributeLines(changeLine(c)[0], "   ", c.Diff())
+	}))
+	if !doc.single() {
+		c.list(plainList("Plans with no changes").folded(), c.room()/4, entriesOf("", filter(plans, (*planView).quiet), planItem))
 	}
-	var body strings.Builder
-	shown := 0
-	for ; shown < len(items); shown++ {
-		text := render(items[shown])
-		if body.Len()+len(text) > room {
-			break
+	detailed := func(c *tfplan.Change) bool {
+		return hasAfter(c) && c.Action != tfplan.Move && c.Action != tfplan.Import
+	}
+	c.list(diffList("Attributes").folded(), c.room(), changes(detailed, func(c *tfplan.Change) []string {
+		return attributeLines("@@ "+shortLine(c.Name())+" @@\n", "   ", c.Diff())
+	}))
+}
+
+func planItem(p *planView) []string {
+	return []string{"- " + levelIcons[p.outcome().level] + " " + codeSpan(p.name) + ": " + p.status() + "\n"}
+}
+
+func verdictEntries(l level, verdicts []verdict) []entry {
+	return entriesOf("", verdicts, func(v verdict) []string {
+		item := "- " + levelIcons[l] + " " + codeSpan(v.label()) + "\n"
+		if lines := console.Excerpt(v.Message); len(lines) > 0 {
+			item += "  ```\n  │ " + cut(strings.Join(lines, "\n  │ "), maxMessageColumns) + "\n  ```\n"
 		}
-		body.WriteString(text)
-	}
-	fmt.Fprintf(c, "\n"+f.heading+"\n", console.Number(len(items)))
-	if shown > 0 {
-		c.WriteString("\n" + f.open + body.String() + f.close)
-	}
-	if left := len(items) - shown; left > 0 {
-		fmt.Fprintf(c, "\n_%s not shown, to fit in a comment._\n", console.Number(left))
-	}
-	c.WriteString(f.end)
+		return []string{item}
+	})
 }
 
-func verdictItem(icon string, v verdict) string {
-	item := "- " + icon + " " + codeSpan(v.Name) + "\n"
-	if lines := console.Excerpt(v.Message); len(lines) > 0 {
-		item += "  ```\n  │ " + console.Cut(strings.Join(lines, "\n  │ "), maxMessageColumns) + "\n  ```\n"
-	}
-	return item
+func changeLine(c *tfplan.Change) []string {
+	name, what := describe(c)
+	return []string{styleOf(c.Action).marker + " " + shortLine(name+": "+what) + "\n"}
 }
 
-func changeLine(c *tfplan.Change) string {
-	return styleOf(c.Action).marker + " " + shortLine(c.String()) + "\n"
+// attributeLines returns the heading, then the lines of the differences with a gap after each marker.
+func attributeLines(heading, gap string, differences []tfplan.Difference) []string {
+	lines := []string{heading}
+	for op, line := range diffLines(differences) {
+		lines = append(lines, opMarkers[op]+gap+line+"\n")
+	}
+	return lines
 }
 
-func attributeLines(c *tfplan.Change) string {
-	const maxAttributes = 50
-	text := "@@ " + shortLine(c.Name()) + " @@\n"
-	diff := c.Diff()
-	for _, d := range diff[:min(len(diff), maxAttributes)] {
-		text += attributeLine("   ", d)
+func suggestionLines(s tfplan.Suggestion) []string {
+	pieces := []string{"# " + shortLine(s.Explanation) + "\n"}
+	for _, move := range s.Moves {
+		pieces = append(pieces, console.Lines(tfplan.Suggestion{Moves: []tfplan.MovedBlock{move}}.HCL()))
 	}
-	if left := len(diff) - maxAttributes; left > 0 {
-		text += "#   … and " + console.Count(left, "more attribute") + "\n"
+	return pieces
+}
+
+// cut shortens text to a number of columns, and says so.
+func cut(text string, columns int) string {
+	if short := console.Cut(text, columns); short != text {
+		return short + " [cut]"
 	}
 	return text
 }
 
-func attributeLine(gap string, d tfplan.Difference) string {
-	action, line := differenceLine(d)
-	return styleOf(action).marker + gap + shortLine(line) + "\n"
-}
-
-func suggestionLines(s tfplan.Suggestion) string {
-	return "# " + shortLine(s.Explanation) + "\n" + strings.TrimSpace(console.Lines(s.HCL())) + "\n"
-}
-
-func shortLine(text string) string { return console.Cut(console.Line(text), maxLineColumns) }
+func shortLine(text string) string { return cut(console.Line(text), maxLineColumns) }
 
 // codeSpan encloses text in more backticks than it has in a row.
 func codeSpan(text string) string {

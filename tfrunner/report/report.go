@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
@@ -25,11 +26,15 @@ const (
 	SVG      Format = "svg"
 )
 
-// A Report is a plan and the results of checking it. Only Plan is required.
+// A Report is a plan and the results of checking it. It needs a Plan or a PlanErr.
 type Report struct {
 	Plan    *tfplan.Plan
-	Title   string // such as "production"
-	Results []Result
+	Title   string   // such as "production"
+	Results []Result // with none, the report says that it has no gate
+
+	// PlanErr is why planning failed, or why the plan could not be read. Terraform does not
+	// save that in a plan. The report shows it as the cause, and fails.
+	PlanErr error
 }
 
 // A Result is the outcome of one named check.
@@ -45,85 +50,115 @@ func (r *Report) Check(name string, checks ...tfplan.Check) {
 
 // Err returns the failures among the results, joined. A plan whose planning failed
 // is a failure even if nothing was checked.
-func (r *Report) Err() error {
+func (r *Report) Err() error { return errors.Join(r.failures()...) }
+
+func (r *Report) failures() []error {
 	var failures []error
 	for _, result := range r.results() {
 		if result.Err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", r.Plan.Mask(result.Name), result.Err))
+			failures = append(failures, fmt.Errorf("%s: %w", r.Plan.Mask(result.Name), r.Plan.MaskError(result.Err)))
 		}
 	}
-	return errors.Join(failures...)
+	return failures
 }
 
+// planningCheck names the result that a failed plan gets, whatever else was checked.
+const planningCheck = "planning succeeds"
+
 func (r *Report) results() []Result {
-	if err := r.Plan.Check(); err != nil {
-		return append([]Result{{Name: "planning succeeds", Err: err}}, r.Results...)
+	if err := r.planningErr(); err != nil {
+		return append([]Result{{Name: planningCheck, Err: err}}, r.Results...)
 	}
 	return r.Results
+}
+
+// planningErr returns why planning failed, as far as that is known, or nil if it did not.
+func (r *Report) planningErr() error {
+	if r.PlanErr != nil {
+		return r.PlanErr
+	}
+	err := r.Plan.Check()
+	if !errors.Is(err, tfplan.ErrErrored) {
+		return err
+	}
+	var causes []string
+	for _, v := range conditions(r.Plan) {
+		if v.stopsPlanning() {
+			causes = append(causes, strings.TrimSuffix(v.Name+": "+v.Message, ": "))
+		}
+	}
+	if len(causes) == 0 {
+		return fmt.Errorf("%w\nThe plan does not record the cause. Terraform printed it while planning", err)
+	}
+	return fmt.Errorf("%w\n%s", err, strings.Join(causes, "\n"))
 }
 
 // Write writes the changes and the results as [Text], [Markdown], [JSON], [JUnit] or [HTML].
 // The other formats can only hold the graph, and are written as by [Report.WriteGraph].
 func (r *Report) Write(w io.Writer, format Format) error {
-	return r.buffered(w, func(out *bufio.Writer) error {
-		switch format {
-		case Text:
-			r.writeText(out, console.PainterFor(w))
-		case Markdown:
-			r.writeMarkdown(out)
-		case JSON:
-			return r.writeJSON(out)
-		case JUnit:
-			return r.writeJUnit(out)
-		case HTML:
-			return r.writeHTML(out)
-		case Mermaid, DOT, SVG:
-			return r.WriteGraph(out, format)
-		default:
-			return fmt.Errorf("there is no format %q", format)
-		}
-		return nil
-	})
+	return (&Set{Reports: []*Report{r}}).Write(w, format)
 }
 
 // WriteGraph writes the plan's dependency graph as a [Text] tree, [JSON], [Mermaid], [DOT] or [SVG].
 // An incomplete graph says so; see [tfplan.Sources].
 func (r *Report) WriteGraph(w io.Writer, format Format) error {
-	return r.buffered(w, func(out *bufio.Writer) error {
-		d, err := newDiagram(r.Plan, format)
-		if err != nil {
-			return err
-		}
-		switch format {
-		case Text:
-			d.writeTree(out, console.PainterFor(w))
-		case JSON:
-			return d.writeJSON(out)
-		case Mermaid:
-			d.writeMermaid(out)
-		case DOT:
-			d.writeDOT(out)
-		case SVG:
-			d.writeSVG(out)
-		default:
-			return fmt.Errorf("a graph has no format %q", format)
-		}
-		return nil
-	})
+	return (&Set{Reports: []*Report{r}}).write(w, format, (*document).writeGraph)
 }
 
-// buffered spares each format the checking of its writes: a bufio.Writer keeps its first error.
-func (r *Report) buffered(w io.Writer, write func(*bufio.Writer) error) error {
-	if r.Plan == nil {
-		return errors.New("write the report: it has no plan")
-	}
+// write buffers w, which spares each format the checking of its writes: a bufio.Writer keeps its first error.
+func (s *Set) write(w io.Writer, format Format, write func(*document, terminal, Format) error) error {
 	out := bufio.NewWriterSize(w, 64<<10)
-	err := write(out)
+	doc, err := newDocument(s)
+	if err == nil {
+		err = write(doc, terminal{out, console.PainterFor(w)}, format)
+	}
 	if err == nil {
 		err = out.Flush()
 	}
 	if err != nil {
 		return fmt.Errorf("write the report: %w", err)
+	}
+	return nil
+}
+
+func (doc *document) write(t terminal, format Format) error {
+	switch format {
+	case Text:
+		doc.writeText(t)
+	case Markdown:
+		doc.writeMarkdown(t.out)
+	case JSON:
+		return doc.writeJSON(t.out)
+	case JUnit:
+		return doc.writeJUnit(t.out)
+	case HTML:
+		return doc.writeHTML(t.out)
+	case Mermaid, DOT, SVG:
+		return doc.writeGraph(t, format)
+	default:
+		return fmt.Errorf("there is no format %q", format)
+	}
+	return nil
+}
+
+func (doc *document) writeGraph(t terminal, format Format) error {
+	d, err := newDiagram(doc.plans, format)
+	if err != nil {
+		return err
+	}
+	switch format {
+	case Text:
+		d.writeTree(t)
+	case JSON:
+		return d.writeJSON(t.out)
+	case Mermaid:
+		d.writeMermaid(t.out)
+	case DOT:
+		d.writeDOT(t.out)
+	case SVG:
+		d.writeSVG(t.out)
+	default:
+		return fmt.Errorf("a graph has no format %q", format)
 	}
 	return nil
 }

@@ -69,18 +69,24 @@ func everything(t *testing.T, r *Report) map[string]string {
 	return all
 }
 
-// TestGolden compares with testdata/want, which TFRUNNER_TEST_UPDATE=1 rewrites. The page is tested in a browser.
+// TestGolden leaves out the page, which is tested in a browser.
 func TestGolden(t *testing.T) {
 	t.Parallel()
 	all := everything(t, shop(t))
 	delete(all, "report.html")
 	for name, got := range all {
-		path := "testdata/want/" + name
-		if os.Getenv("TFRUNNER_TEST_UPDATE") == "1" {
-			require.NoError(t, os.WriteFile(path, []byte(got), 0o644))
-		}
-		assert.Equal(t, string(read(t, path)), got, name)
+		golden(t, name, got)
 	}
+}
+
+// golden compares with a file in testdata/want, which TFRUNNER_TEST_UPDATE=1 rewrites.
+func golden(t *testing.T, name, got string) {
+	t.Helper()
+	path := "testdata/want/" + name
+	if os.Getenv("TFRUNNER_TEST_UPDATE") == "1" {
+		require.NoError(t, os.WriteFile(path, []byte(got), 0o644))
+	}
+	assert.Equal(t, string(read(t, path)), got, name)
 }
 
 func TestSecretsAreMasked(t *testing.T) {
@@ -132,9 +138,11 @@ func TestTextStaysText(t *testing.T) {
 	assert.NoError(t, xml.Unmarshal([]byte(all["graph.svg"]), new(struct{})))
 	assert.NotRegexp(t, "img|@all|script", outsideCode(all["report.md"]))
 
-	var junit junitReport
+	var junit struct {
+		Failures []string `xml:"testsuite>testcase>failure"`
+	}
 	require.NoError(t, xml.Unmarshal([]byte(all["report.xml"]), &junit))
-	assert.Equal(t, "</script>\"|<img src=x>]]>&amp;\\\n```\n::error::@all \\x1b[2J\\u202e", junit.Suites[0].Cases[0].Failure.Text)
+	assert.Equal(t, "</script>\"|<img src=x>]]>&amp;\\\n```\n::error::@all \\x1b[2J\\u202e", junit.Failures[0])
 }
 
 func TestLabelsAreEscaped(t *testing.T) {
@@ -215,15 +223,6 @@ func TestAStateHasAReportButNoGraph(t *testing.T) {
 	assert.ErrorContains(t, r.WriteGraph(io.Discard, SVG), "needs a plan")
 }
 
-func TestLongValuesShowWhereTheyDiffer(t *testing.T) {
-	t.Parallel()
-	padding := strings.Repeat("é", 500)
-	before, _ := tfplan.ValueOf(padding + "old" + padding)
-	after, _ := tfplan.ValueOf(padding + "new" + padding)
-	_, line := differenceLine(tfplan.Difference{Path: "p", Before: before, After: after})
-	assert.Regexp(t, `^p = …é{12}oldé{143}… → …é{12}newé{143}…$`, line)
-}
-
 func TestAPictureHasALimit(t *testing.T) {
 	t.Parallel()
 	var blocks []string
@@ -247,7 +246,7 @@ func TestErrors(t *testing.T) {
 	assert.EqualError(t, r.Err(), "the queue stays: terraform_data.legacy[0]: delete, want no destroy")
 	assert.ErrorContains(t, r.Write(io.Discard, "yaml"), `there is no format "yaml"`)
 	assert.ErrorContains(t, r.WriteGraph(io.Discard, JUnit), `a graph has no format "junit"`)
-	for _, format := range []Format{Text, Markdown, JSON, JUnit, HTML, Mermaid, DOT, SVG} {
+	for _, format := range allFormats {
 		assert.ErrorIs(t, r.Write(fullDisk{}, format), io.ErrShortWrite, format)
 	}
 	assert.ErrorContains(t, new(Report).Write(io.Discard, Text), "it has no plan")

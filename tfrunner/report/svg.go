@@ -90,7 +90,7 @@ func (p picture) drawModule(i int) {
 	box, m := p.Groups[i], p.modules[i]
 	fmt.Fprintf(p.out, `<g class="module"><title>%s</title><rect x="%d" y="%d" width="%d" height="%d" rx="10" fill="%s" fill-opacity=".07" stroke="%[6]s" stroke-opacity=".4"/>`+
 		`<text x="%d" y="%d" font-weight="bold">%s</text></g>`+"\n",
-		xmlText(string(m.address)), box.X, box.Y, box.Width, box.Height, lineInk,
+		xmlText(m.title), box.X, box.Y, box.Width, box.Height, lineInk,
 		box.X+boxPadding, box.Y+18, xmlText(console.Cut(m.name, (box.Width-2*boxPadding)/7)))
 }
 

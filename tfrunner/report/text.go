@@ -3,36 +3,64 @@ package report
 import (
 	"bufio"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/report/internal/diff"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
+type terminal struct {
+	out *bufio.Writer
+	console.Painter
+}
+
+var (
+	levelColors = map[level]console.Color{levelFailed: console.Red, levelWarning: console.Yellow, levelNoGate: console.Dim, levelPassed: console.Green}
+	opColors    = map[diff.Op]console.Color{diff.Add: console.Green, diff.Remove: console.Red, diff.Change: console.Yellow, diff.Fold: console.Dim}
+)
+
 // writeText ends with the checks and the summary, which are what stays on the screen.
-func (r *Report) writeText(out *bufio.Writer, painter console.Painter) {
-	t := terminal{out, painter}
-	section(t, headingDrift, r.Plan.Drift(), t.change)
-	section(t, "Changes", gravestFirst(r.Plan.Changes()), t.change)
-	section(t, headingOutputs, r.Plan.OutputChanges(), func(o tfplan.OutputChange) { t.difference("  ", outputDifference(o)) })
-	section(t, headingMoves, r.Plan.SuggestMoves(), t.suggestion)
-	section(t, headingConditions, failures(r.conditions()), func(v verdict) { t.verdict(console.Yellow, "warning", v) })
-	section(t, headingChecks, r.checks(), func(v verdict) {
+func (doc *document) writeText(t terminal) {
+	for _, p := range doc.plans {
+		t.plan(p)
+	}
+	checks := doc.plans[0].checks
+	if !doc.single() {
+		section(t, headingPlans, doc.byUrgency(), func(p *planView) {
+			fmt.Fprintf(t.out, "  %s %s\n", t.Paint(levelColors[p.outcome().level], "•"), console.Line(qualify(p.name, p.status())))
+		})
+		failed, passed := doc.allChecks()
+		checks = slices.Concat(passed, failed)
+	}
+	section(t, headingGuesses, doc.guessesByReason(), func(v verdict) { t.verdict(console.Yellow, "guess", v) })
+	section(t, headingConditions, doc.warnings(), func(v verdict) { t.verdict(console.Yellow, "warning", v) })
+	section(t, headingChecks, checks, func(v verdict) {
 		if v.failed() {
 			t.verdict(console.Red, "FAIL", v)
 		} else {
 			t.verdict(console.Green, "pass", v)
 		}
 	})
-	if caveat := r.caveat(); caveat != "" {
-		fmt.Fprintln(out, t.Paint(console.Yellow, caveat))
+	for _, caveat := range doc.caveats() {
+		fmt.Fprintln(t.out, t.Paint(console.Yellow, caveat))
 	}
-	fmt.Fprintln(out, t.Paint(console.Bold, console.Line(r.title())+":"), r.Plan.String())
+	if o := doc.outcome(); o.level == levelWarning || o.level == levelNoGate { // the list of checks does not say these
+		fmt.Fprintln(t.out, t.Paint(levelColors[o.level], o.text+"."))
+	}
+	fmt.Fprintln(t.out, t.Paint(console.Bold, console.Line(doc.heading())+":"), doc.summary())
 }
 
-type terminal struct {
-	out *bufio.Writer
-	console.Painter
+func (t terminal) plan(p *planView) {
+	drift, outputs := p.Drift(), p.OutputChanges()
+	if p.name != "" && len(drift)+len(p.changes)+len(outputs) > 0 {
+		fmt.Fprintf(t.out, "%s\n\n", t.Paint(console.Bold, "══ "+console.Line(qualify(p.name, p.summary()))))
+	}
+	section(t, headingDrift, drift, t.change)
+	section(t, "Changes", p.changes, t.change)
+	section(t, headingOutputs, outputs, func(o tfplan.OutputChange) { t.differences("  ", o.Diff()) })
+	section(t, headingMoves, p.SuggestMoves(), t.suggestion)
 }
 
 func section[T any](t terminal, heading string, items []T, write func(T)) {
@@ -50,17 +78,18 @@ func (t terminal) change(c *tfplan.Change) {
 	name, what := describe(c)
 	s := styleOf(c.Action)
 	fmt.Fprintf(t.out, "  %s %s: %s\n", t.Paint(s.color, s.symbol), console.Line(name), t.Paint(s.color, console.Line(what)))
-	if alters(c) {
-		for _, d := range c.Diff() {
-			t.difference("      ", d)
-		}
+	if hasAfter(c) {
+		t.differences("      ", c.Diff())
 	}
 }
 
-func (t terminal) difference(indent string, d tfplan.Difference) {
-	action, line := differenceLine(d)
-	s := styleOf(action)
-	fmt.Fprintf(t.out, "%s%s %s\n", indent, t.Paint(s.color, s.symbol), line)
+func (t terminal) differences(indent string, differences []tfplan.Difference) {
+	for op, line := range diffLines(differences) {
+		if strings.HasPrefix(line, " ") { // of a long value, where colour picks out the changed lines
+			line = t.Paint(opColors[op], line)
+		}
+		fmt.Fprintf(t.out, "%s%s %s\n", indent, t.Paint(opColors[op], string(op)), line)
+	}
 }
 
 func (t terminal) suggestion(s tfplan.Suggestion) {
@@ -71,7 +100,7 @@ func (t terminal) suggestion(s tfplan.Suggestion) {
 }
 
 func (t terminal) verdict(color console.Color, word string, v verdict) {
-	fmt.Fprintf(t.out, "  %s  %s\n", t.Paint(color, word), console.Line(v.Name))
+	fmt.Fprintf(t.out, "  %s  %s\n", t.Paint(color, word), console.Line(v.label()))
 	for _, line := range console.Excerpt(v.Message) {
 		// The bar keeps a CI system from taking a line of the message for a command.
 		fmt.Fprintf(t.out, "      %s %s\n", t.Paint(color, "│"), line)

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bufio"
 	"fmt"
 	"strings"
 
@@ -16,8 +15,9 @@ type tree struct {
 	edgesFrom [][]edge
 }
 
-func (d *diagram) writeTree(out *bufio.Writer, painter console.Painter) {
-	t := tree{terminal{out, painter}, d, make([][]edge, len(d.blocks))}
+func (d *diagram) writeTree(term terminal) {
+	out := term.out
+	t := tree{term, d, make([][]edge, len(d.blocks))}
 	for _, e := range d.edges {
 		t.edgesFrom[e.From] = append(t.edgesFrom[e.From], e)
 	}

@@ -80,7 +80,7 @@ type Change struct {
 
 	CreateBeforeDestroy bool // a Replace makes the new object first
 	Importing           bool
-	Skipped             bool // the plan did not look at it, as under -target or -refresh-only
+	Skipped             bool // the plan did not look at it, as under -target or after an error
 
 	doc          *document
 	replacePaths span
@@ -136,11 +136,19 @@ func (c Change) String() string {
 	if c.Guess != "" {
 		notes = append(notes, "a guess")
 	}
-	text := c.Name() + ": " + string(c.Action)
+	text := c.Name() + ": " + c.actionWord()
 	if len(notes) > 0 {
 		text += " (" + strings.Join(notes, "; ") + ")"
 	}
 	return text
+}
+
+// actionWord returns the action for display. Nobody knows whether a skipped object would change.
+func (c Change) actionWord() string {
+	if c.Skipped {
+		return "not-planned"
+	}
+	return string(c.Action)
 }
 
 // Format prints the text of String for every verb, so that none shows a secret.

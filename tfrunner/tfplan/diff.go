@@ -2,9 +2,11 @@ package tfplan
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strconv"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/align"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
@@ -35,6 +37,9 @@ func (d Difference) matters() bool {
 // as it can be followed: into lists, objects and strings of JSON, but not into a
 // sensitive value. A value that only gains or loses its mark differs too. For a
 // create or a delete it returns each attribute that is not null.
+//
+// Where elements of a list shift, a path has the index after the change, or
+// for an element that is removed, the index before.
 func (c Change) Diff() []Difference {
 	if c.Action == Forget {
 		return nil
@@ -50,6 +55,30 @@ func (c Change) Diff() []Difference {
 		}
 	}}
 	d.objects(nil, c.Before, c.After)
+	return diffs
+}
+
+// Diff is [Change.Diff] for an output. Each path starts with the output's name.
+func (o OutputChange) Diff() []Difference {
+	whole := Difference{Path: o.Name, Before: o.Before, After: o.After}
+	var diffs []Difference
+	switch o.Action {
+	case NoOp:
+		return nil
+	case Create:
+		whole.Before = Value{}
+	case Delete:
+		whole.After = Value{}
+	default:
+		d := differ{report: func(path tfaddr.Path, before, after Value) {
+			doc := cmp.Or(o.After.doc, new(document))
+			diffs = append(diffs, Difference{Path: doc.secrets.maskPath(path), Before: before, After: after})
+		}}
+		d.values(tfaddr.Path{tfaddr.Name(o.Name)}, o.Before, o.After)
+	}
+	if len(diffs) == 0 {
+		return []Difference{whole}
+	}
 	return diffs
 }
 
@@ -192,35 +221,52 @@ func eachPair(a, b Value, visit func(name string, a, b Value)) {
 	}
 }
 
-func elementAt(list []Value, i int) Value {
-	if i < len(list) {
-		return list[i]
-	}
-	return Value{}
-}
-
-// lists compares by index. If the length changes it first sets aside the
-// elements that are on both sides, so that one insertion is one difference.
+// lists compares the elements that remain once those on both sides are set aside, so that one
+// insertion is one difference. Lists of one length are compared by index, unless that finds more.
 func (d *differ) lists(path tfaddr.Path, before, after []Value) {
-	if len(before) != len(after) {
-		dropCommon(before, after)
+	was, is := elementKeys(before), elementKeys(after)
+	edits := align.Edits(was, is)
+	if len(before) == len(after) {
+		byIndex, aligned := 0, 0
+		for i := range was {
+			if was[i] != is[i] {
+				byIndex++
+			}
+		}
+		for _, edit := range edits {
+			aligned += max(edit.Before.Len(), edit.After.Len())
+		}
+		if whole := (align.Range{End: len(before)}); byIndex <= aligned {
+			edits = []align.Edit{{Before: whole, After: whole}}
+		}
 	}
-	for i := range max(len(before), len(after)) {
-		if was, is := elementAt(before, i), elementAt(after, i); was.Kind() != Absent || is.Kind() != Absent {
-			d.values(append(path, tfaddr.Index(i)), was, is)
+	for _, edit := range edits {
+		for n := range max(edit.Before.Len(), edit.After.Len()) {
+			var old, current Value
+			index := edit.Before.Start + n
+			if n < edit.Before.Len() {
+				old = before[index]
+			}
+			if n < edit.After.Len() {
+				index = edit.After.Start + n
+				current = after[index]
+			}
+			d.values(append(path, tfaddr.Index(index)), old, current)
 		}
 	}
 }
 
-func dropCommon(before, after []Value) {
-	places := map[string][]int{}
-	for i, element := range before {
-		places[string(element.raw())] = append(places[string(element.raw())], i)
-	}
-	for i, element := range after {
-		if twins := places[string(element.raw())]; len(twins) > 0 && element.IsKnown() {
-			places[string(element.raw())] = twins[1:]
-			before[twins[0]], after[i] = Value{}, Value{}
+// elementKeys returns text that is equal for elements that are written and marked alike.
+func elementKeys(elements []Value) []string {
+	keys := make([]string, len(elements))
+	for i, v := range elements {
+		keys[i] = string(v.raw())
+		if v.doc.touches(v.sensitive) {
+			keys[i] += " sensitive " + string(v.doc.bytes(v.sensitive))
+		}
+		if !v.IsKnown() {
+			keys[i] += " unknown"
 		}
 	}
+	return keys
 }

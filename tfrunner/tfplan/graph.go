@@ -70,7 +70,7 @@ func (p *Plan) instances(yield func(tfgraph.Instance) bool) {
 	for _, c := range p.resources {
 		a := c.Address
 		a.Module, a.Key = p.doc.secrets.maskModule(a.Module), p.doc.secrets.maskKey(a.Key)
-		if !yield(tfgraph.Instance{Address: a, Action: string(c.Action), Deposed: c.Deposed}) {
+		if !yield(tfgraph.Instance{Address: a, Action: c.actionWord(), Deposed: c.Deposed}) {
 			return
 		}
 	}

@@ -118,7 +118,11 @@ func TestGraphHoldsEveryObjectOfThePlan(t *testing.T) {
 		recorded.Plans(t, name, func(t *testing.T, p *tfplan.Plan) {
 			var want, got []string
 			for _, c := range p.Resources() {
-				want = append(want, fmt.Sprint(c.Name(), " ", c.Action))
+				if c.Skipped {
+					want = append(want, c.Name()+" not-planned")
+				} else {
+					want = append(want, fmt.Sprint(c.Name(), " ", c.Action))
+				}
 			}
 			g, err := p.Graph()
 			require.NoError(t, err)

@@ -126,3 +126,10 @@ func (d *document) eachTrait(path trait, s span, visit func(trait)) {
 		}
 	}
 }
+
+func elementAt(list []Value, i int) Value {
+	if i < len(list) {
+		return list[i]
+	}
+	return Value{}
+}

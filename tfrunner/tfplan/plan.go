@@ -79,6 +79,9 @@ func withoutNoOps(changes []*Change) []*Change {
 // Mask returns text with the plan's secrets replaced by "(sensitive)".
 func (p *Plan) Mask(text string) string { return p.parsed().doc.secrets.mask(text) }
 
+// MaskError is [Plan.Mask] for the text of an error. [errors.Is] and [errors.As] still find its causes.
+func (p *Plan) MaskError(err error) error { return p.maskError(err) }
+
 // JSON returns the text that was parsed, as UTF-8, with its secrets in clear.
 func (p *Plan) JSON() []byte { return bytes.Clone(p.parsed().doc.text) }
 
@@ -95,12 +98,19 @@ func (p *Plan) Raw() (*tfjson.Plan, error) {
 	return raw, nil
 }
 
-// String returns the line of [Summary.String].
+// String returns the line of [Summary.String]. For an errored plan it starts with "planning failed".
 func (p *Plan) String() string {
 	if p.IsState() {
 		return fmt.Sprintf("state of %d resources", len(p.resources))
 	}
-	return p.Summary().String()
+	switch summary := p.Summary(); {
+	case p == nil || !p.Errored:
+		return summary.String()
+	case summary == Summary{}:
+		return "planning failed"
+	default:
+		return "planning failed; so far " + summary.String()
+	}
 }
 
 // Format prints the text of String for every verb, so that none shows a secret.

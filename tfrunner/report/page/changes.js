@@ -7,14 +7,28 @@ const number = (n) => n.toLocaleString("en");
 function el(tag, className, ...children) {
   const element = document.createElement(tag);
   if (className) element.className = className;
-  element.append(...children);
+  for (const child of children.flat()) element.append(child);
   return element;
 }
 
+// breakable lets a narrow screen break a name between its steps, rather than inside one.
+const breakable = (name) => name.split(/(?<=\.)|(?=\[)/).flatMap((step, i) => (i ? [el("wbr"), step] : step));
+
 function link(text, change) {
-  const button = el("button", "link", text);
+  const button = el("button", "link", breakable(text));
   button.onclick = () => go(change);
   return button;
+}
+
+// details builds its content when it is first opened, and remembers in item whether it is open.
+function details(className, summary, item, open, build) {
+  const element = el("details", className, summary);
+  const fill = () => element.open && element.children.length === 1 && element.append(build());
+  element.open = item.open ?? open;
+  summary.onclick = () => (item.open = !element.open);
+  element.ontoggle = fill;
+  fill();
+  return element;
 }
 
 const rows = JSON.parse(byId("data").textContent);
@@ -22,88 +36,93 @@ const pageSize = 200;
 let matching = [];
 let shown = 0;
 
-function matches(row, words) {
-  if (words.length === 0) return true;
-  row.text ??= [row.name, row.what, ...row.diff.flatMap((d) => [d.p, d.b, d.a])].join("\n").toLowerCase();
-  return words.every((word) => row.text.includes(word));
+// The words of the summary line, which Terraform's actions do not use.
+const summaryWords = {
+  destroy: (row) => row.destroys,
+  add: (row) => !row.section && ["create", "replace", "forget-and-create"].includes(row.action),
+  change: (row) => !row.section && row.action === "update",
+};
+
+const textsOf = (item) => [item.p, item.n, item.b?.join(""), item.a?.join(""), item.t?.join(""), ...(item.l ?? []).flatMap(textsOf)];
+
+function matches(row, word) {
+  if (Object.hasOwn(summaryWords, word)) return summaryWords[word](row);
+  row.text ??= [row.plan, row.name, row.action, row.what, ...row.diff.flatMap(textsOf)]
+    .filter((text) => typeof text === "string").join("\n").toLowerCase();
+  return row.text.includes(word);
 }
 
-// filterRows keeps the rows of a block, if one is named exactly, or else those that hold every word.
-function filterRows({ filter, action }) {
+// filterRows keeps the rows of a block, if one is named exactly, or else those that match every word.
+function filterRows({ filter, action, plan }) {
   const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
   const exact = rows.some((row) => row.block === filter);
   return rows.filter((row) =>
-    (!action || (row.action === action && !row.section)) && (exact ? row.block === filter : matches(row, words)));
+    (!plan || row.plan === plan) && (!action || (row.action === action && !row.section)) && (!row.quiet || filter) &&
+    (exact ? row.block === filter : words.every((word) => matches(row, word))));
 }
 
-function showChanges(state) {
+// showChanges lists what the state selects, at least as far as the row with the given number.
+function showChanges(state, atLeast = 0) {
   matching = filterRows(state);
   shown = 0;
   byId("rows").replaceChildren();
-  showMore();
+  byId("clear").hidden = !(state.filter || state.action || state.plan);
+  do showMore(); while (shown < Math.min(atLeast, matching.length));
 }
+
+const headingOf = (row) => [row?.plan, row?.section].filter(Boolean).join(": ");
 
 function showMore() {
   for (const end = Math.min(shown + pageSize, matching.length); shown < end; shown++) {
     const row = matching[shown];
-    if (row.section && row.section !== matching[shown - 1]?.section) byId("rows").append(el("h2", "", row.section));
-    byId("rows").append(rowElement(row, matching.length <= 3 || (matching.length <= 30 && compares(row))));
+    if (headingOf(row) !== headingOf(matching[shown - 1])) byId("rows").append(el("h2", "", headingOf(row)));
+    byId("rows").append(rowElement(row, !row.quiet && (matching.length <= 3 || (matching.length <= 30 && row.action !== "delete"))));
   }
   byId("more").hidden = shown === matching.length;
   byId("shown").textContent =
-    rows.length === 0 ? "No changes." :
-    matching.length === 0 ? "Nothing matches." :
-    `Showing ${number(shown)} of ${number(matching.length)}`;
+    matching.length > 0 ? `Showing ${number(shown)} of ${number(matching.length)}` :
+    byId("clear").hidden ? "No changes to list." : "Nothing matches.";
 }
 
-const compares = (row) => row.diff.some((d) => d.b) && row.diff.some((d) => d.a);
-
 function rowElement(row, open) {
-  const summary = el("summary", "", el("span", "symbol", row.symbol), el("span", "address", row.name), el("span", "what", row.what));
-  const details = el("details", row.action, summary);
-  details.ontoggle = () => {
-    if (details.open && details.children.length === 1) details.append(rowBody(row));
-  };
-  details.open = open;
-  details.ontoggle();
-  return details;
+  const summary = el("summary", "", el("span", "symbol", row.symbol), el("span", "address", breakable(row.name)), el("span", "what", row.what));
+  return details(row.action, summary, row, open, () => rowBody(row));
 }
 
 function rowBody(row) {
-  const body = el("div", "body", row.diff.length ? attributeTable(row) : el("p", "muted", "No attribute changes."));
+  const nothing = row.action === "not-planned" ? "Terraform did not plan this object, so it may have changes to come." : "No attribute changes.";
+  const body = el("div", "body", row.diff.length ? row.diff.map(attribute) : el("p", "muted", nothing));
   if (row.block && byId("picture")) body.append(link("Show in the graph", { view: "graph", block: row.block }));
   return body;
 }
 
-function attributeTable(row) {
-  const both = compares(row);
-  const table = el("table");
-  if (both) table.append(el("thead", "", el("tr", "", ...["Attribute", "Before", "After"].map((name) => el("th", "", name)))));
-  for (const d of row.diff) {
-    const name = el("th", "", d.p, d.f ? el("b", "", "forces replacement") : "");
-    const [before, after] = [readable(d.b), readable(d.a)];
-    const cells = both ? [valueCell(before, after, "delete"), valueCell(after, before, "create")] : [valueCell(before || after)];
-    table.append(el("tr", "", name, ...cells));
-  }
-  return table;
+const opClasses = { "+": "create", "-": "delete", "~": "update", " ": "no-op" };
+
+function attribute({ o: op, p: path, b: before, a: after, n: note, l: lines }) {
+  const both = before && after;
+  const compared = both && !standsIn(before) && !standsIn(after);
+  const values = [before && value(before, compared && "delete"), both && " → ", after && value(after, compared && "create")];
+  return el("div", `attribute ${opClasses[op]}`,
+    el("span", "sign", op),
+    el("span", "path", breakable(path)),
+    el("span", "value", values.filter(Boolean), note ? [" ", el("b", "", note)] : []),
+    lines ? el("div", "lines", lines.map(line)) : []);
 }
 
-// readable breaks a quoted string at its line ends.
-const readable = (value = "") => (value.startsWith('"') ? value.replace(/\\./g, (escape) => (escape === "\\n" ? "\n" : escape)) : value);
+// standsIn reports whether a value is only a placeholder, such as (sensitive) or (known after apply).
+const standsIn = (parts) => /^(\([a-z ]+\)|…)$/.test(parts.join(""));
 
-// valueCell marks the stretch of text in which it differs from other, in whole words.
-function valueCell(text, other, action) {
-  const standsIn = /^\([a-z ]+\)$/; // (sensitive) or (known after apply)
-  if (standsIn.test(text)) return el("td", "", el("i", "", text));
-  if (!action || standsIn.test(other)) return el("td", "", el("div", "", text));
-  const [own, others] = [text, other].map((t) => t.match(/[\p{L}\p{N}_]+|[^]/gu) ?? []);
-  const most = Math.min(own.length, others.length);
-  let start = 0;
-  let end = 0;
-  while (start < most && own[start] === others[start]) start++;
-  while (start + end < most && own.at(-1 - end) === others.at(-1 - end)) end++;
-  const part = (from, to) => own.slice(from, to).join("");
-  return el("td", "", el("div", "", part(0, start), el("mark", action, part(start, own.length - end)), part(own.length - end)));
+// value shows a short value. On one side of a change, what differs is marked in the colour of action.
+function value(parts, action) {
+  if (standsIn(parts)) return el("i", "", parts.join(""));
+  return el("span", action, marked(action && parts.length === 1 ? ["", ...parts] : parts));
+}
+
+const marked = (parts) => parts.map((part, i) => (i % 2 && part ? el("mark", "", part) : part));
+
+function line(item) {
+  if (item.l) return details("fold", el("summary", "", item.t), item, false, () => el("div", "", item.l.map(line)));
+  return el("div", `line ${opClasses[item.o]}`, el("span", "number", item.n ?? ""), el("span", "sign", item.o), el("span", "text", marked(item.t)));
 }
 
 byId("more").onclick = showMore;

@@ -3,12 +3,16 @@
 const canvas = byId("canvas");
 const panelLimit = 200;
 let svg, blocks, parts, scale;
+let order; // the blocks column by column, as the up and down keys visit them
+let current; // the one block that Tab stops at
 let lit = [];
 
 function loadGraph() {
   svg = byId("picture").content.firstElementChild;
   const list = [...svg.querySelectorAll(".block")].map((element) => {
     const [x, y] = element.getAttribute("transform").match(/\d+/g).map(Number);
+    element.setAttribute("role", "button");
+    element.setAttribute("tabindex", -1);
     return { element, name: element.firstChild.textContent, needs: [], neededBy: [], left: x, right: x, top: y, bottom: y };
   });
   const edges = [...svg.querySelectorAll(".edge")].map((element) => {
@@ -18,11 +22,15 @@ function loadGraph() {
     return { element, left: to.left, right: from.left, top: Math.min(from.top, to.top), bottom: Math.max(from.top, to.top) };
   });
   blocks = new Map(list.map((block) => [block.name, block]));
+  order = list.toSorted((a, b) => a.left - b.left || a.top - b.top);
   parts = [...list, ...edges];
   for (const part of parts) part.layer = part.element.parentNode;
   for (const layer of new Set(parts.map((part) => part.layer))) layer.replaceChildren();
+  svg.setAttribute("role", "group"); // an image would hide its blocks from a screen reader
   canvas.append(svg);
+  if (order.length) makeCurrent(order[0]);
   zoomTo(Math.max(0.75, fittingScale()));
+  canvas.scrollTo(0, 0);
   listenToCanvas();
 }
 
@@ -32,18 +40,21 @@ function drawNearby() {
   const [left, top] = [canvas.scrollLeft / scale - margin, canvas.scrollTop / scale - margin];
   const [right, bottom] = [left + innerWidth / scale + 2 * margin, top + innerHeight / scale + 2 * margin];
   for (const part of parts) {
-    const near = part.right > left && part.left < right && part.bottom > top && part.top < bottom;
+    const near = part === current || (part.right > left && part.left < right && part.bottom > top && part.top < bottom);
     if (near && !part.near) part.layer.append(part.element);
     if (!near && part.near) part.element.remove();
     part.near = near;
   }
 }
 
-const fittingScale = () => Math.min(1, (canvas.clientWidth - 16) / svg.viewBox.baseVal.width);
+function fittingScale() {
+  const { width, height } = svg.viewBox.baseVal;
+  return Math.min(1, (canvas.offsetWidth - 16) / width, (canvas.offsetHeight - 16) / height);
+}
 
 // zoomTo keeps the middle of the view where it is.
 function zoomTo(next) {
-  next = Math.min(2, Math.max(0.02, next));
+  next = Math.min(2, Math.max(Math.min(0.02, fittingScale()), next));
   const growth = next / (scale ?? next);
   const [x, y] = [canvas.scrollLeft + canvas.clientWidth / 2, canvas.scrollTop + canvas.clientHeight / 2];
   scale = next;
@@ -65,9 +76,50 @@ function listenToCanvas() {
   canvas.onclick = (event) => {
     if (dragged < 5) go({ block: event.target.closest(".block")?.firstChild.textContent ?? "" });
   };
+  canvas.onkeydown = moveByKey;
+  document.onkeydown = (event) => {
+    if (event.key !== "Escape" || state.view !== "graph" || !state.block) return;
+    if (byId("panel").contains(document.activeElement)) current.element.focus();
+    go({ block: "" });
+  };
   for (const button of document.querySelectorAll("[data-zoom]")) {
-    button.onclick = () => zoomTo(button.dataset.zoom === "fit" ? fittingScale() : scale * button.dataset.zoom);
+    button.onclick = () => {
+      zoomTo(button.dataset.zoom === "fit" ? fittingScale() : scale * button.dataset.zoom);
+      if (button.dataset.zoom === "fit") canvas.scrollIntoView({ block: "nearest" });
+    };
   }
+}
+
+function makeCurrent(block) {
+  current?.element.setAttribute("tabindex", -1);
+  current = block;
+  block.element.setAttribute("tabindex", 0);
+}
+
+function moveByKey(event) {
+  if (!current || event.altKey || event.ctrlKey || event.metaKey) return;
+  const index = order.indexOf(current);
+  const next = {
+    ArrowDown: () => order[index + 1],
+    ArrowUp: () => order[index - 1],
+    ArrowLeft: () => nearestInColumn(order.findLast((block) => block.left < current.left)),
+    ArrowRight: () => nearestInColumn(order.find((block) => block.left > current.left)),
+    Home: () => order[0],
+    End: () => order.at(-1),
+    Enter: () => current,
+    " ": () => current,
+  }[event.key];
+  if (!next) return;
+  event.preventDefault();
+  reveal(next() ?? current);
+  current.element.focus({ preventScroll: true });
+  if (event.key === "Enter" || event.key === " ") go({ block: current.name });
+}
+
+// nearestInColumn returns the block in the column of member that is most level with the current one.
+function nearestInColumn(member) {
+  const distance = (block) => Math.abs(block.top - current.top);
+  return order.filter((block) => block.left === member?.left).reduce((a, b) => (distance(b) < distance(a) ? b : a), member);
 }
 
 function showGraph(state) {
@@ -75,7 +127,7 @@ function showGraph(state) {
   if (!svg) loadGraph();
   for (const element of lit) element.classList.remove("lit", "picked");
   const picked = blocks.get(state.block);
-  const narrowed = Boolean(picked || state.filter || state.action);
+  const narrowed = Boolean(picked || state.filter || state.action || state.plan);
   const found = picked ? [picked] : narrowed ? filterBlocks(state) : [];
   const links = picked ? [...picked.needs, ...picked.neededBy] : [];
 
@@ -83,8 +135,10 @@ function showGraph(state) {
   for (const element of lit) element.classList.add("lit");
   picked?.element.classList.add("picked");
   svg.classList.toggle("narrowed", narrowed);
+  const focusInPanel = byId("panel").contains(document.activeElement);
   byId("panel").replaceChildren(...(picked ? describeBlock(picked) : narrowed ? blockList("Matching blocks", found.map((block) => ({ block }))) : overview()));
   if (found.length) reveal(found[0]);
+  if (focusInPanel) current.element.focus({ preventScroll: true }); // the link that had it is gone
   drawNearby();
 }
 
@@ -92,30 +146,36 @@ function showGraph(state) {
 function filterBlocks(state) {
   const changed = new Set(filterRows(state).map((row) => row.block));
   const filter = state.filter.toLowerCase();
-  return [...blocks.values()].filter((block) => changed.has(block.name) || (!state.action && block.name.toLowerCase().includes(filter)));
+  const prefix = state.plan ? `${state.plan}: ` : "";
+  return order.filter((block) => changed.has(block.name) ||
+    (!state.action && block.name.startsWith(prefix) && block.name.toLowerCase().includes(filter)));
 }
 
+// reveal makes a block the current one, and scrolls it into view.
 function reveal(block) {
-  block.layer.append(block.element); // so that it can be measured
+  makeCurrent(block);
+  if (!block.near) block.layer.append(block.element); // so that it can be measured
   block.near = true;
   const [box, view] = [block.element.getBoundingClientRect(), canvas.getBoundingClientRect()];
-  if (box.left >= view.left && box.right <= view.right && box.top >= view.top && box.bottom <= Math.min(view.bottom, innerHeight)) return;
+  const top = Math.max(view.top, nav.getBoundingClientRect().bottom);
+  if (box.left >= view.left && box.right <= view.right && box.top >= top && box.bottom <= Math.min(view.bottom, innerHeight)) return;
   canvas.scrollBy((box.left + box.right - view.left - view.right) / 2, (box.top + box.bottom - view.top - view.bottom) / 2);
-  canvas.parentElement.scrollIntoView({ block: "nearest" });
+  canvas.scrollIntoView({ block: "nearest" });
 }
 
 function overview() {
   return [
     el("h2", "", `${number(blocks.size)} ${blocks.size === 1 ? "block" : "blocks"}`),
     el("p", "muted", "Each block stands to the right of what it depends on. Click one to follow its dependencies, or filter to find it. Drag to move around."),
+    el("p", "muted", "By keyboard: Tab to a block, the arrow keys to move, Enter to select and Escape to deselect."),
   ];
 }
 
 function describeBlock(block) {
   return [
-    el("h2", "", block.name),
+    el("h2", "", breakable(block.name)),
     el("p", "muted", block.element.querySelector(".tally").textContent),
-    rows.some((row) => row.block === block.name) ? link("Show its changes", { view: "changes", filter: block.name, action: "" }) : "",
+    rows.some((row) => row.block === block.name && !row.quiet) ? link("Show its changes", { view: "changes", filter: block.name, action: "", plan: "" }) : "",
     ...blockList("Depends on", block.needs),
     ...blockList("Needed by", block.neededBy),
   ];

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="shop" tests="3" failures="2">
+<testsuites name="shop" tests="3" failures="2" errors="0">
   <testsuite name="shop checks" tests="2" failures="1" errors="0" skipped="0">
     <testcase name="the network stays" classname="shop checks"></testcase>
     <testcase name="the queue stays" classname="shop checks">

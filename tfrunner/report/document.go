@@ -1,0 +1,194 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+)
+
+const (
+	headingOutputs    = "Outputs"
+	headingDrift      = "Changed outside Terraform"
+	headingMoves      = "Moved blocks would keep these objects"
+	headingChecks     = "Checks"
+	headingConditions = "Conditions in the configuration"
+	headingPlans      = "Plans"
+)
+
+// A document is what every format has to say about a [Set]. Its text is masked, but not yet escaped.
+type document struct {
+	title  string // as given, so it may be empty
+	plans  []*planView
+	checks []verdict // those that belong to no single plan
+}
+
+// A planView is one plan of a document.
+type planView struct {
+	*tfplan.Plan
+	name       string // "" if the plan is alone
+	missing    bool   // there is no plan, only the reason why
+	failed     bool   // planning did
+	gated      bool
+	changes    []*tfplan.Change // the gravest first
+	checks     []verdict
+	conditions []verdict
+	guesses    []guess
+}
+
+func newDocument(s *Set) (*document, error) {
+	if len(s.Reports) == 0 || slices.ContainsFunc(s.Reports, func(r *Report) bool { return r.Plan == nil && r.PlanErr == nil }) {
+		return nil, errors.New("it has no plan")
+	}
+	doc := &document{title: s.mask(s.Title), checks: verdicts(s.Results, s.mask)}
+	for i, name := range s.names() {
+		r := s.Reports[i]
+		p := &planView{
+			Plan: cmp.Or(r.Plan, new(tfplan.Plan)), name: name, missing: r.Plan == nil,
+			failed: r.planningErr() != nil, gated: len(r.Results)+len(s.Results) > 0, guesses: guesses(r.Plan),
+			changes: gravestFirst(r.Plan.Changes()), checks: verdicts(r.results(), r.Plan.Mask), conditions: conditions(r.Plan),
+		}
+		for i := range p.checks {
+			p.checks[i].plan = name
+		}
+		for i := range p.conditions {
+			p.conditions[i].plan = name
+		}
+		doc.plans = append(doc.plans, p)
+	}
+	if p := doc.plans[0]; doc.single() {
+		doc.title = cmp.Or(doc.title, p.Mask(s.Reports[0].Title))
+		p.checks, doc.checks = append(p.checks, doc.checks...), nil
+	}
+	return doc, nil
+}
+
+func (doc *document) single() bool { return len(doc.plans) == 1 }
+
+func (doc *document) heading() string {
+	if doc.single() {
+		return cmp.Or(doc.title, "Plan")
+	}
+	return cmp.Or(doc.title, headingPlans)
+}
+
+// summary returns the line that follows the heading.
+func (doc *document) summary() string {
+	if doc.single() {
+		return doc.plans[0].summary()
+	}
+	plans := console.Count(len(doc.plans), "plan")
+	if failed := doc.count(func(p *planView) bool { return p.failed }); failed > 0 {
+		text := "planning failed for " + console.Number(failed) + " of " + plans
+		if total := doc.total(); total != (tfplan.Summary{}) {
+			text += "; so far " + total.String()
+		}
+		return text
+	}
+	return doc.total().String() + " in " + plans
+}
+
+func (doc *document) total() tfplan.Summary {
+	var total tfplan.Summary
+	for _, p := range doc.plans {
+		s := p.Summary()
+		total.Add += s.Add
+		total.Change += s.Change
+		total.Destroy += s.Destroy
+		total.Replace += s.Replace
+		total.Import += s.Import
+		total.Move += s.Move
+		total.Forget += s.Forget
+		total.Read += s.Read
+		total.Invoke += s.Invoke
+		total.Outputs += s.Outputs
+	}
+	return total
+}
+
+func (doc *document) count(which func(*planView) bool) int {
+	return len(filter(doc.plans, which))
+}
+
+// caveats returns why the plans do not tell the whole story.
+func (doc *document) caveats() []string {
+	partial := ""
+	if doc.single() {
+		partial = doc.plans[0].caveat()
+	} else if n := doc.count(func(p *planView) bool { return p.Incomplete && !p.failed }); n > 0 {
+		partial = fmt.Sprintf("Incomplete: %s of these plans. Such a plan %s", console.Number(n), whyIncomplete)
+	}
+	return filter([]string{partial, doc.guessCaveat()}, func(caveat string) bool { return caveat != "" })
+}
+
+const whyIncomplete = "is targeted, only refreshes, or defers changes to a later plan."
+
+func (p *planView) caveat() string {
+	switch {
+	case p.missing:
+		return "Planning failed, so there is no plan."
+	case p.failed:
+		return "Planning failed, so this plan is partial and cannot be applied."
+	case p.Incomplete:
+		return "This plan is incomplete: it " + whyIncomplete
+	}
+	return ""
+}
+
+func (p *planView) summary() string {
+	if p.failed && !p.Errored {
+		errored := *p.Plan
+		errored.Errored = true
+		return errored.String()
+	}
+	return p.String()
+}
+
+// status returns a plan's line in a list of plans, after its name.
+func (p *planView) status() string {
+	notes := []string{p.summary()}
+	if p.Incomplete && !p.failed {
+		notes = append(notes, "incomplete")
+	}
+	if o := p.outcome(); !p.failed && (o.level == levelFailed || len(p.warnings()) > 0) {
+		notes = append(notes, strings.ToLower(o.text))
+	}
+	return strings.Join(notes, "; ")
+}
+
+// quiet reports whether a reviewer has nothing to look at in the plan.
+func (p *planView) quiet() bool {
+	return p.Summary() == tfplan.Summary{} && !p.Incomplete && len(failures(p.checks))+len(p.warnings())+len(p.guesses)+len(p.Drift()) == 0
+}
+
+// byUrgency returns the plans that failed, then those that destroy, then the other ones with news, then the rest.
+func (doc *document) byUrgency() []*planView {
+	var groups [4][]*planView
+	for _, p := range doc.plans {
+		i := slices.Index([]bool{len(failures(p.checks)) > 0, p.Summary().Destroy > 0, !p.quiet(), true}, true)
+		groups[i] = append(groups[i], p)
+	}
+	return slices.Concat(groups[:]...)
+}
+
+// qualify puts the name of a plan, if it has one, before the name of something in it.
+func qualify(plan, name string) string {
+	if plan == "" {
+		return name
+	}
+	return plan + ": " + name
+}
+
+func filter[T any](items []T, keep func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}

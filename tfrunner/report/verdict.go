@@ -1,0 +1,140 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+)
+
+// A verdict is a [Result], or the outcome of a condition in the configuration.
+type verdict struct {
+	Name    string        `json:"name"`
+	Status  tfplan.Status `json:"status"`
+	Message string        `json:"message,omitempty"`
+
+	plan     string // its name, if there are several
+	passedIn int    // the number of plans, if it stands for several
+}
+
+func verdicts(results []Result, mask func(string) string) []verdict {
+	var verdicts []verdict
+	for _, result := range results {
+		v := verdict{Name: mask(result.Name), Status: tfplan.StatusPass}
+		if result.Err != nil {
+			v.Status, v.Message = tfplan.StatusFail, mask(result.Err.Error())
+		}
+		verdicts = append(verdicts, v)
+	}
+	return verdicts
+}
+
+func conditions(plan *tfplan.Plan) []verdict {
+	var verdicts []verdict
+	for _, result := range plan.CheckResults() {
+		verdicts = append(verdicts, verdict{Name: result.Address, Status: result.Status, Message: strings.Join(result.Problems, "\n")})
+	}
+	return verdicts
+}
+
+func (v verdict) failed() bool {
+	return v.Status != tfplan.StatusPass && v.Status != tfplan.StatusUnknown
+}
+
+// stopsPlanning reports whether v is a failed condition that is not a check block, which only warns.
+func (v verdict) stopsPlanning() bool {
+	steps := strings.Split(v.Name, ".")
+	return v.failed() && (len(steps) < 2 || steps[len(steps)-2] != "check")
+}
+
+// label names the verdict in a list that covers every plan.
+func (v verdict) label() string {
+	if v.passedIn > 0 {
+		return v.Name + " (" + console.Count(v.passedIn, "plan") + ")"
+	}
+	return qualify(v.plan, v.Name)
+}
+
+func failures(verdicts []verdict) []verdict { return filter(verdicts, verdict.failed) }
+
+// warnings returns the failed conditions, except those that are given as the cause of a failed plan.
+func (p *planView) warnings() []verdict {
+	return filter(p.conditions, func(v verdict) bool { return v.failed() && (!p.Errored || !v.stopsPlanning()) })
+}
+
+func (doc *document) warnings() []verdict {
+	var all []verdict
+	for _, p := range doc.plans {
+		all = append(all, p.warnings()...)
+	}
+	return all
+}
+
+// allChecks returns the checks of every plan. One that passed in several plans is listed once.
+func (doc *document) allChecks() (failed, passed []verdict) {
+	places := map[string]int{}
+	for _, p := range doc.plans {
+		for _, v := range p.checks {
+			place, seen := places[v.Name]
+			switch {
+			case v.failed():
+				failed = append(failed, v)
+			case doc.single():
+				passed = append(passed, v)
+			case seen:
+				passed[place].passedIn++
+			default:
+				v.passedIn, places[v.Name] = 1, len(passed)
+				passed = append(passed, v)
+			}
+		}
+	}
+	return slices.Concat(failures(doc.checks), failed), slices.Concat(passed, slices.DeleteFunc(slices.Clone(doc.checks), verdict.failed))
+}
+
+// An outcome says in a few words how the gate ended.
+type outcome struct {
+	level level
+	text  string
+}
+
+const noGate = "No gate: nothing was checked"
+
+type level string
+
+const (
+	levelFailed  level = "failed"
+	levelWarning level = "warning"
+	levelNoGate  level = "no-gate"
+	levelPassed  level = "passed"
+)
+
+func (p *planView) outcome() outcome { return (&document{plans: []*planView{p}}).outcome() }
+
+func (doc *document) outcome() outcome {
+	failed, _ := doc.allChecks()
+	switch {
+	case doc.single() && doc.plans[0].failed:
+		return outcome{levelFailed, "Planning failed"}
+	case len(failed) > 0:
+		return outcome{levelFailed, console.Count(len(failed), "check") + " failed"}
+	}
+
+	var doubts []string
+	if n := len(doc.warnings()); n > 0 {
+		doubts = append(doubts, console.Count(n, "condition")+" in the configuration failed")
+	}
+	ungated := doc.count(func(p *planView) bool { return !p.gated })
+	switch {
+	case ungated == len(doc.plans) && len(doubts) > 0:
+		return outcome{levelWarning, "No gate, and " + doubts[0]}
+	case ungated == len(doc.plans):
+		return outcome{levelNoGate, noGate}
+	case ungated > 0:
+		doubts = append(doubts, "there is no gate on "+console.Count(ungated, "plan"))
+	case len(doubts) == 0:
+		return outcome{levelPassed, "All checks passed"}
+	}
+	return outcome{levelWarning, "The gate passed, but " + strings.Join(doubts, ", and ")}
+}
