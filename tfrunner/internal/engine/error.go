@@ -20,7 +20,6 @@ type Diagnostic struct {
 	Range    struct {
 		Filename string   `json:"filename"`
 		Start    Position `json:"start"`
-		End      Position `json:"end"`
 	} `json:"range"`
 }
 

@@ -24,11 +24,11 @@ type link func(ctx context.Context, c call, next handler) (wire.Message, error)
 
 // chain returns the handler of Terraform's calls. Each passes through the links in order, until one answers.
 func (p *proxy) chain() handler {
-	links := []link{p.answerSchemas}
+	links := []link{p.answerSchemas, p.learnSecrets}
 	if p.mock != nil {
 		links = append(links, p.answerMocked)
 	}
-	links = append(links, p.answerValidation)
+	links = append(links, p.guardFiles, p.answerValidation)
 
 	h := p.forward
 	for _, step := range slices.Backward(links) {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/guard"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/mock"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
@@ -25,6 +26,7 @@ const reattachVariable = "TF_REATTACH_PROVIDERS"
 // Options describe the providers of one runner.
 type Options struct {
 	Dir       string            // Terraform's working directory
+	CopyDir   string            // holds a sandbox's copy, outside which no file may be overwritten
 	Env       map[string]string // Terraform's whole environment
 	SocketDir string            // exists, has mode 0700 and a short path
 	Tofu      bool
@@ -171,6 +173,9 @@ func (h *Host) open(ctx context.Context, p *proxy, m *Mock, socket string) error
 		return err
 	}
 	p.note, p.pool.reuse = h.note, h.options.reusable(p.address)
+	if h.options.CopyDir != "" && m == nil {
+		p.files = &guard.Files{Top: h.options.CopyDir, Dir: h.options.Dir}
+	}
 	if m != nil {
 		if p.mock, err = mock.New(p.types, m.Stubs); err != nil {
 			return err

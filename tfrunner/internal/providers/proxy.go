@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"sync"
 	"sync/atomic"
 
 	"google.golang.org/grpc"
@@ -11,6 +12,7 @@ import (
 	"google.golang.org/grpc/stats"
 	"google.golang.org/grpc/status"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/guard"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/mock"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
@@ -23,6 +25,8 @@ type proxy struct {
 	pool      *pool
 	validator validator
 	mock      *mock.Provider // nil for a real provider
+	files     *guard.Files   // nil outside a sandbox
+	secrets   sync.Map       // those that are in a report already
 
 	types     *schema.Provider // whole
 	schemas   diskCache

@@ -5,6 +5,7 @@ import "fmt"
 // A Report is what the proxies have learned since the last one. It is plain data, since it may go to another process.
 type Report struct {
 	Crashes []Crash
+	Secrets []string // the values that schemas mark as sensitive, each reported once
 }
 
 // A Crash is the death of a provider, or a panic in one that is served.
@@ -18,6 +19,7 @@ func (c Crash) Error() string { return fmt.Sprintf("provider %s crashed:\n%s", c
 // Add joins another report to r.
 func (r *Report) Add(more Report) {
 	r.Crashes = append(r.Crashes, more.Crashes...)
+	r.Secrets = append(r.Secrets, more.Secrets...)
 }
 
 // Report returns what has been learned since the last call. A nil host has learned nothing.

@@ -42,13 +42,19 @@ const (
 )
 
 // Add makes secret one of the values to hide, in each of the spellings that programs commonly give it.
+// If it is structured, as JSON, YAML or a connection string is, each value within it is hidden too.
 func (m *Masker) Add(secret string) {
-	secret = strings.TrimSpace(secret)
-	if secret == "" {
-		return
-	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.add(secret, 0)
+}
+
+func (m *Masker) add(secret string, nesting int) {
+	secret = strings.TrimSpace(secret)
+	common := len(secret) < minWord || secret == "true" || secret == "false" || secret == "null"
+	if secret == "" || common && nesting > 0 {
+		return
+	}
 	if m.forms == nil {
 		m.added, m.lengths, m.forms = map[uint64]bool{}, map[head][]int{}, map[fingerprint]extent{}
 		m.index(Mark, whole) // it replaces itself, so that masking twice cannot mask a part of it
@@ -59,12 +65,17 @@ func (m *Masker) Add(secret string) {
 	}
 	m.added[id] = true
 
-	if len(secret) < minWord || secret == "true" || secret == "false" || secret == "null" {
+	if common {
 		m.index(`"`+secret+`"`, insideQuotes)
 		return
 	}
 	for _, form := range spellings(secret) {
 		m.index(form, whole)
+	}
+	if nesting < maxNesting {
+		for _, part := range parts(secret) {
+			m.add(part, nesting+1)
+		}
 	}
 }
 

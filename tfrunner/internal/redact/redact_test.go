@@ -116,3 +116,19 @@ func BenchmarkMask(b *testing.B) {
 		})
 	}
 }
+
+func TestPartsOfAStructuredSecret(t *testing.T) {
+	for name, secret := range map[string]string{
+		"JSON":              `{"login": {"keys": ["s3cr\u0033t"], "tls": true}}`,
+		"JSON within JSON":  `{"login": "{\"keys\": \"s3cr3t\"}"}`,
+		"YAML":              "login:\r\n  - keys: s3cr3t\r\n    tls: true\r\n",
+		"an env file":       "keys=\"s3cr3t\"\ntls=true\n",
+		"connection string": "login=x;keys=s3cr3t;tls=true",
+		"a URL":             "postgres://login:s3cr%33t@host/keys",
+		"base64 of JSON":    "eyJrZXlzIjoiczNjcjN0In0=",
+	} {
+		var m redact.Masker
+		m.Add(secret)
+		assert.Equal(t, `login keys "true" (sensitive)`, m.Mask(`login keys "true" s3cr3t`), name)
+	}
+}

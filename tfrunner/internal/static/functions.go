@@ -43,7 +43,11 @@ func functions(dir string) map[string]function.Function {
 		"pathexpand": path(func(path string) string { return ExpandHome(path, home) }),
 		"file":       read(func(data []byte) string { return string(data) }),
 		"filebase64": read(base64.StdEncoding.EncodeToString),
-		"sensitive":  identity, "nonsensitive": identity,
+		"sensitive":  ofAny(func(v cty.Value) cty.Value { return v.Mark(secret) }),
+		"nonsensitive": ofAny(func(v cty.Value) cty.Value {
+			v, _ = v.Unmark()
+			return v
+		}),
 	})
 	return all
 }
@@ -67,8 +71,10 @@ func ofString(f func(string) (string, error)) function.Function {
 	})
 }
 
-var identity = function.New(&function.Spec{
-	Params: []function.Parameter{{Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true}},
-	Type:   func(args []cty.Value) (cty.Type, error) { return args[0].Type(), nil },
-	Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return args[0], nil },
-})
+func ofAny(f func(cty.Value) cty.Value) function.Function {
+	return function.New(&function.Spec{
+		Params: []function.Parameter{{Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true}},
+		Type:   func(args []cty.Value) (cty.Type, error) { return args[0].Type(), nil },
+		Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return f(args[0]), nil },
+	})
+}

@@ -1,5 +1,6 @@
 // Package static works out the values that a module has before Terraform runs: those made
 // of literals, variables, locals, paths and files. Every other value is unknown.
+// What is sensitive or ephemeral carries a mark, as it does in Terraform.
 package static
 
 import (
@@ -126,7 +127,9 @@ func (s *Scope) Named(kind, name string) cty.Value {
 	if _, started := s.values[key]; !started {
 		s.values[key] = cty.DynamicVal // ends a cycle
 		if kind == "var" {
-			s.values[key] = s.variable(name)
+			if s.values[key] = s.variable(name); IsSecret(s.Block("variable", name)) {
+				s.values[key] = s.values[key].Mark(secret)
+			}
 		} else if local := s.locals[name]; local != nil {
 			s.values[key] = s.Value(local.Expr)
 		}
@@ -154,6 +157,24 @@ func (s *Scope) variable(name string) cty.Value {
 	return cty.DynamicVal
 }
 
+const secret = "secret"
+
+// IsSecret reports whether a variable or output block says that it is sensitive or ephemeral.
+func IsSecret(b *source.Block) bool {
+	return b != nil && (b.Literal("sensitive") == "true" || b.Literal("ephemeral") == "true")
+}
+
+// Secrets returns the known strings in the marked parts of a value.
+func Secrets(value cty.Value) (all []string) {
+	value, marked := value.UnmarkDeepWithPaths()
+	for _, part := range marked {
+		if v, err := part.Path.Apply(value); err == nil {
+			all = append(all, Strings(v)...)
+		}
+	}
+	return all
+}
+
 // Names returns the names in a reference, without its index keys: "a.b[0].c" gives a, b and c.
 func Names(reference hcl.Traversal) []string {
 	names := []string{reference.RootName()}
@@ -167,6 +188,7 @@ func Names(reference hcl.Traversal) []string {
 
 // Strings returns the known strings in a value, at any depth.
 func Strings(value cty.Value) (all []string) {
+	value, _ = value.UnmarkDeep()
 	for _, v := range cty.DeepValues(value) {
 		if v.Type() == cty.String && v.IsKnown() && !v.IsNull() {
 			all = append(all, v.AsString())

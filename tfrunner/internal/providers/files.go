@@ -1,0 +1,51 @@
+package providers
+
+import (
+	"context"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/guard"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
+)
+
+// guardFiles refuses a change that would write over a file outside the copy. The plan has been checked
+// for that already, but it does not hold a name that is known only during the apply.
+func (p *proxy) guardFiles(ctx context.Context, c call, next handler) (wire.Message, error) {
+	const typeName, priorState, plannedState, diagnostics = 1, 2, 3, 3
+	if p.files == nil || c.method != wire.ReadResource && c.method != wire.ApplyChange {
+		return next(ctx, c)
+	}
+	attribute := guard.FileAttribute(c.request.Text(typeName))
+	if attribute == "" {
+		return next(ctx, c)
+	}
+	for _, name := range p.stringsOf(c, priorState, attribute) {
+		p.files.Own(name)
+	}
+	if c.method == wire.ApplyChange {
+		for _, name := range p.stringsOf(c, plannedState, attribute) {
+			if err := p.files.Check(name); err != nil {
+				const newState = 1
+				failure := wire.Failure("File exists", "Not applied, because "+err.Error()+".")
+				return wire.Message{}.With(newState, c.request.Get(priorState)).With(diagnostics, failure), nil
+			}
+			p.files.Own(name)
+		}
+	}
+	return next(ctx, c)
+}
+
+// stringsOf returns the strings in one attribute of a value in a call's request.
+func (p *proxy) stringsOf(c call, field protowire.Number, attribute string) []string {
+	object, err := p.schemaOf(c)
+	if err != nil || object.Fields[attribute] == nil {
+		return nil
+	}
+	value, err := object.Decode(c.request.Get(field))
+	if err != nil || value.IsNull() {
+		return nil
+	}
+	return static.Strings(value.GetAttr(attribute))
+}
