@@ -33,8 +33,8 @@ type workload struct {
 }
 
 var workloads = []workload{
-	{name: "aws", module: "aws", providers: []string{"aws"}, tests: 1, target: 10},
-	{name: "aws-cold", module: "aws", providers: []string{"aws"}, tests: 1, cold: true, target: 2},
+	{name: "aws", module: "aws", providers: []string{"aws"}, tests: 1, target: 25},
+	{name: "aws-cold", module: "aws", providers: []string{"aws"}, tests: 1, cold: true, target: 6},
 	{name: "aws-endpoints", module: "aws-endpoints", providers: []string{"aws"}, tests: 1, target: 5},
 	{name: "aws-20-plans", module: "aws", providers: []string{"aws"}, tests: 20, target: 10},
 	{name: "random-tls-local", module: "utility", providers: []string{"random", "tls", "local"}, tests: 1, target: 3},

@@ -2,7 +2,7 @@
 //
 // Init has three results, and each is cached by what decides it: the backend's record is written
 // directly, remote modules are kept by their calls, and each provider by its own requirement.
-// Terraform still makes every choice. It runs when, and for as much as, the cache has no answer.
+// Terraform makes every choice that a lock file leaves open. It runs when, and for as much as, the cache has no answer.
 package initcache
 
 import (
@@ -132,7 +132,7 @@ func (j *job) runWhole(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	defer unlock()
-	selected, err := j.cache.admitAll(tf.Dir, lock)
+	selected, err := j.cache.admitAll(tf.Dir, lock, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -170,7 +170,7 @@ func (j *job) finish(tree *source.Tree, selected map[string]selection) (*Result,
 			return nil, fmt.Errorf("provider %s cannot be mocked or served while dev_overrides or %s names it: "+
 				"a real provider could then reach the made-up state", address, reattachVar)
 		}
-		lock[address] = barred
+		lock[address] = standInEntry
 	}
 	return result, lock.write(dir)
 }

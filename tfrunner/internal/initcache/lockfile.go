@@ -27,9 +27,9 @@ type lockEntry struct {
 	Hashes      []string
 }
 
-// barred stands in the lock file for a provider that is mocked or served. Terraform passes over it
+// standInEntry stands in the lock file for a provider that is mocked or served. Terraform passes over it
 // while the provider is reattached. Otherwise it can neither run nor install the real one.
-var barred = lockEntry{Version: "0.0.0-stand-in", Hashes: []string{"h1:tfrunner+stands+in+for+this+provider"}}
+var standInEntry = lockEntry{Version: "0.0.0-stand-in", Hashes: []string{"h1:tfrunner+stands+in+for+this+provider"}}
 
 type lockBlock struct {
 	Address     string   `hcl:"address,label"`
@@ -38,7 +38,7 @@ type lockBlock struct {
 	Hashes      []string `hcl:"hashes,optional"`
 }
 
-// readLock reads the lock file of the root module in dir, without its barred entries. A missing file is empty.
+// readLock reads the lock file of the root module in dir, without the entries of stand-ins. A missing file is empty.
 func readLock(dir string) (lockFile, error) {
 	data, err := source.ReadFile(filepath.Join(dir, lockName))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -65,7 +65,7 @@ func readLock(dir string) (lockFile, error) {
 		if full, err := source.ProviderAddress(b.Address, false); err != nil || full != b.Address || repeated {
 			return nil, errors.New(lockName + " has a bad or repeated address: " + b.Address)
 		}
-		if b.Version != barred.Version {
+		if b.Version != standInEntry.Version {
 			lock[b.Address] = lockEntry{b.Version, b.Constraints, b.Hashes}
 		}
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/mod/sumdb/dirhash"
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 )
@@ -83,10 +84,44 @@ func TestLockFilesAreHonouredAndVerified(t *testing.T) {
 	assert.Empty(t, m.runs())
 }
 
+func TestALockedPackageInAMirrorIsVerifiedWithoutInit(t *testing.T) {
+	m := newMachine(t)
+	program := m.publish(anvil, "1.2.0", "one")
+	lock := m.lockFor(requiring(anvil, ""))
+	m.runs()
+	for constraint, want := range map[string][]string{"": nil, "~> 1.1, != 1.3.0, < 2": nil, "~> 1": {"init"}} {
+		require.NoError(t, os.RemoveAll(m.cache.dir))
+		assert.Equal(t, "one", m.read(m.provider(with(requiring(anvil, constraint), lock)).Binary))
+		assert.ElementsMatch(t, want, m.runs(), constraint)
+	}
+
+	require.NoError(t, os.RemoveAll(m.cache.dir))
+	require.NoError(t, overwrite(program, "two"))
+	_, err := m.try(m.sandbox(with(requiring(anvil, ""), lock)))
+	require.ErrorContains(t, err, "checksums")
+	stored, _ := os.ReadDir(m.cache.path(packagesDir))
+	assert.Empty(t, stored)
+}
+
+func TestAnEarlyCopyIsUsedOnlyIfInitSawTheSameFiles(t *testing.T) {
+	m := newMachine(t)
+	program := m.publish(anvil, "1.0.0", "one")
+	early := m.cache.startCopy(filepath.Dir(program))
+	defer earlyCopies{anvil: early}.discard()
+	require.NoError(t, early.wait())
+	m.publish(anvil, "1.0.0", "rebuilt")
+	hash, err := dirhash.HashDir(filepath.Dir(program), "", dirhash.Hash1)
+	require.NoError(t, err)
+
+	p, err := m.cache.admit(incoming{dir: filepath.Dir(program), early: early}, anvil, lockEntry{Version: "1.0.0", Hashes: []string{hash}})
+	require.NoError(t, err)
+	assert.Equal(t, "rebuilt", m.read(p.Binary))
+}
+
 func TestAPackageThatChangesAfterInitIsRefused(t *testing.T) {
 	m := newMachine(t)
 	program := m.publish(anvil, "1.0.0", "swapped")
-	_, err := m.cache.admit(filepath.Dir(program), anvil, lockEntry{Version: "1.0.0", Hashes: []string{"h1:other"}})
+	_, err := m.cache.admit(incoming{dir: filepath.Dir(program)}, anvil, lockEntry{Version: "1.0.0", Hashes: []string{"h1:other"}})
 	require.ErrorContains(t, err, "not one of those in the lock file")
 }
 
