@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 
 // stateFlags returns the start of a plan, apply or destroy command line.
@@ -23,7 +24,7 @@ func (r *Runner) run(ctx context.Context, tf engine.Terraform, log string, args 
 		if err != nil {
 			return r.failure(ctx, command, err)
 		}
-		warnings := r.diagnostics(ctx, raw)
+		warnings := r.diagnostics(ctx, command, raw)
 		r.obs.diagnose(command, warnings)
 		r.setWarnings(slices.Concat(r.Warnings(), warnings))
 		return nil
@@ -45,19 +46,22 @@ func (r *Runner) failure(ctx context.Context, command string, err error) error {
 	if !ok {
 		return err
 	}
-	e := &Error{Command: command, Diagnostics: r.diagnostics(ctx, failed.Diagnostics), cause: failed.Err, killed: failed.Killed}
+	e := &Error{Command: command, Diagnostics: r.diagnostics(ctx, command, failed.Diagnostics), cause: failed.Err, killed: failed.Killed}
 	e.Output = r.obs.mask(failed.Output)
 	r.place.explain(r.inputs.Load(), e)
 	return e
 }
 
 // diagnostics masks and locates what Terraform reported.
-func (r *Runner) diagnostics(ctx context.Context, raw []engine.Diagnostic) []Diagnostic {
+func (r *Runner) diagnostics(ctx context.Context, command string, raw []engine.Diagnostic) []Diagnostic {
 	if len(raw) > 0 && r.tree != nil {
 		// A provider may quote a secret that it has only just generated.
+		var known *statefile.State
 		if state, err := r.place.state(ctx); err == nil {
 			r.obs.hide(state.Secrets()...)
+			known = &state
 		}
+		raw = r.withholdSecrets(ctx, command, raw, known)
 	}
 	diags := r.obs.masked(raw)
 	if r.tree != nil {

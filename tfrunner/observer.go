@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"time"
 
@@ -23,6 +24,7 @@ type observer struct {
 	secrets map[string]bool
 	masker  redact.Masker
 	plan    *tfplan.Plan // the latest, which knows what its providers call sensitive
+	marks   schemaMarks  // as last read
 }
 
 func newObserver(cfg Config) *observer {
@@ -54,12 +56,19 @@ func (o *observer) known() []string { return slices.Collect(maps.Keys(o.secrets)
 
 func (o *observer) mask(text string) string { return o.plan.Mask(o.masker.Mask(text)) }
 
+// maskAddress masks the keys in an address. Its names are written in the module, and a secret's part may equal one.
+func (o *observer) maskAddress(address string) string {
+	return quotedKey.ReplaceAllStringFunc(address, o.mask)
+}
+
+var quotedKey = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
 func (o *observer) masked(raw []engine.Diagnostic) []Diagnostic {
 	var diags []Diagnostic
 	for _, d := range raw {
 		diags = append(diags, Diagnostic{
 			Severity: Severity(d.Severity), Summary: o.mask(d.Summary), Detail: o.mask(d.Detail),
-			Address: o.mask(d.Address), File: d.Range.Filename, Line: d.Range.Start.Line,
+			Address: o.maskAddress(d.Address), File: d.Range.Filename, Line: d.Range.Start.Line,
 		})
 	}
 	return diags
@@ -114,7 +123,7 @@ func (o *observer) listen(command string) func(engine.Message) {
 			return
 		}
 		// Terraform's own message has the object's id, which may be a secret that is not yet known as one.
-		e := Event{Kind: kind, Command: command, Address: o.mask(address), Action: tfplan.Action(m.Hook.Action)}
+		e := Event{Kind: kind, Command: command, Address: o.maskAddress(address), Action: tfplan.Action(m.Hook.Action)}
 		e.Message = fmt.Sprintf("%s: %s %s", e.Address, e.Action, resourceVerbs[kind])
 		if kind == ResourceStarted {
 			started[address] = time.Now()

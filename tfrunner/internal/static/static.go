@@ -61,6 +61,18 @@ func (s *Scope) Block(typeAndLabels ...string) *source.Block {
 	return s.blocks[strings.Join(typeAndLabels, ".")]
 }
 
+// BlockAt returns the top-level block, as written, that a line of one of the module's files belongs to, or nil.
+func (s *Scope) BlockAt(file string, line int) (found *source.Block) {
+	for _, f := range s.Files {
+		for _, b := range f.Blocks {
+			if start := b.DefRange.Start.Line; f.Name == file && start <= line && (found == nil || start > found.DefRange.Start.Line) {
+				found = b
+			}
+		}
+	}
+	return found
+}
+
 // Local returns the definition of a local value, or nil.
 func (s *Scope) Local(name string) *hcl.Attribute {
 	s.index()
@@ -128,7 +140,7 @@ func (s *Scope) Named(kind, name string) cty.Value {
 		s.values[key] = cty.DynamicVal // ends a cycle
 		if kind == "var" {
 			if s.values[key] = s.variable(name); IsSecret(s.Block("variable", name)) {
-				s.values[key] = s.values[key].Mark(secret)
+				s.values[key] = Secret(s.values[key])
 			}
 		} else if local := s.locals[name]; local != nil {
 			s.values[key] = s.Value(local.Expr)
@@ -157,19 +169,27 @@ func (s *Scope) variable(name string) cty.Value {
 	return cty.DynamicVal
 }
 
-const secret = "secret"
+// Secret returns a value marked as sensitive.
+func Secret(value cty.Value) cty.Value { return value.Mark("secret") }
 
 // IsSecret reports whether a variable or output block says that it is sensitive or ephemeral.
 func IsSecret(b *source.Block) bool {
 	return b != nil && (b.Literal("sensitive") == "true" || b.Literal("ephemeral") == "true")
 }
 
-// Secrets returns the known strings in the marked parts of a value.
+// Secrets returns the known strings and numbers in the marked parts of a value.
 func Secrets(value cty.Value) (all []string) {
 	value, marked := value.UnmarkDeepWithPaths()
 	for _, part := range marked {
-		if v, err := part.Path.Apply(value); err == nil {
-			all = append(all, Strings(v)...)
+		secret, err := part.Path.Apply(value)
+		if err != nil {
+			continue
+		}
+		all = append(all, Strings(secret)...)
+		for _, v := range cty.DeepValues(secret) {
+			if v.Type() == cty.Number && v.IsKnown() && !v.IsNull() {
+				all = append(all, v.AsBigFloat().Text('g', 40))
+			}
 		}
 	}
 	return all
@@ -177,10 +197,13 @@ func Secrets(value cty.Value) (all []string) {
 
 // Names returns the names in a reference, without its index keys: "a.b[0].c" gives a, b and c.
 func Names(reference hcl.Traversal) []string {
-	names := []string{reference.RootName()}
-	for _, step := range reference[1:] {
-		if attr, ok := step.(hcl.TraverseAttr); ok {
-			names = append(names, attr.Name)
+	var names []string
+	for _, step := range reference {
+		switch step := step.(type) {
+		case hcl.TraverseRoot:
+			names = append(names, step.Name)
+		case hcl.TraverseAttr:
+			names = append(names, step.Name)
 		}
 	}
 	return names

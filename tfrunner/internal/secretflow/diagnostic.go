@@ -1,0 +1,93 @@
+package secretflow
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
+)
+
+// Summaries of Terraform's own, which never hold a value.
+var (
+	// Under these Terraform quotes no value, or leaves out a sensitive one by itself.
+	safeDetail = []string{
+		"Argument is deprecated", "Call to unknown function", "Check block assertion failed", "Deprecated attribute",
+		"Incorrect attribute value type", "Inconsistent conditional result types", "Instance cannot be destroyed", "Invalid count argument",
+		"Invalid for_each argument", "Invalid index", "Invalid template interpolation value", "Invalid use of ephemeral value",
+		"Invalid value for input variable", "Invalid value for variable", "Missing required argument",
+		"Module output value precondition failed", "Output refers to sensitive values", "Plugin did not respond",
+		"Reference to undeclared input variable", "Reference to undeclared local value", "Reference to undeclared module",
+		"Reference to undeclared resource", "Request cancelled", "Resource postcondition failed", "Resource precondition failed",
+		"Unsupported argument", "Unsupported attribute", "Unsupported block type",
+	}
+	unsafeDetail = []string{
+		failedCall, "Invalid function argument", "Duplicate object key", "local-exec provisioner error", "remote-exec provisioner error",
+	}
+)
+
+const failedCall = "Error in function call"
+
+// ShowVariable names the environment variable that, set to 1, turns withholding off.
+const ShowVariable = "TFRUNNER_SHOW_WITHHELD"
+
+// Withhold returns d with only its place and what is sure to hold no secret.
+func Withhold(d engine.Diagnostic) engine.Diagnostic {
+	if !slices.Contains(unsafeDetail, d.Summary) {
+		d.Summary = "Message withheld"
+	}
+	d.Detail = "The text is withheld, because it may quote a sensitive value that only Terraform knows. " +
+		"To see it, where no log keeps it, set " + ShowVariable + "=1."
+	return d
+}
+
+// Exposure returns the exposure of what a diagnostic may quote: the argument that it points at, or else
+// any in its block. It passes over the arguments for which masked is true.
+func (t *Tracer) Exposure(d engine.Diagnostic, masked func(argument string) bool) (worst Exposure) {
+	if slices.Contains(safeDetail, d.Summary) {
+		return Public
+	}
+	path := d.Range.Filename
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(t.Root.Dir, path)
+	}
+	for scope := range t.Root.Scopes() {
+		for _, provider := range scope.OfType("provider") { // any of its errors may quote its settings
+			t.arguments(scope, provider, func(string) bool { return true })
+		}
+		if scope.Dir != filepath.Dir(path) {
+			continue
+		}
+		if block := scope.BlockAt(filepath.Base(path), d.Range.Start.Line); block != nil {
+			worst = max(worst, t.within(scope, block, d, masked))
+		}
+	}
+	return worst
+}
+
+func (t *Tracer) within(scope *static.Scope, block *source.Block, d engine.Diagnostic, masked func(string) bool) Exposure {
+	at := hcl.Pos{Line: d.Range.Start.Line, Column: d.Range.Start.Column}
+	unfinished := func(call *hclsyntax.FunctionCallExpr) bool {
+		from := call.OpenParenRange.End
+		if d.Summary == failedCall {
+			from = call.NameRange.Start
+		}
+		return !before(at, from) && before(at, call.CloseParenRange.End)
+	}
+	for attr := range block.AllAttrs() {
+		if before(at, attr.Range.Start) || !before(at, attr.Range.End) {
+			continue
+		}
+		if block.Attrs[attr.Name] == attr && masked(attr.Name) {
+			return Masked
+		}
+		return t.expression(scope, block, attr.Expr, unfinished)
+	}
+	return t.arguments(scope, block, func(name string) bool { return !masked(name) })
+}
+
+func before(a, b hcl.Pos) bool { return a.Line < b.Line || a.Line == b.Line && a.Column < b.Column }

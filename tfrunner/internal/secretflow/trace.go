@@ -1,0 +1,144 @@
+// Package secretflow tells whether a diagnostic may quote a secret that cannot be masked.
+//
+// Masking works on known values. Terraform alone knows the result of sensitive(...), and what a function
+// makes of a secret. This package follows a module's references back from the place of a diagnostic, works
+// out such values where it can, and otherwise says that they are unknown, so that the text can be withheld.
+package secretflow
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
+)
+
+// An Exposure says what printing a value could give away. A greater one is worse.
+type Exposure int
+
+// The exposures.
+const (
+	Public   Exposure = iota // it holds no secret
+	Doubtful                 // it may hold secrets or not, but any that it does are known
+	Masked                   // it holds secrets, all of which are known
+	Unmasked                 // it may hold a secret that is not known
+)
+
+// A Tracer follows the references in one configuration.
+type Tracer struct {
+	Root *static.Scope
+	// Hide is given each secret that the tracer works out.
+	Hide func(secrets ...string)
+	// Attribute gives the exposure of an attribute as its provider fills it in. The kind is
+	// "resource", "data" or "ephemeral", and an empty name stands for the whole object.
+	Attribute func(kind, typ, name string) Exposure
+
+	traced map[traced]Exposure
+}
+
+type traced struct {
+	scope *static.Scope
+	attr  *hcl.Attribute
+}
+
+// attribute returns the exposure of a definition. Its block is nil for a local.
+func (t *Tracer) attribute(scope *static.Scope, block *source.Block, attr *hcl.Attribute) Exposure {
+	if attr == nil {
+		return Public
+	}
+	if t.traced == nil {
+		t.traced = map[traced]Exposure{}
+	}
+	key := traced{scope, attr}
+	if _, started := t.traced[key]; !started {
+		t.traced[key] = Public // ends a cycle
+		t.traced[key] = t.expression(scope, block, attr.Expr, nil)
+	}
+	return t.traced[key]
+}
+
+// arguments returns the worst exposure among a block's arguments and nested blocks whose names keep accepts.
+func (t *Tracer) arguments(scope *static.Scope, block *source.Block, keep func(name string) bool) (worst Exposure) {
+	for name, attr := range block.Attrs {
+		if keep(name) && name != "depends_on" && name != "count" {
+			worst = max(worst, t.attribute(scope, block, attr))
+		}
+	}
+	for _, nested := range block.Blocks {
+		name := nested.Type
+		if name == "dynamic" && len(nested.Labels) == 1 {
+			name = nested.Labels[0]
+		}
+		if keep(name) && name != "lifecycle" {
+			for attr := range nested.AllAttrs() {
+				worst = max(worst, t.attribute(scope, block, attr))
+			}
+		}
+	}
+	return worst
+}
+
+// reference returns the exposure of what names refer to. It reports false for a
+// name that stands for an element of a collection, as each and a for's symbols do.
+func (t *Tracer) reference(scope *static.Scope, block *source.Block, names []string) (Exposure, bool) {
+	names = slices.Concat(names, []string{"", "", ""})
+	switch names[0] {
+	case "path", "terraform", "count":
+		return Public, true
+	case "var":
+		return t.variable(scope, names[1]), true
+	case "local":
+		return t.attribute(scope, nil, scope.Local(names[1])), true
+	case "module":
+		return t.outputs(scope.Child(names[1]), names[2]), true
+	case "data", "ephemeral":
+		return t.object(scope, scope.Block(names[:3]...), names[3]), true
+	case "self":
+		return t.object(scope, block, names[1]), true
+	}
+	resource := scope.Block("resource", names[0], names[1])
+	return t.object(scope, resource, names[2]), resource != nil
+}
+
+func (t *Tracer) variable(scope *static.Scope, name string) Exposure {
+	given := Public
+	if scope.Parent != nil {
+		given = t.attribute(scope.Parent, scope.Call, scope.Call.Attrs[name])
+	}
+	if !static.IsSecret(scope.Block("variable", name)) {
+		return given
+	}
+	return t.declaredSecret(given, scope.Named("var", name))
+}
+
+// outputs returns the exposure of one output of a module, or of all if name is empty.
+func (t *Tracer) outputs(child *static.Scope, name string) (worst Exposure) {
+	if child == nil {
+		return Public
+	}
+	for _, output := range child.OfType("output") {
+		value := output.Attrs["value"]
+		if value == nil || name != "" && name != output.Labels[0] {
+			continue
+		}
+		e := t.attribute(child, output, value)
+		if static.IsSecret(output) {
+			e = t.declaredSecret(e, static.Secret(child.Value(value.Expr)))
+		}
+		worst = max(worst, e)
+	}
+	return worst
+}
+
+// object returns the exposure of a resource's attribute. Terraform keeps the marks of the argument of that name.
+func (t *Tracer) object(scope *static.Scope, block *source.Block, name string) Exposure {
+	if block == nil || len(block.Labels) != 2 {
+		return Public
+	}
+	configured := t.arguments(scope, block, func(argument string) bool {
+		copied := block.Labels[0] == "terraform_data" && name == "output" && argument == "input"
+		return argument == name || copied || name == "" && argument != "provisioner" && argument != "connection"
+	})
+	return max(configured, t.Attribute(block.Type, block.Labels[0], name))
+}
