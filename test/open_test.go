@@ -259,3 +259,24 @@ func TestInitOfACloudBlockKnowsTheWorkspace(t *testing.T) {
 	require.Error(t, err, "the host is not trusted")
 	assert.True(t, reached.Load(), "%v", err)
 }
+
+func TestPlanForAnotherEmptyBackendIsRefused(t *testing.T) {
+	t.Parallel()
+	const main = "terraform {\n backend \"local\" {}\n}\nresource \"terraform_data\" \"a\" {}"
+	files := map[string]string{".git/HEAD": "", "prod/main.tf": main, "staging/main.tf": main}
+	repository, clone := testenv.Files(t, files), testenv.Files(t, files)
+	open := func(repository, dir, path string) *tfrunner.Runner {
+		return newOpen(t, tfrunner.Config{Dir: filepath.Join(repository, dir), Backend: map[string]string{"path": path}})
+	}
+	planner, file := open(repository, "prod", "a.tfstate"), filepath.Join(t.TempDir(), "tfplan")
+	digest, err := planner.SavePlan(t.Context(), mustPlan(t, planner), file)
+	require.NoError(t, err)
+
+	_, err = open(repository, "prod", "b.tfstate").LoadPlan(t.Context(), file, digest)
+	require.ErrorIs(t, err, tfrunner.ErrStalePlan)
+	require.ErrorContains(t, err, "which has another path")
+	_, err = open(repository, "staging", "a.tfstate").LoadPlan(t.Context(), file, digest)
+	require.ErrorContains(t, err, "in another directory")
+	_, err = open(clone, "prod", "a.tfstate").LoadPlan(t.Context(), file, digest)
+	require.NoError(t, err)
+}

@@ -4,14 +4,8 @@ package test
 
 import (
 	"context"
-	"fmt"
-	"net"
 	"os"
-	"os/exec"
-	"os/user"
 	"path/filepath"
-	"strconv"
-	"syscall"
 	"testing"
 	"time"
 
@@ -24,55 +18,6 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
-
-const postgresPassword = "canary-of-the-backend"
-
-// startPostgres runs a server on loopback until the test ends, and returns its connection string.
-func startPostgres(t *testing.T) string {
-	t.Helper()
-	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
-	if onPath, err := exec.LookPath("initdb"); err == nil {
-		found = append(found, onPath)
-	}
-	if len(found) == 0 {
-		require.Empty(t, os.Getenv("TFRUNNER_TEST_REQUIRE"), "PostgreSQL is not installed")
-		t.Skip("PostgreSQL is not installed")
-	}
-	dir, err := os.MkdirTemp("/tmp", "pg") // t.TempDir may be closed to the server's user
-	require.NoError(t, err)
-	t.Cleanup(func() { os.RemoveAll(dir) })
-	testenv.Write(t, dir, map[string]string{"password": postgresPassword})
-
-	var as syscall.SysProcAttr
-	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root
-		nobody, err := user.Lookup("nobody")
-		require.NoError(t, err)
-		uid, _ := strconv.Atoi(nobody.Uid)
-		gid, _ := strconv.Atoi(nobody.Gid)
-		as.Credential = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-		require.NoError(t, os.Chown(dir, uid, gid))
-	}
-	command := func(name string, args ...string) *exec.Cmd {
-		cmd := exec.Command(filepath.Join(filepath.Dir(found[0]), name), args...)
-		cmd.Dir, cmd.SysProcAttr = dir, &as
-		return cmd
-	}
-	out, err := command("initdb", "-D", "data", "-U", "tf", "-A", "password", "--pwfile=password", "--no-sync", "--no-locale").CombinedOutput()
-	require.NoError(t, err, "%s", out)
-
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	require.NoError(t, listener.Close())
-	server := command("postgres", "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", "-F")
-	require.NoError(t, server.Start())
-	t.Cleanup(func() {
-		_ = server.Process.Signal(syscall.SIGINT)
-		_ = server.Wait()
-	})
-	require.Eventually(t, func() bool { return command("pg_isready", "-h", "127.0.0.1", "-p", port, "-U", "tf").Run() == nil }, time.Minute, 100*time.Millisecond)
-	return fmt.Sprintf("postgres://tf:%s@127.0.0.1:%s/postgres?sslmode=disable", postgresPassword, port)
-}
 
 func TestTwoPipelinesRaceForOneBackend(t *testing.T) {
 	t.Parallel()
@@ -88,7 +33,7 @@ resource "fake_object" "slow" {
   create_delay = var.delay
 }`
 	settings := filepath.Join(testenv.Files(t, map[string]string{"pg.tfbackend": `schema_name = "release"`}), "pg.tfbackend")
-	connection := startPostgres(t)
+	connection := testenv.StartPostgres(t)
 	pipeline := func(cfg tfrunner.Config) *tfrunner.Runner {
 		cfg.Dir, cfg.Env, cfg.Workspace = fakeModule(t, main), cloud.Env(), "prod"
 		cfg.Backend, cfg.BackendFiles = map[string]string{"conn_str": connection}, []string{settings}
@@ -111,12 +56,12 @@ resource "fake_object" "slow" {
 	commandLines, _ := filepath.Glob("/proc/[0-9]*/cmdline")
 	for _, file := range commandLines {
 		args, _ := os.ReadFile(file)
-		assert.NotContains(t, string(args), postgresPassword)
+		assert.NotContains(t, string(args), testenv.PostgresPassword)
 	}
 	_, err = loser.Apply(t.Context(), losersPlan)
 	require.ErrorIs(t, err, tfrunner.ErrLocked)
 	require.NotErrorIs(t, err, tfrunner.ErrStalePlan)
-	assert.NotContains(t, err.Error(), postgresPassword)
+	assert.NotContains(t, err.Error(), testenv.PostgresPassword)
 
 	waited := make(chan error)
 	go func() {

@@ -56,7 +56,7 @@ func (e *Error) Is(target error) bool {
 		case "Error acquiring the state lock":
 			// The same summary stands above a failure to reach the lock at all.
 			return target == ErrLocked && heldLock.MatchString(d.Detail)
-		case "Saved plan is stale", "Saved plan does not match the given state":
+		case "Saved plan is stale", "Saved plan does not match the given state", "Saved plan is discarded", "Saved plan is already applied":
 			return target == ErrStalePlan
 		}
 		return false

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -58,7 +57,12 @@ type checkout struct {
 func (c *checkout) dir() string { return c.root }
 
 // variables includes the ephemeral ones. In the environment they would lose to the module's own files.
-func (c *checkout) variables(in *inputs) []byte { return in.vars.Render(tfvars.JSON) }
+func (c *checkout) variables(in *inputs) []byte {
+	if isHosted(in.tree.Module) {
+		return explicitVariables(in.vars)
+	}
+	return in.vars.Render(tfvars.JSON)
+}
 
 func (c *checkout) receive(in *inputs) error {
 	if c.root != "" {
@@ -82,11 +86,16 @@ func (c *checkout) chooseWorkspace() error {
 	if asked != "" && inherited != "" && asked != inherited {
 		return fmt.Errorf("the workspace is %q by Config.Workspace, but %q by TF_WORKSPACE; set only one", asked, inherited)
 	}
-	selected, _ := os.ReadFile(filepath.Join(c.dataDir(), "environment")) // absent for the default one
-	if name := cmp.Or(asked, inherited, strings.TrimSpace(string(selected))); name != "" {
+	if name := cmp.Or(asked, inherited, c.selectedWorkspace()); name != "" {
 		c.env["TF_WORKSPACE"] = name
 	}
 	return nil
+}
+
+// selectedWorkspace returns the workspace that the user or the init of a cloud block selected, or "" if neither has.
+func (c *checkout) selectedWorkspace() string {
+	selected, _ := os.ReadFile(filepath.Join(c.dataDir(), "environment"))
+	return strings.TrimSpace(string(selected))
 }
 
 // configureBackend puts the backend's settings in files. Each set of them gets a data directory of its own,
@@ -155,24 +164,21 @@ func (c *checkout) init(ctx context.Context, in *inputs) (*source.Tree, error) {
 	return source.LoadTree(c.root, source.Options{Tofu: tf.Tofu, DataDir: c.dataDir(), Reuse: in.tree})
 }
 
-// isHosted reports whether m has a cloud block or a remote backend, which have no default workspace to init in.
-func isHosted(m *source.Module) bool {
-	return slices.ContainsFunc(m.OfType("terraform"), func(settings *source.Block) bool {
-		return slices.ContainsFunc(settings.Blocks, func(b *source.Block) bool {
-			return b.Type == "cloud" || b.Type == "backend" && slices.Contains(b.Labels, "remote")
-		})
-	})
-}
-
 func (c *checkout) terraform(*inputs) (engine.Terraform, error) {
 	attach, err := c.host.Env()
 	return c.r.engine(c.env).WithEnv(attach), err
 }
 
-func (c *checkout) explain(_ *inputs, failure *Error) { c.r.addCrashes(c.host, failure) }
+func (c *checkout) explain(_ *inputs, failure *Error) {
+	c.r.addCrashes(c.host, failure)
+	explainHosted(failure)
+}
 
 func (c *checkout) apply(_ context.Context, _ *inputs, _ *tfplan.Plan, run func(log string) error) error {
-	return run(c.r.private("log"))
+	if err := run(c.r.private("log")); !isEmptyRemotePlan(err) {
+		return err
+	}
+	return nil
 }
 
 func (c *checkout) state(ctx context.Context) (statefile.State, error) {

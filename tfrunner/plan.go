@@ -59,8 +59,8 @@ func (r *Runner) Plan(ctx context.Context, options ...PlanOption) (*tfplan.Plan,
 
 // readyToPlan comes before a loop of retries, so that those of init do not multiply them.
 func (r *Runner) readyToPlan(ctx context.Context) error {
-	if err := r.inputs.Load().missing; err != nil {
-		return err
+	if in := r.inputs.Load(); in.missing != nil && !isHosted(in.tree.Module) { // whose workspace may set them
+		return in.missing
 	}
 	_, err := r.ready(ctx)
 	return err

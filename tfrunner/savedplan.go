@@ -11,9 +11,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
@@ -24,7 +24,8 @@ var errSandboxPlan = errors.New("a sandbox's plans stay with its private state; 
 // SavePlan writes one of this runner's plans to a file that only this user can read, for [Runner.LoadPlan]
 // in another process. The file is Terraform's own, and holds secrets. Record the digest where the plan is reviewed.
 func (r *Runner) SavePlan(ctx context.Context, plan *tfplan.Plan, path string) (digest string, err error) {
-	if _, ok := r.place.(*checkout); !ok {
+	c, ok := r.place.(*checkout)
+	if !ok {
 		return "", errSandboxPlan
 	}
 	return inTurn(ctx, r, func(context.Context) (string, error) {
@@ -36,22 +37,22 @@ func (r *Runner) SavePlan(ctx context.Context, plan *tfplan.Plan, path string) (
 		if err != nil {
 			return "", err
 		}
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+		b, err := c.backend()
 		if err != nil {
+			return "", err
+		}
+		data = withFingerprints(data, c.fingerprints(b))
+		if err := atomicfile.WriteDurably(path, data); err != nil {
 			return "", fmt.Errorf("save plan: %w", err)
 		}
-		err = file.Chmod(0o600) // it may have been there already
-		if err == nil {
-			_, err = file.Write(data)
-		}
-		return digestOf(data), errors.Join(err, file.Close())
+		return digestOf(data), nil
 	})
 }
 
 func digestOf(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
 
 // LoadPlan reads a file from [Runner.SavePlan], so that it can be checked and applied. It refuses one that
-// lacks the given digest, or is for another workspace or state. The plan brings its own configuration,
+// lacks the given digest, or is for another backend, workspace or state. The plan brings its own configuration,
 // backend and variables; Config.Vars supplies only the ephemeral ones.
 func (r *Runner) LoadPlan(ctx context.Context, path, digest string) (*tfplan.Plan, error) {
 	c, ok := r.place.(*checkout)
@@ -66,7 +67,7 @@ func (r *Runner) LoadPlan(ctx context.Context, path, digest string) (*tfplan.Pla
 		return nil, fmt.Errorf("%s is not the plan that was reviewed: it does not have the digest %q", path, digest)
 	}
 	return inTurn(ctx, r, func(ctx context.Context) (*tfplan.Plan, error) {
-		// A plan that OpenTofu has encrypted is no archive, and only OpenTofu can judge it.
+		// A plan that OpenTofu has encrypted is no archive, nor is the bookmark of a remote run. Only the engine can judge those.
 		if archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data))); err == nil {
 			if err := c.refuseForeign(ctx, archive); err != nil {
 				return nil, fmt.Errorf("load %s: %w", path, err)
@@ -78,9 +79,17 @@ func (r *Runner) LoadPlan(ctx context.Context, path, digest string) (*tfplan.Pla
 
 // refuseForeign fails if a saved plan was made for another state. Terraform would apply it on the
 // backend that the plan names, in whichever workspace is current.
-func (c *checkout) refuseForeign(ctx context.Context, planFile fs.FS) error {
-	if planned, here := workspaceOf(planFile), cmp.Or(c.env["TF_WORKSPACE"], "default"); planned != "" && planned != here {
-		return fmt.Errorf("it is a plan for workspace %q, but this runner is in %q", planned, here)
+func (c *checkout) refuseForeign(ctx context.Context, planFile *zip.Reader) error {
+	now, err := c.state(ctx)
+	if err != nil {
+		return c.r.failure(ctx, "state pull", err)
+	}
+	planned, workspace, err := plannedBackend(planFile)
+	if err != nil {
+		return fmt.Errorf("read its backend: %w", err)
+	}
+	if here := cmp.Or(c.env["TF_WORKSPACE"], c.selectedWorkspace(), "default"); workspace != "" && workspace != here {
+		return fmt.Errorf("it is a plan for workspace %q, but this runner is in %q; set Config.Workspace", workspace, here)
 	}
 	data, err := fs.ReadFile(planFile, "tfstate")
 	if err != nil {
@@ -90,15 +99,26 @@ func (c *checkout) refuseForeign(ctx context.Context, planFile fs.FS) error {
 	if err != nil {
 		return err
 	}
-	now, err := c.state(ctx)
+	current, err := c.backend()
 	if err != nil {
-		return c.r.failure(ctx, "state pull", err)
+		return err
 	}
-	// A state has no lineage until it is first written.
-	if then.Lineage != now.Lineage && (then.Lineage != "" || len(now.Objects()) > 0) {
-		return fmt.Errorf("%w: it was not made from the state in this runner's backend", ErrStalePlan)
+
+	foreign := fmt.Errorf("%w: it was not made from the state in this runner's backend", ErrStalePlan)
+	switch differences := planned.differences(current); {
+	case planned.Type != "" && planned.Type != current.Type:
+		return fmt.Errorf("%w, which is %s, not %s", foreign, current.Type, planned.Type)
+	case planned.Type != "" && len(differences) > 0:
+		return fmt.Errorf("%w, which has another %s", foreign, strings.Join(differences, " and "))
+	case then.Lineage != now.Lineage && (then.Lineage != "" || len(now.Objects()) > 0):
+		return foreign
+	case then.Lineage != "" || fitsFingerprints(planFile, c.fingerprints(current)): // a state has no lineage until it is first written
+		return nil
+	case current.Type == "local":
+		return fmt.Errorf("%w, but in another directory", foreign)
+	default:
+		return fmt.Errorf("%w, but with another value in one of %s", foreign, strings.Join(locatingVariables[current.Type], ", "))
 	}
-	return nil
 }
 
 func (r *Runner) adoptPlan(ctx context.Context, data []byte) (*tfplan.Plan, error) {
@@ -142,27 +162,4 @@ func asPlanned(vars *tfvars.Set, plan *tfplan.Plan) ([]byte, error) {
 		}
 	}
 	return json.Marshal(values)
-}
-
-// workspaceOf returns the workspace that a plan was made in, or "" if it does not say.
-func workspaceOf(planFile fs.FS) string {
-	plan, _ := fs.ReadFile(planFile, "tfplan") // Terraform reports a file without one
-	const backend, workspace = 13, 3           // fields of the messages Plan and Backend
-	return string(field(field(plan, backend), workspace))
-}
-
-// field returns the bytes of one field of a protobuf message, or nil.
-func field(message []byte, want protowire.Number) []byte {
-	for len(message) > 0 {
-		number, kind, size := protowire.ConsumeField(message)
-		if size < 0 {
-			break
-		}
-		if number == want && kind == protowire.BytesType {
-			value, _ := protowire.ConsumeBytes(message[protowire.SizeTag(number):])
-			return value
-		}
-		message = message[size:]
-	}
-	return nil
 }

@@ -1,0 +1,58 @@
+package tfrunner
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
+// isHosted reports whether m has a cloud block or a remote backend. Its workspace is then on HCP Terraform or a
+// service like it, which has no default workspace, may set variables of its own, and may execute the runs.
+func isHosted(m *source.Module) bool {
+	return slices.ContainsFunc(m.OfType("terraform"), func(settings *source.Block) bool {
+		return slices.ContainsFunc(settings.Blocks, func(b *source.Block) bool {
+			return b.Type == "cloud" || b.Type == "backend" && slices.Contains(b.Labels, "remote")
+		})
+	})
+}
+
+// explicitVariables renders only what the caller's sources set. Terraform finds the rest by itself, and what
+// it is given in a file outranks the variables of a hosted workspace, as the module's own files must not.
+func explicitVariables(vars *tfvars.Set) []byte {
+	var values map[string]json.RawMessage
+	_ = json.Unmarshal(vars.Render(tfvars.JSON), &values) // it is an object
+	maps.DeleteFunc(values, func(name string, _ json.RawMessage) bool {
+		v, _ := vars.Variable(name)
+		last := v.Origin
+		if last.Layer == tfvars.FromDefault && len(v.Shadowed) > 0 { // a null that gave way to the default
+			last = v.Shadowed[0].Origin
+		}
+		return last.Position == 0 || last.Layer == tfvars.FromEnv
+	})
+	rendered, _ := json.Marshal(values) // which were JSON a moment ago
+	return rendered
+}
+
+// explainHosted says what to do about a remote run that cannot be saved, and so can be neither checked nor reviewed.
+func explainHosted(failure *Error) {
+	for _, d := range failure.Diagnostics {
+		if d.Summary == "Saving a generated plan is currently not supported" {
+			failure.Diagnostics = []Diagnostic{{
+				Severity: SeverityError, Summary: "This workspace's remote runs cannot save a plan",
+				Detail: "tfrunner checks and applies only saved plans. Use a cloud block with Terraform 1.6 or later in place of backend \"remote\",\n" +
+					"or set the workspace's execution mode to local.",
+			}}
+			return
+		}
+	}
+}
+
+// isEmptyRemotePlan reports whether err is the refusal to apply a remote plan that has nothing to do.
+func isEmptyRemotePlan(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && slices.ContainsFunc(failure.Diagnostics, func(d Diagnostic) bool { return d.Summary == "Saved plan has no changes" })
+}
