@@ -37,7 +37,11 @@ func loadGate(cmd *cli.Command) (*rules.Gate, error) {
 		set = append(set, rules.Rule{Name: "protect " + pattern, Check: expect.NoDestroy(pattern)})
 	}
 	if cmd.Bool("fail-on-changes") {
-		set = append(set, rules.Rule{Name: "fail-on-changes", Check: expect.NoChanges()})
+		check := expect.NoChanges()
+		if cmd.Bool("refresh-only") { // which plans no change, but finds those made outside Terraform
+			check = expect.NoDrift()
+		}
+		set = append(set, rules.Rule{Name: "fail-on-changes", Check: check})
 	}
 	loaded, err := rules.Load(cmd.StringSlice("rules")...)
 	return rules.NewGate(append(set, loaded...)), err

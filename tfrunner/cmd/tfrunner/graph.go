@@ -28,7 +28,7 @@ Examples:
 }
 
 func showGraph(ctx context.Context, cmd *cli.Command) error {
-	plan, err := readPlan(ctx, cmd)
+	plan, _, err := readPlan(ctx, cmd, cmd.Args().First())
 	if err != nil {
 		return err
 	}

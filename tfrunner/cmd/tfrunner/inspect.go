@@ -2,34 +2,33 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
 
 	"github.com/urfave/cli/v3"
-
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
-	"github.com/terraformrunner/terraform-runner/tfrunner/report"
+	"golang.org/x/sync/errgroup"
 )
 
 func inspectCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "inspect",
-		Usage:     "Summarize a plan, and gate it",
-		ArgsUsage: "PLAN",
+		Usage:     "Summarize plans in one report, and gate them",
+		ArgsUsage: "PLAN...",
 		Description: aboutPlan + `
 
 The exit status is 1 if a gate fails or planning had failed. A replacement counts as a destroy.
-A pattern that matches nothing fails, so that a misspelt one cannot let a plan through.
+A rule or pattern that matches nothing in any plan fails, so that a misspelt one cannot let a plan through.
 
 Examples:
   tfrunner inspect tfplan -no-destroy
   tfrunner inspect plan.json -protect 'aws_db_instance.*' -protect module.network
-  tfrunner inspect plan.json -dir infra -format html > plan.html
-  terraform show -json tfplan | tfrunner inspect - -format markdown`,
-		Flags: append(gateFlags(),
-			dirFlag(),
-			formatFlag(report.Text, report.Markdown, report.JSON, report.JUnit, report.HTML, report.Mermaid, report.DOT, report.SVG),
-		),
-		Action: inspect,
+  tfrunner inspect envs/*/plan.json -rules rules.hcl -title Release -format markdown
+  terraform show -json tfplan | tfrunner inspect - -dir . -format html > plan.html`,
+		Flags:  slices.Concat(gateFlags(), reportFlags(), []cli.Flag{dirFlag()}),
+		Action: annotating(inspect),
 	}
 }
 
@@ -38,25 +37,46 @@ func inspect(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	plan, err := readPlan(ctx, cmd)
-	if err != nil {
+	paths := distinctPaths(cmd.Args().Slice())
+	p := newPublication(cmd, len(paths))
+	var reading errgroup.Group
+	reading.SetLimit(runtime.GOMAXPROCS(0))
+	for i, path := range paths {
+		reading.Go(func() error {
+			r := p.set.Reports[i]
+			if r.Plan, p.dirs[i], r.PlanErr = readPlan(ctx, cmd, path); r.PlanErr == nil {
+				checkGate(gate, r)
+			}
+			return r.PlanErr
+		})
+	}
+	if err := reading.Wait(); err != nil && (len(paths) == 1 || errors.Is(err, context.Canceled)) {
 		return err
 	}
-	r := &report.Report{Plan: plan}
-	checkAlone(gate, r)
 
-	format := chosenFormat(cmd)
-	if err := r.Write(cmd.Root().Writer, format); err != nil {
-		return err
-	}
-	failure := r.Err()
-	if failure == nil {
-		return nil
-	}
-	if format != report.Text { // the report has gone to a file or a program, and the log must still say why
-		for _, line := range console.Excerpt(failure.Error()) {
-			fmt.Fprintln(cmd.Root().ErrWriter, "│", line)
+	// A plan that cannot be read stands in the report as a failure, so that no reviewer overlooks it.
+	var unread []error
+	for i, r := range p.set.Reports {
+		if len(paths) > 1 {
+			r.Title = paths[i]
+		}
+		if r.PlanErr != nil {
+			unread = append(unread, fmt.Errorf("%s: %w", paths[i], r.PlanErr))
 		}
 	}
-	return errCheckFailed
+	p.set.Results = resultsOf(gate.Unmatched())
+	if err := errors.Join(append(unread, p.publish())...); err != nil {
+		return err
+	}
+	return p.verdict()
+}
+
+// distinctPaths leaves out the repeats that overlapping globs give.
+func distinctPaths(paths []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		repeated := seen[filepath.Clean(path)]
+		seen[filepath.Clean(path)] = true
+		return repeated
+	})
 }

@@ -1,130 +1,167 @@
 package main
 
 import (
-	"archive/zip"
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/install"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/interrupt"
+	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/report"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
-const aboutPlan = `PLAN is the output of "terraform show -json", a saved plan, or - for standard input.
-Only a saved plan needs Terraform, and the initialized directory that it was made in.`
+func planCommand() *cli.Command {
+	var sources []tfvars.Source
+	return &cli.Command{
+		Name:      "plan",
+		Usage:     "Plan on the module's own backend, gate the plan, and save it for review",
+		ArgsUsage: "DIR",
+		Description: `Runs init and plan in DIR, and changes nothing. If the plan passes its gate, it is saved to -out and its
+digest is printed, for "tfrunner apply". If not, the exit status is 1 and no file is left to apply.
+The saved plan holds secrets; the reports do not.
 
-func dirFlag() cli.Flag {
-	return &cli.StringFlag{Name: "dir", Usage: "the `DIR` that was planned; its sources complete the graph"}
+Examples:
+  tfrunner plan infra -out tfplan -rules rules.hcl -report plan.html
+  tfrunner plan infra -out tfplan -backend-config prod.tfbackend -var-file prod.tfvars -no-destroy
+  tfrunner plan infra -fail-on-changes`,
+		Flags: slices.Concat([]cli.Flag{
+			&cli.StringFlag{Name: "out", Usage: "save the plan to `FILE`", TakesFile: true},
+			&cli.StringFlag{Name: "digest-file", Usage: "write the saved plan's digest to `FILE`", TakesFile: true},
+			&cli.BoolFlag{Name: "fail-on-changes", Usage: "fail unless the plan is empty"},
+		}, gateFlags(), reportFlags(), checkoutFlags(&sources), []cli.Flag{
+			&cli.StringSliceFlag{Name: "target", Usage: "plan only `ADDRESS` and what it depends on; may be repeated"},
+			&cli.StringSliceFlag{Name: "replace", Usage: "plan to replace `ADDRESS`; may be repeated"},
+			&cli.BoolFlag{Name: "destroy", Usage: "plan to destroy everything"},
+			&cli.BoolFlag{Name: "refresh-only", Usage: "plan no change, but find those made outside Terraform"},
+		}),
+		Action: annotating(func(ctx context.Context, cmd *cli.Command) error { return planForReview(ctx, cmd, sources) }),
+	}
 }
 
-// readPlan reads the PLAN argument, with the sources that -dir names.
-func readPlan(ctx context.Context, cmd *cli.Command) (*tfplan.Plan, error) {
-	path, dir := cmd.Args().First(), cmd.String("dir")
-	if dir != "" {
-		if _, err := os.ReadDir(dir); err != nil {
-			return nil, fmt.Errorf("-dir: %w", err)
-		}
+func planForReview(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) error {
+	files := planFiles{plan: cmd.String("out"), digest: cmd.String("digest-file")}
+	if err := files.check(); err != nil {
+		return usageError(cmd, err)
 	}
-	data, err := readInput(cmd.Root().Reader, path)
+	if err := files.remove(); err != nil { // those of an earlier run, which a later step would take for this one's
+		return err
+	}
+	gate, err := loadGate(cmd)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the plan: %w", err)
+		return err
 	}
-	if bytes.HasPrefix(data, []byte("PK\x03\x04")) { // a saved plan is a zip archive
-		if err := checkArchive(data); err != nil {
-			return nil, fmt.Errorf("cannot read the plan: %w", err)
-		}
-		dir = cmp.Or(dir, plannedIn(path))
-		if data, err = showPlan(ctx, dir, data); err != nil {
-			return nil, fmt.Errorf("cannot read the saved plan in the directory %q (see -dir): %w", dir, err)
-		}
-		if !cmd.IsSet("dir") && !holdsModule(dir) {
-			dir = ""
-		}
-	}
-	return tfplan.Parse(data, tfplan.Sources(dir))
-}
 
-// readInput reads a file, or stdin for "-", but no further than shows that it is too large.
-func readInput(stdin io.Reader, path string) ([]byte, error) {
-	var data bytes.Buffer
-	if path != "-" {
-		file, err := os.Open(path)
+	p := newPublication(cmd, 1)
+	r := p.set.Reports[0]
+	p.dirs[0] = cmd.Args().First()
+	err = withCheckout(ctx, cmd, sources, func(runner *tfrunner.Runner, progress *progress) error {
+		err := progress.step("Planning", func() (err error) {
+			r.Plan, err = runner.Plan(ctx, planOptions(cmd)...)
+			return err
+		})
 		if err != nil {
-			return nil, err
+			return err
 		}
-		defer file.Close()
-		if info, err := file.Stat(); err == nil {
-			if info.IsDir() {
-				return nil, fmt.Errorf("%s is a directory; run `terraform plan -out=tfplan` in it, and name that file", path)
-			}
-			if info.Size() > tfplan.MaxSize {
-				return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, tfplan.MaxSize>>20)
-			}
-			data.Grow(int(info.Size()) + bytes.MinRead)
+		if checkAlone(gate, r); r.Err() == nil && files.plan != "" {
+			p.digest, err = files.save(ctx, runner, r.Plan)
 		}
-		stdin = file
+		return err
+	})
+	switch {
+	case err == nil:
+		err = errors.Join(p.publish(), p.printDigest())
+	case r.Plan != nil:
+	case chosenFormat(cmd) == report.Text: // the error says as much as the report would
+		r.PlanErr = withFlagHints(cmd, err)
+		err = errors.Join(err, p.record())
+	default:
+		r.PlanErr = withFlagHints(cmd, err)
+		err = errors.Join(err, p.publish())
 	}
-	_, err := data.ReadFrom(io.LimitReader(stdin, tfplan.MaxSize+1))
-	return data.Bytes(), err
+	if err != nil {
+		return errors.Join(err, files.remove())
+	}
+	return p.verdict()
 }
 
-// checkArchive tells a saved plan from other zip archives, such as a CI job's artifact that holds one.
-func checkArchive(data []byte) error {
-	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return errors.New("it starts as a saved plan does, but is truncated or damaged")
+func planOptions(cmd *cli.Command) []tfrunner.PlanOption {
+	var options []tfrunner.PlanOption
+	for _, address := range cmd.StringSlice("target") {
+		options = append(options, tfrunner.Target(address))
 	}
-	if !slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == "tfstate" }) {
-		return errors.New("it is a zip archive, but not a saved plan; unpack it first")
+	for _, address := range cmd.StringSlice("replace") {
+		options = append(options, tfrunner.Replace(address))
+	}
+	if cmd.Bool("destroy") {
+		options = append(options, tfrunner.DestroyAll())
+	}
+	if cmd.Bool("refresh-only") {
+		options = append(options, tfrunner.RefreshOnly())
+	}
+	return options
+}
+
+// printDigest ends a text report with the digest. Beside any other format it goes to stderr.
+func (p *publication) printDigest() error {
+	out := p.cmd.Root().ErrWriter
+	if p.digest == "" {
+		return nil
+	} else if chosenFormat(p.cmd) == report.Text {
+		out = p.cmd.Root().Writer
+	}
+	_, err := fmt.Fprintln(out, "Digest:", p.digest)
+	return err
+}
+
+// planFiles names what a plan that passes its gate leaves behind. Each may be empty.
+type planFiles struct{ plan, digest string }
+
+// terraformFile matches the names of sources, variables and states.
+var terraformFile = regexp.MustCompile(`\.(tf|tofu|tfvars|tfstate|tfbackend|hcl)(\.json|\.backup)?$`)
+
+// check refuses names that it would do harm to remove.
+func (f planFiles) check() error {
+	for flag, path := range map[string]string{"-out": f.plan, "-digest-file": f.digest} {
+		if terraformFile.MatchString(path) {
+			return fmt.Errorf("%s would replace %s, which is named like one of Terraform's own files", flag, path)
+		}
+	}
+	switch info, err := os.Lstat(f.plan); {
+	case f.plan == "" && f.digest != "":
+		return errors.New("-digest-file needs -out")
+	case f.plan != "" && filepath.Clean(f.plan) == filepath.Clean(f.digest):
+		return errors.New("-out and -digest-file name the same file")
+	case err == nil && !info.Mode().IsRegular():
+		return fmt.Errorf("-out %s is not a regular file", f.plan)
 	}
 	return nil
 }
 
-// plannedIn guesses where a saved plan was made: beside the file, or else in the working directory.
-func plannedIn(path string) string {
-	if dir := filepath.Dir(path); holdsModule(dir) {
-		return dir
-	}
-	return "."
-}
-
-func holdsModule(dir string) bool {
-	for _, pattern := range []string{"*.tf", "*.tf.json", "*.tofu", "*.tofu.json"} {
-		if found, _ := fs.Glob(os.DirFS(dir), pattern); len(found) > 0 {
-			return true
+func (f planFiles) remove() error {
+	for _, path := range []string{f.plan, f.digest} {
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() { // the digest may go to /dev/stdout
+			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("remove the earlier plan: %w", err)
+			}
 		}
 	}
-	return false
+	return nil
 }
 
-// showPlan has Terraform turn a saved plan into JSON. It works on a private copy, as the plan may have come through a pipe.
-func showPlan(ctx context.Context, dir string, saved []byte) (_ []byte, err error) {
-	ctx, stop := interrupt.Context(ctx) // the copy holds secrets, and must not be left
-	defer stop()
-	binary, err := install.Find(ctx, install.Options{Dir: dir})
-	if err != nil {
-		return nil, err
+func (f planFiles) save(ctx context.Context, runner *tfrunner.Runner, plan *tfplan.Plan) (digest string, err error) {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(f.plan), 0o755), os.MkdirAll(filepath.Dir(f.digest), 0o755)); err != nil {
+		return "", err
 	}
-	file, err := os.CreateTemp("", "tfrunner-*.tfplan")
-	if err != nil {
-		return nil, err
+	if digest, err = runner.SavePlan(ctx, plan, f.plan); err != nil || f.digest == "" {
+		return digest, err
 	}
-	defer func() { err = errors.Join(err, os.Remove(file.Name())) }()
-	_, err = file.Write(saved)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return nil, err
-	}
-	tf := engine.Terraform{Binary: binary.Path, Version: binary.Version, Tofu: binary.OpenTofu, Dir: dir, Env: engine.ProcessEnv()}
-	return tf.WithEnv(map[string]string{"CHECKPOINT_DISABLE": "1"}).Capture(ctx, "show", "-json", "-no-color", file.Name())
+	return digest, os.WriteFile(f.digest, []byte(digest+"\n"), 0o644)
 }

@@ -117,14 +117,21 @@ func (t *trial) apply(ctx context.Context, plan *tfplan.Plan) error {
 		outputs, err = t.runner.Apply(ctx, plan)
 		return err
 	})
-	if err != nil || len(outputs) == 0 {
+	if err != nil {
 		return err
 	}
-	text := console.PainterFor(t.out).Paint(console.Bold, "Outputs after apply") + "\n"
+	return writeOutputs(t.out, outputs)
+}
+
+func writeOutputs(out io.Writer, outputs tfplan.Outputs) error {
+	if len(outputs) == 0 {
+		return nil
+	}
+	text := console.PainterFor(out).Paint(console.Bold, "Outputs after apply") + "\n"
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {
 		text += console.Line(fmt.Sprintf("  %s = %s", name, outputs[name])) + "\n"
 	}
-	_, err = io.WriteString(t.out, text)
+	_, err := io.WriteString(out, text)
 	return err
 }
 

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/report"
+)
+
+// formatsByExtension gives the format of a -report file.
+var formatsByExtension = map[string]report.Format{
+	".txt": report.Text, ".md": report.Markdown, ".json": report.JSON, ".xml": report.JUnit,
+	".html": report.HTML, ".mmd": report.Mermaid, ".dot": report.DOT, ".svg": report.SVG,
+}
+
+func formatOfFile(path string) report.Format {
+	return formatsByExtension[strings.ToLower(filepath.Ext(path))]
+}
+
+// reportFlags returns the flags that a publication reads.
+func reportFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "title", Usage: "head the report with `TEXT`"},
+		formatFlag(report.Text, report.Markdown, report.JSON, report.JUnit, report.HTML, report.Mermaid, report.DOT, report.SVG),
+		&cli.StringSliceFlag{
+			Name: "report", Usage: "also write the report to `FILE`, such as plan.html or junit.xml; may be repeated", TakesFile: true,
+			Validator: func(paths []string) error {
+				if slices.ContainsFunc(paths, func(path string) bool { return formatOfFile(path) == "" }) {
+					return fmt.Errorf("the name must end in one of %s", strings.Join(slices.Sorted(maps.Keys(formatsByExtension)), ", "))
+				}
+				return nil
+			},
+		},
+	}
+}
+
+// A publication is the report of gated plans, on its way to stdout, to files and to GitHub Actions.
+type publication struct {
+	cmd    *cli.Command
+	set    report.Set
+	dirs   []string // the root module of each plan, where it is known
+	digest string   // of the plan that was saved, if any
+}
+
+func newPublication(cmd *cli.Command, plans int) *publication {
+	p := &publication{cmd: cmd, set: report.Set{Title: cmd.String("title")}, dirs: make([]string, plans)}
+	for range plans {
+		p.set.Reports = append(p.set.Reports, new(report.Report))
+	}
+	return p
+}
+
+// publish writes the report everywhere.
+func (p *publication) publish() error {
+	return errors.Join(p.set.Write(p.cmd.Root().Writer, chosenFormat(p.cmd)), p.record())
+}
+
+// record writes the report everywhere but to stdout.
+func (p *publication) record() error {
+	errs := []error{p.tellGitHub()}
+	for _, path := range p.cmd.StringSlice("report") {
+		errs = append(errs, p.writeFile(path))
+	}
+	return errors.Join(errs...)
+}
+
+func (p *publication) writeFile(path string) error {
+	if slices.ContainsFunc(p.cmd.Args().Slice(), func(input string) bool { return sameFile(input, path) }) {
+		return fmt.Errorf("-report %s would overwrite the plan", path)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return fmt.Errorf("-report: %w", err)
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return fmt.Errorf("-report: %w", err)
+	}
+	return errors.Join(p.set.Write(file, formatOfFile(path)), file.Close())
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// verdict returns errCheckFailed if a check failed.
+func (p *publication) verdict() error {
+	failure := p.set.Err()
+	if failure == nil {
+		return nil
+	}
+	if chosenFormat(p.cmd) != report.Text { // the report has gone to a file or a program, and the log must still say why
+		for _, line := range console.Excerpt(failure.Error()) {
+			fmt.Fprintln(p.cmd.Root().ErrWriter, "│", line)
+		}
+	}
+	return errCheckFailed
+}
