@@ -56,6 +56,8 @@ type Config struct {
 	Name string
 	// Mocks stand in for providers, which then need no credentials and call no API.
 	Mocks []Mock
+	// Suite, if set, makes a sandbox for [Runner.Test]: it takes in the module's test files, and needs no variable to be set.
+	Suite *Suite
 	// PlainProviders turns off warm providers and the init cache, leaving both jobs to Terraform.
 	PlainProviders bool
 	// Include lists files and directories to copy too, relative to Dir. Paths outside the module
@@ -95,7 +97,9 @@ func (c Config) settled() (Config, error) {
 	c.Providers, c.Mocks = slices.Clone(c.Providers), slices.Clone(c.Mocks)
 	c.Include, c.BackendFiles = slices.Clone(c.Include), slices.Clone(c.BackendFiles)
 	c.CloseTimeout = cmp.Or(c.CloseTimeout, time.Hour)
-	return c, nil
+	var err error
+	c.Suite, err = c.Suite.settled()
+	return c, err
 }
 
 // sandboxOnly returns the fields that Open refuses, and whether each is set.
@@ -103,7 +107,7 @@ func (c Config) sandboxOnly() map[string]bool {
 	return map[string]bool{
 		"FS": c.FS != nil, "Mocks": len(c.Mocks) > 0, "Include": len(c.Include) > 0,
 		"Needs": len(c.Needs) > 0, "Keep": c.Keep, "Name": c.Name != "", "AllowImports": c.AllowImports,
-		"PlainProviders": c.PlainProviders, "AllowDeployed": c.AllowDeployed, "SameAccount": c.SameAccount,
+		"PlainProviders": c.PlainProviders, "Suite": c.Suite != nil, "AllowDeployed": c.AllowDeployed, "SameAccount": c.SameAccount,
 	}
 }
 

@@ -2,7 +2,6 @@ package tfrunner
 
 import (
 	"errors"
-	"path"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
@@ -13,11 +12,7 @@ func (r *Runner) recorder(in *inputs) (*cover.Recorder, error) {
 	if present := r.inputs.Load(); present != nil && present.tree == in.tree {
 		return present.coverage, nil
 	}
-	dir := in.tree.Dir
-	if in.FS != nil {
-		dir = path.Clean(in.Dir)
-	}
-	return cover.NewRecorder((*cover.Profile)(r.cfg.Coverage), in.tree, dir)
+	return cover.NewRecorder((*cover.Profile)(r.cfg.Coverage), in.tree.WithoutSuite(), in.home())
 }
 
 // recordChecks is an option for parsing a plan or a state, with which the blocks that checks name are recorded.

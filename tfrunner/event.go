@@ -20,6 +20,9 @@ const (
 	ResourceFailed   EventKind = "resource failed"
 	Diagnosed        EventKind = "diagnosed"
 	Retrying         EventKind = "retrying"
+	TestFileStarted  EventKind = "test file started"
+	TestRunFinished  EventKind = "test run finished"
+	TestFileFinished EventKind = "test file finished"
 )
 
 // An Event is one step of progress. Secrets in it are masked.
@@ -28,10 +31,11 @@ type Event struct {
 	Command string // as in [Error]
 	Message string // one line for people
 
-	Address    string        // for the kinds about a resource
+	Address    string        // for the kinds about a resource; for those about a test, FILE or FILE/RUN
 	Action     tfplan.Action // likewise; a replacement is a delete and a create
 	Elapsed    time.Duration // since the command or the work on the resource started
 	Diagnostic *Diagnostic   // for Diagnosed
+	Status     TestStatus    // for a test file or a run that has finished
 }
 
 // String returns the message.

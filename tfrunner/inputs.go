@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path"
 	"slices"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
@@ -29,6 +30,7 @@ type inputs struct {
 	storable  *tfvars.Set // without the ephemeral ones
 	ephemeral tfvars.Env
 	missing   error // of required variables, where that is not fatal at once
+	suite     suiteInputs
 }
 
 // Vars returns the module's variables, each with its value and where that came from.
@@ -129,4 +131,17 @@ func (r *Runner) use(in *inputs) (err error) {
 	return r.writeVariables(in)
 }
 
-func (in *inputs) warnings() []Diagnostic { return fromProblems(SeverityWarning, in.vars.Warnings()) }
+func (in *inputs) warnings() []Diagnostic {
+	if in.tree.Suite != nil {
+		return fromProblems(SeverityWarning, in.suite.warnings)
+	}
+	return fromProblems(SeverityWarning, in.vars.Warnings())
+}
+
+// home returns the directory by which the caller knows the root module.
+func (in *inputs) home() string {
+	if in.FS != nil {
+		return path.Clean(in.Dir)
+	}
+	return in.tree.Dir
+}

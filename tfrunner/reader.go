@@ -43,7 +43,7 @@ func (r moduleReader) read(ctx context.Context, m Module) (*source.Tree, error) 
 	if diags, ok := errors.AsType[hcl.Diagnostics](err); ok {
 		return nil, &Error{Command: "load", Diagnostics: fromHCL(diags, dir)}
 	}
-	if err == nil && len(tree.Files) == 0 {
+	if err == nil && len(tree.Files) == 0 && (tree.Suite == nil || len(tree.Suite.Files) == 0) {
 		return nil, fmt.Errorf("no Terraform configuration files in %s", m.origin())
 	}
 	return tree, err
@@ -94,7 +94,7 @@ func (m Module) origin() string {
 // parse parses the local modules. The first time it also finds a binary, which depends on them, as they do on it.
 func (r moduleReader) parse(ctx context.Context, dir, checkout string) (*source.Tree, error) {
 	load := func(tofu bool) (*source.Tree, error) {
-		return source.LoadTree(dir, source.Options{Tofu: tofu, DataDir: filepath.Join(r.scratch, "nothing-installed")})
+		return source.LoadTree(dir, source.Options{Tofu: tofu, DataDir: filepath.Join(r.scratch, "nothing-installed"), TestDir: r.cfg.Suite.directory()})
 	}
 	if r.binary.Path != "" {
 		return load(r.binary.OpenTofu)
@@ -112,8 +112,12 @@ func (r moduleReader) resolve(m Module, tree *source.Tree) (*inputs, error) {
 
 	var err error
 	// Config.Env goes last so that origins count the caller's sources from 1. It ranks the same anywhere.
-	in.vars, err = vars.Resolve(tree.Module, tree.Dir, append(slices.Clone(m.Vars), tfvars.Env(r.cfg.Env))...)
+	sources := append(slices.Clone(m.Vars), tfvars.Env(r.cfg.Env))
+	in.vars, err = vars.Resolve(tree.Module, tree.Dir, sources...)
 	r.obs.hide(in.vars.Secrets()...)
+	if tree.Suite != nil {
+		return in, r.resolveForSuite(in, sources, err)
+	}
 	if mistakes, ok := errors.AsType[*tfvars.Error](err); ok {
 		err = &Error{Command: "load", Diagnostics: fromProblems(SeverityError, mistakes.Problems), cause: mistakes}
 		if vars.OnlyMissing(mistakes) {

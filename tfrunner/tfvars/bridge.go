@@ -10,6 +10,8 @@ func init() {
 	bridge.ResolveLoaded = func(module *source.Module, dir string, sources []Source) (*Set, error) {
 		return (&resolver{dir: dir, relative: true}).resolveAll(module, sources)
 	}
+	bridge.ForSuite = forSuite
+	bridge.UnitSource = newUnitSource
 	bridge.SnapshotSource = snapshot
 	bridge.SplitEphemeral = (*Set).splitEphemeral
 }

@@ -31,6 +31,8 @@ func (s *setting) checkRange() {
 
 // readLayers gathers every setting, from the lowest precedence to the highest.
 func (r *resolver) readLayers(sources []Source) {
+	unit := unitAmong(sources)
+	unit.addInputs(r)
 	r.readEnvironment()
 	for i, s := range sources {
 		if env, ok := s.(Env); ok {
@@ -40,6 +42,7 @@ func (r *resolver) readLayers(sources []Source) {
 	if r.dir != "" {
 		r.readAutoFiles(r.dir)
 	}
+	unit.addArguments(r)
 	for i, s := range sources {
 		if _, ok := s.(Env); !ok && s != nil {
 			s.addTo(r, i+1)

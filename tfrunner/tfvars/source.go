@@ -57,6 +57,7 @@ type Layer string
 // The layers.
 const (
 	FromDefault Layer = "default"
+	FromInputs  Layer = "Terragrunt inputs"
 	FromEnv     Layer = "env"
 	FromFile    Layer = "file"
 	FromValues  Layer = "Values"
@@ -79,8 +80,8 @@ func (o Origin) String() string {
 		place = fmt.Sprintf("%s:%d", o.File, o.Line)
 	}
 	switch {
-	case o.Layer == FromDefault:
-		return fmt.Sprintf("default (%s)", place)
+	case o.Layer == FromDefault, o.Layer == FromInputs:
+		return fmt.Sprintf("%s (%s)", o.Layer, place)
 	case o.Layer == FromEnv && o.Position == 0:
 		return "env " + o.EnvName
 	case o.Layer == FromEnv:

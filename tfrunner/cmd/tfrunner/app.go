@@ -113,7 +113,6 @@ func unknownCommand(parent *cli.Command, name string) error {
 
 // habits holds a hint for each of Terraform's commands that has a counterpart here.
 var habits = map[string]string{
-	"test":    `; "run DIR" tests a module`,
 	"apply":   `; "run DIR" applies a module in a sandbox, and destroys it`,
 	"plan":    `; "run DIR -plan-only" plans a module in a sandbox`,
 	"show":    `; "inspect PLAN" shows a plan`,

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/urfave/cli/v3"
@@ -76,7 +77,7 @@ func defaultParallel() int {
 
 // A batch is the work of one command on its directories.
 type batch struct {
-	name     string // of the command
+	cmd      *cli.Command
 	out      io.Writer
 	progress *progress
 	parallel int
@@ -90,7 +91,7 @@ type batch struct {
 func newBatch(cmd *cli.Command, args []string, jobs []*job) (_ *batch, err error) {
 	_, pattern := cutPattern(args[0])
 	b := &batch{
-		name: cmd.FullName(), out: cmd.Root().Writer, progress: newProgress(cmd.Root().ErrWriter),
+		cmd: cmd, out: cmd.Root().Writer, progress: newProgress(cmd.Root().ErrWriter),
 		parallel: cmd.Int("parallel"), alone: len(args) == 1 && !pattern, jobs: jobs,
 	}
 	b.shard, _ = parseShard(cmd.String("shard")) // unset, or valid
@@ -127,7 +128,7 @@ func (b *batch) run(ctx context.Context, work func(context.Context, *job) error)
 	if b.alone {
 		for _, j := range pending {
 			j.out, j.progress = b.out, b.progress
-			j.do(ctx, work)
+			b.do(ctx, j, work)
 		}
 		return
 	}
@@ -147,7 +148,7 @@ func (b *batch) run(ctx context.Context, work func(context.Context, *job) error)
 			var output bytes.Buffer
 			j.out, j.progress = &output, &jobProgress{dir: j.dir, shared: b.progress, out: &output}
 			b.progress.begin(j.dir, "started")
-			j.do(ctx, work)
+			b.do(ctx, j, work)
 
 			printing.Lock()
 			defer printing.Unlock()
@@ -159,6 +160,12 @@ func (b *batch) run(ctx context.Context, work func(context.Context, *job) error)
 		})
 	}
 	_ = group.Wait() // each job keeps its own error
+}
+
+func (b *batch) do(ctx context.Context, j *job, work func(context.Context, *job) error) {
+	started := time.Now()
+	j.err = withFlagHints(b.cmd, work(ctx, j))
+	j.elapsed = time.Since(started)
 }
 
 // print writes all that a job had to say in one piece.
@@ -182,7 +189,7 @@ func (b *batch) finish() error {
 		for _, j := range b.jobs {
 			suites = append(suites, j.junit()...)
 		}
-		unwritten = errors.Join(unwritten, junit.Write(b.junit, b.name, suites), b.junit.Close())
+		unwritten = errors.Join(unwritten, junit.Write(b.junit, b.cmd.FullName(), suites), b.junit.Close())
 	}
 
 	var errs []error

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"time"
+
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
@@ -14,6 +16,14 @@ func (p *progress) event(e tfrunner.Event) {
 		p.begin(e.Address, doing)
 	case tfrunner.ResourceProgress:
 		p.update(p.unlessLive("  "+console.Line(e.Address+": still "+doing+" after "+elapsed(e.Elapsed))), nil)
+	case tfrunner.TestFileStarted:
+		p.begin(e.Address, "running")
+	case tfrunner.TestRunFinished:
+		if isSlow(e) {
+			p.update("  "+console.Line(e.Message), nil)
+		}
+	case tfrunner.TestFileFinished:
+		p.end(e.Address, outcomes[e.Status].color, outcomes[e.Status].word+" in "+elapsed(e.Elapsed))
 	case tfrunner.ResourceFinished:
 		p.end(e.Address, console.Green, done+" in "+elapsed(e.Elapsed))
 	case tfrunner.ResourceFailed:
@@ -29,7 +39,9 @@ func isWarning(e tfrunner.Event) bool {
 }
 
 // isSlow reports whether e is about work that takes so long that a log should show signs of life.
-func isSlow(e tfrunner.Event) bool { return e.Kind == tfrunner.ResourceProgress }
+func isSlow(e tfrunner.Event) bool {
+	return e.Kind == tfrunner.ResourceProgress || e.Kind == tfrunner.TestRunFinished && e.Elapsed > 10*time.Second
+}
 
 func verbs(action tfplan.Action) (doing, done string) {
 	switch action {

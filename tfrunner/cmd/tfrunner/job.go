@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -28,12 +27,6 @@ type job struct {
 	suites  []junit.Suite
 	err     error // errCheckFailed alone if it ran to its end and failed
 	elapsed time.Duration
-}
-
-func (j *job) do(ctx context.Context, work func(context.Context, *job) error) {
-	started := time.Now()
-	j.err = work(ctx, j)
-	j.elapsed = time.Since(started)
 }
 
 // name returns the name of the job's sandbox.

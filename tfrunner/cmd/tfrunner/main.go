@@ -32,6 +32,7 @@ func commands() []*cli.Command {
 	return []*cli.Command{
 		interruptible(demoCommand()),
 		interruptible(runCommand()),
+		interruptible(testCommand()),
 		coverCommand(),
 		varsCommand(),
 		inspectCommand(),

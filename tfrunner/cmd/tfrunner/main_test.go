@@ -40,10 +40,14 @@ func TestScript(t *testing.T) {
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": status, "await": await},
 		Setup:               func(env *testscript.Env) error { return setup(env, engine.Path, mirror.URL) },
 		Condition: func(name string) (bool, error) {
-			if name != "ephemeral" {
+			holds, known := map[string]bool{
+				"ephemeral": engine.AtLeast("1.10", "1.11"), "suites": engine.AtLeast("1.6", "1.6"),
+				"terragrunt": testenv.TerragruntDir() != "",
+			}[name]
+			if !known {
 				return false, fmt.Errorf("unknown condition %q", name)
 			}
-			return engine.AtLeast("1.10", "1.11"), nil
+			return holds, nil
 		},
 	})
 }
@@ -57,6 +61,9 @@ func setup(env *testscript.Env, binary, mirror string) error {
 	tfrunner, err := filepath.Abs("../..")
 	env.Setenv("SHOP", filepath.Join(tfrunner, "report", "testdata", "shop"))
 	env.Setenv("PLANS", filepath.Join(tfrunner, "tfplan", "testdata", "terraform-1.15.5"))
+	if dir := testenv.TerragruntDir(); dir != "" {
+		env.Setenv("PATH", env.Getenv("PATH")+string(filepath.ListSeparator)+dir)
+	}
 	env.Setenv("TFRUNNER_BINARY", binary)
 	env.Setenv("TFRUNNER_HOME", filepath.Join(env.WorkDir, "home"))
 	env.Setenv("TFRUNNER_MIRROR", mirror)

@@ -32,20 +32,35 @@ Examples:
   tfrunner run modules/network -var-file ci.tfvars -var name=test
   tfrunner run examples/complete -mock aws
   tfrunner run ./... -plan-only -junit results.xml`,
-		Flags: slices.Concat(varFlags(&sources), []cli.Flag{
-			&cli.StringSliceFlag{Name: "mock", Usage: "stand in for the provider `NAME`, which then needs no credentials; may be repeated"},
+		Flags: slices.Concat(varFlags(&sources), mockFlags(), []cli.Flag{
 			rulesFlag(),
 			&cli.BoolFlag{Name: "plan-only", Usage: "stop after the first plan, and create nothing"},
 			&cli.BoolFlag{Name: "keep", Usage: "destroy nothing; the next run with -keep resumes the state"},
+			&cli.BoolFlag{Name: "same-account", Usage: "with -keep, resume under other credentials, which you know to be of the same account"},
+			&cli.BoolFlag{Name: "allow-imports", Usage: "apply import blocks; the imported objects are left alive"},
+			allowDeployedFlag(),
+			includeFlag(),
 		}, batchFlags("work on `N` directories at once; the default suits the cores and the memory"), coverFlags()),
 		Action: func(ctx context.Context, cmd *cli.Command) error { return run(ctx, cmd, sources) },
 	}
 }
 
-func run(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) error {
-	cfg := tfrunner.Config{Vars: sources, Keep: cmd.Bool("keep"), Coverage: coverProfile(cmd)}
-	for _, name := range cmd.StringSlice("mock") {
-		cfg.Mocks = append(cfg.Mocks, tfrunner.Mock{Provider: name})
+func allowDeployedFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "allow-deployed", Usage: "apply on real providers even a module that has a backend or a state"}
+}
+
+func includeFlag() cli.Flag {
+	return &cli.StringSliceFlag{Name: "include", Usage: "copy `PATH`, relative to DIR, into the sandbox too; may be repeated", TakesFile: true}
+}
+
+func run(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) (err error) {
+	cfg := tfrunner.Config{
+		Vars: sources, Include: cmd.StringSlice("include"), Coverage: coverProfile(cmd),
+		Keep: cmd.Bool("keep"), SameAccount: cmd.Bool("same-account"),
+		AllowImports: cmd.Bool("allow-imports"), AllowDeployed: cmd.Bool("allow-deployed"),
+	}
+	if cfg.Mocks, err = loadMocks(cmd); err != nil {
+		return err
 	}
 	gate, err := loadGate(cmd)
 	if err != nil {
@@ -60,15 +75,20 @@ func run(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) error {
 		return err
 	}
 	b.keepShard()
-	check := checkGate
-	if b.alone {
-		check = checkAlone
+	check, unused := checkAlone, func() error { return nil }
+	if !b.alone {
+		check = checkGate
+		cfg, unused = tfrunner.Share(cfg)
 	}
 	b.run(ctx, func(ctx context.Context, j *job) error {
 		return runModule(ctx, j, cfg, cmd.Bool("plan-only"), func(r *report.Report) { check(gate, r) })
 	})
-	if !b.alone {
+	// What no directory has used may be meant for one that did not get so far.
+	if !b.alone && !slices.ContainsFunc(b.jobs, func(j *job) bool { return j.outcome() == errored }) {
 		b.addUnmatched(resultsOf(gate.Unmatched()))
+		if err := unused(); err != nil && b.shard.count <= 1 {
+			b.jobs = append(b.jobs, &job{dir: "(flags)", err: withFlagHints(cmd, err)})
+		}
 	}
 	return reportCoverage(cmd, cfg.Coverage, b.out, b.finish())
 }
@@ -155,7 +175,7 @@ func partsOfOthers(all []directory) map[string]string {
 		if err != nil {
 			continue // its own job reports that
 		}
-		for _, child := range tree.Target(source.Run{}).Calls {
+		for _, child := range tree.WithoutSuite().Calls {
 			if child != nil {
 				parts[child.Dir] = "called by " + d.path
 			}

@@ -1,3 +1,224 @@
 package main
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
 const defaultTestDirectory = "tests"
+
+func testCommand() *cli.Command {
+	var sources []tfvars.Source
+	return &cli.Command{
+		Name:      "test",
+		Usage:     "Run .tftest.hcl suites in sandboxes, with the engine's own verdicts",
+		ArgsUsage: "[DIR...]",
+		Description: `Does what "terraform init && terraform test" does in each DIR, on a private copy, with cached init and warm
+providers. Real objects are destroyed whatever happens, even if this process is killed.
+DIR is a module or a Terragrunt unit, "." by default, and DIR/... is every one below DIR.
+The exit status is 1 if a run block does not pass, and 2 if there is no suite.
+
+Examples:
+  tfrunner test
+  tfrunner test modules/network -filter tests/subnets.tftest.hcl -var name=ci
+  tfrunner test ./... -shard 2/5 -junit results.xml`,
+		Flags: slices.Concat([]cli.Flag{
+			&cli.StringSliceFlag{Name: "filter", Usage: "run only the test file `FILE`, relative to DIR; may be repeated", TakesFile: true},
+			&cli.StringFlag{Name: "test-directory", Usage: `find test files in ` + "`PATH`" + `, relative to DIR, in place of "tests"`, Value: defaultTestDirectory},
+		}, varFlags(&sources), []cli.Flag{allowDeployedFlag(), includeFlag()},
+			batchFlags("run `N` directories or files at once, even files of one suite that use real providers"), coverFlags()),
+		Action: func(ctx context.Context, cmd *cli.Command) error { return test(ctx, cmd, sources) },
+	}
+}
+
+func test(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) error {
+	args := cmd.Args().Slice()
+	if len(args) == 0 {
+		args = []string{"."}
+	}
+	s := selection{directory: cmd.String("test-directory"), filter: cmd.StringSlice("filter")}
+	jobs, err := s.findSuites(args)
+	if err != nil {
+		return err
+	}
+	b, err := newBatch(cmd, args, jobs)
+	if err != nil {
+		return err
+	}
+	if len(b.pending()) == 1 {
+		s.shard = b.shard // of its files
+	} else {
+		b.keepShard()
+	}
+
+	cfg := tfrunner.Config{
+		Vars: sources, Include: cmd.StringSlice("include"), AllowDeployed: cmd.Bool("allow-deployed"), Coverage: coverProfile(cmd),
+		Suite: &tfrunner.Suite{Directory: s.directory, ParallelReal: cmd.IsSet("parallel")},
+	}
+	room := b.parallel
+	if !cmd.IsSet("parallel") { // then the files that run at once wait for nothing but the processor
+		room = min(room, runtime.GOMAXPROCS(0))
+	}
+	cfg.Suite.Parallel = max(1, room/max(1, len(b.pending())))
+	b.run(ctx, func(ctx context.Context, j *job) error { return s.testModule(ctx, j, cfg) })
+
+	if err = b.finish(); err == nil && len(b.pending()) == 0 && b.shard.count <= 1 {
+		err = s.noSuite(args, b.jobs)
+	} else if err == nil && b.alone && len(b.pending()) == 0 {
+		b.progress.printf("Skipped: %s.", b.jobs[0].skipped)
+	}
+	return reportCoverage(cmd, cfg.Coverage, b.out, err)
+}
+
+func (s selection) testModule(ctx context.Context, j *job, cfg tfrunner.Config) error {
+	runner, err := j.sandbox(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	files := s.choose(j, runner)
+	if len(files) == 0 {
+		return runner.Close()
+	}
+	var results []tfrunner.TestFile
+	err = j.progress.step("Testing", func() (err error) {
+		results, err = runner.Test(ctx, files...)
+		return err
+	})
+	if errors.Is(err, tfrunner.ErrTestFailed) {
+		err = errCheckFailed
+	}
+	_, unwritten := io.WriteString(j.out, j.recordTests(results))
+	if left := errors.Join(unwritten, j.progress.step("Cleaning up", runner.Close)); left != nil {
+		return errors.Join(err, left)
+	}
+	return err
+}
+
+// A selection says which test files to run.
+type selection struct {
+	directory string
+	filter    []string
+	shard     shard
+}
+
+// choose returns the files to run of those that the engine reads. If there are none, it marks the job as skipped.
+func (s selection) choose(j *job, runner *tfrunner.Runner) []string {
+	all := runner.TestFiles()
+	matching := s.matching(j.dir, all)
+	files := slices.Sorted(maps.Keys(s.shard.pick(matching)))
+	forTofu, _ := source.TestFiles(runner.Dir(), s.directory, true)
+	forTofu = slices.DeleteFunc(s.matching(j.dir, forTofu), func(name string) bool { return slices.Contains(all, name) })
+	switch {
+	case len(files) > 0 && len(forTofu) > 0:
+		j.progress.printf("Passing over %s, which only OpenTofu reads.", strings.Join(forTofu, ", "))
+	case len(files) > 0:
+	case len(matching) > 0:
+		j.skipped = "its files are in other shards"
+	case len(forTofu) > 0:
+		j.skipped = "only OpenTofu reads its test files; set TFRUNNER_BINARY=tofu"
+	default:
+		j.skipped = whyNone(all)
+	}
+	return files
+}
+
+// whyNone says why nothing runs in a module that has the given test files.
+func whyNone(files []string) string {
+	if len(files) > 0 {
+		return "no file matches -filter"
+	}
+	return "no suite"
+}
+
+// matching returns those of a module's files that the filter names, from the module or from the working directory.
+func (s selection) matching(dir string, files []string) []string {
+	return slices.DeleteFunc(slices.Clone(files), func(name string) bool {
+		return len(s.filter) > 0 && !slices.ContainsFunc(s.filter, func(wanted string) bool {
+			return filepath.Clean(wanted) == filepath.FromSlash(name) || physical(wanted) == physical(filepath.Join(dir, name))
+		})
+	})
+}
+
+// findSuites returns a job for each module and unit that args name, and for test files that no module takes for its own.
+// It fails if none can have a suite. What a unit holds is known only once Terragrunt has been asked.
+func (s selection) findSuites(args []string) ([]*job, error) {
+	all, err := findDirectories(args)
+	if err != nil {
+		return nil, err
+	}
+	var jobs []*job
+	filesOf, taken := map[string][]string{}, map[string]bool{}
+	for _, d := range all { // parents come first
+		files, err := source.TestFiles(d.path, s.directory, true)
+		if err != nil {
+			return nil, err
+		}
+		j, testDir := &job{dir: d.path}, filepath.Join(d.path, s.directory)
+		own, _ := readDirectory(testDir)
+		switch isModule := d.named || d.config || own.tests && !own.config; {
+		case d.isParentOfUnits(all):
+			j.skipped = sharedSettings
+		case d.unit:
+		case isModule:
+			if filesOf[d.path], taken[physical(testDir)] = files, true; len(s.matching(d.path, files)) == 0 {
+				j.skipped = whyNone(files)
+			}
+		case d.tests && !taken[physical(d.path)]:
+			j.skipped = "test files of no module; name their directory with -test-directory"
+		default:
+			continue
+		}
+		taken[physical(testDir)] = taken[physical(testDir)] || d.unit
+		jobs = append(jobs, j)
+	}
+	if !slices.ContainsFunc(all, func(d directory) bool { return d.unit }) {
+		err = s.checkFilter(filesOf)
+	}
+	if err == nil && !slices.ContainsFunc(jobs, func(j *job) bool { return j.skipped == "" }) {
+		err = s.noSuite(args, jobs)
+	}
+	return jobs, err
+}
+
+// checkFilter fails if the filter names a file that no directory has, which the engine would pass.
+func (s selection) checkFilter(filesOf map[string][]string) error {
+	for _, wanted := range s.filter {
+		var known []string
+		found := false
+		for dir, files := range filesOf {
+			known = append(known, files...)
+			found = found || len(selection{filter: []string{wanted}}.matching(dir, files)) > 0
+		}
+		if !found {
+			return fmt.Errorf("-filter: no test file %q%s", wanted, suggest.Hint(wanted, slices.Compact(slices.Sorted(slices.Values(known)))))
+		}
+	}
+	return nil
+}
+
+func (s selection) noSuite(args []string, jobs []*job) error {
+	text := fmt.Sprintf("no suite to run in %s: a suite is the .tftest.hcl files in a module and its directory %q", strings.Join(args, ", "), s.directory)
+	if _, pattern := cutPattern(args[0]); !pattern {
+		text += fmt.Sprintf("; to search below too, name %s", filepath.Clean(args[0])+string(filepath.Separator)+"...")
+	}
+	for _, j := range jobs {
+		if j.skipped != whyNone(nil) {
+			text += "\n  " + j.dir + ": " + j.skipped
+		}
+	}
+	return errors.New(text)
+}

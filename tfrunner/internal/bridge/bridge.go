@@ -11,6 +11,7 @@ import (
 var (
 	FromGo, ResolveLoaded, SnapshotSource, SplitEphemeral any // of tfvars, for package vars
 	MarkMadeUp                                            any // of tfplan, for the marks of mocks
+	ForSuite, UnitSource                                  any // likewise of tfvars
 	NewGraphBuilder                                       any // of tfgraph, for package outline
 )
 

@@ -1,7 +1,9 @@
 package replica
 
 import (
+	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,7 +35,19 @@ func needs(tree *source.Tree) []need {
 		}
 		all = append(all, s.found...)
 	}
-	return all
+	return append(all, suiteVariableFiles(tree)...)
+}
+
+// suiteVariableFiles names those that the engine's test command loads by itself, and no other source can stand in for.
+func suiteVariableFiles(tree *source.Tree) (files []need) {
+	if tree.Suite == nil || tree.Suite.Dir == "." {
+		return nil
+	}
+	names, _ := fs.Glob(os.DirFS(filepath.Join(tree.Dir, tree.Suite.Dir)), "*.tfvars*") // the pattern is valid
+	for _, name := range names {
+		files = append(files, need{filepath.Join(tree.Dir, tree.Suite.Dir, name), everything})
+	}
+	return files
 }
 
 const (

@@ -143,16 +143,36 @@ func (l *loader) addSuite(root *Tree, suite Suite) error {
 	return nil
 }
 
-// Target returns the tree that a run of t's suite plans or applies. It is nil for a module that is not installed.
+// Target returns the tree that a run of t's suite plans or applies, as a root. It is nil for a module that is not installed.
 func (t *Tree) Target(run Run) *Tree {
-	if run.Call != "" {
-		return t.Calls[run.Call]
+	if run.Call == "" {
+		return t.WithoutSuite()
+	}
+	return t.Calls[run.Call].under("")
+}
+
+// WithoutSuite returns the tree as it is without its test files and their modules.
+func (t *Tree) WithoutSuite() *Tree {
+	if t.Suite == nil {
+		return t
 	}
 	plain := &Tree{Module: t.Suite.plain, Calls: map[string]*Tree{}}
 	for _, call := range plain.OfType("module") {
 		plain.Calls[call.Labels[0]] = t.Calls[call.Labels[0]]
 	}
 	return plain
+}
+
+// under returns a copy of t that has the given key.
+func (t *Tree) under(key string) *Tree {
+	if t == nil {
+		return nil
+	}
+	moved := &Tree{Module: t.Module, Key: key, Calls: map[string]*Tree{}}
+	for name, child := range t.Calls {
+		moved.Calls[name] = child.under(strings.TrimPrefix(key+"."+name, "."))
+	}
+	return moved
 }
 
 // Applies reports whether the run applies, and does not merely plan.

@@ -40,7 +40,8 @@ func TestHelperModuleMayCallTheRoot(t *testing.T) {
 
 	for _, tree := range []*source.Tree{first, again} {
 		example, root := tree.Suite.Files[0].Runs[0], tree.Suite.Files[0].Runs[1]
-		assert.Equal(t, "test.tests.a.tftest.json.example", tree.Target(example).Key)
+		assert.Equal(t, "test.tests.a.tftest.json.example", example.Call)
+		assert.Equal(t, "this", tree.Target(example).Calls["this"].Key)
 		assert.Empty(t, tree.Target(example).Calls["this"].Calls)
 		assert.Len(t, tree.Target(root).Blocks, 1)
 		assert.False(t, example.Applies())

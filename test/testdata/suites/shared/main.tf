@@ -1,0 +1,1 @@
+output "motto" { value = trimspace(file("${path.module}/motto.txt")) }

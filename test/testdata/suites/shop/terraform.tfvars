@@ -1,0 +1,1 @@
+from_root_file = "root"

@@ -1,0 +1,6 @@
+run "for_opentofu" {
+  command = plan
+  variables {
+    name = "tofu"
+  }
+}

@@ -1,0 +1,112 @@
+package suite
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+)
+
+// A Kind says what a [Message] reports.
+type Kind int
+
+// The kinds of message.
+const (
+	Other        Kind = iota
+	Began             // the configuration has loaded, and the first file starts
+	RunStarted        // Terraform alone says so
+	RunEnded          // with a Status
+	Planned           // under -verbose, with a run's plan as the Document
+	Applied           // likewise, with its state
+	FileCleaning      // what follows for the file is about its teardown
+	FileEnded         // with a Status; OpenTofu says so before it reports the runs, and before the teardown
+	Diagnosed
+	Ended // with the Status of the whole command
+)
+
+// A Message is one line of the output of `test -json`, in the same form for every engine. It is not yet masked.
+type Message struct {
+	Kind       Kind
+	Time       time.Time
+	File, Run  string // File has slashes
+	Status     string // pass, fail, error, skip or pending
+	Diagnostic engine.Diagnostic
+	Left       []string // with FileCleaning, the addresses that the engine failed to destroy
+	Document   []byte   // as `show -json` would give it, with at least the resources
+}
+
+type progress struct{ Progress, Status string }
+
+// line is the wire format.
+type line struct {
+	Time    time.Time `json:"@timestamp"`
+	File    string    `json:"@testfile"`
+	Run     string    `json:"@testrun"`
+	OfFile  progress  `json:"test_file"`
+	OfRun   progress  `json:"test_run"`
+	Summary progress  `json:"test_summary"`
+	Cleanup struct {
+		Failed []struct{ Instance string } `json:"failed_resources"`
+	} `json:"test_cleanup"`
+	Diagnostic struct {
+		Snippet struct {
+			Values []struct{ Traversal, Statement string }
+		}
+	}
+	Plan struct {
+		Changes json.RawMessage `json:"resource_changes"`
+		Prior   json.RawMessage `json:"prior_state"`
+	} `json:"test_plan"`
+	State struct {
+		Values json.RawMessage `json:"values"`      // OpenTofu's
+		Root   json.RawMessage `json:"root_module"` // Terraform's
+	} `json:"test_state"`
+}
+
+// Parse reads what a message says about tests.
+func Parse(raw engine.Message) Message {
+	var l line
+	if json.Unmarshal(raw.Line, &l) != nil {
+		return Message{}
+	}
+	m := Message{Time: l.Time, File: filepath.ToSlash(l.File), Run: l.Run}
+	switch {
+	case raw.Type == "test_abstract":
+		m.Kind = Began
+	case l.OfRun.Progress == "starting":
+		m.Kind = RunStarted
+	case l.OfRun.Status != "":
+		m.Kind, m.Status = RunEnded, l.OfRun.Status
+	case l.OfFile.Status != "":
+		m.Kind, m.Status = FileEnded, l.OfFile.Status
+	case l.OfFile.Progress == "teardown", raw.Type == "test_cleanup":
+		m.Kind = FileCleaning
+		for _, failed := range l.Cleanup.Failed {
+			m.Left = append(m.Left, failed.Instance)
+		}
+	case l.Summary.Status != "":
+		m.Kind, m.Status = Ended, l.Summary.Status
+	case raw.Type == "test_plan":
+		m.Kind = Planned
+		m.Document = fmt.Appendf(nil, `{"format_version":"1.0","planned_values":{},"resource_changes":%s,"prior_state":%s}`, or(l.Plan.Changes, "[]"), or(l.Plan.Prior, "{}"))
+	case raw.Type == "test_state":
+		m.Kind = Applied
+		m.Document = fmt.Appendf(nil, `{"format_version":"1.0","values":%s}`, or(l.State.Values, `{"root_module":`+or(l.State.Root, "{}")+"}"))
+	case raw.Diagnostic != nil:
+		m.Kind, m.Diagnostic = Diagnosed, *raw.Diagnostic
+		for _, v := range l.Diagnostic.Snippet.Values { // the engine leaves out those that are sensitive
+			m.Diagnostic.Detail = strings.TrimSpace(m.Diagnostic.Detail) + "\n" + v.Traversal + " " + v.Statement
+		}
+	}
+	return m
+}
+
+func or(value json.RawMessage, absent string) string {
+	if len(value) == 0 {
+		return absent
+	}
+	return string(value)
+}
