@@ -26,7 +26,8 @@ func (r moduleReader) resolveForSuite(in *inputs, sources []tfvars.Source, unres
 		problems = append(problems, mistakes.Problems...)
 	}
 	in.suite.warnings = slices.DeleteFunc(problems, func(p tfvars.Problem) bool {
-		return p.Summary != "Value for undeclared variable" || usedBySuite(in.tree, p.Variable)
+		byName := p.Origin.Layer == tfvars.FromFlag || p.Origin.Layer == tfvars.FromValues // a file may serve many modules
+		return !byName || p.Summary != "Value for undeclared variable" || usedBySuite(in.tree, p.Variable)
 	})
 	in.missing = errors.New("a sandbox with a Suite runs only its test files")
 	in.suite.file, in.suite.env, err = vars.ForSuite(in.tree.Module, in.tree.Dir, sources...)

@@ -18,6 +18,10 @@ type reading struct {
 
 func (r reading) usable() bool { return r.fault == nil && len(r.tree.Files) > 0 }
 
+func (r reading) hasTests() bool {
+	return r.fault == nil && r.tree.Suite != nil && len(r.tree.Suite.Files) > 0
+}
+
 func (r reading) constraint() string {
 	if r.fault != nil {
 		return ""
@@ -31,13 +35,13 @@ func Binary(ctx context.Context, o install.Options, load func(tofu bool) (*sourc
 	var terraform reading
 	terraform.tree, terraform.fault = load(false)
 	tofu := terraform
-	if terraform.fault != nil || hasTofuFiles(terraform.tree) {
+	if terraform.fault != nil || hasTofuFiles(terraform.tree) || terraform.tree.Suite != nil && !terraform.hasTests() {
 		tofu.tree, tofu.fault = load(true)
 	}
 	o.Constraint, o.TofuConstraint = terraform.constraint(), cmp.Or(tofu.constraint(), ">= 0")
 
-	// A module is meant for OpenTofu if only that can read it, or only that is told which version it needs.
-	o.OpenTofu = tofu.usable() && (!terraform.usable() || o.Constraint == "" && tofu.constraint() != "")
+	// A module is meant for OpenTofu if only that can read it or its tests, or only that is told which version it needs.
+	o.OpenTofu = tofu.usable() && (!terraform.usable() || tofu.hasTests() && !terraform.hasTests() || o.Constraint == "" && tofu.constraint() != "")
 	binary, err := install.Find(ctx, o)
 	if err != nil && o.OpenTofu && terraform.usable() {
 		o.OpenTofu = false
@@ -47,6 +51,9 @@ func Binary(ctx context.Context, o install.Options, load func(tofu bool) (*sourc
 	case err != nil:
 		return install.Binary{}, nil, errors.Join(terraform.fault, err)
 	case binary.OpenTofu:
+		if tofu.tree == terraform.tree && tofu.hasTests() { // which it reads in its own way
+			tofu.tree, tofu.fault = load(true)
+		}
 		return binary, tofu.tree, tofu.fault
 	}
 	return binary, terraform.tree, terraform.fault
