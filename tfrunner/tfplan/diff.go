@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/align"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
@@ -256,11 +258,14 @@ func (d *differ) lists(path tfaddr.Path, before, after []Value) {
 	}
 }
 
-// elementKeys returns text that is equal for elements that are written and marked alike.
+// elementKeys returns text that is equal for elements with the same value and marks, however their
+// JSON is spaced or its members are ordered.
 func elementKeys(elements []Value) []string {
 	keys := make([]string, len(elements))
 	for i, v := range elements {
-		keys[i] = string(v.raw())
+		text := jsontext.Value(v.raw()).Clone()
+		_ = text.Format(jsontext.ReorderRawObjects(true)) // if it fails, the text stays as it is
+		keys[i] = string(text)
 		if v.doc.touches(v.sensitive) {
 			keys[i] += " sensitive " + string(v.doc.bytes(v.sensitive))
 		}
