@@ -21,9 +21,18 @@ const maxSteps = 256
 // They touch as few elements as possible, unless more than 256 elements that occur on both
 // sides must be touched. The time taken is linear in the length either way.
 func Edits(before, after []string) []Edit {
-	a, b := sharedWith(before, after), sharedWith(after, before)
+	// Most changes leave both ends alone, and those need no search.
+	start := 0
+	for start < min(len(before), len(after)) && before[start] == after[start] {
+		start++
+	}
+	for start < min(len(before), len(after)) && before[len(before)-1] == after[len(after)-1] {
+		before, after = before[:len(before)-1], after[:len(after)-1]
+	}
+	a, b := sharedWith(before[start:], after[start:]), sharedWith(after[start:], before[start:])
+
 	var edits []Edit
-	var next point // the first indexes that no edit or match covers
+	next := point{start, start} // the first indexes that no edit or match covers
 	editUpTo := func(p point) {
 		if p != next {
 			edits = append(edits, Edit{Range{next.x, p.x}, Range{next.y, p.y}})
@@ -33,7 +42,7 @@ func Edits(before, after []string) []Edit {
 	for len(a) > 0 && len(b) > 0 {
 		matches, end := search(a, b)
 		for _, m := range matches {
-			editUpTo(point{a[m.x].index, b[m.y].index})
+			editUpTo(point{start + a[m.x].index, start + b[m.y].index})
 		}
 		a, b = a[end.x:], b[end.y:]
 	}
