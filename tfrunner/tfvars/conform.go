@@ -25,6 +25,9 @@ type conversion struct {
 	secret bool     // keys are part of the value, so name only those that the type declares
 	path   cty.Path // to the part in hand
 	failed int      // the number of faults, reported or not
+
+	// listSets makes each set a list, by [asSet]. A type with "any" in it keeps its sets, since they bear on what is inferred.
+	listSets bool
 }
 
 // conform fills in the defaults of optional attributes and converts value to typ.
@@ -33,7 +36,7 @@ func conform(value cty.Value, typ cty.Type, optionals *typeexpr.Defaults, secret
 	if optionals != nil {
 		value = optionals.Apply(value)
 	}
-	c := &conversion{secret: secret}
+	c := &conversion{secret: secret, listSets: !typ.HasDynamicTypes()}
 	return c.convert(value, typ), c
 }
 
@@ -53,7 +56,7 @@ func (c *conversion) convert(v cty.Value, typ cty.Type) cty.Value {
 	return c.mismatch(v, typ)
 }
 
-// convertWhole leaves the conversion to cty, whose messages can quote the value.
+// convertWhole leaves the conversion of a primitive, null or empty value to cty, whose messages can quote the value.
 func (c *conversion) convertWhole(v cty.Value, typ cty.Type) cty.Value {
 	converted, err := convert.Convert(v, typ)
 	switch {
@@ -61,8 +64,21 @@ func (c *conversion) convertWhole(v cty.Value, typ cty.Type) cty.Value {
 		return c.mismatch(v, typ)
 	case typ == cty.Number && !inRange(converted):
 		return c.fail("%v", errRange)
+	case typ.IsPrimitiveType() || !c.listSets:
+		return converted
+	case converted.IsNull():
+		return c.null(typ)
+	case typ.IsMapType():
+		return cty.MapValEmpty(setsAsLists(typ.ElementType()))
 	}
-	return converted
+	return cty.ListValEmpty(setsAsLists(typ.ElementType()))
+}
+
+func (c *conversion) null(typ cty.Type) cty.Value {
+	if c.listSets {
+		return cty.NullVal(setsAsLists(typ))
+	}
+	return cty.NullVal(typ.WithoutOptionalAttributesDeep())
 }
 
 func (c *conversion) convertAt(step cty.PathStep, v cty.Value, typ cty.Type) cty.Value {
@@ -81,7 +97,7 @@ func (c *conversion) convertObject(v cty.Value, typ cty.Type) cty.Value {
 		case ok:
 			attrs[name] = c.convertAt(cty.GetAttrStep{Name: name}, attr, typ.AttributeType(name))
 		case typ.AttributeOptional(name):
-			attrs[name] = cty.NullVal(typ.AttributeType(name).WithoutOptionalAttributesDeep())
+			attrs[name] = c.null(typ.AttributeType(name))
 		default:
 			attrs[name] = c.fail("attribute %q is required", name)
 		}
@@ -126,6 +142,8 @@ func (c *conversion) convertCollection(v cty.Value, typ cty.Type) cty.Value {
 	switch {
 	case typ.IsListType():
 		return cty.ListVal(elems)
+	case typ.IsSetType() && c.listSets:
+		return cty.ListVal(asSet(elems))
 	case typ.IsSetType():
 		return cty.SetVal(elems)
 	}
