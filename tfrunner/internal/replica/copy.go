@@ -2,7 +2,7 @@
 //
 // The copy keeps each file's position relative to the root module, so relative paths and
 // symbolic links lead where they do in place, but never out of the copy. It holds the root
-// module, the local modules that it calls, and the outside paths that their text names.
+// module, the local modules that it calls, and the outside paths that their text or their variables name.
 package replica
 
 import (
@@ -35,11 +35,7 @@ func At(top, dir string) Replica {
 // Fill copies what tree needs, and the include paths, which are relative to the root module.
 // It never enters the directory avoid. It returns the files that it wrote, relative to Top.
 func (r Replica) Fill(tree *source.Tree, include []string, avoid string) ([]string, error) {
-	c := copier{Replica: r, root: tree.Dir, avoid: avoid, done: map[string]extent{}}
-	c.privateVars = slices.ContainsFunc(tree.OfType("variable"), func(v *source.Block) bool {
-		return v.Literal("ephemeral") == "true"
-	})
-
+	c := r.newCopier(tree.Module, tree.Dir, avoid)
 	for _, path := range include {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(tree.Dir, path)
@@ -73,8 +69,24 @@ type copier struct {
 	root        string
 	avoid       string
 	privateVars bool // variable files may hold ephemeral values, which are never stored
+	keep        bool // leave what is in the copy already
 	done        map[string]extent
 	written     []string
+}
+
+// newCopier returns a copier for the root module m, whose files are in dir.
+func (r Replica) newCopier(m *source.Module, dir, avoid string) *copier {
+	isEphemeral := func(v *source.Block) bool { return v.Literal("ephemeral") == "true" }
+	return &copier{Replica: r, root: dir, avoid: avoid, privateVars: slices.ContainsFunc(m.OfType("variable"), isEphemeral), done: map[string]extent{}}
+}
+
+// keeps reports whether dst is to stay as it is.
+func (c *copier) keeps(dst string) bool {
+	if !c.keep {
+		return false
+	}
+	_, err := os.Lstat(dst)
+	return err == nil
 }
 
 // copy copies path, and the links that lead to it. What is missing or
@@ -114,7 +126,7 @@ func (c *copier) follow(path string) (string, error) {
 
 func (c *copier) link(link, target string) error {
 	dst, err := c.prepare(link)
-	if err != nil {
+	if err != nil || c.keeps(dst) {
 		return err
 	}
 	if _, err := c.prepare(target); err != nil {
@@ -142,7 +154,7 @@ func (c *copier) copyResolved(path string, e extent) error {
 		return c.copyDir(path, dst, e)
 	}
 	c.done[path] = everything
-	if !info.Mode().IsRegular() {
+	if !info.Mode().IsRegular() || c.keeps(dst) {
 		return nil
 	}
 	c.written = append(c.written, dst[len(c.Top)+1:])
@@ -263,7 +275,7 @@ func (r Replica) Inherit(old string, copied []string) error {
 	}
 	return CopyFiles(old, r.Top, func(path string) bool {
 		name := filepath.Base(path)
-		if wasCopied[path] || strings.HasPrefix(name, ".terraform") || strings.HasSuffix(name, overrideSuffix) {
+		if wasCopied[path] || name == ".git" || strings.HasPrefix(name, ".terraform") || strings.HasSuffix(name, overrideSuffix) {
 			return true
 		}
 		info, err := os.Lstat(filepath.Join(r.Top, path))

@@ -13,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
 )
 
 // A need is a path that the configuration may use.
@@ -26,10 +27,7 @@ type need struct {
 func needs(tree *source.Tree) []need {
 	all := []need{{tree.Dir, everything}}
 	for m := range tree.Modules() {
-		s := scanner{root: tree.Dir, module: m, locals: hcl.Attributes{}, texts: map[string]string{}}
-		for _, locals := range m.OfType("locals") {
-			maps.Copy(s.locals, locals.Attrs)
-		}
+		s := newScanner(tree.Dir, m)
 		for _, block := range m.Blocks {
 			s.scanBlock(block)
 		}
@@ -61,7 +59,16 @@ type scanner struct {
 	module *source.Module
 	locals hcl.Attributes
 	texts  map[string]string // of locals, by name
+	scope  *static.Scope     // nil until the variables are known
 	found  []need
+}
+
+func newScanner(root string, m *source.Module) *scanner {
+	s := &scanner{root: root, module: m, locals: hcl.Attributes{}, texts: map[string]string{}}
+	for _, locals := range m.OfType("locals") {
+		maps.Copy(s.locals, locals.Attrs)
+	}
+	return s
 }
 
 func (s *scanner) scanBlock(block *source.Block) {
@@ -74,7 +81,7 @@ func (s *scanner) scanBlock(block *source.Block) {
 			s.needModule(filepath.Join(s.module.Dir, strings.ReplaceAll(block.Literal("source"), `\`, "/")))
 		case attr.Name == "description", attr.Name == "error_message":
 		default:
-			for _, expr := range native(attr.Expr) {
+			for _, expr := range static.Native(attr.Expr) {
 				s.scan(expr)
 				if attr.Name == "source_dir" { // of an archive, which would be short of files in silence
 					s.needPath(s.text(expr), everything)
@@ -168,6 +175,13 @@ func (s *scanner) needPath(text string, around extent) {
 
 // text returns as much of a string as is known without running Terraform.
 func (s *scanner) text(expr hclsyntax.Expression) string {
+	if s.scope != nil {
+		if value := s.scope.Value(expr); value.Type() == cty.String {
+			if texts := static.Strings(value); len(texts) == 1 && !filepath.IsAbs(texts[0]) {
+				return texts[0]
+			}
+		}
+	}
 	switch e := expr.(type) {
 	case *hclsyntax.LiteralValueExpr:
 		if e.Val.Type() == cty.String {
@@ -215,26 +229,9 @@ func (s *scanner) referenceText(kind, name string) string {
 	}
 	if _, started := s.texts[name]; !started {
 		s.texts[name] = unknown // ends a cycle
-		if exprs := native(s.locals[name].Expr); len(exprs) == 1 {
+		if exprs := static.Native(s.locals[name].Expr); len(exprs) == 1 {
 			s.texts[name] = s.text(exprs[0])
 		}
 	}
 	return s.texts[name]
-}
-
-// native returns expr itself, or for JSON the template in each of its strings.
-func native(expr hcl.Expression) []hclsyntax.Expression {
-	if e, ok := expr.(hclsyntax.Expression); ok {
-		return []hclsyntax.Expression{e}
-	}
-	var templates []hclsyntax.Expression
-	value, _ := expr.Value(nil)
-	for _, v := range cty.DeepValues(value) {
-		if v.Type() == cty.String && v.IsKnown() && !v.IsNull() {
-			if e, diags := hclsyntax.ParseTemplate([]byte(v.AsString()), "", hcl.InitialPos); !diags.HasErrors() {
-				templates = append(templates, e)
-			}
-		}
-	}
-	return templates
 }
