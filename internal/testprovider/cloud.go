@@ -15,7 +15,15 @@ import (
 var errInjected = errors.New("the test asked for this failure")
 
 // A cloud is the directory of objects that the provider was last configured with.
-type cloud struct{ account atomic.Pointer[account] }
+type cloud struct {
+	account atomic.Pointer[account]
+	token   atomic.Pointer[string] // as first read: like hashicorp/kubernetes, it keeps its client when it is configured again
+}
+
+func (c *cloud) validToken() string {
+	token, _ := os.ReadFile(c.path(".token")) // most tests have none
+	return string(token)
+}
 
 type account struct{ dir, region string }
 
@@ -44,6 +52,9 @@ func (c *cloud) begin(op, name string, failures int64) error {
 	}
 	if err := c.record(op, name); err != nil {
 		return err
+	}
+	if valid := c.validToken(); valid != "" && valid != *c.token.Load() {
+		return errors.New("401 Unauthorized")
 	}
 	_, err := os.Stat(c.path(".fail-" + op))
 	if err == nil || failures < 0 || failures > 0 && c.attempts(op, name) <= failures {

@@ -50,5 +50,6 @@
 // Files in the directory that start with a dot are not objects. While .fail-OP exists, that operation
 // fails with "Injected failure", as it does for the arguments above. OP is create, read, update, delete
 // or lookup. Each of those, and configure, open and close, appends "OP NAME PID" to .calls as it starts;
-// for configure, NAME is the region.
+// for configure, NAME is the region. If .token exists, a process reads it once, and its operations fail
+// with "401 Unauthorized" while the file says something else.
 package main

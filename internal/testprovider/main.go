@@ -65,6 +65,7 @@ func (p fake) Configure(ctx context.Context, req provider.ConfigureRequest, resp
 	var s settings
 	resp.Diagnostics.Append(req.Config.Get(ctx, &s)...)
 	p.cloud.account.Store(&account{dir: cmp.Or(s.Dir.ValueString(), os.Getenv("FAKE_DIR")), region: s.region()})
+	p.cloud.token.CompareAndSwap(nil, new(p.cloud.validToken()))
 	report(&resp.Diagnostics, p.cloud.record("configure", s.region()))
 }
 

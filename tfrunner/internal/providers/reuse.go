@@ -8,9 +8,11 @@ import (
 // reuseVariable adds to safeToReuse, as a list such as "hashicorp/google,acme/thing".
 const reuseVariable = "TFRUNNER_REUSE_PROVIDERS"
 
-// safeToReuse lists the providers that keep nothing from one configuration to the next, as a test of each shows.
+// safeToReuse lists the providers that keep nothing from one configuration to the next, as test/warm_reuse_test.go shows.
 // Others may keep their clients, with the credentials and the answers of the first command.
-var safeToReuse = []string{"hashicorp/aws", "hashicorp/local", "hashicorp/null", "hashicorp/random", "hashicorp/time", "hashicorp/tls"}
+var safeToReuse = []string{
+	"hashicorp/archive", "hashicorp/aws", "hashicorp/local", "hashicorp/null", "hashicorp/random", "hashicorp/time", "hashicorp/tls",
+}
 
 // reusable reports whether one process of the provider may serve several commands.
 func (o Options) reusable(address string) bool {
