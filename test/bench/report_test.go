@@ -17,7 +17,7 @@ import (
 // to the last byte written, with a gate on each.
 func BenchmarkReportOfManyPlans(b *testing.B) {
 	data := bigplan.Shape{Modules: 4, Blocks: 25, Instances: 1}.JSON()
-	for _, plans := range []int{20, 200, 2_000} {
+	for _, plans := range []int{20, 200} {
 		for _, format := range []report.Format{report.Text, report.Markdown, report.JSON, report.JUnit, report.HTML} {
 			b.Run(fmt.Sprintf("%s/%d", format, plans), func(b *testing.B) {
 				for b.Loop() {

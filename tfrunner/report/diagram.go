@@ -31,7 +31,7 @@ type block struct {
 	module    int
 	stage     int // in the order of creation
 	instances []tfgraph.Instance
-	style     style  // of the gravest action among the instances
+	style     style  // of the most severe action among the instances
 	tally     string // "create", or "1 replace, 2 no-op"
 }
 
@@ -143,7 +143,7 @@ func (d *diagram) moduleFor(id moduleID, known map[moduleID]int) int {
 
 func tally(b block) (style, string) {
 	switch {
-	case b.idle():
+	case b.disabled():
 		return styleOf(tfplan.NoOp), "no instances"
 	case b.address.Mode == tfaddr.Ephemeral:
 		return styleOf(tfplan.NoOp), "ephemeral"
@@ -151,11 +151,11 @@ func tally(b block) (style, string) {
 		return styleOf(notPlanned), string(notPlanned)
 	}
 	counts := make([]int, len(styles))
-	gravest := len(counts)
+	worst := len(counts)
 	for _, instance := range b.instances {
 		i := rank(tfplan.Action(instance.Action))
 		counts[i]++
-		gravest = min(gravest, i)
+		worst = min(worst, i)
 	}
 	var parts []string
 	for i, s := range styles {
@@ -170,12 +170,12 @@ func tally(b block) (style, string) {
 			parts = append(parts, word)
 		}
 	}
-	return styles[gravest], strings.Join(parts, ", ")
+	return styles[worst], strings.Join(parts, ", ")
 }
 
-// idle reports whether the block is turned off, as by count = 0. No plan lists ephemeral instances,
+// disabled reports whether the block is turned off, as by count = 0. No plan lists ephemeral instances,
 // and a failed plan lists none of the blocks that it did not reach.
-func (b block) idle() bool {
+func (b block) disabled() bool {
 	return len(b.instances) == 0 && b.address.Mode != tfaddr.Ephemeral && !b.failed
 }
 
@@ -205,7 +205,7 @@ func (e edge) shortRoute() string {
 	return e.route()
 }
 
-// stylesInUse returns the styles of the blocks, the gravest first.
+// stylesInUse returns the styles of the blocks, the most severe first.
 func (d *diagram) stylesInUse() []style {
 	return filter(styles, func(s style) bool {
 		return slices.ContainsFunc(d.blocks, func(b block) bool { return b.style.action == s.action })

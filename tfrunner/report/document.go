@@ -34,7 +34,7 @@ type planView struct {
 	missing    bool   // there is no plan, only the reason why
 	failed     bool   // planning did
 	gated      bool
-	changes    []*tfplan.Change // the gravest first
+	changes    []*tfplan.Change // the most severe first
 	checks     []verdict
 	conditions []verdict
 	guesses    []guess
@@ -50,7 +50,7 @@ func newDocument(s *Set) (*document, error) {
 		p := &planView{
 			Plan: cmp.Or(r.Plan, new(tfplan.Plan)), name: name, missing: r.Plan == nil,
 			failed: r.planningErr() != nil, gated: len(r.Results)+len(s.Results) > 0, guesses: guesses(r.Plan),
-			changes: gravestFirst(r.Plan.Changes()), checks: verdicts(r.results(), r.Plan.Mask), conditions: conditions(r.Plan),
+			changes: bySeverity(r.Plan.Changes()), checks: verdicts(r.results(), r.Plan.Mask), conditions: conditions(r.Plan),
 		}
 		for i := range p.checks {
 			p.checks[i].plan = name
@@ -130,7 +130,7 @@ const whyIncomplete = "is targeted, only refreshes, or defers changes to a later
 func (p *planView) caveat() string {
 	switch {
 	case p.missing:
-		return "Planning failed, so there is no plan."
+		return "Planning failed or its result cannot be read, so there is no plan."
 	case p.failed:
 		return "Planning failed, so this plan is partial and cannot be applied."
 	case p.Incomplete:

@@ -75,3 +75,30 @@ func ExampleReport_WriteGraph() {
 	//
 	// 7 blocks, 6 edges
 }
+
+func ExampleSet() {
+	set := report.Set{Title: "release"}
+	for _, name := range []string{"move-only", "output-only"} {
+		data, err := os.ReadFile("../tfplan/testdata/terraform-1.15.5/" + name + ".json")
+		if err != nil {
+			log.Fatal(err)
+		}
+		r := &report.Report{Title: name}
+		r.Plan, r.PlanErr = tfplan.Parse(data)
+		r.Check("nothing is destroyed", expect.NoDestroy())
+		set.Reports = append(set.Reports, r)
+	}
+	if err := set.Write(os.Stdout, report.JUnit); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// <?xml version="1.0" encoding="UTF-8"?>
+	// <testsuites name="release" tests="2" failures="0" errors="0">
+	//   <testsuite name="release move-only checks" tests="1" failures="0" errors="0" skipped="0">
+	//     <testcase name="nothing is destroyed" classname="release move-only checks"></testcase>
+	//   </testsuite>
+	//   <testsuite name="release output-only checks" tests="1" failures="0" errors="0" skipped="0">
+	//     <testcase name="nothing is destroyed" classname="release output-only checks"></testcase>
+	//   </testsuite>
+	// </testsuites>
+}

@@ -37,7 +37,7 @@ type page struct {
 	Outcome                 string
 	Caveats                 []string
 	Notices                 []foldable[notice]
-	Plans                   foldable[planItemView]
+	Plans                   foldable[planLine]
 	PlanNames               []string
 	Moves                   foldable[movesView]
 	Actions                 []actionCount
@@ -70,7 +70,7 @@ type notice struct {
 	Lines       foldable[string]
 }
 
-type planItemView struct {
+type planLine struct {
 	Level        level
 	Name, Status string
 }
@@ -131,10 +131,10 @@ func notices(l level, badge string, verdicts []verdict) []notice {
 }
 
 func (p *page) addPlans(doc *document) {
-	var items []planItemView
+	var items []planLine
 	var moves []movesView
 	for _, plan := range doc.byUrgency() {
-		items = append(items, planItemView{plan.outcome().level, plan.name, plan.status()})
+		items = append(items, planLine{plan.outcome().level, plan.name, plan.status()})
 		blocks, texts := 0, []string{}
 		for _, s := range plan.SuggestMoves() {
 			blocks, texts = blocks+len(s.Moves), append(texts, "# "+console.Line(s.Explanation)+"\n"+console.Lines(s.HCL()))

@@ -191,7 +191,7 @@ func TestAnIncompleteGraphSaysSo(t *testing.T) {
 	assert.Contains(t, written(t, r.Write, HTML), "<summary>Incomplete: ")
 }
 
-func TestPicturesLeaveOutIdleBlocks(t *testing.T) {
+func TestPicturesLeaveOutDisabledBlocks(t *testing.T) {
 	t.Parallel()
 	r := &Report{Plan: parse(t, []byte(`{"format_version": "1.2", "planned_values": {},
 		"resource_changes": [

@@ -19,7 +19,7 @@ type style struct {
 // notPlanned is the action that a plan's graph gives to an object that planning did not reach.
 const notPlanned tfplan.Action = "not-planned"
 
-// styles holds the style of each action, the gravest first.
+// styles holds the style of each action, the most severe first.
 var styles = []style{
 	{tfplan.Delete, "-", "-", console.Red, "#cf222e", "#ffebe9"},
 	{tfplan.Replace, "±", "-", console.Magenta, "#bf3989", "#ffeff7"},
@@ -41,8 +41,8 @@ func rank(action tfplan.Action) int {
 
 func styleOf(action tfplan.Action) style { return styles[rank(action)] }
 
-// gravestFirst orders changes by action, and otherwise keeps their order.
-func gravestFirst(changes []*tfplan.Change) []*tfplan.Change {
+// bySeverity orders changes by action, and otherwise keeps their order.
+func bySeverity(changes []*tfplan.Change) []*tfplan.Change {
 	ranks := make([][]*tfplan.Change, len(styles))
 	for _, c := range changes {
 		i := rank(c.Action)

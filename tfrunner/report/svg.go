@@ -106,7 +106,7 @@ func (p picture) drawBlock(i int) {
 	box, b := p.Nodes[i], p.blocks[i]
 	kind, name := b.labels()
 	dashes := ""
-	if b.idle() {
+	if b.disabled() {
 		dashes = ` stroke-dasharray="4 3"`
 	}
 	fmt.Fprintf(p.out, `<g class="block %s" transform="translate(%d %d)"><title>%s</title><rect width="%d" height="%d" rx="6" fill="%s" stroke="%s"%s/>`,

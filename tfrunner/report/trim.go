@@ -2,14 +2,14 @@ package report
 
 import "github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
 
-// trimmed returns the diagram without its idle blocks, which in a general module are most of them.
-// One stays if it lies on a chain between two blocks that are not idle, so that no dependency is lost.
+// trimmed returns the diagram without its disabled blocks, which in a general module are most of them.
+// One stays if it lies on a chain between two blocks that are not disabled, so that no dependency is lost.
 func (d *diagram) trimmed() *diagram {
 	dependencies, dependents := make([][]int, len(d.blocks)), make([][]int, len(d.blocks))
 	for _, e := range d.edges {
 		dependencies[e.From], dependents[e.To] = append(dependencies[e.From], e.To), append(dependents[e.To], e.From)
 	}
-	below, above := d.reachedFromActive(dependencies), d.reachedFromActive(dependents)
+	below, above := d.reachedFromEnabled(dependencies), d.reachedFromEnabled(dependents)
 
 	t, kept := &diagram{gaps: d.gaps}, map[int]int{}
 	for i, b := range d.blocks {
@@ -30,8 +30,8 @@ func (d *diagram) trimmed() *diagram {
 	return t
 }
 
-// reachedFromActive marks the blocks that are not idle, and all that links lead to from them.
-func (d *diagram) reachedFromActive(links [][]int) []bool {
+// reachedFromEnabled marks the blocks that are not disabled, and all that links lead to from them.
+func (d *diagram) reachedFromEnabled(links [][]int) []bool {
 	reached := make([]bool, len(d.blocks))
 	var visit func(int)
 	visit = func(i int) {
@@ -44,7 +44,7 @@ func (d *diagram) reachedFromActive(links [][]int) []bool {
 		}
 	}
 	for i, b := range d.blocks {
-		if !b.idle() {
+		if !b.disabled() {
 			visit(i)
 		}
 	}

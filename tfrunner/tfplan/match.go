@@ -7,35 +7,34 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
-// A pair is an existing object, and another address at which the plan wants
-// one just like it.
+// A pair is an existing object, and another address at which the plan asks for one just like it.
 type pair struct {
 	from *object
-	to   *want
+	to   *target
 }
 
 // pairs finds objects that the plan destroys or rewrites at one address while
-// it wants the same at another.
+// it asks for the same at another.
 func (c *content) pairs() []pair {
 	var m matcher
-	m.objects, m.wants = c.unsettled()
+	m.objects, m.targets = c.moveEnds()
 
-	// Look-alikes are told apart by their keys, then by their names too. Only a
-	// test that includes the name is strict enough where arguments are unknown.
+	// Objects with the same attributes are told apart by their keys, then by their names too.
+	// Where arguments are unknown, only a round that includes the name is strict enough.
 	anywhere := func(tfaddr.Address) string { return "" }
-	namesake := func(a tfaddr.Address) string { return a.Name + keyText(a) }
-	m.settle(false, anywhere, anywhere)
-	m.settle(false, keyText, keyText)
-	m.settle(true, namesake, namesake)
+	nameAndKeys := func(a tfaddr.Address) string { return a.Name + keyText(a) }
+	m.pairRound(false, anywhere, anywhere)
+	m.pairRound(false, keyText, keyText)
+	m.pairRound(true, nameAndKeys, nameAndKeys)
 
-	// What is left of a module follows the objects that have found a place.
-	successors := map[tfaddr.Module]tfaddr.Module{}
+	// The rest of a module is sought in the module that its paired objects moved to.
+	newModules := map[tfaddr.Module]tfaddr.Module{}
 	for _, p := range m.pairs {
-		successors[p.from.Address.Module] = p.to.Address.Module
+		newModules[p.from.Address.Module] = p.to.Address.Module
 	}
-	m.settle(true, func(a tfaddr.Address) string {
-		if successor, ok := successors[a.Module]; ok {
-			a.Module = successor
+	m.pairRound(true, func(a tfaddr.Address) string {
+		if newModule, ok := newModules[a.Module]; ok {
+			a.Module = newModule
 		}
 		return a.String()
 	}, tfaddr.Address.String)
@@ -50,44 +49,44 @@ func keyText(a tfaddr.Address) string {
 	return text.String()
 }
 
-// unsettled returns the objects that the plan does not leave as they are, and
-// the wants that one of them may meet.
-func (c *content) unsettled() (objects []*object, wants []*want) {
+// moveEnds returns the objects that the plan destroys or rewrites, and
+// the targets that one of them may match.
+func (c *content) moveEnds() (objects []*object, targets []*target) {
 	changes := c.movable()
 	if len(changes) == 0 {
 		return nil, nil
 	}
 	config := c.config()
 	blocks := config.blocks()
-	wanted := func(change *Change) *want {
-		return newWant(change, config.doc, blocks[change.Address.Block()].arguments)
+	targetOf := func(change *Change) *target {
+		return newTarget(change, config.doc, blocks[change.Address.Block()].arguments)
 	}
 	for _, change := range changes {
 		switch change.Action {
 		case Create:
-			wants = append(wants, wanted(change))
+			targets = append(targets, targetOf(change))
 		case Delete:
 			objects = append(objects, newObject(change))
 		default:
-			if o, w := newObject(change), wanted(change); !w.metBy(o) { // else it is in the right place, but tainted or the like
-				objects, wants = append(objects, o), append(wants, w)
+			if o, t := newObject(change), targetOf(change); !t.matches(o) { // else it is in the right place, but tainted or the like
+				objects, targets = append(objects, o), append(targets, t)
 			}
 		}
 	}
 
-	// Looking only among the objects with a want's rarest trait keeps this linear.
-	having := map[trait][]*object{}
+	// Looking only among the objects with a target's rarest value keeps this linear.
+	withHash := map[valueHash][]*object{}
 	for _, o := range objects {
-		for _, t := range o.traits {
-			having[t] = append(having[t], o)
+		for _, h := range o.hashes {
+			withHash[h] = append(withHash[h], o)
 		}
 	}
-	return objects, slices.DeleteFunc(wants, func(w *want) bool {
-		w.alike = objects
-		for _, t := range w.traits {
-			w.alike = shorter(w.alike, having[t])
+	return objects, slices.DeleteFunc(targets, func(t *target) bool {
+		t.candidates = objects
+		for _, h := range t.hashes {
+			t.candidates = shorter(t.candidates, withHash[h])
 		}
-		return len(w.alike) == 0
+		return len(t.candidates) == 0
 	})
 }
 
@@ -125,60 +124,60 @@ func shorter(a, b []*object) []*object {
 	return a
 }
 
-// A matcher pairs objects with wants, in rounds.
+// A matcher pairs objects with targets, in rounds.
 type matcher struct {
 	objects []*object
-	wants   []*want // still unmet
+	targets []*target // not paired yet
 	pairs   []pair
 }
 
-// A scope holds the objects and wants that may pair in one round.
+// A scope holds the objects and targets that may pair in one round.
 type scope struct{ provider, typ, name string }
 
-// settle pairs each want with the only object in its scope that meets it, unless
-// another want has the same claim.
-func (m *matcher) settle(evenWaiting bool, scopeOfObject, scopeOfWant func(tfaddr.Address) string) {
-	if len(m.wants) == 0 {
+// pairRound pairs each target with the only object in its scope that matches it, unless
+// that object is the only match of another target too.
+func (m *matcher) pairRound(withUnknown bool, scopeOfObject, scopeOfTarget func(tfaddr.Address) string) {
+	if len(m.targets) == 0 {
 		return
 	}
 	within := map[scope][]*object{}
 	for _, o := range m.objects {
-		if !o.taken {
+		if !o.paired {
 			o.scope = scope{o.Provider, o.Address.Type, scopeOfObject(o.Address)}
 			within[o.scope] = append(within[o.scope], o)
 		}
 	}
-	sole, claims := map[*want]*object{}, map[*object]int{}
-	for _, w := range m.wants {
-		if evenWaiting || !w.waits {
-			s := scope{w.Provider, w.Address.Type, scopeOfWant(w.Address)}
-			sole[w] = w.soleAmong(shorter(w.alike, within[s]), s)
-			claims[sole[w]]++
+	only, claims := map[*target]*object{}, map[*object]int{}
+	for _, t := range m.targets {
+		if withUnknown || !t.hasUnknown {
+			s := scope{t.Provider, t.Address.Type, scopeOfTarget(t.Address)}
+			only[t] = t.onlyMatch(shorter(t.candidates, within[s]), s)
+			claims[only[t]]++
 		}
 	}
-	m.wants = slices.DeleteFunc(m.wants, func(w *want) bool {
-		o := sole[w]
+	m.targets = slices.DeleteFunc(m.targets, func(t *target) bool {
+		o := only[t]
 		if o == nil || claims[o] > 1 {
 			return false
 		}
-		m.pairs, o.taken = append(m.pairs, pair{o, w}), true
+		m.pairs, o.paired = append(m.pairs, pair{o, t}), true
 		return true
 	})
 }
 
-// soleAmong returns the one free candidate in the scope that meets w, or nil.
-func (w *want) soleAmong(candidates []*object, s scope) (sole *object) {
-	const most = 512 // with more, nothing about w is distinctive
+// onlyMatch returns the only unpaired candidate in the scope that matches t, or nil.
+func (t *target) onlyMatch(candidates []*object, s scope) (only *object) {
+	const most = 512 // with more, nothing about t is distinctive
 	if len(candidates) > most {
 		return nil
 	}
 	for _, o := range candidates {
-		if !o.taken && o.scope == s && w.metBy(o) {
-			if sole != nil {
+		if !o.paired && o.scope == s && t.matches(o) {
+			if only != nil {
 				return nil
 			}
-			sole = o
+			only = o
 		}
 	}
-	return sole
+	return only
 }

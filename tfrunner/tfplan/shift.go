@@ -50,7 +50,7 @@ type shiftFinder struct {
 }
 
 func (f *shiftFinder) suggest(p pair, level int) (Suggestion, bool) {
-	block := f.upTo(withKey(p.from.Address, level, tfaddr.Key{}), level)
+	block := f.addressUpTo(withKey(p.from.Address, level, tfaddr.Key{}), level)
 	// Updates alone may be instances that trade settings on purpose.
 	if f.done[block] || p.from.Action == Update && p.to.Action == Update {
 		return Suggestion{}, false
@@ -58,7 +58,7 @@ func (f *shiftFinder) suggest(p pair, level int) (Suggestion, bool) {
 	f.done[block] = true
 
 	siblings := f.siblings(p.from.Address, level)
-	keyedBy, names := identify(siblings, p.to)
+	keyedBy, names := pickKeyArgument(siblings, p.to)
 	s := Suggestion{Cause: IndexShift, Explanation: fmt.Sprintf(
 		"%s: count indexes shift, so what is now %s is remade as %s; replace count with for_each, keyed by %s, and add these moved blocks",
 		block, keysOf(p.from.Address)[level], keysOf(p.to.Address)[level], cmp.Or(keyedBy, "each instance's present index"))}
@@ -74,8 +74,8 @@ func (f *shiftFinder) suggest(p pair, level int) (Suggestion, bool) {
 	return s, true
 }
 
-// upTo returns the part of an address that ends at level, masked.
-func (f *shiftFinder) upTo(a tfaddr.Address, level int) string {
+// addressUpTo returns the part of an address that ends at level, masked.
+func (f *shiftFinder) addressUpTo(a tfaddr.Address, level int) string {
 	if calls := a.Module.Calls(); level < len(calls) {
 		a = tfaddr.Address{Module: tfaddr.ModuleOf(calls[:level+1]...)}
 	}
@@ -101,9 +101,9 @@ func (f *shiftFinder) siblings(a tfaddr.Address, level int) []*Change {
 	return f.slots[level][withKey(a, level, tfaddr.Key{})]
 }
 
-// identify picks the argument of w that best tells objects apart, and returns
+// pickKeyArgument picks the argument of t that best tells objects apart, and returns
 // its path and its value in each. It prefers a name, then the shortest text.
-func identify(objects []*Change, w *want) (path string, names []string) {
+func pickKeyArgument(objects []*Change, t *target) (path string, names []string) {
 	type candidate struct {
 		path tfaddr.Path
 		rank int
@@ -112,7 +112,7 @@ func identify(objects []*Change, w *want) (path string, names []string) {
 	var collect func(path tfaddr.Path, v Value)
 	collect = func(path tfaddr.Path, v Value) {
 		for _, f := range v.fields() {
-			if len(path) > 0 || !slices.Contains(w.carried, f.name) {
+			if len(path) > 0 || !slices.Contains(t.computed, f.name) {
 				collect(append(path, tfaddr.Name(f.name)), f.value)
 			}
 		}
@@ -127,13 +127,13 @@ func identify(objects []*Change, w *want) (path string, names []string) {
 			candidates = append(candidates, candidate{slices.Clone(path), rank})
 		}
 	}
-	collect(nil, w.After)
+	collect(nil, t.After)
 	slices.SortStableFunc(candidates, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(len(a.path), len(b.path)))
 	})
 	for _, c := range candidates {
 		if names := distinctNames(objects, c.path); names != nil {
-			return w.secrets().maskPath(c.path), names
+			return t.secrets().maskPath(c.path), names
 		}
 	}
 	return "", nil

@@ -24,10 +24,10 @@ func (ds *declarations) differences(planned *Module, prefix string) []string {
 			report(o.Name, "is in the plan, but not in the sources")
 			continue
 		}
-		for _, ref := range lacking(o.Refs, slices.Concat(d.Refs, d.hidden, d.doubtful)) {
+		for _, ref := range missingFrom(o.Refs, slices.Concat(d.Refs, d.hidden, d.maybeShown)) {
 			report(o.Name, "refers to %s in the plan, but not in the sources", ref)
 		}
-		for _, ref := range lacking(d.Refs, o.Refs) {
+		for _, ref := range missingFrom(d.Refs, o.Refs) {
 			report(o.Name, "refers to %s in the sources, but not in the plan", ref)
 		}
 		for name, value := range o.Constants {
@@ -62,8 +62,8 @@ func (d *declaration) contradicts(argument, planned string) bool {
 	return written != "" && strings.ReplaceAll(written, "\r", "") != strings.ReplaceAll(planned, "\r", "")
 }
 
-// lacking returns those of want that are not in have.
-func lacking(want, have []string) []string {
+// missingFrom returns those of want that are not in have.
+func missingFrom(want, have []string) []string {
 	have = slices.Sorted(slices.Values(have))
 	return slices.DeleteFunc(slices.Clone(want), func(ref string) bool {
 		_, found := slices.BinarySearch(have, ref)

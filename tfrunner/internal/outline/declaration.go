@@ -12,11 +12,11 @@ import (
 
 // A declaration is an object as the sources give it.
 type declaration struct {
-	Object                  // Refs holds those that a plan's JSON is sure to show
-	hidden   []string       // the other references
-	doubtful []string       // those in what may be a comment, which count only if the plan shows them
-	called   []string       // the provider configurations whose functions it calls
-	attrs    hcl.Attributes // for comparing constants
+	Object                    // Refs holds those that a plan's JSON is sure to show
+	hidden     []string       // the other references
+	maybeShown []string       // those in what may be a comment, which count only if the plan shows them
+	called     []string       // the provider configurations whose functions it calls
+	attrs      hcl.Attributes // for comparing constants
 }
 
 // visibility says whether a plan's JSON shows the references in a part of a block.
@@ -50,7 +50,7 @@ func (d *declaration) addJSON(expr hcl.Expression, iterators []string) bool {
 	pairs, notObject := hcl.ExprMap(expr)
 	for _, pair := range pairs {
 		if key, _ := pair.Key.Value(nil); key.RawEquals(cty.StringVal("//")) {
-			d.doubtful = append(d.doubtful, refsIn(pair.Value.Variables(), iterators)...)
+			d.maybeShown = append(d.maybeShown, refsIn(pair.Value.Variables(), iterators)...)
 		} else {
 			elements = append(elements, pair.Key, pair.Value)
 		}

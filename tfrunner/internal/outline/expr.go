@@ -13,15 +13,15 @@ import (
 func refsIn(traversals []hcl.Traversal, iterators []string) []string {
 	var refs []string
 	for _, traversal := range traversals {
-		if ref := Ref(spell(traversal)); ref != "" && !slices.Contains(iterators, traversal.RootName()) {
+		if ref := Ref(traversalText(traversal)); ref != "" && !slices.Contains(iterators, traversal.RootName()) {
 			refs = append(refs, ref)
 		}
 	}
 	return refs
 }
 
-// spell writes a traversal with each key as [0]. No key matters to a graph of blocks.
-func spell(traversal hcl.Traversal) string {
+// traversalText writes a traversal with each key as [0]. No key matters to a graph of blocks.
+func traversalText(traversal hcl.Traversal) string {
 	var text strings.Builder
 	for _, step := range traversal {
 		switch step := step.(type) {
@@ -83,10 +83,10 @@ func addresses(list hcl.Expression) []hcl.Expression {
 func withoutKeys(expr hcl.Expression) (address string, keys []hcl.Traversal) {
 	switch expr := expr.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
-		return strings.ReplaceAll(spell(expr.Traversal), "[0]", ""), nil
+		return strings.ReplaceAll(traversalText(expr.Traversal), "[0]", ""), nil
 	case *hclsyntax.RelativeTraversalExpr:
 		address, keys = withoutKeys(expr.Source)
-		return address + strings.ReplaceAll(spell(expr.Traversal), "[0]", ""), keys
+		return address + strings.ReplaceAll(traversalText(expr.Traversal), "[0]", ""), keys
 	case *hclsyntax.IndexExpr:
 		address, keys = withoutKeys(expr.Collection)
 		return address, append(keys, expr.Key.Variables()...)

@@ -139,7 +139,7 @@ func (l *linker) linkDeclared(s *scope, m *source.Module) error {
 		}
 	}
 	for _, o := range s.planned.Objects {
-		if d := s.declared.byName[o.Name]; d != nil && d.doubtful != nil {
+		if d := s.declared.byName[o.Name]; d != nil && d.maybeShown != nil {
 			l.addRefs(s, s.prefix+o.Name, o.Refs)
 		}
 	}

@@ -51,7 +51,7 @@ type Layout struct {
 func Place(g Graph) *Layout {
 	links := newAdjacency(g)
 	columns := assignColumns(g, links)
-	nodes, groups := nest(g, links, columns)
+	nodes, groups := buildItems(g, links, columns)
 	arrange(nodes, groups, links)
 
 	l := &Layout{Nodes: make([]Box, len(nodes)), Groups: make([]Box, len(groups))}
@@ -155,27 +155,27 @@ func assignColumns(g Graph, links adjacency) []int {
 		}
 		columns[node] = max(columns[node], nearest-1)
 	}
-	spreadLoners(g, links, columns)
+	spreadIsolated(g, links, columns)
 	return columns
 }
 
-// spreadLoners sets the nodes without edges in a grid as wide as the rest of their group,
+// spreadIsolated sets the nodes without edges in a grid as wide as the rest of their group,
 // rather than in one long column.
-func spreadLoners(g Graph, links adjacency, columns []int) {
+func spreadIsolated(g Graph, links adjacency, columns []int) {
 	const maxGridColumns = 6
-	loners := make([][]int, len(g.Groups))
+	isolated := make([][]int, len(g.Groups))
 	spans := make([]span, len(g.Groups))
 	for i := range spans {
 		spans[i] = emptySpan()
 	}
 	for i, node := range g.Nodes {
 		if links.degree(i) == 0 {
-			loners[node.Group] = append(loners[node.Group], i)
+			isolated[node.Group] = append(isolated[node.Group], i)
 		} else {
 			spans[node.Group].cover(span{columns[i], columns[i]})
 		}
 	}
-	for group, nodes := range loners {
+	for group, nodes := range isolated {
 		s := spans[group]
 		if s == emptySpan() {
 			s = span{}

@@ -21,12 +21,12 @@ type item struct {
 	depth    int
 	levels   int // of frames within it
 	children []*item
-	ties     []tie
+	edges    []siblingEdge
 	placed   bool
 }
 
-// A tie is an edge between two siblings, or between nodes within them.
-type tie struct{ own, sibling, other *item }
+// A siblingEdge is an edge between two siblings, or between nodes within them.
+type siblingEdge struct{ own, sibling, other *item }
 
 // top returns the item's distance from the top of an ancestor, or of the page for nil.
 func (it *item) top(ancestor *item) int {
@@ -37,7 +37,7 @@ func (it *item) top(ancestor *item) int {
 	return y
 }
 
-func nest(g Graph, links adjacency, columns []int) (nodes, groups []*item) {
+func buildItems(g Graph, links adjacency, columns []int) (nodes, groups []*item) {
 	add := func(it, parent *item) *item {
 		it.parent, it.depth = parent, parent.depth+1
 		parent.children = append(parent.children, it)
@@ -64,13 +64,13 @@ func nest(g Graph, links adjacency, columns []int) (nodes, groups []*item) {
 		}
 	}
 	for _, e := range g.Edges {
-		tieUp(nodes[e.From], nodes[e.To])
+		addSiblingEdge(nodes[e.From], nodes[e.To])
 	}
 	return nodes, groups
 }
 
-// tieUp records an edge on the two ancestors of its ends that are siblings.
-func tieUp(from, to *item) {
+// addSiblingEdge records an edge on the two ancestors of its ends that are siblings.
+func addSiblingEdge(from, to *item) {
 	a, b := from, to
 	for a.parent != b.parent {
 		if a.depth > b.depth {
@@ -79,8 +79,8 @@ func tieUp(from, to *item) {
 			b = b.parent
 		}
 	}
-	a.ties = append(a.ties, tie{from, b, to})
-	b.ties = append(b.ties, tie{to, a, from})
+	a.edges = append(a.edges, siblingEdge{from, b, to})
+	b.edges = append(b.edges, siblingEdge{to, a, from})
 }
 
 // arrange gives every item its row. Each round sorts the nodes by where their neighbours were
@@ -94,15 +94,15 @@ func arrange(nodes, groups []*item, links adjacency) {
 	for range rounds {
 		var length int
 		tried := keys
-		if keys, length = links.pull(stack(nodes, groups, tried, links)); length < shortest {
+		if keys, length = links.meanOfNeighbours(placeRows(nodes, groups, tried, links)); length < shortest {
 			best, shortest = tried, length
 		}
 	}
-	stack(nodes, groups, best, links)
+	placeRows(nodes, groups, best, links)
 }
 
-// pull returns where each node's neighbours draw it to, and the vertical length of all edges.
-func (a adjacency) pull(tops []int) (keys []float64, length int) {
+// meanOfNeighbours returns the mean height of each node and its neighbours, and the vertical length of all edges.
+func (a adjacency) meanOfNeighbours(tops []int) (keys []float64, length int) {
 	keys = make([]float64, len(tops))
 	for node, top := range tops {
 		sum := top
@@ -118,8 +118,8 @@ func (a adjacency) pull(tops []int) (keys []float64, length int) {
 	return keys, length
 }
 
-// stack fills the groups from the inside out, in the order of keys, and returns the top of each node.
-func stack(nodes, groups []*item, keys []float64, links adjacency) []int {
+// placeRows fills the groups from the inside out, in the order of keys, and returns the top of each node.
+func placeRows(nodes, groups []*item, keys []float64, links adjacency) []int {
 	for i, node := range nodes {
 		node.key = keys[i]
 		if links.degree(i) == 0 {
@@ -130,7 +130,7 @@ func stack(nodes, groups []*item, keys []float64, links adjacency) []int {
 		slices.SortStableFunc(group.children, func(a, b *item) int { return cmp.Compare(a.key, b.key) })
 		if len(group.children) > 0 {
 			group.key = group.children[(len(group.children)-1)/2].key
-			group.fill()
+			group.placeChildren()
 		}
 	}
 	tops := make([]int, len(nodes))
@@ -140,9 +140,9 @@ func stack(nodes, groups []*item, keys []float64, links adjacency) []int {
 	return tops
 }
 
-// fill lets the children rise, in order, until they meet another or are level with their
+// placeChildren lets the children rise, in order, until they meet another or are level with their
 // neighbours; then it lets them sink, in reverse, toward the middle of their neighbours.
-func (it *item) fill() {
+func (it *item) placeChildren() {
 	header, footer := FrameHeader, framePadding
 	if it.parent == nil {
 		header, footer = 0, 0
@@ -150,19 +150,19 @@ func (it *item) fill() {
 	for _, child := range it.children {
 		child.placed = false
 	}
-	ceiling := newSkyline(it.clear(), header)
+	ceiling := newSkyline(it.reserved(), header)
 	for _, child := range it.children {
 		highest, _ := child.levelWithNeighbours()
-		child.y, child.placed = max(ceiling.highest(child.clear()), highest), true
-		ceiling.raise(child.clear(), child.y+child.height)
+		child.y, child.placed = max(ceiling.highest(child.reserved()), highest), true
+		ceiling.raise(child.reserved(), child.y+child.height)
 	}
 
-	bottom := ceiling.highest(it.clear())
-	floor := newSkyline(it.clear(), 0) // measured up from the bottom
+	bottom := ceiling.highest(it.reserved())
+	floor := newSkyline(it.reserved(), 0) // measured up from the bottom
 	for _, child := range slices.Backward(it.children) {
 		_, middle := child.levelWithNeighbours()
-		child.y = max(child.y, min(middle, bottom-floor.highest(child.clear())-child.height))
-		floor.raise(child.clear(), bottom-child.y)
+		child.y = max(child.y, min(middle, bottom-floor.highest(child.reserved())-child.height))
+		floor.raise(child.reserved(), bottom-child.y)
 	}
 	it.height = bottom + footer
 }
@@ -171,7 +171,7 @@ func (it *item) fill() {
 // is horizontal, or zeros if there is none.
 func (it *item) levelWithNeighbours() (least, mean int) {
 	sum, count := 0, 0
-	for _, t := range it.ties {
+	for _, t := range it.edges {
 		if !t.sibling.placed {
 			continue
 		}
@@ -184,5 +184,5 @@ func (it *item) levelWithNeighbours() (least, mean int) {
 	return least, sum / max(count, 1)
 }
 
-// clear returns the columns in which nothing else may share the item's rows.
-func (it *item) clear() span { return span{it.first, it.reach} }
+// reserved returns the columns in which nothing else may share the item's rows.
+func (it *item) reserved() span { return span{it.first, it.reach} }
