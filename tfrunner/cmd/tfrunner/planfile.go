@@ -15,7 +15,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/install"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/choose"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/interrupt"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
@@ -121,7 +121,7 @@ func holdsModule(dir string) bool {
 func showPlan(ctx context.Context, dir string, saved []byte) (_ []byte, err error) {
 	ctx, stop := interrupt.Context(ctx) // the copy holds secrets, and must not be left
 	defer stop()
-	binary, err := install.Find(ctx, install.Options{Dir: dir})
+	binary, err := choose.ForDir(ctx, dir)
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/install"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/choose"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -63,7 +63,7 @@ func explainVars(ctx context.Context, cmd *cli.Command, sources []tfvars.Source)
 	return encoder.Encode(set)
 }
 
-// readsTofuFiles reports whether dir has .tofu files and the engine is one that reads them. It never downloads one.
+// readsTofuFiles reports whether dir has .tofu files and the engine is one that reads them. With no Terraform installed, it says yes.
 func readsTofuFiles(ctx context.Context, dir string) (bool, error) {
 	entries, _ := os.ReadDir(dir) // Resolve reports a directory that cannot be read
 	isTofu := func(e os.DirEntry) bool { return strings.HasSuffix(strings.TrimSuffix(e.Name(), ".json"), ".tofu") }
@@ -71,11 +71,10 @@ func readsTofuFiles(ctx context.Context, dir string) (bool, error) {
 		return false, nil
 	}
 	terraform, _ := exec.LookPath("terraform")
-	name := cmp.Or(os.Getenv("TFRUNNER_BINARY"), terraform)
-	if name == "" {
+	if cmp.Or(os.Getenv("TFRUNNER_BINARY"), terraform) == "" {
 		return true, nil
 	}
-	binary, err := install.Find(ctx, install.Options{Path: name, Dir: dir})
+	binary, err := choose.ForDir(ctx, dir)
 	return binary.OpenTofu, err
 }
 

@@ -59,6 +59,17 @@ func Binary(ctx context.Context, o install.Options, load func(tofu bool) (*sourc
 	return binary, terraform.tree, terraform.fault
 }
 
+// ForDir returns the binary that a runner would choose for the module in dir, whether or not that can be read.
+func ForDir(ctx context.Context, dir string) (install.Binary, error) {
+	binary, _, err := Binary(ctx, install.Options{Dir: dir}, func(tofu bool) (*source.Tree, error) {
+		return source.LoadTree(dir, source.Options{Tofu: tofu})
+	})
+	if binary.Path != "" {
+		return binary, nil
+	}
+	return binary, err
+}
+
 func hasTofuFiles(tree *source.Tree) bool {
 	for m := range tree.Modules() {
 		if m.HasTofuFiles {
