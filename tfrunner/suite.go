@@ -174,10 +174,13 @@ func (r *Runner) runTests(ctx context.Context, tf engine.Terraform, commands [][
 	}
 	running.Wait()
 
+	mask := func(raw []engine.Diagnostic) []Diagnostic {
+		return r.obs.masked(r.withholdSecrets(ctx, "test", raw, nil))
+	}
 	var results []TestFile
 	var failure error // of one command, since a fault in the configuration is in each one's
 	for i, reader := range readers {
-		files, err := reader.finish(r.failure(ctx, "test", reader.withoutVerdicts(errs[i])))
+		files, err := reader.finish(r.failure(ctx, "test", reader.withoutVerdicts(errs[i])), mask)
 		results, failure = append(results, files...), cmp.Or(failure, err)
 	}
 	slices.SortFunc(results, func(a, b TestFile) int { return cmp.Compare(a.Name, b.Name) })

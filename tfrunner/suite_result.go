@@ -172,18 +172,18 @@ func (t *testReader) withoutVerdicts(err error) error {
 }
 
 // finish returns the results, given the command's failure. It drops that failure if the verdicts account for it.
-func (t *testReader) finish(failure error) (results []TestFile, _ error) {
+func (t *testReader) finish(failure error, mask func([]engine.Diagnostic) []Diagnostic) (results []TestFile, _ error) {
 	if t.current < 0 {
 		return nil, cmp.Or(failure, errors.New("the engine's test command ended without running a file"))
 	}
 	failed, _ := errors.AsType[*Error](failure)
 	for i, f := range t.files {
 		for j := range f.Runs {
-			f.Runs[j].Diagnostics = distinct(t.obs.masked(f.raw[f.Runs[j].Name]))
+			f.Runs[j].Diagnostics = distinct(mask(f.raw[f.Runs[j].Name]))
 		}
-		f.Diagnostics = distinct(t.obs.masked(f.raw[""]))
+		f.Diagnostics = distinct(mask(f.raw[""]))
 		if i == 0 && failed == nil { // warnings about the configuration
-			f.Diagnostics = append(t.obs.masked(t.loose), f.Diagnostics...)
+			f.Diagnostics = append(mask(t.loose), f.Diagnostics...)
 		}
 		cutShort := i == t.current && !f.judged
 		if cutShort || !f.failed() && slices.ContainsFunc(f.Diagnostics, isError) {

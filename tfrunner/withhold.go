@@ -18,7 +18,7 @@ import (
 // withholdSecrets learns the secrets that each diagnostic may quote, and withholds the text of one whose secrets cannot be learned.
 // The state is nil if it cannot be read.
 func (r *Runner) withholdSecrets(ctx context.Context, command string, raw []engine.Diagnostic, state *statefile.State) []engine.Diagnostic {
-	if command != "plan" && command != "apply" && command != "destroy" {
+	if len(raw) == 0 || !slices.Contains([]string{"plan", "apply", "destroy", "test"}, command) {
 		return raw // the others evaluate no secret
 	}
 	ifSensitive, ifInDoubt := secretflow.Unmasked, secretflow.Unmasked

@@ -4,6 +4,7 @@
 package static
 
 import (
+	"cmp"
 	"encoding/json"
 	"iter"
 	"maps"
@@ -83,7 +84,8 @@ func (s *Scope) Local(name string) *hcl.Attribute {
 func (s *Scope) Child(name string) *Scope {
 	s.index()
 	if tree := s.Calls[name]; tree != nil && s.children[name] == nil {
-		s.children[name] = &Scope{Tree: tree, Parent: s, Call: s.Block("module", name), root: s.root, functions: s.functions}
+		call := cmp.Or(s.Block("module", name), &source.Block{}) // a test file's helper module has none
+		s.children[name] = &Scope{Tree: tree, Parent: s, Call: call, root: s.root, functions: s.functions}
 	}
 	return s.children[name]
 }
