@@ -38,6 +38,15 @@ func (r *Runner) Vars() *tfvars.Set { return r.inputs.Load().vars }
 
 // SetVars lays more sources over the present ones, for the plans that follow. Earlier plans go stale.
 func (r *Runner) SetVars(ctx context.Context, sources ...tfvars.Source) error {
+	return r.setVars(ctx, func(present []tfvars.Source) []tfvars.Source { return slices.Concat(present, sources) })
+}
+
+// ResetVars is [Runner.SetVars] over Config.Vars alone: it drops the sources that were set since.
+func (r *Runner) ResetVars(ctx context.Context, sources ...tfvars.Source) error {
+	return r.setVars(ctx, func([]tfvars.Source) []tfvars.Source { return slices.Concat(r.cfg.Vars, sources) })
+}
+
+func (r *Runner) setVars(ctx context.Context, change func(present []tfvars.Source) []tfvars.Source) error {
 	ctx, end, err := r.begin(ctx)
 	if err != nil {
 		return err
@@ -46,7 +55,7 @@ func (r *Runner) SetVars(ctx context.Context, sources ...tfvars.Source) error {
 
 	present := r.inputs.Load()
 	m := present.Module
-	m.Vars = slices.Concat(m.Vars, sources)
+	m.Vars = change(m.Vars)
 	in, err := r.resolve(m, present.tree)
 	if err != nil {
 		return err

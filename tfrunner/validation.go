@@ -79,13 +79,18 @@ func ValidateVars(ctx context.Context, cfg Config, inputs ...tfvars.Source) (_ [
 	} else if err != nil {
 		return nil, err
 	}
+	coverage, err := newRecorder(cfg, Module{Dir: cfg.Dir, FS: cfg.FS}, tree)
+	if err != nil {
+		return nil, err
+	}
 	for i, row := range rows {
 		for _, failure := range row.Failures() {
+			coverage.Rejected(failure.Detail)
 			verdicts[i].Errors = append(verdicts[i].Errors, rejection(failure, sets[i], reader.obs))
 		}
 		verdicts[i].Errors = distinct(verdicts[i].Errors)
 	}
-	return verdicts, nil
+	return verdicts, coverage.Err()
 }
 
 // rejection masks a failed validation, and names its variable and the place where that was set.

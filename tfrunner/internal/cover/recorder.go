@@ -3,9 +3,7 @@ package cover
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -201,20 +199,12 @@ func (r *Recorder) RejectedVariable(name string, given map[string]cty.Value) {
 	})
 }
 
-var validationRule = regexp.MustCompile(`checked\s+by\s+the\s+validation\s+rule\s+at\s+(.+?):(\d+),`)
-
 // Rejected records the validation block that the detail of one of Terraform's diagnostics names, if it names one.
 func (r *Recorder) Rejected(detail string) {
+	file, line, found := forecast.ValidationIn(detail)
 	r.record(func(hit func(*forecast.Site, string)) {
-		match := validationRule.FindStringSubmatch(detail)
-		if match == nil {
-			return
-		}
-		file := filepath.Join(r.config.Tree.Dir, match[1])
-		line, _ := strconv.Atoi(match[2])
 		for _, site := range r.sites {
-			at := site.DefRange
-			if site.Type == "validation" && at.Start.Line == line && filepath.Join(site.Module.Dir, filepath.Base(at.Filename)) == file {
+			if found && site.Type == "validation" && site.DefRange.Start.Line == line && r.config.File(site) == filepath.Clean(file) {
 				hit(site, Validations)
 			}
 		}

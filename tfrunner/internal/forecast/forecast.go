@@ -45,11 +45,16 @@ type scope struct {
 	values map[[2]string]cty.Value // of variables and locals, once asked for
 }
 
-// For returns the forecast for some values of the root variables. The others have their defaults.
-func (c *Config) For(values map[string]cty.Value) *Forecast {
+// For returns the forecast for values of the root variables. The first layer that sets a variable wins, and the
+// others have their defaults.
+func (c *Config) For(layers ...map[string]cty.Value) *Forecast {
 	given := func(variable string) (cty.Value, bool) {
-		value, set := values[variable]
-		return value, set
+		for _, values := range layers {
+			if value, set := values[variable]; set {
+				return value, true
+			}
+		}
+		return cty.NilVal, false
 	}
 	root := &scope{module: c.modules[c.Tree], config: c, given: given, values: map[[2]string]cty.Value{}}
 	return &Forecast{config: c, root: instance{scope: root, certain: Yes}, instances: map[*Site][]instance{}}
@@ -189,6 +194,7 @@ func (in instance) try(expr hcl.Expression) (cty.Value, bool) {
 			names[name] = cty.ObjectVal(group)
 		}
 	}
+	in.config.Work++
 	value, diags := expr.Value(&hcl.EvalContext{Variables: names, Functions: in.config.functions})
 	if diags.HasErrors() {
 		return cty.DynamicVal, false

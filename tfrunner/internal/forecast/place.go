@@ -1,10 +1,14 @@
 package forecast
 
 import (
+	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
@@ -24,13 +28,22 @@ type spot struct {
 	site *Site
 }
 
+// Site returns the site that must have an instance for the place to be evaluated, or nil.
+func (p Place) Site() *Site {
+	if len(p.spots) == 0 {
+		return nil
+	}
+	return p.spots[0].site
+}
+
 // PlaceAt finds a line of a file, which is named relative to the root module.
 func (c *Config) PlaceAt(file string, line int) Place {
 	var p Place
 	t := c.newTrace()
 	dir, name := filepath.Join(c.Tree.Dir, filepath.Dir(file)), filepath.Base(file)
-	for tree, m := range c.modules {
-		if tree.Dir != dir {
+	for tree := range c.Tree.All() {
+		m := c.modules[tree]
+		if m == nil || tree.Dir != dir {
 			continue
 		}
 		around := m.call
@@ -39,22 +52,75 @@ func (c *Config) PlaceAt(file string, line int) Place {
 				around = site
 			}
 		}
-		attr := attributeAt(tree.Module, name, line)
-		if t.site(around); attr == nil && around != m.call {
+		t.site(around)
+		if attr := attributeAt(tree.Module, name, line); attr != nil {
+			t.attribute(m, attr)
+			p.spots = append(p.spots, m.spotOf(attr, around)...)
+		} else if around != m.call {
 			for attr := range around.AllAttrs() {
 				t.attribute(m, attr)
 			}
 		}
-		if t.attribute(m, attr); attr == nil || around != m.call && around.Type == "module" {
-			continue // the instances of a module block see only the module that it calls
-		}
-		if around != nil && attr == around.repetition() {
-			around = around.Parent
-		}
-		p.spots = append(p.spots, spot{attr, around})
 	}
 	p.Inputs = t.result()
 	return p
+}
+
+// spotOf returns the spot of an attribute that stands directly in a site, or else is a local value.
+// An argument of a module call has none, since the instances of a call see only the module that it calls.
+func (m *module) spotOf(attr *hcl.Attribute, around *Site) []spot {
+	switch {
+	case around != nil && attr == around.repetition():
+		return []spot{{attr, around.Parent}}
+	case around != m.call && around.Type == "module":
+		return nil
+	}
+	return []spot{{attr, around}}
+}
+
+// Risks returns a place for each attribute that depends on the root variables and does more than pass one on.
+func (c *Config) Risks() (places []Place) {
+	add := func(m *module, attrs hcl.Attributes, around *Site) {
+		for _, name := range slices.Sorted(maps.Keys(attrs)) {
+			attr := attrs[name]
+			plain, isReference := attr.Expr.(*hclsyntax.ScopeTraversalExpr)
+			if len(c.prepare(attr.Expr)) == 0 || isReference && len(plain.Traversal) < 3 || name == "error_message" || name == "type" {
+				continue
+			}
+			t := c.newTrace()
+			t.site(around)
+			t.attribute(m, attr)
+			if p := (Place{t.result(), m.spotOf(attr, around)}); len(p.Inputs) > 0 && len(p.spots) > 0 {
+				places = append(places, p)
+			}
+		}
+	}
+	for tree := range c.Tree.All() {
+		if m := c.modules[tree]; m != nil {
+			add(m, m.locals, m.call)
+		}
+	}
+	for _, site := range c.Sites {
+		for todo := []*source.Block{site.Block}; len(todo) > 0; todo = todo[1:] {
+			add(c.modules[site.Module], todo[0].Attrs, site)
+			todo = append(todo, slices.DeleteFunc(slices.Clone(todo[0].Blocks), func(b *source.Block) bool {
+				return b.Type == "dynamic" || b.Type == "lifecycle" || b.Type == "validation" || b.Type == "precondition"
+			})...)
+		}
+	}
+	return places
+}
+
+var validationRule = regexp.MustCompile(`checked\s+by\s+the\s+validation\s+rule\s+at\s+(.+?):(\d+),`)
+
+// ValidationIn returns the file and line of the validation block that a diagnostic's detail names, if it names one.
+func ValidationIn(detail string) (file string, line int, found bool) {
+	match := validationRule.FindStringSubmatch(detail)
+	if match == nil {
+		return "", 0, false
+	}
+	line, err := strconv.Atoi(match[2])
+	return match[1], line, err == nil
 }
 
 func holds(block *source.Block, file string, line int) bool {

@@ -6,6 +6,7 @@ package forecast
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -43,6 +44,12 @@ func (s *Site) Address() string {
 	return s.Name
 }
 
+// File returns the path of the site's file, relative to the root module.
+func (c *Config) File(s *Site) string {
+	dir, _ := filepath.Rel(c.Tree.Dir, s.Module.Dir)
+	return filepath.Join(dir, filepath.Base(s.DefRange.Filename))
+}
+
 // IsCondition reports whether the site is a validation or a precondition.
 func (s *Site) IsCondition() bool { return s.Type == "validation" || s.Type == "precondition" }
 
@@ -64,6 +71,8 @@ func Iterator(dynamic *source.Block) string {
 type Config struct {
 	Tree  *source.Tree
 	Sites []*Site // parents first
+	// Work counts the expressions that forecasts have evaluated. Unlike a clock, it is the same in every run.
+	Work int
 
 	modules map[*source.Tree]*module
 	expressions

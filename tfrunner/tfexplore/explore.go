@@ -1,0 +1,123 @@
+package tfexplore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
+)
+
+// Run explores the module that cfg names. Its variables are the base input, which must plan.
+// Give it mocks: a real provider is called for every case.
+//
+// Findings are no error. If ctx ends or a plan cannot be judged, Run returns what it has found so far beside the error.
+// The result is nil only if the base input did not plan.
+func Run(ctx context.Context, cfg tfrunner.Config, o Options) (_ *Result, err error) {
+	if o.Cases < 0 {
+		return nil, errors.New("the number of cases is negative")
+	}
+	o.Cases = cmp.Or(o.Cases, DefaultCases)
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	e := &explorer{Options: o, stop: stop, result: &Result{Seed: o.Seed, Findings: []Finding{}}, causes: map[cause]*history{}}
+	e.planner = newPlanner(cfg, o)
+	defer func() { err = errors.Join(err, e.planner.close()) }()
+
+	if err := e.start(ctx); err != nil {
+		return nil, err
+	}
+	e.explore(ctx)
+	if cover.Wanted((*cover.Profile)(cfg.Coverage)) {
+		e.planAll(ctx, e.space.rejectedInputs()) // so that coverage shows which validations can reject
+	}
+	e.result.Plans = e.planner.plans
+	if ctx.Err() != nil {
+		return e.result, fmt.Errorf("stopped after %d of %d cases: %w", e.result.Cases, o.Cases, context.Cause(ctx))
+	}
+	e.addUnmatchedRules()
+	return e.result, nil
+}
+
+// An explorer holds the state of one call to [Run].
+type explorer struct {
+	Options
+	stop    context.CancelCauseFunc
+	planner *planner
+	space   *space
+	search  *search
+	result  *Result
+
+	causes    map[cause]*history
+	isolating int // the plans spent on failures that are no findings
+}
+
+func (e *explorer) tell(message string) {
+	if e.OnProgress != nil {
+		e.OnProgress(Progress{Cases: e.result.Cases, Findings: len(e.result.Findings), Message: message})
+	}
+}
+
+// start plans the base input, and works out what can be varied.
+func (e *explorer) start(ctx context.Context) (err error) {
+	base, err := e.planner.start(ctx, e.tell)
+	if err != nil {
+		return err
+	}
+	random := rand.New(rand.NewPCG(e.Seed, 0))
+	if e.space, err = newSpace(e.planner.config, e.planner.baseVars, e.Options, random); err != nil {
+		return err
+	}
+	e.search = newSearch(e.space, random)
+	e.planner.outcomes[e.space.key(nil)] = base
+	return nil
+}
+
+// explore plans cases, a few at a time. How many does not depend on the machine, so that a seed gives the same run.
+func (e *explorer) explore(ctx context.Context) {
+	for batch := []input{{}}; len(batch) > 0; {
+		size := maxBatch
+		for i, out := range e.planAll(ctx, batch) {
+			if ctx.Err() != nil {
+				return
+			}
+			e.result.Cases++
+			e.search.record(batch[i], out.planned)
+			if e.judge(ctx, batch[i], out); !out.planned {
+				size = maxBatch / 2 // since what is learnt from one failure spares the next cases
+			}
+			e.tell("")
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		batch = e.search.next(min(size, e.Cases-e.result.Cases))
+	}
+}
+
+// planAll returns the outcome of each input. If it cannot, it stops the exploration.
+func (e *explorer) planAll(ctx context.Context, inputs []input) []outcome {
+	outcomes, err := e.planner.planAll(ctx, inputs, e.space.key)
+	if err != nil {
+		e.stop(err)
+		return nil
+	}
+	return outcomes
+}
+
+// addUnmatchedRules makes a finding of each rule that no plan put to the test.
+func (e *explorer) addUnmatchedRules() {
+	if e.Rules == nil {
+		return
+	}
+	for _, rule := range e.Rules.Unmatched() {
+		if rule.Err != nil {
+			e.result.Findings = append(e.result.Findings, Finding{
+				Summary: fmt.Sprintf("Rule %q matched nothing in any plan", rule.Name), Detail: rule.Err.Error(), Vars: map[string]any{}, Shrunk: true,
+			})
+		}
+	}
+}

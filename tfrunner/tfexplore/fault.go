@@ -1,0 +1,150 @@
+package tfexplore
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/forecast"
+	"github.com/terraformrunner/terraform-runner/tfrunner/rules"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+)
+
+// A fault is one error of a plan, or one failure of a check.
+type fault struct {
+	cause
+	summary, detail, address string
+}
+
+// A cause is what the faults of one kind have in common.
+type cause struct {
+	kind  faultKind
+	file  string
+	line  int
+	topic string // the summary, without values
+}
+
+type faultKind int
+
+const (
+	rejection   faultKind = iota // the module's own validation or condition said no
+	evaluation                   // an expression failed
+	combination                  // a provider wants an argument that is missing, or one fewer
+	badValue                     // a provider objects for some other reason, most often to a value
+	failedCheck
+)
+
+var (
+	rejectionSummary  = regexp.MustCompile(`^Invalid value for variable$|(pre|post)condition failed$`)
+	evaluationSummary = regexp.MustCompile(`(?i)^(Invalid (index|function argument|operand|count argument|for_each argument|for_each set|` +
+		`dynamic for_each value|template interpolation value|'for' condition|object key|expanding argument value|value for input variable|` +
+		`condition result|validation result|variable validation result|error message|value for module argument)|Error in function call|` +
+		`Attempt to (get attribute from|index) null value|Unsupported attribute|Null (condition|value as key)|Condition is null|Operation failed|` +
+		`Inconsistent conditional result types|Incorrect (condition|key) type|Iteration over|Duplicate object key|Splat of null value|` +
+		`Missing map element|Output refers to sensitive values|Required variable not set|Not enough function arguments)`)
+	combinationSummary = regexp.MustCompile(`(?i)^(Missing required|Missing configuration for required|Conflicting configuration|` +
+		`Invalid (combination of arguments|attribute combination)|(Insufficient|Too many) \w+ blocks|(Not enough|Too many) list items)`)
+	valueInSummary = regexp.MustCompile(`"[^"]*"|\d+|, got .*`)
+)
+
+// faultsOf returns the errors of a failed plan, one for each cause, in an order that does not vary.
+func faultsOf(failed *tfrunner.Error) (faults []fault) {
+	for _, d := range failed.Diagnostics {
+		if d.Severity != tfrunner.SeverityError {
+			continue
+		}
+		f := fault{cause{badValue, d.File, d.Line, valueInSummary.ReplaceAllString(d.Summary, "")}, d.Summary, d.Detail, d.Address}
+		switch {
+		case rejectionSummary.MatchString(d.Summary), failed.Command == "load":
+			f.kind = rejection
+			if file, line, found := forecast.ValidationIn(d.Detail); found {
+				f.file, f.line = file, line
+			}
+		case evaluationSummary.MatchString(d.Summary):
+			f.kind = evaluation
+		case combinationSummary.MatchString(d.Summary):
+			f.kind = combination
+		}
+		faults = append(faults, f)
+	}
+	return distinct(faults)
+}
+
+func distinct(faults []fault) []fault {
+	order := func(f fault) string { return fmt.Sprintf("%s\x00%09d\x00%s\x00%s\x00%s", f.file, f.line, f.topic, f.address, f.detail) }
+	slices.SortFunc(faults, func(a, b fault) int { return strings.Compare(order(a), order(b)) })
+	return slices.CompactFunc(faults, func(a, b fault) bool { return a.cause == b.cause })
+}
+
+// rejections returns the faults with which the module itself turned the input down.
+func (o outcome) rejections() []fault {
+	return slices.DeleteFunc(slices.Clone(o.faults), func(f fault) bool { return f.kind != rejection })
+}
+
+// find returns the fault that has a cause. An input that the module rejects has no other faults that count.
+func (o outcome) find(c cause) (fault, bool) {
+	i := slices.IndexFunc(o.faults, func(f fault) bool { return f.cause == c })
+	if i < 0 || c.kind != rejection && len(o.rejections()) > 0 {
+		return fault{}, false
+	}
+	return o.faults[i], true
+}
+
+// A checker runs the caller's checks and rules.
+type checker struct {
+	checks []tfplan.Check
+	rules  *rules.Gate
+	blocks map[string]cause // the place of each, by address
+}
+
+func (c *checker) locate(config *forecast.Config) {
+	c.blocks = map[string]cause{}
+	for _, site := range slices.Backward(config.Sites) { // so that a block wins over those nested in it
+		c.blocks[site.Address()] = cause{file: config.File(site), line: site.DefRange.Start.Line}
+	}
+}
+
+func (c *checker) check(plan *tfplan.Plan) (faults []fault) {
+	for i, check := range c.checks {
+		err := plan.Check(check)
+		if errors.Is(err, tfplan.ErrNoMatch) {
+			err = fmt.Errorf("%w\nIf it need not match, use expect.Resources(pattern).Optional().", err) //nolint:revive,staticcheck // it is advice, not a cause
+		}
+		faults = append(faults, c.split(fmt.Sprintf("Check %d failed", i+1), err)...)
+	}
+	if c.rules != nil {
+		for _, result := range c.rules.Results(plan) {
+			faults = append(faults, c.split(fmt.Sprintf("Rule %q failed", result.Name), result.Err)...)
+		}
+	}
+	return distinct(faults)
+}
+
+// split returns a fault for each line of err that starts with an address, since each block is a cause of its own.
+func (c *checker) split(summary string, err error) (faults []fault) {
+	if err == nil {
+		return nil
+	}
+	for line := range strings.Lines(err.Error()) {
+		subject, _, _ := strings.Cut(line, ": ")
+		address, notOne := tfaddr.Parse(subject)
+		if notOne != nil && len(faults) > 0 {
+			faults[len(faults)-1].detail += line
+			continue
+		}
+		f := fault{summary: summary, detail: line}
+		if notOne == nil {
+			f.cause, f.address = c.blocks[address.Block().String()], subject
+		}
+		f.kind, f.topic = failedCheck, summary
+		faults = append(faults, f)
+	}
+	if len(faults) == 0 { // an error may have no text
+		return []fault{{cause: cause{kind: failedCheck, topic: summary}, summary: summary}}
+	}
+	return faults
+}

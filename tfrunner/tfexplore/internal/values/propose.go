@@ -1,0 +1,111 @@
+package values
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/forecast"
+)
+
+// A Trust says how likely it is that a real user would write a value.
+type Trust int
+
+// The degrees of trust, from the highest.
+const (
+	Known   Trust = iota // it is in the module or the base input, or is a bool, null or an empty collection
+	Guessed              // it is made up, so a provider may reject it
+	Dubious              // it is made up, though the module expects some form or shape that is not known
+)
+
+// A Proposal is the values to try for one variable, as a caller would write them.
+type Proposal struct {
+	Values []cty.Value // the plainest first
+
+	trust map[string]Trust // of strings, keys and numbers, by their text
+	least Trust            // of any value with something in it
+}
+
+// Guesses returns the strings and numbers in a value that are not Known, and the lowest trust in it.
+func (p Proposal) Guesses(value cty.Value) (guesses []string, trust Trust) {
+	if !value.IsNull() && (!value.CanIterateElements() || value.LengthInt() > 0) {
+		trust = p.least
+	}
+	for _, text := range Scalars(value) {
+		if p.trust[text] != Known {
+			guesses, trust = append(guesses, text), max(trust, p.trust[text])
+		}
+	}
+	return guesses, trust
+}
+
+// Doubt notes that a string has become part of the values, and is no more than a guess.
+func (p Proposal) Doubt(text string) { maker{trust: p.trust}.rate(Guessed, cty.StringVal(text)) }
+
+// Scalars returns the text of each string, number and key in a value.
+func Scalars(value cty.Value) (all []string) {
+	switch {
+	case value.IsNull() || value.Type() == cty.Bool:
+	case value.Type() == cty.String:
+		return []string{value.AsString()}
+	case value.Type() == cty.Number:
+		return []string{value.AsBigFloat().Text('f', -1)}
+	default:
+		for key, element := range value.Elements() {
+			if value.Type().IsObjectType() || value.Type().IsMapType() {
+				all = append(all, key.AsString())
+			}
+			all = append(all, Scalars(element)...)
+		}
+	}
+	return all
+}
+
+// Propose returns a proposal for each root variable, by name. Base holds their values in an input that plans.
+// Those of sensitive variables should be left out of it, since proposals borrow from it.
+func Propose(config *forecast.Config, base map[string]cty.Value, random *rand.Rand) map[string]Proposal {
+	variables := slices.DeleteFunc(slices.Clone(config.Sites), func(s *forecast.Site) bool { return s.Variable == nil || s.Parent != nil })
+	usages, roots := map[string]*usage{}, map[string]flows{}
+	for _, site := range variables {
+		name := site.Labels[0]
+		u := newUsage(name, site.Variable.Type)
+		if value, given := base[name]; given {
+			u.learn(value)
+			u.learn(site.Variable.Default)
+			u.learnDefaults(site.Variable.Optionals)
+		}
+		u.guesses = described(site.Literal("description"))
+		usages[name], roots[name] = u, flows{{input: u}}
+	}
+	readModule(config.Tree, roots)
+
+	proposals, strict := map[string]Proposal{}, isStrictAboutNull(variables)
+	for _, site := range variables {
+		name, v := site.Labels[0], site.Variable
+		m := maker{random: random, trust: map[string]Trust{}}
+		p := Proposal{Values: m.propose(usages[name], base[name]), trust: m.trust}
+		if v.Nullable && (usages[name].null || v.Default.IsNull() || site.Attrs["nullable"] != nil || strict && v.Default.IsKnown()) {
+			p.Values = slices.Insert(p.Values, 0, cty.NullVal(cty.DynamicPseudoType))
+		}
+		if u := usages[name]; u.typ == cty.DynamicPseudoType || u.typ.IsCollectionType() && u.anyElement().typ == cty.DynamicPseudoType {
+			p.least = Dubious
+		}
+		proposals[name] = p
+	}
+	return proposals
+}
+
+// isStrictAboutNull reports whether a module sets nullable = false on most of the variables that have a default
+// other than null. Then it means the rest to take null. In other modules nobody expects null to work.
+func isStrictAboutNull(variables []*forecast.Site) bool {
+	strict, all := 0, 0
+	for _, site := range variables {
+		if v := site.Variable; v.Default.IsKnown() && !v.Default.IsNull() {
+			if all++; !v.Nullable {
+				strict++
+			}
+		}
+	}
+	return 3*strict >= 2*all
+}

@@ -1,0 +1,169 @@
+package tfexplore
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/redact"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfexplore/internal/values"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
+// A Result is what an exploration found. As JSON it is what `tfrunner explore -json` prints.
+type Result struct {
+	Seed uint64 `json:"seed"`
+	// Cases is the number of inputs tried. It is below the number asked for if the module has no more.
+	Cases int `json:"cases"`
+	// Rejected counts the cases that the module's own conditions turned down, and Noise those that failed
+	// only over a made-up value. Most inputs that a validation would reject never become cases.
+	Rejected int `json:"rejected"`
+	Noise    int `json:"noise"`
+	// Plans counts those of shrinking too.
+	Plans int `json:"plans"`
+
+	Findings []Finding `json:"failures"`
+
+	causes []cause // of each finding
+}
+
+// A Finding is one cause of failure, with the smallest input that was found for it. Secrets in it are masked.
+type Finding struct {
+	Summary string `json:"summary"`
+	Detail  string `json:"detail,omitempty"`
+	Address string `json:"address,omitempty"`
+	File    string `json:"file"` // relative to the root module; "" if the failure has no place
+	Line    int    `json:"line"`
+	// Also lists other places, as file:line, at which the same input fails in the same way.
+	Also []string `json:"also,omitempty"`
+
+	// Vars holds the variables that differ from the base input. Laid over that, it repeats the failure.
+	// A value that is or holds a secret has the string "(sensitive)" in its place.
+	Vars tfvars.Values `json:"vars"`
+	// Shrunk is false if shrinking was cut short, so that a smaller input may fail too.
+	Shrunk bool `json:"shrunk"`
+}
+
+// String sums up the result in a line.
+func (r *Result) String() string {
+	text := fmt.Sprintf("%s in %s (seed %d", console.Count(len(r.Findings), "finding"), console.Count(r.Cases, "case"), r.Seed)
+	if r.Rejected > 0 {
+		text += fmt.Sprintf("; the module rejected %d", r.Rejected)
+	}
+	if r.Noise > 0 {
+		text += fmt.Sprintf("; %d failed only over made-up values", r.Noise)
+	}
+	return text + ")"
+}
+
+// add takes a finding, in place of any with the same cause, and reports whether it is news.
+func (r *Result) add(f Finding, c cause) bool {
+	if i := slices.Index(r.causes, c); i >= 0 {
+		r.Findings[i] = f
+		return false
+	}
+	for i, earlier := range r.Findings {
+		if c.kind != failedCheck && earlier.Summary == f.Summary && earlier.VarFile() == f.VarFile() {
+			r.Findings[i].Also = append(earlier.Also, f.place()) //nolint:gocritic // earlier is a copy
+			return false
+		}
+	}
+	r.Findings, r.causes = append(r.Findings, f), append(r.causes, c)
+	return true
+}
+
+// VarFile returns Vars as a .tfvars file.
+func (f Finding) VarFile() string {
+	text, _ := f.Vars.Render(tfvars.HCL) // they are plain values
+	return string(text)
+}
+
+func (f Finding) place() string { return fmt.Sprintf("%s:%d", f.File, f.Line) }
+
+func (f Finding) heading() string {
+	if f.File == "" {
+		return console.Line(f.Summary)
+	}
+	return console.Line(f.place() + ": " + f.Summary)
+}
+
+// String gives the place and the summary, and below them the detail and the variables.
+func (f Finding) String() string {
+	lines := []string{f.heading()}
+	if f.Address != "" && !strings.HasPrefix(f.Detail, f.Address) {
+		lines = append(lines, "In "+f.Address+".")
+	}
+	lines = append(lines, slices.DeleteFunc(strings.Split(f.Detail, "\n"), func(line string) bool { return line == "" })...)
+	if len(f.Also) > 0 {
+		lines = append(lines, "Also at "+strings.Join(f.Also, ", ")+".")
+	}
+	switch {
+	case len(f.Vars) == 0:
+		lines = append(lines, "The base input fails this way.")
+	case f.Shrunk:
+		lines = append(lines, "The smallest input that fails, over the base:")
+	default:
+		lines = append(lines, "An input that fails, over the base (shrinking was cut short):")
+	}
+	for line := range strings.Lines(f.VarFile()) {
+		lines = append(lines, "  "+strings.TrimSuffix(line, "\n"))
+	}
+	return console.Lines(strings.Join(lines, "\n  "))
+}
+
+// finding describes a fault and the input that has it.
+func (e *explorer) finding(f fault, in input, shrunk bool) Finding {
+	mask := e.planner.basePlan.Mask
+	found := Finding{
+		Summary: f.summary, Detail: strings.TrimSpace(f.detail), Address: f.address,
+		File: filepath.ToSlash(f.file), Line: f.line, Vars: tfvars.Values{}, Shrunk: shrunk,
+	}
+	for name, value := range in {
+		v := e.space.byName[name]
+		if found.Vars[name] = plain(value, mask); v.secret && (e.Values[name] != nil || !v.isMadeUp(value)) {
+			found.Vars[name] = redact.Mark
+		}
+	}
+	return found
+}
+
+// isMadeUp reports whether every string and number in a value is the explorer's own, and so no secret.
+func (v *variable) isMadeUp(value cty.Value) bool {
+	guesses, _ := v.proposal.Guesses(value)
+	for _, part := range cty.DeepValues(value) {
+		if texts := values.Scalars(part); part.Type().IsPrimitiveType() && len(texts) > 0 && !slices.Contains(guesses, texts[0]) {
+			return false
+		}
+	}
+	return true
+}
+
+// plain returns a value as encoding/json would decode it, with its text masked.
+func plain(value cty.Value, mask func(string) string) any {
+	switch typ := value.Type(); {
+	case value.IsNull():
+		return nil
+	case typ == cty.Bool:
+		return value.True()
+	case typ == cty.Number:
+		return json.Number(values.Scalars(value)[0])
+	case typ == cty.String:
+		return mask(value.AsString())
+	case typ.IsObjectType(), typ.IsMapType():
+		members := map[string]any{}
+		for name, member := range value.AsValueMap() {
+			members[mask(name)] = plain(member, mask)
+		}
+		return members
+	}
+	elements := []any{}
+	for _, element := range value.Elements() {
+		elements = append(elements, plain(element, mask))
+	}
+	return elements
+}

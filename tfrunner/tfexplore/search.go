@@ -1,0 +1,274 @@
+package tfexplore
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/forecast"
+)
+
+// A search makes the next input. It tries values and pairs of values that no plan has had, switches on the blocks
+// that plans have had least, and steers clear of what is known to fail.
+type search struct {
+	*space
+	random *rand.Rand
+	pairs  *pairs
+
+	made      map[string]bool // by key
+	drafts    int
+	obstacles []obstacle
+	risks     []forecast.Place       // those still to be hunted, in turn
+	visits    map[*forecast.Site]int // plans that had the block, and inputs that aimed at it
+	misses    map[*forecast.Site]int // times that no way to it was found
+	boldness  float64                // the chance that a variable may take a guessed value; it falls while plans fail
+}
+
+// An obstacle tells the inputs that would only fail in a way that is known.
+type obstacle struct {
+	inputs []string
+	blocks func(input, *forecast.Forecast) bool
+}
+
+func newSearch(s *space, random *rand.Rand) *search {
+	made := &search{
+		space: s, random: random, pairs: newPairs(s.variables), boldness: 1,
+		made: map[string]bool{s.key(nil): true}, visits: map[*forecast.Site]int{}, misses: map[*forecast.Site]int{},
+	}
+	base := s.forecast(nil)
+	made.risks = slices.DeleteFunc(s.config.Risks(), base.Fails) // the forecast is wrong about those, since the base plans
+	random.Shuffle(len(made.risks), func(i, j int) { made.risks[i], made.risks[j] = made.risks[j], made.risks[i] })
+	for _, c := range s.conditions {
+		if len(c.inputs) > 1 { // the others have had their say in the choices
+			made.avoid(c.inputs, func(_ input, f *forecast.Forecast) bool { return f.Rejects(c.site) == forecast.Yes })
+		}
+	}
+	return made
+}
+
+func (s *search) avoid(inputs []string, blocks func(input, *forecast.Forecast) bool) {
+	s.obstacles = append(s.obstacles, obstacle{inputs, blocks})
+}
+
+// avoidValues keeps later inputs from having the values that in has for the named variables, set or not.
+func (s *search) avoidValues(in input, names []string) {
+	part := in.only(names)
+	if len(part) == 0 {
+		return
+	}
+	s.avoid(names, func(other input, _ *forecast.Forecast) bool {
+		return maps.EqualFunc(other.only(names), part, forecast.Same)
+	})
+}
+
+// isAvoided reports whether in is among the inputs that are now steered clear of.
+func (s *search) isAvoided(in input) bool {
+	f := s.forecast(in)
+	return slices.ContainsFunc(s.obstacles, func(o obstacle) bool { return in.setsAny(o.inputs) && o.blocks(in, f) })
+}
+
+// record notes what became of an input.
+func (s *search) record(in input, planned bool) {
+	if !planned {
+		s.boldness = max(0.1, s.boldness*0.8)
+		return
+	}
+	s.boldness = min(1, s.boldness*1.25)
+	s.pairs.cover(in)
+	f := s.forecast(in)
+	for _, block := range s.blocks {
+		if f.Reaches(block.site) != forecast.No {
+			s.visits[block.site]++
+		}
+	}
+}
+
+// next returns up to n new inputs. It returns fewer if it finds no more.
+func (s *search) next(n int) (batch []input) {
+	const attempts, guided = 200, 2
+	for failed := 0; len(batch) < n && failed < attempts; failed++ {
+		var in input
+		var targets []gate
+		if failed == 0 && len(s.made)%2 == 0 {
+			in = s.hunt()
+		}
+		if in == nil && failed < guided {
+			s.drafts++
+			in, targets = s.draft(s.drafts)
+		} else if in == nil {
+			in = s.scatter(input{}, s.variables, s.random.Float64())
+		}
+		if !s.repair(in, targets) {
+			continue
+		}
+		if key := s.key(in); !s.made[key] {
+			s.made[key], batch, failed = true, append(batch, in), -1
+		}
+	}
+	return batch
+}
+
+// draft returns the nth input before repair, and the blocks that it aims at. Inputs that change much find more at
+// once, and those that change little find what needs the rest to be as it was, so the kinds take turns.
+func (s *search) draft(n int) (input, []gate) {
+	const targets = 3
+	switch n % 4 {
+	case 1:
+		in := s.pairs.fill(s.random, s.boldness, 0)
+		return in, s.aim(in, targets)
+	case 2:
+		in := s.pairs.fill(s.random, s.boldness, 0.6)
+		return in, s.aim(in, targets)
+	case 3:
+		return s.pairs.fill(s.random, s.boldness, 0), nil
+	}
+	in := input{}
+	reached := s.aim(in, targets)
+	for _, target := range reached {
+		s.scatter(in, s.varying(slices.Concat(s.config.Arguments(target.site), target.inputs)), 0.5)
+	}
+	for _, target := range reached {
+		s.reach(in, target, reached)
+	}
+	return in, reached
+}
+
+// hunt looks for an input on which some expression is forecast to fail, and returns nil if it finds none for now.
+// Hundreds of inputs can be forecast in the time of one plan, and each expression depends on only a few variables.
+func (s *search) hunt() input {
+	const work, tries = 4000, 24
+	for limit, left := s.config.Work+work, len(s.risks); left > 0 && s.config.Work < limit; left-- {
+		risk, start := s.risks[0], input{}
+		s.risks = s.risks[1:]
+		if site := risk.Site(); site != nil && !s.reach(start, gate{site, risk.Inputs}, nil) {
+			continue
+		}
+		variables := s.varying(risk.Inputs)
+		for range tries {
+			in := s.scatter(maps.Clone(start), variables, s.random.Float64())
+			if s.forecast(in).Fails(risk) && s.repair(in, nil) && s.forecast(in).Fails(risk) {
+				return in
+			}
+		}
+		s.risks = append(s.risks, risk)
+	}
+	return nil
+}
+
+func (s *search) varying(names []string) (all []*variable) {
+	for _, name := range names {
+		if v := s.byName[name]; v != nil && len(v.choices) > 1 {
+			all = append(all, v)
+		}
+	}
+	return all
+}
+
+// scatter gives each of the variables a random choice, with the given chance.
+func (s *search) scatter(in input, variables []*variable, chance float64) input {
+	for _, v := range variables {
+		if s.random.Float64() < chance {
+			s.change(in, v)
+		}
+	}
+	return in
+}
+
+func (s *search) change(in input, v *variable) {
+	if i := s.random.IntN(len(v.choices)); i == 0 || v.choices[i].banned {
+		delete(in, v.name)
+	} else {
+		in[v.name] = v.choices[i].value
+	}
+}
+
+// aim changes in so that it has some of the blocks that have been visited least, and returns those.
+func (s *search) aim(in input, most int) (reached []gate) {
+	const maxMisses = 2
+	candidates := slices.DeleteFunc(slices.Clone(s.blocks), func(b gate) bool { return s.misses[b.site] >= maxMisses })
+	s.random.Shuffle(len(candidates), func(i, j int) { candidates[i], candidates[j] = candidates[j], candidates[i] })
+	slices.SortStableFunc(candidates, func(a, b gate) int { return s.visits[a.site] - s.visits[b.site] })
+	for _, target := range candidates[:min(len(candidates), most)] {
+		if s.visits[target.site]++; s.reach(in, target, reached) {
+			reached = append(reached, target)
+		} else if len(reached) == 0 {
+			s.misses[target.site]++
+		}
+	}
+	return reached
+}
+
+// distance is how far in is from having all of the targets.
+func (s *search) distance(in input, targets []gate) (sum int) {
+	f := s.forecast(in)
+	for _, target := range targets {
+		sum += f.Distance(target.site)
+	}
+	return sum
+}
+
+// reach changes in until it has the target as well as the others. If it finds no way, it leaves in as it was.
+func (s *search) reach(in input, target gate, others []gate) bool {
+	all := append(slices.Clip(others), target)
+	return s.descend(in, target.inputs, func(trial input) int { return s.distance(trial, all) })
+}
+
+// descend changes the named variables at random, and keeps each change that does not raise the cost, until that is 0.
+// If it does not get there, it leaves in as it was.
+func (s *search) descend(in input, names []string, cost func(input) int) bool {
+	const stepsEach, maxSteps = 16, 300
+	variables, best, least := s.varying(names), maps.Clone(in), cost(in)
+	for step := 0; least > 0 && step < min(stepsEach*len(variables), maxSteps); step++ {
+		trial := maps.Clone(best)
+		for range 1 + step%2 {
+			s.change(trial, variables[s.random.IntN(len(variables))])
+		}
+		if c := cost(trial); c <= least {
+			best, least = trial, c
+		}
+	}
+	if least == 0 {
+		clear(in)
+		maps.Copy(in, best)
+	}
+	return least == 0
+}
+
+// repair changes in until no obstacle blocks it, and keeps the targets if it can. It reports whether it succeeded.
+func (s *search) repair(in input, targets []gate) bool {
+	const passes = 6
+	for pass := range passes {
+		f, clean := s.forecast(in), true
+		for _, o := range s.obstacles {
+			if !in.setsAny(o.inputs) || !o.blocks(in, f) {
+				continue
+			}
+			blocked := func(trial input) int {
+				if o.blocks(trial, s.forecast(trial)) {
+					return 1
+				}
+				return 2 * min(1, s.distance(trial, targets))
+			}
+			// Going back to the base always ends, whereas one obstacle's way out may be another's way in.
+			if pass >= passes/2 || !s.descend(in, o.inputs, blocked) {
+				s.retreat(in, o)
+				targets = slices.DeleteFunc(targets, func(target gate) bool { return s.distance(in, []gate{target}) > 0 })
+			}
+			f, clean = s.forecast(in), false
+		}
+		if clean {
+			return true
+		}
+	}
+	return false
+}
+
+// retreat puts an obstacle's variables back to the base, one at a time, until it no longer blocks.
+func (s *search) retreat(in input, o obstacle) {
+	names := in.only(o.inputs).names()
+	for _, i := range s.random.Perm(len(names)) {
+		if delete(in, names[i]); !o.blocks(in, s.forecast(in)) {
+			return
+		}
+	}
+}

@@ -1,0 +1,225 @@
+package tfexplore
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/forecast"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfexplore/internal/values"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
+// An input holds the variables that differ from the base.
+type input map[string]cty.Value
+
+func (in input) names() []string { return slices.Sorted(maps.Keys(in)) }
+
+// only returns the part of in that sets the named variables.
+func (in input) only(names []string) input {
+	part := input{}
+	for _, name := range names {
+		if value, set := in[name]; set {
+			part[name] = value
+		}
+	}
+	return part
+}
+
+func (in input) setsAny(names []string) bool { return len(in.only(names)) > 0 }
+
+// A space is the inputs that may be tried.
+type space struct {
+	config     *forecast.Config
+	base       map[string]cty.Value
+	variables  []*variable // those that can vary, by name
+	byName     map[string]*variable
+	conditions []gate // validations and preconditions
+	blocks     []gate // resources, modules and dynamic blocks that the variables can switch on
+}
+
+// A gate is a site, and the variables that decide it.
+type gate struct {
+	site   *forecast.Site
+	inputs []string
+}
+
+type variable struct {
+	*forecast.Variable
+	name     string
+	secret   bool
+	proposal values.Proposal
+	choices  []*choice   // the first is the base value
+	rejected []cty.Value // one for each of its validations that some value fails
+}
+
+// A choice is one value of a variable.
+type choice struct {
+	value   cty.Value
+	guessed bool // it holds something made up
+	banned  bool // it has led to noise
+	plans   int
+}
+
+// maxChoices is the number of values for one variable.
+const maxChoices = 64
+
+func newSpace(config *forecast.Config, set *tfvars.Set, o Options, random *rand.Rand) (*space, error) {
+	s := &space{config: config, base: map[string]cty.Value{}, byName: map[string]*variable{}}
+	public, err := s.declare(set)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Concat(o.Pin, slices.Sorted(maps.Keys(o.Values))) {
+		if s.byName[name] == nil {
+			return nil, fmt.Errorf("the module has no variable %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(s.byName))))
+		}
+	}
+	own := s.findGates()
+	proposals := values.Propose(config, public, random)
+	for _, name := range slices.Sorted(maps.Keys(s.byName)) {
+		v := s.byName[name]
+		if listed, isListed := o.Values[name]; isListed {
+			if v.proposal.Values, err = v.parse(listed); err != nil {
+				return nil, err
+			}
+		} else {
+			v.proposal = proposals[name]
+		}
+		if !slices.Contains(o.Pin, name) {
+			s.choose(v, own[name], random)
+		}
+		if len(v.choices) > 1 {
+			s.variables = append(s.variables, v)
+		}
+	}
+	return s, nil
+}
+
+// declare reads the root variables and their base values. It returns those that are no secrets.
+func (s *space) declare(set *tfvars.Set) (public map[string]cty.Value, err error) {
+	public = map[string]cty.Value{}
+	for _, site := range s.config.Sites {
+		if site.Variable == nil || site.Parent != nil {
+			continue
+		}
+		given, _ := set.Variable(site.Labels[0])
+		v := &variable{Variable: site.Variable, name: given.Name, secret: given.Sensitive || given.Ephemeral}
+		var text json.RawMessage
+		var value cty.Value
+		if err = given.Value.Decode(&text); err == nil {
+			value, err = vars.FromGo(text)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("read the base value of %s: %w", v.name, err)
+		}
+		s.byName[v.name], s.base[v.name] = v, v.Convert(value)
+		if v.choices = []*choice{{value: s.base[v.name]}}; !v.secret {
+			public[v.name] = s.base[v.name]
+		}
+	}
+	return public, nil
+}
+
+// findGates lists the conditions and the blocks. It returns the conditions that one variable decides alone, by its name.
+func (s *space) findGates() map[string][]*forecast.Site {
+	own, base := map[string][]*forecast.Site{}, s.forecast(nil)
+	for _, site := range s.config.Sites {
+		switch g := (gate{site, s.config.Inputs(site)}); {
+		case site.Type == "variable", site.Type == "output":
+		case !site.IsCondition():
+			s.blocks = append(s.blocks, g)
+		case base.Rejects(site) != forecast.Yes: // or else the forecast is wrong about it, since the base plans
+			if s.conditions = append(s.conditions, g); len(g.inputs) == 1 {
+				own[g.inputs[0]] = append(own[g.inputs[0]], site)
+			}
+		}
+	}
+	return own
+}
+
+// parse converts the values that the caller has listed.
+func (v *variable) parse(listed []any) (all []cty.Value, err error) {
+	for i, given := range listed {
+		value, err := vars.FromGo(given)
+		if err != nil || !v.Convert(value).IsWhollyKnown() {
+			return nil, fmt.Errorf("value %d listed for %s does not fit its type", i+1, v.name)
+		}
+		all = append(all, value)
+	}
+	return all, nil
+}
+
+// choose makes the variable's choices from the proposed values that differ, and that its own conditions accept.
+func (s *space) choose(v *variable, conditions []*forecast.Site, random *rand.Rand) {
+	seen, rejecting := map[string]bool{v.key(s.base[v.name]): true}, map[*forecast.Site]bool{}
+	for _, value := range v.proposal.Values {
+		key := v.key(value)
+		if seen[key] || !v.Convert(value).IsWhollyKnown() {
+			continue
+		}
+		seen[key] = true
+		f, accepted := s.config.For(input{v.name: value}), true
+		for _, site := range conditions {
+			if f.Rejects(site) == forecast.Yes {
+				if accepted = false; !rejecting[site] && site.Type == "validation" {
+					rejecting[site], v.rejected = true, append(v.rejected, value)
+				}
+			}
+		}
+		if accepted {
+			_, trust := v.proposal.Guesses(value)
+			v.choices = append(v.choices, &choice{value: value, guessed: trust != values.Known})
+		}
+	}
+	if len(v.choices) > maxChoices {
+		rest := v.choices[maxPaired:]
+		random.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
+		v.choices = v.choices[:maxChoices]
+	}
+}
+
+// key returns the same text for values that the module cannot tell apart.
+func (v *variable) key(value cty.Value) string {
+	if value = v.Convert(value); value.IsNull() {
+		return "null"
+	}
+	return value.GoString()
+}
+
+// key returns the same text for inputs that the module cannot tell apart.
+func (s *space) key(in input) string {
+	var key strings.Builder
+	for _, name := range in.names() {
+		fmt.Fprintf(&key, "%s=%s\n", name, s.byName[name].key(in[name]))
+	}
+	return key.String()
+}
+
+func (s *space) forecast(in input) *forecast.Forecast { return s.config.For(in, s.base) }
+
+// rejectedInputs returns a few inputs that between them make each validation reject, if any value tried does.
+func (s *space) rejectedInputs() (inputs []input) {
+	for _, v := range s.variables {
+		for i, value := range v.rejected {
+			if i == len(inputs) {
+				inputs = append(inputs, input{})
+			}
+			inputs[i][v.name] = value
+		}
+	}
+	return inputs[:min(len(inputs), maxBatch)]
+}
+
+// isRejected reports whether a validation or a precondition is sure to reject an input.
+func (s *space) isRejected(in input) bool {
+	f := s.forecast(in)
+	return slices.ContainsFunc(s.conditions, func(c gate) bool { return in.setsAny(c.inputs) && f.Rejects(c.site) == forecast.Yes })
+}
