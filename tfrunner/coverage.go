@@ -5,6 +5,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
 
 // recorder returns what records the coverage of a module that has just been read. It is nil unless that is wanted.
@@ -12,7 +13,12 @@ func (r *Runner) recorder(in *inputs) (*cover.Recorder, error) {
 	if present := r.inputs.Load(); present != nil && present.tree == in.tree {
 		return present.coverage, nil
 	}
-	return cover.NewRecorder((*cover.Profile)(r.cfg.Coverage), in.tree.WithoutSuite(), in.home())
+	return newRecorder(r.cfg, in.Module, in.tree)
+}
+
+func newRecorder(cfg Config, m Module, tree *source.Tree) (*cover.Recorder, error) {
+	in := inputs{Module: m, tree: tree}
+	return cover.NewRecorder((*cover.Profile)(cfg.Coverage), tree.WithoutSuite(), in.home())
 }
 
 // recordChecks is an option for parsing a plan or a state, with which the blocks that checks name are recorded.
