@@ -75,7 +75,9 @@ func faultsOf(failed *tfrunner.Error) (faults []fault) {
 }
 
 func distinct(faults []fault) []fault {
-	order := func(f fault) string { return fmt.Sprintf("%s\x00%09d\x00%s\x00%s\x00%s", f.file, f.line, f.topic, f.address, f.detail) }
+	order := func(f fault) string {
+		return fmt.Sprintf("%s\x00%09d\x00%s\x00%s\x00%s", f.file, f.line, f.topic, f.address, f.detail)
+	}
 	slices.SortFunc(faults, func(a, b fault) int { return strings.Compare(order(a), order(b)) })
 	return slices.CompactFunc(faults, func(a, b fault) bool { return a.cause == b.cause })
 }

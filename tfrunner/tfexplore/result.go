@@ -134,9 +134,8 @@ func (e *explorer) finding(f fault, in input, shrunk bool) Finding {
 
 // isMadeUp reports whether every string and number in a value is the explorer's own, and so no secret.
 func (v *variable) isMadeUp(value cty.Value) bool {
-	guesses, _ := v.proposal.Guesses(value)
 	for _, part := range cty.DeepValues(value) {
-		if texts := values.Scalars(part); part.Type().IsPrimitiveType() && len(texts) > 0 && !slices.Contains(guesses, texts[0]) {
+		if texts := values.Scalars(part); part.Type().IsPrimitiveType() && len(texts) > 0 && !v.proposal.IsGuess(texts[0]) {
 			return false
 		}
 	}

@@ -39,9 +39,7 @@ func newSearch(s *space, random *rand.Rand) *search {
 	made.risks = slices.DeleteFunc(s.config.Risks(), base.Fails) // the forecast is wrong about those, since the base plans
 	random.Shuffle(len(made.risks), func(i, j int) { made.risks[i], made.risks[j] = made.risks[j], made.risks[i] })
 	for _, c := range s.conditions {
-		if len(c.inputs) > 1 { // the others have had their say in the choices
-			made.avoid(c.inputs, func(_ input, f *forecast.Forecast) bool { return f.Rejects(c.site) == forecast.Yes })
-		}
+		made.avoid(c.inputs, func(_ input, f *forecast.Forecast) bool { return f.Rejects(c.site) == forecast.Yes })
 	}
 	return made
 }
@@ -146,7 +144,7 @@ func (s *search) hunt() input {
 		variables := s.varying(risk.Inputs)
 		for range tries {
 			in := s.scatter(maps.Clone(start), variables, s.random.Float64())
-			if s.forecast(in).Fails(risk) && s.repair(in, nil) && s.forecast(in).Fails(risk) {
+			if s.forecast(in).Fails(risk) && s.repair(in, nil) && s.forecast(in).Fails(risk) && len(s.suspects(in, evaluation)) == 0 {
 				return in
 			}
 		}

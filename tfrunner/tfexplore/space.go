@@ -57,6 +57,7 @@ type variable struct {
 	secret   bool
 	proposal values.Proposal
 	choices  []*choice   // the first is the base value
+	strikes  int         // the times that it was to blame for noise
 	rejected []cty.Value // one for each of its validations that some value fails
 }
 
@@ -175,8 +176,7 @@ func (s *space) choose(v *variable, conditions []*forecast.Site, random *rand.Ra
 			}
 		}
 		if accepted {
-			_, trust := v.proposal.Guesses(value)
-			v.choices = append(v.choices, &choice{value: value, guessed: trust != values.Known})
+			v.choices = append(v.choices, &choice{value: value, guessed: v.proposal.Trust(value) != values.Known})
 		}
 	}
 	if len(v.choices) > maxChoices {

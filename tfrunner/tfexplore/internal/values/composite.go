@@ -32,7 +32,7 @@ func (u *usage) kind() (kind, cty.Type) {
 		return isFixed, typ
 	case typ.IsObjectType(), len(u.members) > 0 && !u.table && (u.element == nil || len(u.element.members) == 0):
 		return isRecord, typ
-	case typ.IsMapType(), u.element != nil:
+	case typ.IsMapType(), u.element != nil, len(u.examples) > 0: // an empty object tells no type
 		return isMap, typ
 	case u.tested:
 		return isScalar, cty.Bool

@@ -27,21 +27,22 @@ type Proposal struct {
 	least Trust            // of any value with something in it
 }
 
-// Guesses returns the strings and numbers in a value that are not Known, and the lowest trust in it.
-func (p Proposal) Guesses(value cty.Value) (guesses []string, trust Trust) {
+// Trust returns that of the least trusted part of a value.
+func (p Proposal) Trust(value cty.Value) (trust Trust) {
 	if !value.IsNull() && (!value.CanIterateElements() || value.LengthInt() > 0) {
 		trust = p.least
 	}
 	for _, text := range Scalars(value) {
-		if p.trust[text] != Known {
-			guesses, trust = append(guesses, text), max(trust, p.trust[text])
-		}
+		trust = max(trust, p.trust[text])
 	}
-	return guesses, trust
+	return trust
 }
 
-// Doubt notes that a string has become part of the values, and is no more than a guess.
-func (p Proposal) Doubt(text string) { maker{trust: p.trust}.rate(Guessed, cty.StringVal(text)) }
+// Doubt notes that a string or a number has become part of the values, and is no more than a guess.
+func (p Proposal) Doubt(scalar cty.Value) { maker{trust: p.trust}.rate(Guessed, scalar) }
+
+// IsGuess reports whether a string, a key or a number with this text is made up.
+func (p Proposal) IsGuess(text string) bool { return p.trust[text] != Known }
 
 // Scalars returns the text of each string, number and key in a value.
 func Scalars(value cty.Value) (all []string) {

@@ -1,0 +1,183 @@
+package tfexplore
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/forecast"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfexplore/internal/values"
+)
+
+// Noise is a failure that a made-up value may be to blame for. It is no finding, but it wastes a case and hides
+// what lies behind it, so each must teach something. The same goes for a rejection that was not forecast.
+
+var mockValue = regexp.MustCompile(`mock[0-9a-f]{8}`)
+
+// suspects returns the variables whose made-up values may be all that is behind a fault of some kind.
+func (s *space) suspects(in input, kind faultKind) []string {
+	return slices.DeleteFunc(in.names(), func(name string) bool {
+		trust := s.byName[name].proposal.Trust(in[name])
+		return kind == failedCheck || trust == values.Known || trust == values.Guessed && kind != badValue
+	})
+}
+
+// isolate keeps later cases from a fault that is no finding. To tell which of several suspects are to blame it plans,
+// but in all at most half as often as there are cases.
+func (e *explorer) isolate(ctx context.Context, in input, f fault, suspects []string) {
+	const few = 4
+	switch place := e.causes[f.cause].place; {
+	case f.kind == rejection && len(suspects) > 0 && len(place.Inputs) <= few:
+		e.search.avoidValues(in, place.Inputs) // those at the base too, since a condition often asks for one of them
+	case f.kind != rejection && e.space.forecast(in).Fails(place):
+		e.search.avoid(place.Inputs, func(other input, forecast *forecast.Forecast) bool {
+			return len(e.space.suspects(other.only(place.Inputs), f.kind)) > 0 && forecast.Fails(place)
+		})
+		return
+	case len(suspects) != 1 && e.isolating < e.Cases/2:
+		before, fails := e.planner.plans, e.reproduces(ctx, f.cause)
+		if part := in.only(place.Inputs); fails(part) {
+			in = part
+		}
+		suspects = fewest(in, fails).names()
+		e.search.avoidValues(in, suspects)
+		e.isolating += e.planner.plans - before
+	default:
+		for _, name := range suspects {
+			e.search.avoidValues(in, []string{name})
+		}
+	}
+	if len(suspects) == 1 {
+		e.space.byName[suspects[0]].strike()
+	}
+}
+
+// strike notes that the variable alone was to blame. If that goes on, it takes no more guessed values.
+func (v *variable) strike() {
+	const patience = 8 // choices for each strike beyond the first two
+	if v.strikes++; v.strikes >= 2+len(v.choices)/patience {
+		for _, c := range v.choices {
+			c.banned = c.banned || c.guessed
+		}
+	}
+}
+
+// correct reports whether a fault quotes a made-up string or number of the input's. If so, it takes the guesses at
+// that attribute out of the variable's choices, or replaces them with what the fault says is allowed.
+func (e *explorer) correct(in input, f fault) (quoted bool) {
+	if f.kind == failedCheck || f.kind == combination || f.summary == "Duplicate object key" {
+		return false
+	}
+	text := strings.TrimSpace(f.summary + " " + f.detail)
+	var culprits, named []leaf
+	for _, name := range in.names() {
+		e.space.byName[name].rewrite(in[name], name, func(at leaf, guess cty.Value) (cty.Value, bool) {
+			if quotes(text, guess, f.kind) {
+				if culprits = append(culprits, at); strings.Contains(text, at.label) {
+					named = append(named, at)
+				}
+			}
+			return guess, true
+		})
+	}
+	if len(named) > 0 { // several attributes may hold the same number
+		culprits = named
+	}
+	for _, at := range culprits {
+		if f.kind == badValue {
+			at.replace(allowedBy(text))
+		} else {
+			at.replace(nil)
+		}
+	}
+	return len(culprits) > 0
+}
+
+// quotes reports whether text quotes a value. One that could be there by chance counts only as a provider quotes it.
+func quotes(text string, value cty.Value, kind faultKind) bool {
+	const distinctive = 4
+	literal := values.Scalars(value)[0]
+	if value.Type() == cty.String && len(literal) >= distinctive {
+		return regexp.MustCompile(`(^|[^\w-])` + regexp.QuoteMeta(literal) + `($|[^\w-])`).MatchString(text)
+	}
+	return kind == badValue && regexp.MustCompile(`(?m)got:? ?"?`+regexp.QuoteMeta(literal)+`"?\.?$`).MatchString(text)
+}
+
+var (
+	allowedStrings = regexp.MustCompile(`(?i)(?:one of|valid values are):? \[?((?:"[^"]*"[, ]*)+)`)
+	allowedNumbers = regexp.MustCompile(`(?i)one of:? \[([\d ]+)]|range \((\d+) - \d+\)|at least \(?(\d+)|between (\d+) and`)
+)
+
+// allowedBy returns some of the values that a provider's complaint says it takes.
+func allowedBy(text string) (allowed []cty.Value) {
+	if match := allowedStrings.FindStringSubmatch(text); match != nil {
+		for _, quoted := range regexp.MustCompile(`"([^"]+)"[, ]*`).FindAllStringSubmatch(strings.ReplaceAll(match[1], `""`, ""), -1) {
+			allowed = append(allowed, cty.StringVal(quoted[1]))
+		}
+	} else if match := allowedNumbers.FindStringSubmatch(text); match != nil {
+		for _, digits := range strings.Fields(strings.Join(match[1:], " ")) {
+			allowed = append(allowed, cty.MustParseNumberVal(digits))
+		}
+	}
+	return allowed
+}
+
+// A leaf is the strings or numbers of a variable that stand under one attribute name, or else its own name.
+type leaf struct {
+	*variable
+	label string
+}
+
+// replace puts the allowed values in the place of the guesses at a leaf, in turn. With none it leaves the guesses out,
+// and bans the choices that cannot do without.
+func (l leaf) replace(allowed []cty.Value) {
+	turn := 0
+	for _, c := range l.choices[1:] {
+		value, kept := l.rewrite(c.value, l.name, func(at leaf, guess cty.Value) (cty.Value, bool) {
+			fits := slices.DeleteFunc(slices.Clone(allowed), func(a cty.Value) bool { return a.Type() != guess.Type() })
+			if at != l || slices.ContainsFunc(fits, guess.RawEquals) {
+				return guess, true
+			} else if len(fits) == 0 {
+				return guess, false
+			}
+			turn++
+			l.proposal.Doubt(fits[turn%len(fits)])
+			return fits[turn%len(fits)], true
+		})
+		if kept && l.Convert(value).IsWhollyKnown() {
+			c.value = value
+		} else {
+			c.banned = true
+		}
+	}
+}
+
+// rewrite calls change for each made-up string and number in a value. If that gives none back, the attribute that
+// holds it is left out. If no attribute does, rewrite reports false.
+func (v *variable) rewrite(value cty.Value, label string, change func(leaf, cty.Value) (cty.Value, bool)) (cty.Value, bool) {
+	if value.IsNull() || value.Type() == cty.Bool {
+		return value, true
+	} else if value.Type().IsPrimitiveType() {
+		if v.proposal.IsGuess(values.Scalars(value)[0]) {
+			return change(leaf{v, label}, value)
+		}
+		return value, true
+	}
+	c := takeApart(value)
+	for i, part := range c.parts {
+		isAttribute, inner := c.names != nil && !v.proposal.IsGuess(c.names[i]), label
+		if isAttribute {
+			inner = c.names[i]
+		}
+		var kept bool
+		if c.parts[i], kept = v.rewrite(part, inner, change); !kept && !isAttribute {
+			return value, false
+		} else if !kept {
+			c = c.without([]int{i}, nil)
+		}
+	}
+	return c.value(), true
+}
