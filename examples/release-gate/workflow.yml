@@ -1,5 +1,5 @@
-# A GitHub Actions workflow for a repository with this program in ./release-gate and a root module
-# in ./infra. Copy it to .github/workflows/, and give both jobs the backend's and providers' credentials.
+# A GitHub Actions workflow for a repository with a root module in ./infra and its rules in ./rules.hcl.
+# Copy it to .github/workflows/, and give both jobs the backend's and providers' credentials.
 name: release
 
 on:
@@ -11,6 +11,9 @@ permissions:
 
 concurrency: release
 
+env:
+  TFRUNNER: github.com/terraformrunner/terraform-runner/tfrunner/cmd/tfrunner@latest # pin a version
+
 jobs:
   plan:
     runs-on: ubuntu-latest
@@ -20,14 +23,14 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
-      - run: go build -o gate ./release-gate
+          go-version: stable
+      - run: go install "$TFRUNNER"
+      # The report becomes the job's summary, each failure an annotation, and the digest this step's output.
+      # exec lets the signal for a cancelled job reach tfrunner.
       - id: plan
         run: |
-          digest=$(./gate plan -dir infra -out release)
-          echo "digest=$digest" >> "$GITHUB_OUTPUT"
-      - if: ${{ !cancelled() && hashFiles('release/plan.md') != '' }}
-        run: cat release/plan.md >> "$GITHUB_STEP_SUMMARY"
+          exec tfrunner plan infra -out release/tfplan -rules rules.hcl -lock-timeout 5m \
+            -title Release -report release/plan.html -report release/junit.xml
       # The reports mask secrets, but the saved plan holds them. Whoever can read
       # the repository can read its artifacts, so it must be private.
       - if: ${{ !cancelled() }}
@@ -45,13 +48,12 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          go-version: stable
+      - run: go install "$TFRUNNER"
       - uses: actions/download-artifact@v4
         with:
           name: release
           path: release
-      - run: go build -o gate ./release-gate
-      # exec lets the signal for a cancelled job reach the program.
-      - run: exec ./gate apply -dir infra -out release -digest "$DIGEST"
+      - run: exec tfrunner apply infra release/tfplan -digest "$DIGEST" -lock-timeout 5m
         env:
           DIGEST: ${{ needs.plan.outputs.digest }}

@@ -54,3 +54,16 @@ func ExampleEach() {
 	fmt.Println(load().Check(inEurope))
 	// Output: module.site["us"].terraform_data.bucket: data must stay in Europe
 }
+
+func ExampleSelection() {
+	plan := load()
+	everything := expect.Resources("*").Except("module.preview")
+	err := plan.Check(
+		everything.Except("aws_ecs_task_definition.*").Deny(tfplan.Delete, tfplan.Replace),
+		everything.Tag("owner", expect.Not("")),
+		expect.Resources("aws_ebs_volume.*").Optional().Attr("encrypted", true),
+		expect.Resources("aws_s3_bucket.*").Optional().NeededBy("aws_s3_bucket_versioning.*"),
+	)
+	fmt.Println(err)
+	// Output: fake_object.web: tags.owner is not set, want not ""
+}

@@ -184,8 +184,7 @@ func As[T any](v Value) (T, error) {
 	if err := v.Err(); err != nil {
 		return zero, err
 	}
-	if same, ok := any(&result).(*Value); ok {
-		*same = v
+	if v.storeDirectly(&result) {
 		return result, nil
 	}
 	typ := reflect.TypeFor[T]()
@@ -202,4 +201,23 @@ func As[T any](v Value) (T, error) {
 		return zero, fmt.Errorf("cannot decode the %s as %s: %w", v.Kind(), typ, err)
 	}
 	return result, nil
+}
+
+// storeDirectly stores v in target, if that needs no decoder. A rule may read millions of values.
+func (v Value) storeDirectly(target any) bool {
+	switch target := target.(type) {
+	case *Value:
+		*target = v
+		return true
+	case *json.RawMessage:
+		*target = bytes.Clone(v.raw())
+		return true
+	case *string:
+		*target = v.text()
+		return v.Kind() == String
+	case *bool:
+		*target = v.doc.first(v.data) == 't'
+		return v.Kind() == Bool
+	}
+	return false
 }

@@ -61,19 +61,19 @@ func adopt(cmd *cli.Command) {
 	cmd.DisableSliceFlagSeparator = true // a comma is part of the value
 }
 
-// checkArgs holds the arguments to ArgsUsage, which is "", "NAME", "NAME...", "[NAME]" or "[NAME...]".
+// checkArgs holds the arguments to ArgsUsage, in which [NAME] is optional, and a last NAME... may be repeated.
 func checkArgs(cmd *cli.Command) error {
-	most := 1
-	switch {
-	case len(cmd.Commands) > 0 || strings.HasSuffix(cmd.ArgsUsage, "...]"):
+	if len(cmd.Commands) > 0 {
 		return nil
-	case cmd.ArgsUsage == "":
-		most = 0
-	case !strings.HasPrefix(cmd.ArgsUsage, "[") && cmd.Args().First() == "":
-		return fmt.Errorf("missing %s", cmd.ArgsUsage)
 	}
-	if cmd.NArg() > most && !strings.HasSuffix(cmd.ArgsUsage, "...") {
-		return unexpectedArgument(cmd.Args().Get(most))
+	names := strings.Fields(cmd.ArgsUsage)
+	for i, name := range names {
+		if !strings.HasPrefix(name, "[") && cmd.Args().Get(i) == "" {
+			return fmt.Errorf("missing %s", name)
+		}
+	}
+	if cmd.NArg() > len(names) && !strings.Contains(cmd.ArgsUsage, "...") {
+		return unexpectedArgument(cmd.Args().Get(len(names)))
 	}
 	return nil
 }
@@ -113,8 +113,6 @@ func unknownCommand(parent *cli.Command, name string) error {
 
 // habits holds a hint for each of Terraform's commands that has a counterpart here.
 var habits = map[string]string{
-	"apply":   `; "run DIR" applies a module in a sandbox, and destroys it`,
-	"plan":    `; "run DIR -plan-only" plans a module in a sandbox`,
 	"show":    `; "inspect PLAN" shows a plan`,
 	"destroy": `; "sweep" destroys what sandboxes left`,
 }

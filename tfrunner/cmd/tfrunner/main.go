@@ -35,6 +35,8 @@ func commands() []*cli.Command {
 		interruptible(testCommand()),
 		coverCommand(),
 		varsCommand(),
+		interruptible(planCommand()),
+		interruptible(applyCommand()),
 		inspectCommand(),
 		graphCommand(),
 		interruptible(installCommand()),
