@@ -280,3 +280,21 @@ func TestPlanForAnotherEmptyBackendIsRefused(t *testing.T) {
 	_, err = open(clone, "prod", "a.tfstate").LoadPlan(t.Context(), file, digest)
 	require.NoError(t, err)
 }
+
+func TestPlanForAnEmptyBackendAtAnotherAddressIsRefused(t *testing.T) {
+	t.Parallel()
+	empty := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(empty.Close)
+	dir := testenv.Files(t, map[string]string{"main.tf": "terraform {\n backend \"http\" {}\n}\noutput \"a\" { value = 1 }"})
+	open := func(path string) *tfrunner.Runner {
+		return newOpen(t, tfrunner.Config{Dir: dir, Env: map[string]string{"TF_HTTP_ADDRESS": empty.URL + path}})
+	}
+	prod, file := open("/prod"), filepath.Join(t.TempDir(), "tfplan")
+	digest, err := prod.SavePlan(t.Context(), mustPlan(t, prod), file)
+	require.NoError(t, err)
+
+	_, err = open("/staging").LoadPlan(t.Context(), file, digest)
+	require.ErrorContains(t, err, "with another value of TF_HTTP_ADDRESS")
+	_, err = prod.LoadPlan(t.Context(), file, digest)
+	require.NoError(t, err)
+}

@@ -19,7 +19,10 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
-var errSandboxPlan = errors.New("a sandbox's plans stay with its private state; use Open to plan in one process and apply in another")
+var (
+	errSandboxPlan = errors.New("a sandbox's plans stay with its private state; use Open to plan in one process and apply in another")
+	errForeignPlan = fmt.Errorf("%w: it was not made from the state in this runner's backend", ErrStalePlan)
+)
 
 // SavePlan writes one of this runner's plans to a file that only this user can read, for [Runner.LoadPlan]
 // in another process. The file is Terraform's own, and holds secrets. Record the digest where the plan is reviewed.
@@ -80,17 +83,31 @@ func (r *Runner) LoadPlan(ctx context.Context, path, digest string) (*tfplan.Pla
 // refuseForeign fails if a saved plan was made for another state. Terraform would apply it on the
 // backend that the plan names, in whichever workspace is current.
 func (c *checkout) refuseForeign(ctx context.Context, planFile *zip.Reader) error {
-	now, err := c.state(ctx)
+	if _, err := c.r.ready(ctx); err != nil { // init records the backend, and may select the workspace
+		return err
+	}
+	current, err := c.backend()
 	if err != nil {
-		return c.r.failure(ctx, "state pull", err)
+		return err
 	}
 	planned, workspace, err := plannedBackend(planFile)
 	if err != nil {
 		return fmt.Errorf("read its backend: %w", err)
 	}
-	if here := cmp.Or(c.env["TF_WORKSPACE"], c.selectedWorkspace(), "default"); workspace != "" && workspace != here {
+	switch here, differences := cmp.Or(c.env["TF_WORKSPACE"], c.selectedWorkspace(), "default"), planned.differences(current); {
+	case planned.Type == "": // it does not say
+	case workspace != here:
 		return fmt.Errorf("it is a plan for workspace %q, but this runner is in %q; set Config.Workspace", workspace, here)
+	case planned.Type != current.Type:
+		return fmt.Errorf("%w, which is %s, not %s", errForeignPlan, current.Type, planned.Type)
+	case len(differences) > 0:
+		return fmt.Errorf("%w, which has another %s", errForeignPlan, strings.Join(differences, " and "))
 	}
+	return c.refuseOtherState(ctx, planFile, current)
+}
+
+// refuseOtherState compares lineages. A state has none until it is first written, and then the fingerprints decide.
+func (c *checkout) refuseOtherState(ctx context.Context, planFile *zip.Reader, current backend) error {
 	data, err := fs.ReadFile(planFile, "tfstate")
 	if err != nil {
 		return err
@@ -99,25 +116,18 @@ func (c *checkout) refuseForeign(ctx context.Context, planFile *zip.Reader) erro
 	if err != nil {
 		return err
 	}
-	current, err := c.backend()
-	if err != nil {
-		return err
-	}
-
-	foreign := fmt.Errorf("%w: it was not made from the state in this runner's backend", ErrStalePlan)
-	switch differences := planned.differences(current); {
-	case planned.Type != "" && planned.Type != current.Type:
-		return fmt.Errorf("%w, which is %s, not %s", foreign, current.Type, planned.Type)
-	case planned.Type != "" && len(differences) > 0:
-		return fmt.Errorf("%w, which has another %s", foreign, strings.Join(differences, " and "))
+	now, err := c.state(ctx)
+	switch {
+	case err != nil:
+		return c.r.failure(ctx, "state pull", err)
 	case then.Lineage != now.Lineage && (then.Lineage != "" || len(now.Objects()) > 0):
-		return foreign
-	case then.Lineage != "" || fitsFingerprints(planFile, c.fingerprints(current)): // a state has no lineage until it is first written
+		return errForeignPlan
+	case then.Lineage != "" || fitsFingerprints(planFile, c.fingerprints(current)):
 		return nil
 	case current.Type == "local":
-		return fmt.Errorf("%w, but in another directory", foreign)
+		return fmt.Errorf("%w, but in another directory", errForeignPlan)
 	default:
-		return fmt.Errorf("%w, but with another value in one of %s", foreign, strings.Join(locatingVariables[current.Type], ", "))
+		return fmt.Errorf("%w, but with another value of %s", errForeignPlan, strings.Join(locatingVariables[current.Type], " or "))
 	}
 }
 

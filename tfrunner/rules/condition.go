@@ -102,10 +102,22 @@ func (e *expression) evaluate(object tfplan.Value, toCty func(tfplan.Value) cty.
 type condition struct {
 	test    *expression
 	message *expression // may be nil
+	passed  *memo
 }
 
 func (c condition) check(change *tfplan.Change) error {
-	self := change.After
+	key, keyed := c.test.inputs(change.After)
+	if keyed && c.passed.has(key) {
+		return nil
+	}
+	err := c.judge(change.After)
+	if keyed && err == nil {
+		c.passed.add(key)
+	}
+	return err
+}
+
+func (c condition) judge(self tfplan.Value) error {
 	result, diags := c.test.evaluate(self, inClear)
 	verdict, notBool := convert.Convert(result, cty.Bool)
 	var failure error

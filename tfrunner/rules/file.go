@@ -131,7 +131,7 @@ func (r *reader) readRule(block *hcl.Block, attrs hcl.Attributes, text []byte) {
 	var message string
 	switch {
 	case attrs["condition"] != nil:
-		c := condition{test: r.expression(attrs["condition"], text), message: r.expression(attrs["error_message"], text)}
+		c := condition{test: r.expression(attrs["condition"], text), message: r.expression(attrs["error_message"], text), passed: new(memo)}
 		checks = append(checks, selection.Each(c.check))
 	case attrs["deny"] == nil && attrs["needed_by"] == nil:
 		r.reject(block.DefRange, "rule %q checks nothing: give it deny, condition or needed_by", rule.Name)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -184,4 +185,15 @@ func TestLoadTakesFilesAsEditorsSaveThem(t *testing.T) {
 	require.ErrorContains(t, err, "there is already a rule")
 	_, err = rules.Load(path + ".absent")
 	require.ErrorIs(t, err, os.ErrNotExist)
+}
+
+func TestOneObjectsPassDoesNotServeAnother(t *testing.T) {
+	var changes []string
+	for i, after := range []string{`{"a": {"b": 1}}`, `{"a": "{\"b\":1}"}`, `{"a": 1}`, `{"a": {"b": "1"}}`, `{"a": {"b": 1}}, "after_unknown": {"a": {"b": true}}`, `{}`, `{"a": {"b": 1}}`} {
+		changes = append(changes, fmt.Sprintf(`{"address": "t.r[%d]", "change": {"actions": ["create"], "after": %s}}`, i, after))
+	}
+	p, err := tfplan.Parse([]byte(`{"format_version": "1.2", "resource_changes": [` + strings.Join(changes, ",") + `]}`))
+	require.NoError(t, err)
+	err = mustParse(t, rule(`resources = ["t.r"]`, `condition = self.a.b == 1`)).Check(p)
+	assert.Equal(t, []string{"t.r[1]", "t.r[2]", "t.r[3]", "t.r[4]", "t.r[5]"}, regexp.MustCompile(`t\.r\[\d]`).FindAllString(err.Error(), -1))
 }

@@ -135,5 +135,28 @@ func showPlan(ctx context.Context, dir string, saved []byte) (_ []byte, err erro
 		return nil, err
 	}
 	tf := engine.Terraform{Binary: binary.Path, Version: binary.Version, Tofu: binary.OpenTofu, Dir: dir, Env: engine.ProcessEnv()}
-	return tf.WithEnv(map[string]string{"CHECKPOINT_DISABLE": "1"}).Capture(ctx, "show", "-json", "-no-color", file.Name())
+	var first error
+	for _, dataDir := range dataDirs(dir) {
+		data, err := tf.WithEnv(map[string]string{"CHECKPOINT_DISABLE": "1", "TF_DATA_DIR": dataDir}).Capture(ctx, "show", "-json", "-no-color", file.Name())
+		if err == nil || ctx.Err() != nil {
+			return data, err
+		}
+		first = cmp.Or(first, err)
+	}
+	return nil, first
+}
+
+// dataDirs returns the directories that init may have filled for the module in dir: Terraform's own,
+// and then those within it that "tfrunner plan" makes for each set of backend settings.
+func dataDirs(dir string) []string {
+	own := cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform")
+	if !filepath.IsAbs(own) {
+		own, _ = filepath.Abs(filepath.Join(dir, own))
+	}
+	dirs := []string{own}
+	names, _ := fs.Glob(os.DirFS(own), "tfrunner-*")
+	for _, name := range names {
+		dirs = append(dirs, filepath.Join(own, name))
+	}
+	return dirs
 }
