@@ -98,20 +98,20 @@ func TestMistakesAreCaughtBeforeTerraformStarts(t *testing.T) {
 	module := func(text string) fstest.MapFS { return fstest.MapFS{"main.tf": {Data: []byte(text)}} }
 	valid := module(`variable "region" {}`)
 	for want, cfg := range map[string]tfrunner.Config{
-		"no module is named":             {},
-		"no such file or directory":      {Dir: "testdata/absent"},
-		"is a file":                      {Dir: "testdata/ci.tfvars"},
-		"must be in a local directory":   {Dir: "git::https://example.test/m.git"},
-		"no Terraform configuration":     {Dir: t.TempDir()},
-		"find Dir within FS":             {FS: valid, Dir: "../up"},
-		"main.tf:1: Unclosed":            {FS: module(`resource "a" "b" {`)},
-		"No value for required variable": {FS: valid},
-		`did you mean "region"`:          {FS: valid, Vars: []tfvars.Source{tfvars.Values{"regoin": "x"}}},
-		"cannot use Config.Workspace":    {FS: valid, Workspace: "prod"},
-		"cannot set TF_WORKSPACE":        {FS: valid, Env: map[string]string{"TF_WORKSPACE": "prod"}},
-		"TF_CLI_ARGS_plan is set":        {FS: valid, Env: map[string]string{"TF_CLI_ARGS_plan": "-target=a.b"}},
-		"is negative":                    {FS: valid, Parallelism: -1},
-		"find the chosen binary":         {FS: valid, Binary: "no-such-terraform"},
+		"no module is named":                {},
+		"no such file or directory":         {Dir: "testdata/absent"},
+		"is a file":                         {Dir: "testdata/ci.tfvars"},
+		"must be in a local directory":      {Dir: "git::https://example.test/m.git"},
+		"no Terraform configuration":        {Dir: t.TempDir()},
+		"find Dir within FS":                {FS: valid, Dir: "../up"},
+		"main.tf:1: Unclosed":               {FS: module(`resource "a" "b" {`)},
+		"No value for required variable":    {FS: valid},
+		`did you mean "region"`:             {FS: valid, Vars: []tfvars.Source{tfvars.Values{"regoin": "x"}}},
+		"cannot be the name of a workspace": {FS: valid, Workspace: "../prod"},
+		"cannot set TF_DATA_DIR":            {FS: valid, Env: map[string]string{"TF_DATA_DIR": "prod"}},
+		"TF_CLI_ARGS_plan is set":           {FS: valid, Env: map[string]string{"TF_CLI_ARGS_plan": "-target=a.b"}},
+		"is negative":                       {FS: valid, Parallelism: -1},
+		"find the chosen binary":            {FS: valid, Binary: "no-such-terraform"},
 	} {
 		r, err := tfrunner.Sandbox(t.Context(), cfg)
 		assert.ErrorContains(t, err, want)

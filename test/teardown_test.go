@@ -112,11 +112,11 @@ resource "fake_object" "ours" { name = "ours" }`)}))
 	assert.Equal(t, []string{"theirs"}, cloud.Objects())
 }
 
-func TestSandboxDoesNotForgetWhatItCreated(t *testing.T) {
+func TestPlainProvidersDoNotForgetWhatTheyCreated(t *testing.T) {
 	t.Parallel()
 	testenv.NeedVersion(t, "1.7", "1.10")
 	cloud := testenv.NewCloud(t)
-	r := newSandbox(t, tfrunner.Config{Env: cloud.Env(), Dir: fakeModule(t, `resource "fake_object" "a" { name = "a" }`)})
+	r := newSandbox(t, tfrunner.Config{Env: cloud.Env(), PlainProviders: true, Dir: fakeModule(t, `resource "fake_object" "a" { name = "a" }`)})
 	mustDeploy(t, r)
 
 	require.NoError(t, r.SetModule(t.Context(), tfrunner.Module{Dir: fakeModule(t, `
@@ -130,10 +130,10 @@ removed {
 	assert.Empty(t, cloud.Objects())
 }
 
-func TestSandboxDoesNotStrandObjectsInAnotherRegion(t *testing.T) {
+func TestPlainProvidersDoNotStrandObjectsInAnotherRegion(t *testing.T) {
 	t.Parallel()
 	east, west := testenv.NewCloud(t), testenv.NewCloud(t)
-	r := newSandbox(t, tfrunner.Config{Vars: []tfvars.Source{tfvars.Values{"region": east.Dir}}, Dir: fakeModule(t, `
+	r := newSandbox(t, tfrunner.Config{PlainProviders: true, Vars: []tfvars.Source{tfvars.Values{"region": east.Dir}}, Dir: fakeModule(t, `
 variable "region" {}
 provider "fake" { dir = var.region }
 resource "fake_object" "a" { name = "a" }`)})

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 
@@ -46,10 +48,25 @@ func (r *Runner) failure(ctx context.Context, command string, err error) error {
 	if !ok {
 		return err
 	}
+	report := r.place.report()
+	r.obs.hide(report.Secrets...)
 	e := &Error{Command: command, Diagnostics: r.diagnostics(ctx, command, failed.Diagnostics), cause: failed.Err, killed: failed.Killed}
 	e.Output = r.obs.mask(failed.Output)
+	r.addCrashes(report.Crashes, e)
 	r.place.explain(r.inputs.Load(), e)
 	return e
+}
+
+// addCrashes adds to a failure the output of each provider that died during the command.
+func (r *Runner) addCrashes(crashes []providers.Crash, failure *Error) {
+	for _, crash := range crashes {
+		failure.Output = strings.TrimSpace(failure.Output + "\n" + r.obs.mask(crash.Error()))
+		failure.killed = true
+	}
+	// One that Terraform started itself is known only by what Terraform says.
+	failure.killed = failure.killed || slices.ContainsFunc(failure.Diagnostics, func(d Diagnostic) bool {
+		return d.Summary == "Plugin did not respond" || d.Summary == "Request cancelled" || d.Summary == "Plugin error"
+	})
 }
 
 // diagnostics masks and locates what Terraform reported.

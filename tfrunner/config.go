@@ -29,6 +29,9 @@ type Config struct {
 	// Binary names Terraform or OpenTofu. The default is TFRUNNER_BINARY, or else
 	// one on PATH that fits the module's required_version, or else a download.
 	Binary string
+	// Workspace names the Terraform workspace, which is created on first use.
+	// The default is TF_WORKSPACE, or else for Open the one selected in Dir.
+	Workspace string
 	// Providers are served from this process, in place of installed ones.
 	Providers []Provider
 
@@ -40,7 +43,7 @@ type Config struct {
 	WarningsAsErrors bool
 	// LockTimeout is how long to wait for the state's lock before failing with [ErrLocked]. The default is not to wait.
 	LockTimeout time.Duration
-	// CloseTimeout limits the teardown in Close. The default is an hour.
+	// CloseTimeout limits Close, and the supervisor's teardown. What still hangs then is killed. The default is an hour.
 	CloseTimeout time.Duration
 
 	// Logger is told of each command, and at debug level of all that Terraform prints. Secrets are masked.
@@ -72,7 +75,7 @@ type Config struct {
 	SameAccount bool
 	// Needs lists sandboxes whose objects this one uses. If the process dies, they are destroyed after this one.
 	Needs []*Runner
-	// Keep spares the sandbox from Close, the watchdog and sweeps, until Destroy empties it or a sweep
+	// Keep spares the sandbox from Close, the supervisor and sweeps, until Destroy empties it or a sweep
 	// picks it. The next sandbox with Keep and the same Name and module resumes its state.
 	Keep bool
 
@@ -82,10 +85,9 @@ type Config struct {
 	Backend map[string]string
 	// BackendFiles name files of backend settings, as -backend-config does.
 	BackendFiles []string
-	// Workspace names the Terraform workspace, which is created on first use.
-	// The default is TF_WORKSPACE, or else the one selected in Dir.
-	Workspace string
 }
+
+const defaultCloseTimeout = time.Hour
 
 // settled checks c, and returns a copy with the defaults filled in that shares nothing which the caller may change.
 func (c Config) settled() (Config, error) {
@@ -96,7 +98,7 @@ func (c Config) settled() (Config, error) {
 	c.Env, c.Backend = maps.Clone(c.Env), maps.Clone(c.Backend)
 	c.Providers, c.Mocks = slices.Clone(c.Providers), slices.Clone(c.Mocks)
 	c.Include, c.BackendFiles = slices.Clone(c.Include), slices.Clone(c.BackendFiles)
-	c.CloseTimeout = cmp.Or(c.CloseTimeout, time.Hour)
+	c.CloseTimeout = cmp.Or(c.CloseTimeout, defaultCloseTimeout)
 	var err error
 	c.Suite, err = c.Suite.settled()
 	return c, err
@@ -113,7 +115,7 @@ func (c Config) sandboxOnly() map[string]bool {
 
 // openOnly returns the fields that Sandbox refuses, and whether each is set.
 func (c Config) openOnly() map[string]bool {
-	return map[string]bool{"Backend": len(c.Backend) > 0, "BackendFiles": len(c.BackendFiles) > 0, "Workspace": c.Workspace != ""}
+	return map[string]bool{"Backend": len(c.Backend) > 0, "BackendFiles": len(c.BackendFiles) > 0}
 }
 
 // refuse returns an error for each of the fields that is set.

@@ -3,7 +3,7 @@
 // A [Runner] plans, applies and destroys one root module. There are two ways to get one:
 //
 //   - [Sandbox] runs a private copy with private state, for tests and previews. Whatever it
-//     creates is destroyed: by Close, by a watchdog if the process dies, or else by [Sweep].
+//     creates is destroyed: by Close, by a supervisor process if this one dies, or else by [Sweep].
 //   - [Open] runs the directory itself on its own backend, for release pipelines. It never
 //     destroys by itself.
 //

@@ -18,11 +18,15 @@ func overlay(more map[string]string) map[string]string {
 	return env
 }
 
+// maxEnvValue is about the most that Linux lets one environment variable hold.
+const maxEnvValue = 127 << 10
+
 // baseEnv returns the environment that every command starts from. Arguments are tfrunner's to choose.
 // TF_VAR_ stays for the module's scripts to read; Terraform ranks it below the file of resolved variables.
 func baseEnv(more map[string]string) map[string]string {
 	env := overlay(more)
 	dropPrefix(env, "TF_CLI_ARGS")
+	maps.DeleteFunc(env, func(name, value string) bool { return strings.HasPrefix(name, "TF_VAR_") && len(value) > maxEnvValue })
 	env["TF_IN_AUTOMATION"], env["CHECKPOINT_DISABLE"] = "1", "1"
 	return env
 }
@@ -32,7 +36,7 @@ func dropPrefix(env map[string]string, prefix string) {
 }
 
 // redirections would lead a sandbox to another state, or to providers that it does not know of.
-var redirections = []string{"TF_WORKSPACE", "TF_DATA_DIR", "TF_ENCRYPTION", "TF_REATTACH_PROVIDERS"}
+var redirections = []string{"TF_DATA_DIR", "TF_ENCRYPTION", "TF_REATTACH_PROVIDERS"}
 
 // sandboxEnv drops the redirections that were inherited, and refuses those that were asked for.
 func sandboxEnv(more map[string]string) (map[string]string, error) {
@@ -43,6 +47,7 @@ func sandboxEnv(more map[string]string) (map[string]string, error) {
 		}
 		delete(env, name)
 	}
+	delete(env, "TF_WORKSPACE") // the sandbox selects its own
 	return env, refuseCLIArgs(more)
 }
 

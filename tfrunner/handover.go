@@ -15,10 +15,9 @@ type Handover struct {
 }
 
 // Handover lets another tool run Terraform in a sandbox. What that tool applies joins the
-// sandbox's state and is destroyed with it, but a create of its that is cut off goes unreported.
+// sandbox's state and its journal, and is destroyed with it.
 func (r *Runner) Handover(ctx context.Context) (Handover, error) {
-	s, ok := r.place.(*sandbox)
-	if !ok {
+	if r.sandbox == nil {
 		return Handover{}, errors.New("only a sandbox can be handed over")
 	}
 	return inTurn(ctx, r, func(ctx context.Context) (Handover, error) {
@@ -26,15 +25,7 @@ func (r *Runner) Handover(ctx context.Context) (Handover, error) {
 		if err != nil {
 			return Handover{}, err
 		}
-		if len(r.tree.OfType("import")) > 0 {
-			return Handover{}, errors.New("a module with import blocks cannot be handed over: teardown would not know which objects to spare")
-		}
-		if err := s.refuseDeployed(r.inputs.Load()); err != nil {
-			return Handover{}, err
-		}
-		if err := s.arm(r.inputs.Load()); err != nil {
-			return Handover{}, err
-		}
-		return Handover{Binary: tf.Binary, Dir: tf.Dir, VarFile: tf.VarFile, Env: tf.Env}, nil
+		env, err := r.sandbox.Handover(ctx, r.inputs.Load().forSandbox(), tf)
+		return Handover{Binary: tf.Binary, Dir: tf.Dir, VarFile: tf.VarFile, Env: env}, err
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -27,9 +28,9 @@ type inputs struct {
 	coverage *cover.Recorder // nil unless it is measured
 
 	vars      *tfvars.Set
-	storable  *tfvars.Set // without the ephemeral ones
-	ephemeral tfvars.Env
-	missing   error // of required variables, where that is not fatal at once
+	stored    []byte // as JSON, without the ephemeral ones
+	ephemeral []byte // likewise; nil if there are none
+	missing   error  // of required variables, where that is not fatal at once
 	suite     suiteInputs
 }
 
@@ -81,7 +82,7 @@ func hasVariableSources(tree *source.Tree) bool {
 // SetModule puts another module, or another version of this one, on a sandbox's state, to test an
 // upgrade. Nil Vars keeps the present ones. Teardown uses whichever module was applied last.
 func (r *Runner) SetModule(ctx context.Context, m Module) error {
-	if _, ok := r.place.(*sandbox); !ok {
+	if r.sandbox == nil {
 		return errors.New("only a sandbox can change its module")
 	}
 	ctx, end, err := r.begin(ctx)
@@ -114,8 +115,7 @@ func (r *Runner) load(ctx context.Context, m Module) error {
 }
 
 func (r *Runner) reader() moduleReader {
-	_, inPlace := r.place.(*checkout)
-	return moduleReader{cfg: r.cfg, scratch: r.scratch, obs: r.obs, binary: &r.binary, inPlace: inPlace}
+	return moduleReader{cfg: r.cfg, scratch: r.scratch, obs: r.obs, binary: &r.binary, inPlace: r.sandbox == nil}
 }
 
 // resolve lets required variables be missing where a saved plan may bring its own.
@@ -133,11 +133,20 @@ func (r *Runner) use(in *inputs) (err error) {
 	if in.coverage, err = r.recorder(in); err != nil {
 		return err
 	}
+	in.stored, in.ephemeral = vars.SplitEphemeral(in.vars)
 	r.plans.expire()
 	r.inputs.Store(in)
 	r.setWarnings(in.warnings())
 	r.obs.diagnose("load", in.warnings())
-	return r.writeVariables(in)
+	return r.writeVariables(r.private(varFileName), r.place.variables(in))
+}
+
+// allVariables returns the variable file, with the ephemeral ones.
+func (in *inputs) allVariables() []byte {
+	if in.ephemeral == nil {
+		return in.stored
+	}
+	return in.vars.Render(tfvars.JSON)
 }
 
 func (in *inputs) warnings() []Diagnostic {

@@ -16,6 +16,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/home"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
@@ -38,8 +39,12 @@ func Open(ctx context.Context, cfg Config) (*Runner, error) {
 		return nil, err
 	}
 	r := newRunner(cfg, scratch)
-	r.place = &checkout{r: r, env: baseEnv(cfg.Env)}
-	if err := r.load(ctx, Module{Dir: cfg.Dir, Vars: cfg.Vars}); err != nil {
+	c := &checkout{r: r, env: baseEnv(cfg.Env)}
+	r.place, r.checkout = c, c
+	if c.scratch, err = sandbox.Watch(ctx, scratch); err == nil {
+		err = r.load(ctx, Module{Dir: cfg.Dir, Vars: cfg.Vars})
+	}
+	if err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
@@ -48,6 +53,7 @@ func Open(ctx context.Context, cfg Config) (*Runner, error) {
 // A checkout is the place of a runner from [Open].
 type checkout struct {
 	r            *Runner
+	scratch      *sandbox.Watched
 	root         string
 	env          map[string]string
 	backendFiles []string
@@ -56,12 +62,11 @@ type checkout struct {
 
 func (c *checkout) dir() string { return c.root }
 
-// variables includes the ephemeral ones. In the environment they would lose to the module's own files.
 func (c *checkout) variables(in *inputs) []byte {
 	if isHosted(in.tree.Module) {
 		return explicitVariables(in.vars)
 	}
-	return in.vars.Render(tfvars.JSON)
+	return in.allVariables()
 }
 
 func (c *checkout) receive(in *inputs) error {
@@ -166,13 +171,14 @@ func (c *checkout) init(ctx context.Context, in *inputs) (*source.Tree, error) {
 
 func (c *checkout) terraform(*inputs) (engine.Terraform, error) {
 	attach, err := c.host.Env()
-	return c.r.engine(c.env).WithEnv(attach), err
+	tf := c.r.engine(c.env).WithEnv(attach)
+	tf.Launcher = c.scratch.Launch
+	return tf, err
 }
 
-func (c *checkout) explain(_ *inputs, failure *Error) {
-	c.r.addCrashes(c.host, failure)
-	explainHosted(failure)
-}
+func (c *checkout) report() providers.Report { return c.host.Report() }
+
+func (*checkout) explain(_ *inputs, failure *Error) { explainHosted(failure) }
 
 func (c *checkout) apply(_ context.Context, _ *inputs, _ *tfplan.Plan, run func(log string) error) error {
 	if err := run(c.r.private("log")); !isEmptyRemotePlan(err) {
@@ -210,5 +216,5 @@ func (c *checkout) close(context.Context) (err error) {
 	if c.host != nil {
 		err = c.host.Close()
 	}
-	return errors.Join(err, os.RemoveAll(c.r.scratch))
+	return errors.Join(err, c.scratch.Close())
 }

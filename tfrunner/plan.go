@@ -110,25 +110,25 @@ func (r *Runner) readPlan(ctx context.Context, tf engine.Terraform, path string)
 // A savedPlan is the files that a plan is applied from.
 type savedPlan struct{ path, varFile string }
 
-// A shelf holds a runner's saved plans. The zero value is empty.
-type shelf struct {
+// savedPlans holds a runner's saved plans. The zero value is empty.
+type savedPlans struct {
 	count int
 	plans map[weak.Pointer[tfplan.Plan]]*savedPlan // nil for one that has gone stale
 }
 
-func (s *shelf) newName() string {
+func (s *savedPlans) newName() string {
 	s.count++
 	return fmt.Sprintf("%d.tfplan", s.count)
 }
 
-func (s *shelf) put(plan *tfplan.Plan, saved savedPlan) {
+func (s *savedPlans) put(plan *tfplan.Plan, saved savedPlan) {
 	if s.plans == nil {
 		s.plans = map[weak.Pointer[tfplan.Plan]]*savedPlan{}
 	}
 	s.plans[weak.Make(plan)] = &saved
 }
 
-func (s *shelf) get(plan *tfplan.Plan) (savedPlan, error) {
+func (s *savedPlans) get(plan *tfplan.Plan) (savedPlan, error) {
 	switch saved, ours := s.plans[weak.Make(plan)]; {
 	case !ours:
 		return savedPlan{}, errors.New("the plan is not this runner's: use one that its Plan or LoadPlan returned")
@@ -140,7 +140,7 @@ func (s *shelf) get(plan *tfplan.Plan) (savedPlan, error) {
 }
 
 // expire makes every plan stale.
-func (s *shelf) expire() {
+func (s *savedPlans) expire() {
 	for plan, saved := range s.plans {
 		if saved != nil {
 			_ = os.Remove(saved.path) // else it goes with its directory

@@ -124,9 +124,6 @@ func (r moduleReader) resolve(m Module, tree *source.Tree) (*inputs, error) {
 			in.missing, err = err, nil
 		}
 	}
-	if err == nil {
-		in.storable, in.ephemeral, err = vars.SplitEphemeral(in.vars)
-	}
 	if err != nil {
 		in.missing = nil
 		return in, err

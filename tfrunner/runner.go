@@ -11,6 +11,8 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/install"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/memfile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
@@ -22,8 +24,13 @@ const varFileName = "tfrunner.tfvars.json"
 // A Runner runs Terraform on one root module, with init whenever it is needed.
 // It is safe for concurrent use, and does one thing at a time. The caller must call Close.
 type Runner struct {
-	cfg     Config
-	place   place
+	cfg   Config
+	place place
+
+	// One of these is the place too.
+	sandbox  *sandboxed
+	checkout *checkout
+
 	scratch string // a private directory for variable files, plans and logs
 	obs     *observer
 	binary  install.Binary
@@ -33,15 +40,15 @@ type Runner struct {
 	life      context.Context
 	endLife   context.CancelFunc
 	close     func() error
-	closing   sync.RWMutex // read by a sandbox that attaches itself to this one
 
 	inputs   atomic.Pointer[inputs]
 	warnings atomic.Pointer[[]Diagnostic]
 
 	// These belong to whoever has the turn.
-	tree    *source.Tree // as initialized, with the installed modules; nil before init
-	plans   shelf
-	outputs []string // the names of those last applied, since the state leaves out null ones
+	tree        *source.Tree // as initialized, with the installed modules; nil before init
+	plans       savedPlans
+	secretFiles memfile.Set // the variable files that hold ephemeral values
+	outputs     []string    // the names of those last applied, since the state leaves out null ones
 }
 
 // A place is where Terraform runs: in a sandbox, or in the caller's directory.
@@ -56,6 +63,8 @@ type place interface {
 	variables(in *inputs) []byte
 	// terraform returns the settings for the next command.
 	terraform(in *inputs) (engine.Terraform, error)
+	// report returns what the providers' proxies have learned since the last call.
+	report() providers.Report
 	// explain adds what only this place knows to a command's failure.
 	explain(in *inputs, failure *Error)
 	// apply calls run, which applies plan and sends Terraform's output to the given file.
@@ -71,13 +80,12 @@ func newRunner(cfg Config, scratch string) *Runner {
 	r.turn, r.deploying = make(chan struct{}, 1), make(chan struct{}, 1)
 	r.life, r.endLife = context.WithCancel(context.Background())
 	r.close = sync.OnceValue(func() error {
-		r.closing.Lock()
-		r.endLife()
-		r.closing.Unlock()
-		r.turn <- struct{}{}
-		defer func() { <-r.turn }()
 		ctx, cancel := context.WithTimeoutCause(context.Background(), cfg.CloseTimeout, errors.New("Config.CloseTimeout has passed"))
 		defer cancel()
+		r.endLife()
+		r.turn <- struct{}{}
+		defer func() { <-r.turn }()
+		defer r.secretFiles.Close()
 		return r.place.close(ctx)
 	})
 	return r
@@ -174,9 +182,15 @@ func (r *Runner) ready(ctx context.Context) (engine.Terraform, error) {
 	return r.place.terraform(in)
 }
 
-// writeVariables writes the file that the next commands read.
-func (r *Runner) writeVariables(in *inputs) error {
-	if err := os.WriteFile(r.private(varFileName), r.place.variables(in), 0o600); err != nil {
+// writeVariables writes a variable file for the next commands. One with ephemeral values stays off the disk.
+func (r *Runner) writeVariables(path string, content []byte) (err error) {
+	if r.inputs.Load().ephemeral != nil {
+		err = r.secretFiles.Write(path, content)
+	} else {
+		r.secretFiles.Remove(path)
+		err = os.WriteFile(path, content, 0o600)
+	}
+	if err != nil {
 		return fmt.Errorf("render variables: %w", err)
 	}
 	return nil

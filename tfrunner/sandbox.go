@@ -1,28 +1,24 @@
 package tfrunner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"path"
-	"time"
+	"regexp"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/home"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
-// Sandbox returns a runner for a private copy of the module, with private local state whatever its
+// Sandbox returns a runner for a private copy of the module, with private state whatever its
 // backend says. The caller's files are never written. Close destroys what the sandbox created,
-// and a watchdog does if this process dies first.
+// and a supervisor process does if this one dies first.
 //
 // Mistakes in the module's syntax or its variables are reported here, as an [*Error].
 func Sandbox(ctx context.Context, cfg Config) (*Runner, error) {
@@ -30,226 +26,135 @@ func Sandbox(ctx context.Context, cfg Config) (*Runner, error) {
 	if err := errors.Join(err, refuse(cfg.openOnly(), "a sandbox has private state; use Open")); err != nil {
 		return nil, err
 	}
-	env, err := sandboxEnv(cfg.Env)
-	if err != nil {
-		return nil, err
-	}
-	if _, set := env["GOGC"]; !set && !cfg.PlainProviders {
-		env["GOGC"] = "400" // Terraform otherwise spends a fifth of its time collecting a small heap
-	}
 	m := Module{Dir: cfg.Dir, FS: cfg.FS, Vars: cfg.Vars}
-	entry, err := enter(ctx, cfg, m.origin(), env)
+	options, err := sandboxOptions(cfg)
 	if err != nil {
 		return nil, err
 	}
-
-	s := newSandbox(cfg, entry, env)
-	if err := s.start(ctx, m); err != nil {
-		if entry.Record.Armed() { // a kept one
-			return nil, errors.Join(err, entry.Release())
-		}
-		return nil, errors.Join(err, entry.Remove())
+	s := &sandboxed{}
+	options.Source, options.Observer = m.origin(), s
+	if s.Sandbox, err = sandbox.New(ctx, options); err != nil {
+		return nil, err
+	}
+	s.r = newRunner(cfg, s.Scratch())
+	s.r.place, s.r.sandbox = s, s
+	if err := s.r.load(ctx, m); err != nil {
+		s.r.secretFiles.Close()
+		return nil, errors.Join(err, s.Discard())
 	}
 	return s.r, nil
 }
 
+func sandboxOptions(cfg Config) (o sandbox.Options, err error) {
+	o = sandbox.Options{
+		Name: cfg.Name, TestDir: cfg.Suite.directory(), Keep: cfg.Keep, Include: cfg.Include, Plain: cfg.PlainProviders,
+		Served: served(cfg.Providers), Mocks: mocked(cfg.Mocks), Parallelism: cfg.Parallelism, CloseTimeout: cfg.CloseTimeout,
+		AllowImports: cfg.AllowImports, AllowDeployed: cfg.AllowDeployed, SameAccount: cfg.SameAccount,
+	}
+	for _, other := range cfg.Needs {
+		switch {
+		case other == nil || other.sandbox == nil:
+			return o, errors.New("use Config.Needs: one of them is not a sandbox")
+		case other.life.Err() != nil:
+			return o, fmt.Errorf("use Config.Needs: %w", ErrClosed)
+		}
+		o.Needs = append(o.Needs, other.sandbox.Sandbox)
+	}
+	if o.Workspace, err = sandboxWorkspace(cfg); err != nil {
+		return o, err
+	}
+	if o.Env, err = sandboxEnv(cfg.Env); err != nil {
+		return o, err
+	}
+	if _, set := o.Env["GOGC"]; !set && !cfg.PlainProviders {
+		o.Env["GOGC"] = "400" // Terraform otherwise spends a fifth of its time collecting a small heap
+	}
+	return o, nil
+}
+
+var workspaceName = regexp.MustCompile(`^[\w~$&+=@-][\w~$&+=@.-]*$`)
+
+// sandboxWorkspace returns the workspace that cfg or the environment asks for, or "" for the default one.
+// The one selected in the checkout does not count, since that is where real objects are.
+func sandboxWorkspace(cfg Config) (string, error) {
+	name := cmp.Or(cfg.Workspace, overlay(cfg.Env)["TF_WORKSPACE"], "default")
+	if !workspaceName.MatchString(name) {
+		return "", fmt.Errorf("%q cannot be the name of a workspace", name)
+	}
+	if name == "default" {
+		return "", nil
+	}
+	return name, nil
+}
+
 // ID returns the name that sweeps know a sandbox by. It is empty after [Open].
 func (r *Runner) ID() string {
-	if s, ok := r.place.(*sandbox); ok {
-		return s.entry.ID
+	if r.sandbox == nil {
+		return ""
 	}
-	return ""
+	return r.sandbox.ID()
 }
 
-// A sandbox is the place of a runner from [Sandbox].
-type sandbox struct {
-	r     *Runner
-	entry *ledger.Entry
-	env   map[string]string
-	copy  replica.Replica
-
-	// These describe the present copy. They enter the record when it is applied.
-	copied    []string
-	installed []initcache.Provider
-	simulated simulation
-	spent     bool // a teardown has changed it
-
-	host      *providers.Host
-	socketDir string
-
-	ephemeral     tfvars.Env   // as last applied, for teardown
-	appliedModule *source.Tree // nil until this process applies
-	appliedAt     time.Time    // of the last apply, if nothing can have changed the state since
+// sandboxed is the place of a runner from [Sandbox], and the observer of its teardown.
+type sandboxed struct {
+	*sandbox.Sandbox
+	r *Runner
 }
 
-func newSandbox(cfg Config, entry *ledger.Entry, env map[string]string) *sandbox {
-	s := &sandbox{r: newRunner(cfg, entry.Scratch()), entry: entry, env: env}
-	s.r.place = s
-	return s
+func (in *inputs) forSandbox() sandbox.Module {
+	m := sandbox.Module{Tree: in.tree, Place: in.tree.Dir, Stored: in.stored, Ephemeral: in.ephemeral}
+	if in.FS != nil {
+		m.Place = path.Join("/fs", in.Dir)
+	}
+	return m
 }
 
-func (s *sandbox) start(ctx context.Context, m Module) error {
-	if err := os.MkdirAll(s.r.scratch, 0o700); err != nil {
-		return err
-	}
-	for _, other := range s.r.cfg.Needs {
-		if err := s.precede(other); err != nil {
-			return fmt.Errorf("use Config.Needs: %w", err)
-		}
-	}
-	if err := s.entry.Watch(s.watchdogEnv()); err != nil {
-		return err
-	}
-	if err := s.r.load(ctx, m); err != nil {
-		return err
-	}
-	s.ephemeral = s.r.inputs.Load().ephemeral
-	return nil
+func (s *sandboxed) dir() string { return s.Dir() }
+
+func (*sandboxed) variables(in *inputs) []byte { return in.allVariables() }
+
+func (s *sandboxed) receive(in *inputs) error { return s.Receive(in.forSandbox()) }
+
+func (s *sandboxed) init(ctx context.Context, in *inputs) (*source.Tree, error) {
+	return s.Init(ctx, in.forSandbox(), s.r.engine(nil))
 }
 
-func (s *sandbox) precede(other *Runner) error {
-	if other == nil || other.ID() == "" {
-		return errors.New("one of them is not a sandbox")
-	}
-	other.closing.RLock()
-	defer other.closing.RUnlock()
-	if other.life.Err() != nil {
-		return ErrClosed
-	}
-	return s.entry.Precede(other.place.(*sandbox).entry)
-}
-
-func (s *sandbox) watchdogEnv() []string {
-	return engine.Terraform{Env: s.env}.WithEnv(s.ephemeral).Environ()
-}
-
-func (s *sandbox) dir() string { return s.copy.Dir }
-
-func (s *sandbox) variables(in *inputs) []byte { return in.storable.Render(tfvars.JSON) }
-
-func (s *sandbox) state(context.Context) (statefile.State, error) { return s.entry.State() }
-
-// receive copies the module. Every version goes to the same directory, since the state may hold its path.
-func (s *sandbox) receive(in *inputs) error {
-	s.spent = true // until the copy is whole
-	if s.copy.Dir == "" {
-		s.copy = s.placeFor(in)
-	}
-	own, err := home.Dir("")
-	if err := errors.Join(err, s.disconnect()); err != nil {
-		return err
-	}
-	applied, err := s.entry.ClearTree()
-	if err == nil {
-		s.copied, err = s.copy.Fill(in.tree, s.r.cfg.Include, own)
-	}
-	if err == nil && applied != "" {
-		err = s.copy.Inherit(applied, s.entry.Record.Copied)
-	}
-	if err == nil {
-		err = s.copy.Isolate(in.tree.Module, s.entry.StatePath())
-	}
-	if err != nil {
-		return fmt.Errorf("copy the module: %w", err)
-	}
-	s.spent = false
-	return nil
-}
-
-func (s *sandbox) placeFor(in *inputs) replica.Replica {
-	switch {
-	case s.entry.Record.Armed():
-		return replica.At(s.entry.Tree(), s.entry.Record.Workdir)
-	case in.FS != nil:
-		return replica.At(s.entry.Tree(), path.Join("/fs", in.Dir))
-	}
-	return replica.At(s.entry.Tree(), in.tree.Dir)
-}
-
-func (s *sandbox) init(ctx context.Context, in *inputs) (_ *source.Tree, err error) {
-	options := source.Options{Tofu: s.r.binary.OpenTofu, Reuse: in.tree}
-	if s.spent {
-		options.Reuse = nil // the caller's files may have changed since they were read
-		if err := s.receive(in); err != nil {
-			return nil, err
-		}
-	}
-	tree, err := source.LoadTree(s.dir(), options)
-	if err != nil {
-		return nil, err
-	}
-	if s.simulated, err = simulate(s.r.cfg, tree, options.Tofu); err != nil {
-		return nil, err
-	}
-	if err := s.simulated.fits(s.entry.Record); err != nil {
-		return nil, err
-	}
-
-	tf := s.r.engine(s.env).WithEnv(in.ephemeral)
-	tf.Hold = s.entry.Hold()
-	result, err := initcache.Init(ctx, initcache.Request{
-		Terraform: tf, Tree: tree, Served: s.simulated.served, Unlinked: s.simulated.mocked,
-		Pin: s.entry.Dir, StatePath: s.entry.StatePath(), Plain: s.r.cfg.PlainProviders,
-	})
-	if err != nil {
-		return nil, err
-	}
-	s.installed = result.Providers
-	err = s.connect(ctx, providers.Options{
-		Dir: s.dir(), Tofu: options.Tofu, Warm: !s.r.cfg.PlainProviders, Tree: result.Tree,
-		Installed: s.installed, Served: served(s.r.cfg.Providers), Mocks: s.simulated.mocks,
-	})
-	if err != nil {
-		return nil, err
-	}
-	return result.Tree, nil
-}
-
-// connect starts the host of the providers, in place of any that is running.
-func (s *sandbox) connect(ctx context.Context, o providers.Options) (err error) {
-	if err := s.disconnect(); err != nil {
-		return err
-	}
-	if s.socketDir, err = s.entry.Sockets(); err != nil {
-		return err
-	}
-	o.Env, o.SocketDir, o.StatePath = s.env, s.socketDir, s.entry.StatePath()
-	s.host, err = providers.Start(ctx, o)
-	return err
-}
-
-func (s *sandbox) disconnect() error {
-	host := s.host
-	if s.host = nil; host == nil {
-		return nil
-	}
-	return host.Close()
-}
-
-func (s *sandbox) terraform(in *inputs) (engine.Terraform, error) {
+func (s *sandboxed) terraform(in *inputs) (engine.Terraform, error) {
 	if missing := s.overlooked(in); missing != "" {
 		return engine.Terraform{}, errors.New(s.r.obs.mask(missing) + notCopied)
 	}
-	env, err := s.commandEnv(in.ephemeral)
-	tf := s.r.engine(env)
-	tf.Hold = s.entry.Hold()
-	return tf, err
+	return s.Terraform(s.r.engine(nil))
 }
 
-func (s *sandbox) commandEnv(ephemeral tfvars.Env) (map[string]string, error) {
-	attach, err := s.host.Env()
-	env := maps.Clone(s.env)
-	maps.Copy(env, ephemeral)
-	maps.Copy(env, attach)
-	env["PLUGIN_UNIX_SOCKET_DIR"] = s.socketDir // where a killed provider's socket is removed
-	return env, err
-}
+func (s *sandboxed) report() providers.Report { return s.Report() }
 
-func (s *sandbox) explain(in *inputs, failure *Error) {
-	s.r.addCrashes(s.host, failure)
+func (s *sandboxed) explain(in *inputs, failure *Error) {
 	for i, d := range failure.Diagnostics {
 		if missing := s.uncopied(in, d.Summary+" "+d.Detail); missing != "" {
 			failure.Diagnostics[i].Detail += "\n" + missing + notCopied
 		}
 	}
+}
+
+func (s *sandboxed) apply(ctx context.Context, in *inputs, plan *tfplan.Plan, run func(log string) error) error {
+	return s.Apply(ctx, in.forSandbox(), s.r.engine(nil), plan, func(log string) (bool, error) {
+		err := run(log)
+		failed, _ := errors.AsType[*Error](err)
+		return err == nil || failed != nil && !failed.killed && !failed.cancelled(), err
+	})
+}
+
+func (s *sandboxed) state(context.Context) (statefile.State, error) { return s.State() }
+
+func (s *sandboxed) destroy(ctx context.Context) error {
+	defer func() { s.r.tree = nil }()
+	return s.r.obs.leakError(s.ID(), s.Destroy(ctx))
+}
+
+func (s *sandboxed) close(ctx context.Context) error { return s.r.obs.leakError(s.ID(), s.Close(ctx)) }
+
+func (s *sandboxed) Hide(secrets ...string) { s.r.obs.hide(secrets...) }
+
+func (s *sandboxed) Destroying(ctx context.Context, destroy func(func(engine.Message)) error) error {
+	return s.r.obs.command("destroy", func() error { return s.r.failure(ctx, "destroy", destroy(s.r.obs.listen("destroy"))) })
 }

@@ -27,8 +27,8 @@ var (
 // SavePlan writes one of this runner's plans to a file that only this user can read, for [Runner.LoadPlan]
 // in another process. The file is Terraform's own, and holds secrets. Record the digest where the plan is reviewed.
 func (r *Runner) SavePlan(ctx context.Context, plan *tfplan.Plan, path string) (digest string, err error) {
-	c, ok := r.place.(*checkout)
-	if !ok {
+	c := r.checkout
+	if c == nil {
 		return "", errSandboxPlan
 	}
 	return inTurn(ctx, r, func(context.Context) (string, error) {
@@ -58,8 +58,8 @@ func digestOf(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum25
 // lacks the given digest, or is for another backend, workspace or state. The plan brings its own configuration,
 // backend and variables; Config.Vars supplies only the ephemeral ones.
 func (r *Runner) LoadPlan(ctx context.Context, path, digest string) (*tfplan.Plan, error) {
-	c, ok := r.place.(*checkout)
-	if !ok {
+	c := r.checkout
+	if c == nil {
 		return nil, errSandboxPlan
 	}
 	data, err := os.ReadFile(path)
@@ -147,7 +147,7 @@ func (r *Runner) adoptPlan(ctx context.Context, data []byte) (*tfplan.Plan, erro
 	saved := savedPlan{path: path, varFile: path + ".tfvars.json"}
 	variables, err := asPlanned(r.Vars(), plan)
 	if err == nil {
-		err = os.WriteFile(saved.varFile, variables, 0o600)
+		err = r.writeVariables(saved.varFile, variables)
 	}
 	if err != nil {
 		return nil, err

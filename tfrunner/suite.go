@@ -82,7 +82,7 @@ func (r *Runner) Test(ctx context.Context, files ...string) ([]TestFile, error) 
 		if err != nil {
 			return nil, err
 		}
-		commands, err := r.scheduleTests(chosen)
+		commands, err := r.scheduleTests(ctx, chosen)
 		if err != nil {
 			return nil, err
 		}
@@ -118,12 +118,12 @@ func (r *Runner) chooseTests(names []string) ([]*source.TestFile, error) {
 }
 
 // scheduleTests divides the files among commands, once it has found that none would harm what it did not create.
-func (r *Runner) scheduleTests(files []*source.TestFile) ([][]*source.TestFile, error) {
-	s, in := r.place.(*sandbox), r.inputs.Load()
+func (r *Runner) scheduleTests(ctx context.Context, files []*source.TestFile) ([][]*source.TestFile, error) {
+	s, in := r.sandbox, r.inputs.Load()
 	deployed := guard.RefuseDeployed(guard.Deployed(in.tree.Module))
 	effects := map[*source.TestFile]suite.Effects{}
 	for _, f := range files {
-		e := suite.EffectsOf(r.tree, f, r.binary.OpenTofu, s.simulated.mocked)
+		e := suite.EffectsOf(r.tree, f, r.binary.OpenTofu, s.Mocked())
 		switch effects[f] = e; {
 		case e.Imports:
 			return nil, fmt.Errorf("cannot run %s: it applies import blocks on a real provider, and the engine would then destroy objects "+
@@ -133,7 +133,7 @@ func (r *Runner) scheduleTests(files []*source.TestFile) ([][]*source.TestFile, 
 		}
 	}
 	inTurn := func(f *source.TestFile) bool { return !r.cfg.Suite.ParallelReal && !effects[f].Isolated() }
-	return suite.Schedule(files, r.cfg.Suite.Parallel, inTurn), s.arm(in)
+	return suite.Schedule(files, r.cfg.Suite.Parallel, inTurn), s.Arm(ctx, in.forSandbox(), r.engine(nil))
 }
 
 // runTests runs the commands at once, each on its own files.

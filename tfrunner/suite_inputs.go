@@ -35,7 +35,6 @@ func (r moduleReader) resolveForSuite(in *inputs, sources []tfvars.Source, unres
 		return &Error{Command: "load", Diagnostics: fromProblems(SeverityError, mistakes.Problems), cause: mistakes}
 	}
 	r.hideSuiteSecrets(in.tree, sources)
-	in.storable, in.ephemeral, err = vars.SplitEphemeral(in.vars)
 	return err
 }
 

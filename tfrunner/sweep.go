@@ -3,16 +3,12 @@ package tfrunner
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"log/slog"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -56,12 +52,12 @@ type Swept struct {
 	Source  string // where its module came from
 	Created time.Time
 	Status  SweepStatus
-	Objects []Object // in its state when the sweep came to it
+	Objects []Object // alive when the sweep came to it
 	Err     error    // why it failed; or, for one destroyed, a [*LeakError] that names orphans
 }
 
 // Sweep destroys what the sandboxes of dead processes have left, the newest first. It waits for
-// watchdogs that are at work, and is safe to run twice at once. It refuses a sandbox that was made
+// supervisors that are at work, and is safe to run twice at once. It refuses a sandbox that was made
 // under another account. The error joins those of the reports.
 func Sweep(ctx context.Context, o SweepOptions) ([]Swept, error) {
 	if o.Forget && len(o.IDs) == 0 {
@@ -72,19 +68,27 @@ func Sweep(ctx context.Context, o SweepOptions) ([]Swept, error) {
 		return nil, err
 	}
 	dropPrefix(env, "TF_VAR_") // it would displace the defaults that a sandbox was applied with
-	entries, err := pick(o.IDs)
+	entries, err := sandbox.Pick(o.IDs)
 	if err != nil {
 		return nil, err
 	}
+	sweep := sandbox.Sweep{
+		Options: sandbox.Options{Env: env, Served: served(o.Providers), CloseTimeout: defaultCloseTimeout},
+		DryRun:  o.DryRun, Picked: len(o.IDs) > 0, Forget: o.Forget, Vars: append(slices.Clone(o.Vars), tfvars.Env(o.Env)),
+	}
 
 	var reports []Swept
-	cfg := Config{Env: o.Env, Providers: o.Providers, Logger: o.Logger, OnEvent: o.OnEvent}
 	for _, entry := range entries {
 		if ctx.Err() != nil {
 			return reports, errors.Join(err, ctx.Err())
 		}
-		w := sweeper{sandbox: newSandbox(cfg, entry, env), SweepOptions: o}
-		if report, worth := w.visit(ctx); worth {
+		obs := newObserver(Config{Env: o.Env, Logger: o.Logger, OnEvent: o.OnEvent})
+		sweep.Observer = sweepObserver{obs}
+		if visit, worth := sweep.Visit(ctx, entry); worth {
+			report := Swept{
+				ID: entry.ID, Name: entry.Record.Name, Source: entry.Record.Source, Created: entry.Record.Created,
+				Status: SweepStatus(visit.Status), Objects: obs.objects(visit.Objects), Err: obs.leakError(entry.ID, visit.Err),
+			}
 			reports = append(reports, report)
 			err = errors.Join(err, report.Err)
 		}
@@ -92,147 +96,17 @@ func Sweep(ctx context.Context, o SweepOptions) ([]Swept, error) {
 	return reports, err
 }
 
-// pick returns the named entries, or all if none is named, the newest first.
-func pick(names []string) ([]*ledger.Entry, error) {
-	entries, err := ledger.List()
-	for _, entry := range entries {
-		_ = entry.Load() // a failure is met again, and reported, in the visit
-	}
-	slices.SortStableFunc(entries, func(a, b *ledger.Entry) int { return b.Record.Created.Compare(a.Record.Created) })
-	if len(names) == 0 {
-		return entries, err
-	}
-	isNamed := func(e *ledger.Entry, name string) bool { return e.ID == name || name != "" && e.Record.Name == name }
-	for _, name := range names {
-		if !slices.ContainsFunc(entries, func(e *ledger.Entry) bool { return isNamed(e, name) }) {
-			err = errors.Join(err, fmt.Errorf("no sandbox is called %q; a dry run lists them", name))
+// A sweepObserver observes the teardown of a sandbox that has no runner.
+type sweepObserver struct{ *observer }
+
+func (o sweepObserver) Hide(secrets ...string) { o.hide(secrets...) }
+
+func (o sweepObserver) Destroying(_ context.Context, destroy func(func(engine.Message)) error) error {
+	return o.command("destroy", func() error {
+		err := destroy(o.listen("destroy"))
+		if failed, ok := errors.AsType[*engine.Error](err); ok {
+			return &Error{Command: failed.Command, Diagnostics: distinct(o.masked(failed.Diagnostics)), Output: o.mask(failed.Output), cause: failed.Err}
 		}
-	}
-	return slices.DeleteFunc(entries, func(e *ledger.Entry) bool {
-		return !slices.ContainsFunc(names, func(name string) bool { return isNamed(e, name) })
-	}), err
-}
-
-// A sweeper deals with one sandbox.
-type sweeper struct {
-	*sandbox
-	SweepOptions
-}
-
-// visit returns the sandbox's report, and whether there is anything to say of it.
-func (w sweeper) visit(ctx context.Context) (Swept, bool) {
-	live, err := w.entry.Live(ctx)
-	if !live && err == nil && !w.DryRun {
-		err = w.claim(ctx)
-	}
-	if errors.Is(err, fs.ErrNotExist) { // its watchdog or another sweep has finished it
-		return Swept{}, false
-	}
-	live = live || errors.Is(err, ledger.ErrLive)
-	report, unreadable := w.describe()
-	picked := len(w.IDs) > 0
-
-	switch {
-	case live && (!picked || w.DryRun):
-		report.Status = SweepLive
-	case live:
-		report.fail(ledger.ErrLive)
-	case err != nil:
-		report.fail(err)
-	case w.DryRun && unreadable != nil:
-		report.fail(unreadable)
-	case w.DryRun && !w.isKept(report):
-		report.Status = SweepDead
-	case w.DryRun:
-		report.Status = SweepKept
-	default:
-		w.finish(ctx, &report, unreadable)
-	}
-	return report, w.entry.Record.Armed() || live || picked || report.Err != nil
-}
-
-// claim takes the entry, with the copy that was last applied in its place.
-func (w sweeper) claim(ctx context.Context) error {
-	if err := w.entry.Claim(ctx); err != nil {
 		return err
-	}
-	if _, err := w.entry.Restore(); err != nil {
-		return errors.Join(err, w.entry.Release())
-	}
-	return nil
-}
-
-func (w sweeper) isKept(report Swept) bool {
-	return w.entry.Record.Keep != "" && len(report.Objects) > 0
-}
-
-// finish deals with a claimed entry, and lets go of it.
-func (w sweeper) finish(ctx context.Context, report *Swept, unreadable error) {
-	var err error
-	switch {
-	case w.Forget:
-		report.Status, err = SweepForgotten, w.entry.Remove()
-	case unreadable != nil:
-		err = errors.Join(fmt.Errorf("%w; mend it, or forget the sandbox", unreadable), w.entry.Release())
-	case w.isKept(*report) && len(w.IDs) == 0:
-		report.Status, err = SweepKept, w.entry.Release()
-	default:
-		if err = w.prepare(len(report.Objects) > 0); err != nil {
-			err = errors.Join(err, w.entry.Release())
-			break
-		}
-		report.Status, report.Err = SweepDestroyed, w.close(ctx)
-		if leak, ok := errors.AsType[*LeakError](report.Err); report.Err != nil && (!ok || leak.Err != nil) {
-			report.Status = SweepFailed
-		}
-	}
-	if err != nil {
-		report.fail(err)
-	}
-}
-
-func (s *Swept) fail(err error) {
-	s.Status, s.Err = SweepFailed, fmt.Errorf("sandbox %s: %w", s.ID, err)
-}
-
-// describe reads the entry, and learns which of its values are secret before it names any.
-func (w sweeper) describe() (Swept, error) {
-	err := w.entry.Load()
-	record := w.entry.Record
-	report := Swept{ID: w.entry.ID, Name: record.Name, Source: record.Source, Created: record.Created}
-	if err != nil || !record.Armed() {
-		return report, err
-	}
-	state, err := w.entry.State()
-	w.r.obs.hide(state.Secrets()...)
-	w.readVariables()
-	survivors, _ := w.entry.Survivors()
-	report.Objects = w.r.obs.objects(survivors)
-	return report, err
-}
-
-// readVariables finds the secrets among the stored variables, and the ephemeral ones among those given.
-// Mistakes pass, because one sweep's sources serve many modules.
-func (w sweeper) readVariables() {
-	module, err := source.Load(w.entry.Workdir(), w.entry.Record.Tofu)
-	if err != nil {
-		return
-	}
-	stored, _ := vars.Resolve(module, "", tfvars.File(w.entry.VarFile()))
-	given, _ := vars.Resolve(module, "", append(slices.Clone(w.Vars), tfvars.Env(w.Env))...)
-	w.r.obs.hide(slices.Concat(stored.Secrets(), given.Secrets())...)
-	_, w.ephemeral, _ = vars.SplitEphemeral(given)
-}
-
-// prepare checks that destroying can do what it should.
-func (w sweeper) prepare(hasObjects bool) error {
-	if !hasObjects {
-		return nil
-	}
-	for _, name := range w.entry.Record.Ephemeral {
-		if _, given := w.ephemeral[name]; !given {
-			return fmt.Errorf("it needs the ephemeral variable %s again: set %s, or pass it with -var", strings.TrimPrefix(name, "TF_VAR_"), name)
-		}
-	}
-	return w.entry.Record.Account.Check(w.env)
+	})
 }

@@ -13,7 +13,7 @@ const notCopied = " exists, but is not in the sandbox's copy, because its path i
 var mentionedPath = regexp.MustCompile(`"([^"]*\.\.[^"]*)"|([^\s"':]*\.\./[^\s"':;]+)`)
 
 // uncopied returns a path that text mentions, and that exists beside the caller's module but not beside the copy.
-func (s *sandbox) uncopied(in *inputs, text string) string {
+func (s *sandboxed) uncopied(in *inputs, text string) string {
 	if in == nil {
 		return ""
 	}
@@ -31,8 +31,8 @@ func (s *sandbox) uncopied(in *inputs, text string) string {
 var quietReader = regexp.MustCompile(`\b(fileset|fileexists|source_dir)\b`)
 
 // overlooked returns an uncopied path in the value of a variable, if the modules might not notice its absence.
-func (s *sandbox) overlooked(in *inputs) string {
-	missing := s.uncopied(in, string(s.variables(in)))
+func (s *sandboxed) overlooked(in *inputs) string {
+	missing := s.uncopied(in, string(in.stored))
 	if missing == "" {
 		return ""
 	}

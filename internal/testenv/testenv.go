@@ -67,6 +67,7 @@ func isolate(root string) error {
 		os.WriteFile(config, []byte(CLIConfig(mirror)), 0o600),
 		os.Setenv(rootVar, root),
 		os.Setenv("TFRUNNER_HOME", filepath.Join(root, "home")),
+		os.Setenv("TFRUNNER_STOP_GRACE", "200ms"), // tests interrupt creates that would take an hour
 		os.Setenv("TF_CLI_CONFIG_FILE", config),
 		os.Setenv("AWS_EC2_METADATA_DISABLED", "true"),
 		os.Setenv("AWS_CONFIG_FILE", os.DevNull),

@@ -21,7 +21,7 @@ import (
 
 const oneObject = `resource "fake_object" "a" { name = "a" }`
 
-// powerCut ends the child and all that it started, its watchdog first, as a reboot would.
+// powerCut ends the child and all that it started, its supervisor too, as a reboot would.
 func (c *child) powerCut() {
 	c.t.Helper()
 	require.NoError(c.t, c.cmd.Process.Signal(syscall.SIGSTOP))
@@ -121,9 +121,10 @@ func TestSweepAsksForEphemeralValues(t *testing.T) {
 	c.leftNothing()
 }
 
+// With plain providers there is no journal to go by.
 func TestTornStateIsNotTakenForAnEmptyOne(t *testing.T) {
 	t.Parallel()
-	c := applied(t, testenv.NewCloud(t), module(t, oneObject))
+	c := applied(t, testenv.NewCloud(t), module(t, oneObject), "VICTIM_PLAIN=1")
 	state := filepath.Join(c.entry(), "terraform.tfstate")
 	whole, err := os.ReadFile(state)
 	require.NoError(t, err)
@@ -148,8 +149,7 @@ func TestMockedStateNeverReachesTheRealProvider(t *testing.T) {
 	cloud := testenv.NewCloud(t)
 	cloud.Put("a", "real, and named like the mocked one")
 	c := applied(t, cloud, module(t, oneObject), "VICTIM_MOCK=1")
-	c.kill()
-	c.settle()
+	c.powerCut()
 
 	_, err := c.sweep(tfrunner.SweepOptions{})
 	require.NoError(t, err)

@@ -19,14 +19,12 @@ func Options(ctx context.Context, sandbox *tfrunner.Runner) (*terraform.Options,
 	if err != nil {
 		return nil, err
 	}
-	env := changes(h.Env)
-	env["TF_WORKSPACE"] = "default" // teardown would not find the state of another
 	return &terraform.Options{
 		TerraformBinary:      h.Binary,
 		TerraformDir:         h.Dir,
 		VarFiles:             []string{h.VarFile},
 		SetVarsAfterVarFiles: true,
-		EnvVars:              env,
+		EnvVars:              changes(h.Env),
 		Lock:                 true,
 		NoColor:              true,
 	}, nil

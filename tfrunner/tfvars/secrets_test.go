@@ -75,16 +75,12 @@ func TestSplitEphemeral(t *testing.T) {
 		declare("list", "ephemeral = true", "type = list(string)") + declare("number", "ephemeral = true", "type = number")}
 	set, err := resolveIn(t, module, tfvars.Values{"plain": 1, "text": `a"${b}`, "list": []string{`a"${b}`}, "number": 1.5})
 	require.NoError(t, err)
-	rest, env, err := vars.SplitEphemeral(set)
-	require.NoError(t, err)
-	assert.Equal(t, "plain = 1\n", string(rest.Render(tfvars.HCL)))
+	stored, ephemeral := vars.SplitEphemeral(set)
+	assert.JSONEq(t, `{"plain": 1}`, string(stored))
+	assert.JSONEq(t, `{"text": "a\"${b}", "list": ["a\"${b}"], "number": 1.5}`, string(ephemeral))
 
-	again, err := resolveIn(t, module, tfvars.Values{"plain": 1}, env)
+	set, err = resolveIn(t, files{"main.tf": declare("text", "ephemeral = true", "default = 1")})
 	require.NoError(t, err)
-	assert.Equal(t, decoded(t, set), decoded(t, again))
-
-	set, err = resolveIn(t, files{"main.tf": declare("text", "ephemeral = true")}, tfvars.Values{"text": 1})
-	require.NoError(t, err)
-	_, _, err = vars.SplitEphemeral(set)
-	assert.ErrorContains(t, err, "ephemeral variable text needs a type")
+	_, ephemeral = vars.SplitEphemeral(set)
+	assert.Nil(t, ephemeral)
 }

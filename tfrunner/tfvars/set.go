@@ -1,7 +1,6 @@
 package tfvars
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -147,22 +146,18 @@ func (s *Set) Render(format Format) []byte {
 }
 
 // splitEphemeral is described by its wrapper, vars.SplitEphemeral.
-func (s *Set) splitEphemeral() (*Set, Env, error) {
-	rest, env := *s, Env{}
-	rest.entries = nil
+func (s *Set) splitEphemeral() (stored, ephemeral []byte) {
+	rest, taken := *s, *s
+	rest.entries, taken.entries = nil, nil
 	for _, e := range s.entries {
-		if !e.Ephemeral || e.given == nil || e.given.cty().IsNull() {
+		if e.Ephemeral && e.given != nil && !e.given.cty().IsNull() {
+			taken.entries = append(taken.entries, e)
+		} else {
 			rest.entries = append(rest.entries, e)
-			continue
-		}
-		switch value := e.given.cty(); {
-		case e.literal && value.Type() == cty.String:
-			env[envPrefix+e.Name] = value.AsString()
-		case e.literal && e.Type == "any":
-			return nil, nil, fmt.Errorf("ephemeral variable %s needs a type, if only \"type = any\", to take a value that is not a string", e.Name)
-		default:
-			env[envPrefix+e.Name] = string(printer{format: HCL}.print(value))
 		}
 	}
-	return &rest, env, nil
+	if taken.entries != nil {
+		ephemeral = taken.Render(JSON)
+	}
+	return rest.Render(JSON), ephemeral
 }

@@ -5,7 +5,6 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"maps"
@@ -14,11 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/go-version"
-
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/tether"
 )
 
 // Terraform holds the fixed settings from which each process is built.
@@ -30,12 +26,8 @@ type Terraform struct {
 	Env     map[string]string // the whole environment
 	VarFile string            // given to init, for variables in module sources and backends
 
-	Hold []*os.File // kept open while a command runs; see [tether.Cmd]
+	Launcher Launcher // runs every command but init; the default is [Launch]
 }
-
-// grace is the time that a cancelled Terraform has to finish what is in flight and save its state.
-// Some creates cannot be stopped, and a kill would lose them.
-const grace = 10 * time.Minute
 
 // Parallelism returns the flag for n operations at once, or for Terraform's default if n is 0.
 func Parallelism(n int) string { return "-parallelism=" + strconv.Itoa(cmp.Or(n, 10)) }
@@ -104,17 +96,9 @@ func (tf Terraform) since(minor int) bool {
 
 // Capture runs a command that has no progress to report, and returns what it printed.
 func (tf Terraform) Capture(ctx context.Context, args ...string) ([]byte, error) {
-	var stdout, stderr bytes.Buffer
-	cmd := tf.command(ctx, args)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); err != nil {
-		return nil, failure(ctx, args[0], err, nil, stderr.String())
+	exit, err := tf.launch(ctx, args, "")
+	if err != nil {
+		return nil, failure(ctx, args[0], err, nil, string(exit.Stderr))
 	}
-	return stdout.Bytes(), nil
-}
-
-func (tf Terraform) command(ctx context.Context, args []string) *tether.Cmd {
-	cmd := tether.Command(ctx, tf.Binary, args...)
-	cmd.Dir, cmd.Env, cmd.Hold, cmd.Grace = tf.Dir, tf.Environ(), tf.Hold, grace
-	return cmd
+	return exit.Stdout, nil
 }

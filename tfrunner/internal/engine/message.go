@@ -8,6 +8,8 @@ const (
 	ApplyProgress = "apply_progress"
 	ApplyComplete = "apply_complete"
 	ApplyErrored  = "apply_errored"
+
+	ProvisionErrored = "provision_errored"
 )
 
 // A Message is one line of a command's -json output. A line that is not JSON has only Text.
@@ -19,6 +21,7 @@ type Message struct {
 	Hook       struct {
 		Resource struct {
 			Addr string `json:"addr"`
+			Type string `json:"resource_type"`
 		} `json:"resource"`
 		Action  string  `json:"action"`
 		ID      string  `json:"id_value"`
@@ -34,4 +37,15 @@ func ParseMessage(line []byte) Message {
 	}
 	m.Line = line
 	return m
+}
+
+// Encode returns m as a line that [ParseMessage] reads.
+func (m Message) Encode() []byte {
+	line := m.Line
+	if m.Type == "" {
+		line = []byte(m.Text)
+	} else if line == nil {
+		line, _ = json.Marshal(m) // plain data
+	}
+	return append(line[:len(line):len(line)], '\n')
 }

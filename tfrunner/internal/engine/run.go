@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 )
@@ -20,7 +21,6 @@ type Command struct {
 	Args []string
 
 	// Log is a file that is replaced by the command's output, and left for the caller to remove.
-	// A pipe would break, and kill Terraform, if this process died.
 	Log string
 
 	// OnMessage, if set, is called for each line of output, on the caller's goroutine.
@@ -30,62 +30,68 @@ type Command struct {
 // Run runs c and returns its warnings. It fails with an [*Error] if there is an error
 // diagnostic, whatever the exit status. Ending ctx interrupts Terraform gently.
 func (tf Terraform) Run(ctx context.Context, c Command) ([]Diagnostic, error) {
-	sink, err := os.OpenFile(c.Log, os.O_CREATE|os.O_TRUNC|os.O_WRONLY, 0o600)
+	var (
+		diags   []Diagnostic
+		text    []string // the last lines that are not JSON
+		exit    Exit
+		exitErr error
+	)
+	err := Follow(ctx, c.Log, func(ctx context.Context) { exit, exitErr = tf.launch(ctx, c.Args, c.Log) }, func(m Message) {
+		switch {
+		case m.Diagnostic != nil && m.Diagnostic.Summary == stateFlagWarning:
+			return
+		case m.Diagnostic != nil:
+			diags = append(diags, *m.Diagnostic)
+		case m.Type == "":
+			text = append(text[max(0, len(text)-maxTextLines):], m.Text)
+		}
+		if c.OnMessage != nil {
+			c.OnMessage(m)
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
-	defer sink.Close()
-	log, err := os.Open(c.Log)
+	if exit.Fault != nil {
+		diags = slices.Insert(diags, 0, *exit.Fault)
+	}
+	if exitErr == nil && !hasError(diags) {
+		return diags, nil
+	}
+	failed := failure(ctx, c.Args[0], exitErr, diags, strings.Join(text, "\n"))
+	failed.Killed = exit.Crashed || exit.Fault != nil
+	return nil, failed
+}
+
+// stateFlagWarning is about a flag that a sandbox passes, and its user never did.
+const stateFlagWarning = "Deprecated flag: -state"
+
+// Follow empties the file at path, calls write on another goroutine, and hands each line that appears
+// in the file meanwhile to onMessage, if that is set. The error is for a file that cannot be made.
+func Follow(ctx context.Context, path string, write func(context.Context), onMessage func(Message)) error {
+	log, err := os.OpenFile(path, os.O_CREATE|os.O_TRUNC|os.O_RDWR, 0o600)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer log.Close()
 
 	ctx, interrupt := context.WithCancel(ctx)
-	defer interrupt()
-	cmd := tf.command(ctx, c.Args)
-	cmd.Stdout, cmd.Stderr = sink, sink
-	if err := cmd.Start(); err != nil {
-		return nil, failure(ctx, c.Args[0], err, nil, "")
-	}
 	ended := make(chan struct{})
-	var exit error
 	go func() {
-		exit = cmd.Wait()
-		close(ended)
+		defer close(ended)
+		write(ctx)
 	}()
-	defer func() { // if OnMessage panics, the state must be saved before anyone reads it
+	defer func() { // if onMessage panics, the state must be saved before anyone reads it
 		interrupt()
 		<-ended
 	}()
-
-	diags, text := collect(&follower{file: log, ended: ended}, c.OnMessage)
-	<-ended
-	if exit == nil && !hasError(diags) {
-		return diags, nil
-	}
-	failed := failure(ctx, c.Args[0], exit, diags, text)
-	failed.Killed = cmd.Killed()
-	return nil, failed
-}
-
-// collect reads output to its end, and returns the diagnostics and the last lines of plain text.
-func collect(output io.Reader, onMessage func(Message)) ([]Diagnostic, string) {
-	var diags []Diagnostic
-	var text []string
-	for lines := bufio.NewReader(output); ; {
+	for lines := bufio.NewReader(&follower{file: log, ended: ended}); ; {
 		line, err := lines.ReadBytes('\n')
 		if len(line) == 0 && err != nil {
-			return diags, strings.Join(text, "\n")
-		}
-		m := ParseMessage(bytes.TrimRight(line, "\r\n"))
-		if m.Diagnostic != nil {
-			diags = append(diags, *m.Diagnostic)
-		} else if m.Type == "" {
-			text = append(text[max(0, len(text)-maxTextLines):], m.Text)
+			return nil
 		}
 		if onMessage != nil {
-			onMessage(m)
+			onMessage(ParseMessage(bytes.TrimRight(line, "\r\n")))
 		}
 	}
 }

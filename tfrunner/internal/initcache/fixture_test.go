@@ -17,7 +17,6 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
 
@@ -95,7 +94,7 @@ func (m *machine) publish(address, version, content string) string {
 func (m *machine) sandbox(module files) Request {
 	top, err := os.MkdirTemp(m.dir, "sand box")
 	require.NoError(m, err)
-	dir, state := filepath.Join(top, "tree", "root"), filepath.Join(top, "terraform.tfstate")
+	dir, state := filepath.Join(top, "tree", "root"), filepath.Join(top, "tree", "root", "terraform.tfstate")
 	testenv.Write(m, dir, module)
 
 	binary := testenv.Engine(m)
@@ -104,7 +103,6 @@ func (m *machine) sandbox(module files) Request {
 	tf := engine.Terraform{Binary: counter, Version: binary.Version, Tofu: binary.Tofu, Dir: dir, Env: maps.Clone(m.env)}
 	req := Request{Terraform: tf, StatePath: state, Pin: top}
 	req.Tree = m.reload(req)
-	require.NoError(m, replica.Replica{Top: top, Dir: dir}.Isolate(req.Tree.Module, state))
 	return req
 }
 

@@ -1,7 +1,7 @@
 // Package initcache initializes sandboxes from a cache that all of a user's processes share.
 //
-// Init has three results, and each is cached by what decides it: the backend's record is written
-// directly, remote modules are kept by their calls, and each provider by its own requirement.
+// Init has two results, and each is cached by what decides it:
+// remote modules are kept by their calls, and each provider by its own requirement.
 // Terraform makes every choice that a lock file leaves open. It runs when, and for as much as, the cache has no answer.
 package initcache
 
@@ -25,7 +25,7 @@ const dataDir = ".terraform"
 type Request struct {
 	Terraform engine.Terraform // Dir is the sandbox's copy of the root module
 	Tree      *source.Tree     // read from that copy, with its local modules
-	StatePath string           // the state file that the copy's local backend names; "" if it has no backend
+	StatePath string           // the copy's state, whose objects may need providers too; "" if there is none
 	Served    []string         // addresses of providers that are served in-process, and never installed
 	Unlinked  []string         // addresses of providers to put in the store but not in Dir
 	Pin       string           // a directory; while it exists, the providers stay in the store
@@ -92,9 +92,6 @@ func (j *job) runCached(ctx context.Context) (*Result, error) {
 
 	selected, err := j.selectProviders(ctx, required)
 	if err != nil {
-		return nil, err
-	}
-	if err := j.writeBackend(); err != nil {
 		return nil, err
 	}
 	return j.finish(tree, selected)

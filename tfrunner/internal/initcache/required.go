@@ -2,13 +2,12 @@ package initcache
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 
 const builtIn = "terraform.io/builtin/"
@@ -35,28 +34,15 @@ func Required(tree *source.Tree, tofu bool) (map[string][]string, error) {
 	return required, nil
 }
 
-var stateProvider = regexp.MustCompile(`provider\["([^"]+)"\]`)
-
 // addStateProviders adds the providers of the objects in a state file, which the configuration may have dropped.
 func addStateProviders(required map[string][]string, path string) error {
-	var state struct {
-		Resources []struct {
-			Provider  string
-			Instances []struct{ Provider string } // OpenTofu, for a provider with for_each
-		}
+	state, err := statefile.Read(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	if err := readJSON(path, &state); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("the state in %s is torn or unreadable: %w", path, err)
-	}
-	add := func(reference string) {
-		if m := stateProvider.FindStringSubmatch(reference); m != nil && required[m[1]] == nil && !strings.HasPrefix(m[1], builtIn) {
-			required[m[1]] = nil
-		}
-	}
-	for _, r := range state.Resources {
-		add(r.Provider)
-		for _, instance := range r.Instances {
-			add(instance.Provider)
+	for _, address := range state.Providers() {
+		if required[address] == nil && address != source.BuiltInProvider {
+			required[address] = nil
 		}
 	}
 	return nil

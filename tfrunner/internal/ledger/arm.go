@@ -11,34 +11,27 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/home"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
 
-// Arm makes the present copy, whose configuration is tree, the one that teardown uses, together with
-// e.Record and vars. It comes before every apply. The watchdog keeps env, which is never stored.
-func (e *Entry) Arm(tree *source.Tree, vars []byte, env []string) error {
-	if _, err := e.State(); e.Record.Armed() && err != nil {
-		return err
-	}
-	overlay := e.path(overlayDir + ".new")
+// Arm makes the present copy, with next and vars, the one that teardown uses. It comes before every apply.
+// Saving the record is the one step that counts, so a kill leaves either the old generation or the new one.
+func (e *Entry) Arm(next Record, vars []byte) error {
+	previous := e.Record
+	next.Generation = previous.Generation + 1
+	e.Record = next
 	steps := []func() error{
-		func() error { return e.Watch(env) },
 		e.keepEngine,
-		func() error { return os.RemoveAll(overlay) },
-		func() error { return os.Mkdir(overlay, 0o700) },
-		func() error { return replica.Replica{Top: e.Tree(), Dir: tree.Dir}.WriteTeardown(tree, overlay) },
-		func() error { return e.discard(appliedDir) },
-		func() error { return e.discard(overlayDir) },
-		func() error { return os.Rename(overlay, e.path(overlayDir)) },
-		func() error { return atomicfile.WriteDurably(e.path(varsFile), vars) },
+		e.KeepGoodState,
+		func() error { return atomicfile.WriteDurably(e.VarFile(), vars) },
 		e.Save,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
+			e.Record = previous
 			return fmt.Errorf("record the sandbox before applying: %w", err)
 		}
 	}
-	return nil
+	return errors.Join(e.discard(previous.appliedDir()), os.RemoveAll(e.path(previous.varsFile())))
 }
 
 // ClearTree makes room for a new copy of the module. If the present one was applied it is set aside,
@@ -47,10 +40,31 @@ func (e *Entry) ClearTree() (applied string, err error) {
 	if !e.Record.Armed() {
 		return "", e.discard(treeDir)
 	}
-	if _, err := os.Stat(e.path(appliedDir)); err == nil {
-		return e.path(appliedDir), e.discard(treeDir)
+	applied = e.path(e.Record.appliedDir())
+	if _, err := os.Stat(applied); err == nil {
+		return applied, e.discard(treeDir)
 	}
-	return e.path(appliedDir), os.Rename(e.Tree(), e.path(appliedDir))
+	return applied, os.Rename(e.Tree(), applied)
+}
+
+// Restore puts the copy that was last applied back in its place, and reports whether it had been set aside.
+func (e *Entry) Restore() (bool, error) {
+	applied := e.path(e.Record.appliedDir())
+	if _, err := os.Stat(applied); err != nil {
+		return false, nil //nolint:nilerr // nothing was set aside
+	}
+	if err := e.discard(treeDir); err != nil {
+		return true, err
+	}
+	return true, os.Rename(applied, e.Tree())
+}
+
+// Engine returns the binary that was last applied with, or the entry's own link to it if that has gone.
+func (e *Entry) Engine() string {
+	if _, err := os.Stat(e.Record.Binary); err != nil {
+		return e.path(engineFile)
+	}
+	return e.Record.Binary
 }
 
 // discard removes a directory in such a way that no part of it is ever left under its name.

@@ -1,7 +1,7 @@
-// Package ledger keeps each sandbox on disk with all that destroying it needs, and destroys it.
+// Package ledger keeps each sandbox on disk with all that destroying it needs.
 //
-// An entry is a directory. Its owner holds owner.lock for as long as it lives. The watchdog,
-// and any command that outlives the owner, hold busy.lock, so a sweep can wait for them.
+// An entry is a directory. Its owner holds owner.lock for as long as it lives. Its supervisor,
+// or a sweep, holds busy.lock, so that another sweep can wait for them.
 package ledger
 
 import (
@@ -25,19 +25,16 @@ import (
 
 // The contents of an entry.
 const (
-	recordFile   = "record.json"
-	stateFile    = "terraform.tfstate"
-	varsFile     = "teardown.tfvars.json" // the variables of the last apply
-	engineFile   = "engine"               // the binary, in case the original goes away
-	treeDir      = "tree"                 // the copy of the module
-	appliedDir   = "applied"              // the copy as last applied, while treeDir holds a newer one
-	overlayDir   = "overlay"              // laid over the copy for teardown
-	scratchDir   = "scratch"              // saved plans and the like
-	journalFile  = "journal"              // the output of an apply that is not yet accounted for
-	snapshotFile = "journal.tfstate"      // the state that this apply left, if the watchdog has destroyed since
-	scriptFile   = "teardown.sh"
-	ownerLock    = "owner.lock"
-	busyLock     = "busy.lock"
+	recordFile    = "record.json"
+	stateFile     = "terraform.tfstate"
+	removedFile   = "removed.json" // the record of an entry that is being removed
+	goodStateFile = "good.tfstate" // the last state that was whole
+	journalFile   = "objects.jsonl"
+	engineFile    = "engine"  // the binary, in case the original goes away
+	treeDir       = "tree"    // the copy of the module
+	scratchDir    = "scratch" // saved plans and the like
+	ownerLock     = "owner.lock"
+	busyLock      = "busy.lock"
 )
 
 const lockRetry = 20 * time.Millisecond
@@ -51,18 +48,22 @@ type Entry struct {
 	Dir    string
 	Record Record // as last loaded or saved
 
-	held     *flock.Flock
-	watchdog watchdog
+	held *flock.Flock
 }
 
-// Create adds an entry with an empty state, owned by this process.
-func Create(ctx context.Context) (*Entry, error) {
+// At returns the entry in a directory, not yet loaded.
+func At(dir, workspace string) *Entry {
+	return &Entry{ID: filepath.Base(dir), Dir: dir, Record: Record{Workspace: workspace}}
+}
+
+// Create adds an entry with an empty state, owned by this process. Its record is saved by the first Arm.
+func Create(ctx context.Context, record Record) (*Entry, error) {
 	root, err := home.Dir("sandboxes")
 	if err != nil {
 		return nil, err
 	}
 	id := time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:8])
-	e := &Entry{ID: id, Dir: filepath.Join(root, id)}
+	e := &Entry{ID: id, Dir: filepath.Join(root, id), Record: record}
 	err = e.guarded(ctx, func() error {
 		if err := os.Mkdir(e.Dir, 0o700); err != nil {
 			return err
@@ -73,7 +74,7 @@ func Create(ctx context.Context) (*Entry, error) {
 	if err != nil {
 		return nil, fmt.Errorf("create sandbox: %w", err)
 	}
-	if err := e.seedState(); err != nil {
+	if err := e.ClearState(); err != nil {
 		return nil, errors.Join(err, e.Remove())
 	}
 	return e, nil
@@ -91,7 +92,7 @@ func List() ([]*Entry, error) {
 	var entries []*Entry
 	for _, name := range slices.Backward(names) {
 		if name.IsDir() && validID.MatchString(name.Name()) {
-			entries = append(entries, &Entry{ID: name.Name(), Dir: filepath.Join(root, name.Name())})
+			entries = append(entries, At(filepath.Join(root, name.Name()), ""))
 		}
 	}
 	return entries, err
@@ -124,7 +125,7 @@ func (e *Entry) Live(ctx context.Context) (live bool, err error) {
 	return live, err
 }
 
-// Claim takes an entry whose owner is gone, once its watchdog or another sweep has finished with it.
+// Claim takes an entry whose owner is gone, once its supervisor or another sweep has finished with it.
 // The error is [fs.ErrNotExist] if they removed it.
 func (e *Entry) Claim(ctx context.Context) error {
 	busy := flock.New(e.path(busyLock))
@@ -148,6 +149,16 @@ func (e *Entry) Claim(ctx context.Context) error {
 	}
 }
 
+// Supervise makes this process the supervisor of an entry that its owner holds.
+func (e *Entry) Supervise(ctx context.Context) error {
+	e.held = flock.New(e.path(busyLock))
+	_, err := e.held.TryLockContext(ctx, lockRetry)
+	return err
+}
+
+// Unlock ends the supervision.
+func (e *Entry) Unlock() error { return e.held.Close() }
+
 // Adopt makes this process the owner of an entry that it has claimed.
 func (e *Entry) Adopt(ctx context.Context) error {
 	return e.guarded(ctx, func() error {
@@ -159,17 +170,15 @@ func (e *Entry) Adopt(ctx context.Context) error {
 
 // Release lets go of the entry and leaves it on disk, for a sweep or a later run.
 func (e *Entry) Release() error {
-	e.watchdog.dismiss()
 	return errors.Join(os.RemoveAll(e.socketDir()), os.RemoveAll(e.Scratch()), e.held.Close())
 }
 
-// Remove deletes the entry. The record goes first: without one, what remains is known to be litter.
+// Remove deletes the entry. Its record is renamed first, so that what a kill leaves is known to be litter.
 func (e *Entry) Remove() error {
-	for _, name := range []string{scriptFile, recordFile, stateFile} {
-		if err := os.RemoveAll(e.path(name)); err != nil {
-			return errors.Join(err, e.Release())
-		}
+	if err := os.Rename(e.path(recordFile), e.path(removedFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return errors.Join(err, e.Release())
 	}
+	os.Remove(e.path(stateFile))   // before removedFile goes
 	if runtime.GOOS == "windows" { // where an open lock file cannot be deleted
 		return errors.Join(e.Release(), removeAll(e.Dir))
 	}
@@ -198,30 +207,27 @@ func (e *Entry) Tree() string { return e.path(treeDir) }
 // Workdir returns the root module's directory within the copy of a loaded entry.
 func (e *Entry) Workdir() string { return filepath.Join(e.Tree(), e.Record.Workdir) }
 
-// StatePath returns the path of the state file.
-func (e *Entry) StatePath() string { return e.path(stateFile) }
-
 // VarFile returns the path of the variables for teardown.
-func (e *Entry) VarFile() string { return e.path(varsFile) }
+func (e *Entry) VarFile() string { return e.path(e.Record.varsFile()) }
 
 // Scratch returns the directory for files that matter only to the present owner.
 func (e *Entry) Scratch() string { return e.path(scratchDir) }
 
-// Journal returns the file to which an apply must write its output. See [Entry.Settle].
-func (e *Entry) Journal() string { return e.path(journalFile) }
+// JournalPath returns the path of the journal.
+func (e *Entry) JournalPath() string { return e.path(journalFile) }
 
-// Sockets makes and returns a private directory for Unix sockets, which goes when the entry is released.
-func (e *Entry) Sockets() (string, error) {
-	dir := e.socketDir()
+// Sockets makes and returns an empty private directory for Unix sockets, which goes when the entry is released. Its name is one letter.
+func (e *Entry) Sockets(name string) (string, error) {
+	dir := filepath.Join(e.socketDir(), name)
 	if err := os.RemoveAll(dir); err != nil {
 		return "", err
 	}
-	return dir, os.Mkdir(dir, 0o700)
+	return dir, os.MkdirAll(dir, 0o700)
 }
 
 // socketDir leaves room for the names below it within the 104 bytes that a socket's path may have.
 func (e *Entry) socketDir() string {
-	if dir := e.path("s"); len(dir) <= 60 || runtime.GOOS == "windows" {
+	if dir := e.path("s"); len(dir) <= 58 || runtime.GOOS == "windows" {
 		return dir
 	}
 	return "/tmp/tfrunner-" + e.ID

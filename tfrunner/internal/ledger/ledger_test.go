@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io/fs"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,7 +15,7 @@ import (
 
 func create(t *testing.T) *Entry {
 	t.Setenv("TFRUNNER_HOME", t.TempDir())
-	e, err := Create(t.Context())
+	e, err := Create(t.Context(), Record{})
 	require.NoError(t, err)
 	return e
 }
@@ -29,11 +30,12 @@ func TestFormat1OpensWhole(t *testing.T) {
 	require.NoError(t, e.Load())
 	read, err := json.Marshal(e.Record)
 	require.NoError(t, err)
-	assert.JSONEq(t, string(stored), string(read))
+	upgraded := strings.NewReplacer(`"format": 1`, `"format": 2, "generation": 0, "unjournaled": true`, "TF_VAR_token", "token").Replace(string(stored))
+	assert.JSONEq(t, upgraded, string(read))
 	require.NoError(t, e.Record.Account.Check(map[string]string{"AWS_PROFILE": "prod"}))
 
-	require.NoError(t, os.WriteFile(e.path(recordFile), []byte(`{"format": 2}`), 0o600))
-	require.ErrorContains(t, e.Load(), "has format 2")
+	require.NoError(t, os.WriteFile(e.path(recordFile), []byte(`{"format": 3}`), 0o600))
+	require.ErrorContains(t, e.Load(), "has format 3")
 }
 
 func TestClaimWaitsForTheOwnerToGo(t *testing.T) {
@@ -71,5 +73,5 @@ func TestUnrecorded(t *testing.T) {
 		{"mode":"managed","type":"t","name":"tainted","instances":[{"status":"tainted"}]},
 		{"mode":"managed","type":"t","name":"replacing","instances":[{"attributes":{"id":"old"}}]}]}`))
 	require.NoError(t, err)
-	assert.Equal(t, []statefile.Object{{Address: "t.replacing"}, {Address: "t.unsaved", ID: "2"}}, unrecorded([]byte(journal), state))
+	assert.Equal(t, []Begun{{Address: "t.replacing"}, {Address: "t.unsaved", ID: "2", Complete: true}}, Unrecorded([]byte(journal), state))
 }

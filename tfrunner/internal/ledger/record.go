@@ -1,19 +1,20 @@
 package ledger
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 
 // formatVersion is the version of an entry's layout and record. Raising it takes a migration in Load.
-const formatVersion = 1
+const formatVersion = 2
 
 // A Record describes a sandbox that has begun to apply. It holds no secret.
 type Record struct {
@@ -23,24 +24,39 @@ type Record struct {
 	Source  string    `json:"source"`         // where the module was copied from
 	Keep    string    `json:"keep,omitempty"` // the name that it is kept under
 
+	// Generation counts the applies. It is part of the names of the files that belong to the last one.
+	Generation int    `json:"generation"`
+	Workspace  string `json:"workspace,omitempty"` // "" for the default one
+
 	Binary  string `json:"binary"`
 	Version string `json:"version"`
 	Tofu    bool   `json:"tofu,omitempty"`
 
-	Parallelism int `json:"parallelism,omitempty"`
+	Parallelism int  `json:"parallelism,omitempty"`
+	Plain       bool `json:"plain,omitempty"` // Terraform starts the installed providers itself
 
 	Workdir string   `json:"workdir"` // the root module, relative to the tree
 	Copied  []string `json:"copied"`  // the files in the tree that no provider wrote
 
 	Account   Account    `json:"account"`
-	Ephemeral []string   `json:"ephemeral,omitempty"` // the TF_VAR_ names that must be given again
+	Ephemeral []string   `json:"ephemeral,omitempty"` // the variables that must be given again
 	Providers []Provider `json:"providers,omitempty"`
 	Served    []string   `json:"served,omitempty"` // providers that live in the owner's process
 	Mocked    []string   `json:"mocked,omitempty"`
 
-	Imported  []string           `json:"imported,omitempty"`  // addresses that teardown spares
-	Orphans   []statefile.Object `json:"orphans,omitempty"`   // what may exist without being in the state
-	Pretended []string           `json:"pretended,omitempty"` // addresses that a mock changes in the last apply, which are never orphans
+	Imported []string `json:"imported,omitempty"` // addresses that teardown spares
+
+	Unjournaled bool     `json:"unjournaled,omitempty"` // the state may hold real objects that the journal does not
+	Unwatched   []string `json:"unwatched,omitempty"`   // the last apply's creates that the journal does not see
+	Orphans     []Object `json:"orphans,omitempty"`     // those of format 1; the journal notes later ones
+
+	upgraded bool // it was read in an older format
+}
+
+// An Object is something that a sandbox created, or began to.
+type Object struct {
+	Address string `json:"address"`
+	ID      string `json:"id,omitempty"`
 }
 
 // A Provider is an installed provider.
@@ -55,15 +71,32 @@ type Provider struct {
 // Armed reports whether the sandbox may have created anything.
 func (r Record) Armed() bool { return r.Format != 0 }
 
-// Simulated reports whether the state holds objects that no real provider may be told of.
-func (r Record) Simulated() bool { return len(r.Served)+len(r.Mocked) > 0 }
+// IsImported reports whether teardown spares the object at an address.
+func (r Record) IsImported(address string) bool { return slices.Contains(r.Imported, address) }
+
+// WorkspaceName returns the workspace as Terraform names it.
+func (r Record) WorkspaceName() string { return cmp.Or(r.Workspace, "default") }
+
+// varsFile names the variables of the last apply.
+func (r Record) varsFile() string { return "teardown" + r.suffix() + ".tfvars.json" }
+
+// appliedDir names the copy as last applied, while the tree holds a newer one.
+func (r Record) appliedDir() string { return "applied" + r.suffix() }
+
+func (r Record) suffix() string {
+	if r.Generation == 0 {
+		return ""
+	}
+	return fmt.Sprint("-", r.Generation)
+}
 
 // Load reads the entry's record. An entry that never applied has none, and that is no error.
 func (e *Entry) Load() error {
-	e.Record = Record{}
+	e.Record = Record{Workspace: e.Record.Workspace}
 	data, err := os.ReadFile(e.path(recordFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		if state, err := e.State(); err == nil && len(state.Objects()) > 0 {
+		_, unmarked := os.Stat(e.path(removedFile))
+		if state, err := e.State(); unmarked != nil && err == nil && len(state.Objects()) > 0 {
 			return fmt.Errorf("%s is missing, but the state beside it is not empty", e.path(recordFile))
 		}
 		return nil
@@ -71,6 +104,9 @@ func (e *Entry) Load() error {
 	var record Record
 	if err == nil {
 		err = json.Unmarshal(data, &record)
+	}
+	if err == nil && record.Format == 1 {
+		err = e.upgradeFormat1(&record, data)
 	}
 	if err != nil {
 		return fmt.Errorf("read %s: %w", e.path(recordFile), err)
@@ -82,15 +118,21 @@ func (e *Entry) Load() error {
 	return nil
 }
 
-// Save writes the record, and then the watchdog's form of it.
+// LoadClaimed is Load for an entry that this process has claimed. It stores an older record in the
+// present format, since that can be done only while the state is as the older release left it.
+func (e *Entry) LoadClaimed() error {
+	if err := e.Load(); err != nil || !e.Record.upgraded {
+		return err
+	}
+	return e.Save()
+}
+
+// Save writes the record.
 func (e *Entry) Save() error {
 	e.Record.Format = formatVersion
 	data, err := json.MarshalIndent(e.Record, "", "  ")
 	if err != nil {
 		return err
 	}
-	if err := atomicfile.WriteDurably(e.path(recordFile), data); err != nil {
-		return err
-	}
-	return e.watchdog.instruct(e)
+	return atomicfile.WriteDurably(e.path(recordFile), data)
 }

@@ -2,41 +2,69 @@ package ledger
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 
-// seedState writes a valid state with nothing in it. From then on a missing or
-// zero-length file, which Terraform would take for an empty state, can only be damage.
-func (e *Entry) seedState() error {
-	return os.WriteFile(e.StatePath(), statefile.Empty(rand.Text()), 0o600)
+// StatePath returns the path of the state file, which is where a local backend looks for that of the entry's workspace.
+func (e *Entry) StatePath() string {
+	if e.Record.Workspace == "" {
+		return e.path(stateFile)
+	}
+	return filepath.Join(e.WorkspaceDir(), e.Record.Workspace, stateFile)
 }
 
-// Reset forgets the outputs, imported objects and orphans of an entry that has been torn down, so that it can start afresh.
-func (e *Entry) Reset() error {
-	if !e.Record.Armed() {
-		return nil
-	}
-	if err := atomicfile.WriteDurably(e.StatePath(), statefile.Empty(rand.Text())); err != nil {
-		return err
-	}
-	e.Record.Imported, e.Record.Orphans = nil, nil
-	return e.Save()
+// WorkspaceDir returns the directory that holds the states of workspaces other than the default one.
+func (e *Entry) WorkspaceDir() string { return e.path("workspaces") }
+
+// ClearState writes a valid state with nothing in it. From then on a missing or
+// zero-length file, which Terraform would take for an empty state, can only be damage.
+func (e *Entry) ClearState() error {
+	return errors.Join(atomicfile.Write(e.StatePath(), statefile.Empty(rand.Text())), os.RemoveAll(e.path(goodStateFile)))
 }
 
 // State reads the sandbox's state. One that is missing, torn or unreadable is an error.
-func (e *Entry) State() (statefile.State, error) { return readState(e.StatePath()) }
-
-func readState(path string) (state statefile.State, err error) {
-	data, err := os.ReadFile(path)
-	if err == nil {
-		state, err = statefile.Parse(data)
-	}
+func (e *Entry) State() (statefile.State, error) {
+	state, err := statefile.Read(e.StatePath())
 	if err != nil {
-		return state, fmt.Errorf("the state in %s is torn or unreadable, so objects may be alive: %w", path, err)
+		return state, fmt.Errorf("objects may be alive: %w", err)
 	}
 	return state, nil
+}
+
+// EditState changes the objects in the state as decide says, and reports whether any changed.
+func (e *Entry) EditState(decide func(statefile.Object) statefile.Change) (bool, error) {
+	data, err := os.ReadFile(e.StatePath())
+	if err == nil {
+		data, err = statefile.Edit(data, decide)
+	}
+	if err != nil || data == nil {
+		return false, err
+	}
+	return true, atomicfile.WriteDurably(e.StatePath(), data)
+}
+
+// KeepGoodState copies the state, which must be whole, for [Entry.RestoreGoodState].
+func (e *Entry) KeepGoodState() error {
+	if _, err := e.State(); err != nil {
+		return err
+	}
+	data, err := os.ReadFile(e.StatePath())
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(e.path(goodStateFile), data)
+}
+
+// RestoreGoodState puts the last whole copy in the place of a torn state. It needs no free space.
+func (e *Entry) RestoreGoodState() error {
+	if _, err := statefile.Read(e.path(goodStateFile)); err != nil {
+		return err
+	}
+	return os.Rename(e.path(goodStateFile), e.StatePath())
 }

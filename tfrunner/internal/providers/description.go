@@ -61,7 +61,7 @@ func (d description) needsSchemaCall() bool {
 
 // trim leaves out the types that are not in use. It leaves all in if the configuration expects a type
 // that the provider lacks, because Terraform then looks through them for one to suggest.
-func (d description) trim(u *usage, address string) description {
+func (d description) trim(u *Usage, address string) description {
 	if u == nil {
 		return d
 	}
@@ -72,19 +72,19 @@ func (d description) trim(u *usage, address string) description {
 			return true
 		}
 		name := f.Value.Text(wire.Key)
-		if u.names[name] {
+		if u.Names[name] {
 			found[typeName{kind, name}] = true
 		}
-		return u.names[name]
+		return u.Names[name]
 	})
-	for _, expected := range u.expected[address] {
+	for _, expected := range u.Expected[address] {
 		if !found[expected] {
 			return d
 		}
 	}
 	const identitySchemas = 1
 	identities := d.identities().Filter(func(f wire.Field) bool {
-		return f.Number != identitySchemas || u.names[f.Value.Text(wire.Key)]
+		return f.Number != identitySchemas || u.Names[f.Value.Text(wire.Key)]
 	})
 	return newDescription(d.protocol(), schema, identities)
 }

@@ -39,7 +39,7 @@ func TestTrim(t *testing.T) {
 		"JSON":              {file: "main.tf.json", config: `{"moved": [{"from": "x_b.r", "to": "x_c.r"}]}`, want: []string{"x_b", "x_c"}},
 		"removed":           {config: `removed { from = module.m.x_b.r }`, want: []string{"x_b"}},
 		"an import by key":  {config: `import { to = module.m[each.key].x_c.r[each.key] }`, want: []string{"x_c"}},
-		"the state":         {state: `{"resources": [{"type": "x_b"}]}`, want: []string{"x_b"}},
+		"the state":         {state: `{"version": 4, "resources": [{"type": "x_b"}]}`, want: []string{"x_b"}},
 		"another provider":  {config: `resource "y_a" "r" {}`},
 		"an unknown type":   {config: `resource "x_d" "r" {}`, want: all},
 		"the wrong kind":    {config: `data "x_a" "r" {}`, want: all},
@@ -53,7 +53,7 @@ func TestTrim(t *testing.T) {
 			if c.state != "" {
 				require.NoError(t, os.WriteFile(state, []byte(c.state), 0o600))
 			}
-			u, _ := usageOf(loadTree(t, map[string]string{cmp.Or(c.file, "main.tf"): c.config}), false).withState(state)
+			u, _ := UsageOf(loadTree(t, map[string]string{cmp.Or(c.file, "main.tf"): c.config}), false).withState(state)
 			trimmed := whole.trim(u, "registry.terraform.io/hashicorp/x").schema()
 
 			var got []string

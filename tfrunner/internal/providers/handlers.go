@@ -16,6 +16,12 @@ type call struct {
 	send    func(wire.Message) error // for each response of a stream but the last
 }
 
+// with returns another call on the same connection.
+func (c call) with(method wire.Method, request wire.Message) call {
+	c.method, c.request = method, request
+	return c
+}
+
 // A handler answers a call.
 type handler func(ctx context.Context, c call) (wire.Message, error)
 
@@ -29,6 +35,9 @@ func (p *proxy) chain() handler {
 		links = append(links, p.answerMocked)
 	}
 	links = append(links, p.guardFiles, p.answerValidation)
+	if p.journal != nil {
+		links = append(links, p.finishChanges, p.keepJournal)
+	}
 
 	h := p.forward
 	for _, step := range slices.Backward(links) {
@@ -66,7 +75,7 @@ func (p *proxy) forward(ctx context.Context, c call) (wire.Message, error) {
 	switch {
 	case c.method == wire.Configure:
 		m, configured := p.pool.bind(ctx, c.request)
-		c.conn.bound.Store(m)
+		c.conn.bind(m)
 		return configured()
 	case m != nil:
 	case c.method == wire.Stop:

@@ -9,13 +9,15 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/guard"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/journal"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/mock"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
@@ -35,11 +37,25 @@ type Options struct {
 	Fresh     bool // reuse no process for a second command
 	Installed []initcache.Provider
 	Served    []Served
+	Remotes   []Remote
 	Mocks     []Mock
+	Journal   *Journaling // nil if objects are not journaled
 
-	// Schemas are cut down to the types in these two. Without either, they are left whole.
+	// Schemas are cut down to the types in the module, which is given as Tree or Usage, and in the state.
+	// Without either of the two, they are left whole.
 	Tree      *source.Tree
+	Usage     *Usage
 	StatePath string
+}
+
+// Journaling says how a host keeps account of its providers' objects.
+type Journaling struct {
+	*journal.Journal
+	EngineVersion string
+	IsPublic      func(value []byte) bool // reports whether a provider's setting, as JSON, may be stored
+	Patience      func() time.Duration    // how long changes may go on after an interruption
+
+	tearingDown atomic.Bool
 }
 
 // A Mock stands in for an installed or served provider.
@@ -48,11 +64,13 @@ type Mock struct {
 	Stubs    mock.Stubs
 }
 
-// A Host supplies providers to the commands of one runner, which run one at a time.
+// A Host supplies providers to the commands of one runner.
 type Host struct {
 	options Options
 	proxies []*proxy
-	usage   *usage
+
+	readying sync.Mutex // guards usage
+	usage    *Usage
 
 	mu     sync.Mutex
 	report Report
@@ -75,14 +93,17 @@ func (h *Host) start(ctx context.Context) error {
 	if err := h.addServed(); err != nil {
 		return err
 	}
+	for _, r := range h.options.Remotes {
+		h.proxies = append(h.proxies, newProxy(r.Address, "", nil, func(context.Context) (*instance, error) { return r.start() }))
+	}
 	h.addInstalled(mocks)
 	for address := range mocks {
-		if !h.has(address) {
+		if !h.Has(address) {
 			return fmt.Errorf("cannot mock %s: the module does not use it%s", address, h.alternatives())
 		}
 	}
 
-	h.usage, _ = usageOf(h.options.Tree, h.options.Tofu).withState(h.options.StatePath)
+	h.usage, _ = cmp.Or(h.options.Usage, UsageOf(h.options.Tree, h.options.Tofu)).withState(h.options.StatePath)
 	errs := make([]error, len(h.proxies))
 	var wg sync.WaitGroup
 	for i, p := range h.proxies {
@@ -126,9 +147,18 @@ func (h *Host) alternatives() string {
 	return "; it uses " + strings.Join(addresses, ", ")
 }
 
-func (h *Host) has(address string) bool {
-	return slices.ContainsFunc(h.proxies, func(p *proxy) bool { return p.address == address })
+// Has reports whether the host supplies the provider at an address.
+func (h *Host) Has(address string) bool { return h.proxy(address) != nil }
+
+func (h *Host) proxy(address string) *proxy {
+	if i := slices.IndexFunc(h.proxies, func(p *proxy) bool { return p.address == address }); i >= 0 {
+		return h.proxies[i]
+	}
+	return nil
 }
+
+// SocketDir returns the private directory that holds the host's sockets.
+func (h *Host) SocketDir() string { return h.options.SocketDir }
 
 func (h *Host) addServed() error {
 	for _, s := range h.options.Served {
@@ -138,7 +168,7 @@ func (h *Host) addServed() error {
 			return err
 		case (s.V5 == nil) == (s.V6 == nil):
 			return fmt.Errorf("provider %s: set either V6 or V5", address)
-		case h.has(address):
+		case h.Has(address):
 			return fmt.Errorf("provider %s is served twice", address)
 		}
 		h.proxies = append(h.proxies, newProxy(address, "", nil, func(context.Context) (*instance, error) {
@@ -150,10 +180,9 @@ func (h *Host) addServed() error {
 
 func (h *Host) addInstalled(mocks map[string]*Mock) {
 	o := h.options
-	warm := o.Warm && runtime.GOOS != "windows" // which has no tether, and no modes to guard a socket
 	for _, installed := range o.Installed {
 		address := installed.Address
-		if h.has(address) || !warm && mocks[address] == nil {
+		if h.Has(address) || !o.Warm && mocks[address] == nil {
 			continue
 		}
 		run := program{binary: installed.Binary, dir: o.Dir, env: environ(o.Env, address), socketDir: o.SocketDir}
@@ -172,6 +201,7 @@ func (h *Host) open(ctx context.Context, p *proxy, m *Mock, socket string) error
 	if p.types, err = schema.Read(whole.protocol(), whole.schema()); err != nil {
 		return err
 	}
+	p.journal = h.options.Journal
 	p.note, p.pool.reuse = h.note, h.options.reusable(p.address)
 	if h.options.CopyDir != "" && m == nil {
 		p.files = &guard.Files{Top: h.options.CopyDir, Dir: h.options.Dir}
@@ -186,26 +216,31 @@ func (h *Host) open(ctx context.Context, p *proxy, m *Mock, socket string) error
 }
 
 // Env readies the host for a command, and returns the variables to add to its environment.
-func (h *Host) Env() (map[string]string, error) {
+func (h *Host) Env() (map[string]string, error) { return h.EnvOver(h.options.Env) }
+
+// EnvOver is [Host.Env] for an environment that may attach Terraform to other providers already.
+func (h *Host) EnvOver(env map[string]string) (map[string]string, error) {
+	h.readying.Lock()
+	defer h.readying.Unlock()
 	if len(h.proxies) == 0 {
 		return nil, nil
 	}
 	attached := map[string]any{}
-	if inherited := h.options.Env[reattachVariable]; inherited != "" {
+	if inherited := env[reattachVariable]; inherited != "" {
 		if err := json.Unmarshal([]byte(inherited), &attached); err != nil || attached == nil {
 			return nil, fmt.Errorf("%s is not a JSON object", reattachVariable)
 		}
 	}
 	maps.DeleteFunc(attached, func(source string, _ any) bool {
 		address, _ := Address(source, h.options.Tofu)
-		return h.has(address)
+		return h.Has(address)
 	})
 	var newTypes bool
 	h.usage, newTypes = h.usage.withState(h.options.StatePath)
 	for _, p := range h.proxies {
 		p.pool.nextRound()
 		p.pool.prune()
-		if p.mock == nil && h.usage != nil && h.usage.expected[p.address] != nil {
+		if p.mock == nil && h.usage != nil && h.usage.Expected[p.address] != nil {
 			p.pool.any() // Terraform is sure to need one, and they can start side by side
 		}
 		if newTypes {

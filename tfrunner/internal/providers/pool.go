@@ -35,7 +35,10 @@ type member struct {
 	*instance
 	err error
 
-	spent atomic.Bool // it was interrupted or lost, and is given no new connection
+	spent    atomic.Bool  // it was interrupted or lost, and is given no new connection
+	stopped  atomic.Bool  // it was told to stop
+	users    atomic.Int64 // the connections that are bound to it
+	applying atomic.Int64 // its changes in flight
 
 	// Guarded by the pool's lock.
 	request    wire.Message                 // with which it was last configured
@@ -108,8 +111,8 @@ func (p *pool) bind(ctx context.Context, request wire.Message) (*member, func() 
 	if !p.reuse {
 		defer p.spareLocked() // so that the next command does not wait for a process to start
 	}
-	if m.configured == nil || m.round != p.round || !bytes.Equal(m.request, request) {
-		m.request, m.round = request, p.round
+	if m.configured == nil || m.round != p.round && m.users.Load() == 0 || !bytes.Equal(m.request, request) {
+		m.request = request
 		m.configured = sync.OnceValues(func() (wire.Message, error) {
 			response, err := m.call(ctx, wire.Configure, request)
 			if err != nil || response.Err(wire.Configure.Diagnostics()) != nil {
@@ -118,6 +121,8 @@ func (p *pool) bind(ctx context.Context, request wire.Message) (*member, func() 
 			return response, err
 		})
 	}
+	m.round = p.round
+	m.users.Add(1)
 	return m, m.configured
 }
 
@@ -139,7 +144,17 @@ func (p *pool) prune() {
 			latest = max(latest, m.round)
 		}
 	}
-	p.dropLocked(func(m *member) bool { return !m.usable() || m.configured != nil && m.round < latest })
+	p.dropLocked(func(m *member) bool {
+		inUse := m.users.Load()+m.applying.Load() > 0 // by a command that runs beside the next one
+		return !inUse && (!m.usable() || m.configured != nil && m.round < latest)
+	})
+}
+
+// dropBusy stops the members that have changes in flight.
+func (p *pool) dropBusy() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.dropLocked(func(m *member) bool { return m.applying.Load() > 0 })
 }
 
 func (p *pool) dropLocked(test func(*member) bool) {

@@ -71,16 +71,19 @@ func (p program) run(ctx context.Context, withTLS bool, crashed func(output stri
 		Logger:           hclog.NewNullLogger(),
 		SyncStderr:       &proc.output,
 		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: p.socketDir},
-		RunnerFunc: func(_ hclog.Logger, settings *exec.Cmd, _ string) (runner.Runner, error) {
+		RunnerFunc: func(_ hclog.Logger, settings *exec.Cmd, dir string) (runner.Runner, error) {
+			proc.dir = dir
 			proc.cmd.Env = slices.Concat(p.env, settings.Env)
 			return proc, nil
 		},
 	})
 	stop := func() {
 		wanted.Store(false)
-		client.Kill() // which first asks it to shut down, as Terraform does
+		defer time.AfterFunc(stopGrace, cancel).Stop() // one that hangs does not answer
+		client.Kill()                                  // which first asks it to shut down, as Terraform does
 		cancel()
 		os.Remove(proc.socket)
+		os.Remove(proc.dir)
 	}
 	connected, err := client.Client()
 	if err != nil {
@@ -99,7 +102,7 @@ func (p program) run(ctx context.Context, withTLS bool, crashed func(output stri
 	}, nil
 }
 
-// A process lets go-plugin run a provider on a tether, so that it does not outlive this process.
+// A process lets go-plugin run a provider on a tether, so that it does not outlive its purpose.
 type process struct {
 	cmd     *tether.Cmd
 	cancel  context.CancelFunc
@@ -107,6 +110,7 @@ type process struct {
 	withTLS bool
 
 	stdout *io.PipeReader
+	dir    string // made for its socket
 	socket string
 	output stderrTail
 	ended  chan struct{}

@@ -22,7 +22,7 @@ func TestProviderThatCannotStart(t *testing.T) {
 		Installed: []initcache.Provider{{Address: "example.test/a/b", Binary: "/missing/terraform-provider-b"}},
 	})
 	require.ErrorContains(t, err, "provider example.test/a/b")
-	assert.ErrorContains(t, err, "exit status 127")
+	assert.ErrorContains(t, err, "no such file")
 	left, _ := os.ReadDir(sockets)
 	assert.Empty(t, left)
 }

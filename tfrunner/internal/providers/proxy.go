@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -25,6 +26,8 @@ type proxy struct {
 	pool      *pool
 	validator validator
 	mock      *mock.Provider // nil for a real provider
+	journal   *Journaling    // nil if its objects are not journaled
+	changes   atomic.Int64   // in flight
 	files     *guard.Files   // nil outside a sandbox
 	secrets   sync.Map       // those that are in a report already
 
@@ -42,7 +45,18 @@ type proxy struct {
 // A connection is Terraform's line to one provider block, for one walk of its graph.
 type connection struct {
 	bound    atomic.Pointer[member] // nil until it is configured
+	config   atomic.Pointer[string] // the journal's digest of its configuration
 	settings atomic.Value           // the mock.Settings of a mock, which is never bound
+}
+
+// digest returns the journal's name for the connection's configuration, or "" if it has none.
+func (c *connection) digest() string { return *cmp.Or(c.config.Load(), new("")) }
+
+// bind ties the connection to a member, or with nil to none.
+func (c *connection) bind(m *member) {
+	if old := c.bound.Swap(m); old != nil {
+		old.users.Add(-1)
+	}
 }
 
 type connectionKey struct{}
@@ -68,7 +82,10 @@ func (p *proxy) description(ctx context.Context) (description, error) {
 }
 
 // present sets what Terraform is told of the provider.
-func (p *proxy) present(whole description, u *usage) {
+func (p *proxy) present(whole description, u *Usage) {
+	if p.schemas.dir == "" && p.mock == nil { // a served provider is small, and another host may stand in front of it
+		u = nil
+	}
 	d := whole.trim(u, p.address)
 	if p.mock != nil {
 		d = newDescription(d.protocol(), mock.Present(d.schema()), nil)
@@ -124,10 +141,13 @@ func (p *proxy) TagConn(ctx context.Context, _ *stats.ConnTagInfo) context.Conte
 }
 
 // HandleConn notices the end of a command, also of one that someone else runs with the host's environment.
-func (p *proxy) HandleConn(_ context.Context, event stats.ConnStats) {
+func (p *proxy) HandleConn(ctx context.Context, event stats.ConnStats) {
 	if _, begins := event.(*stats.ConnBegin); begins {
 		p.connections.Add(1)
-	} else if p.connections.Add(-1) == 0 {
+		return
+	}
+	ctx.Value(connectionKey{}).(*connection).bind(nil)
+	if p.connections.Add(-1) == 0 {
 		p.pool.nextRound()
 	}
 }

@@ -3,15 +3,14 @@ package providers
 import (
 	"errors"
 	"io/fs"
-	"os"
 
-	"github.com/go-json-experiment/json"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 
 // blockKinds gives, for each map of types in a schema, the block that uses them.
@@ -23,16 +22,16 @@ var blockKinds = map[protowire.Number]string{
 	wire.SchemaActions:     "action",
 }
 
-type typeName struct{ kind, name string }
+type typeName struct{ Kind, Name string }
 
-// A usage tells which types Terraform may need a schema for. A nil usage stands for all.
-type usage struct {
-	names    map[string]bool       // of any kind and provider; too many do no harm
-	expected map[string][]typeName // by the address of the provider that blocks expect to have them
+// A Usage tells which types Terraform may need a schema for. A nil one stands for all. It is plain data.
+type Usage struct {
+	Names    map[string]bool       // of any kind and provider; too many do no harm
+	Expected map[string][]typeName // by the address of the provider that blocks expect to have them
 }
 
-// usageOf returns the types that a configuration names.
-func usageOf(tree *source.Tree, tofu bool) *usage {
+// UsageOf returns the types that a configuration names.
+func UsageOf(tree *source.Tree, tofu bool) *Usage {
 	if tree == nil {
 		return nil
 	}
@@ -43,13 +42,13 @@ func usageOf(tree *source.Tree, tofu bool) *usage {
 			}
 		}
 	}
-	u := &usage{names: map[string]bool{}, expected: map[string][]typeName{}}
+	u := &Usage{Names: map[string]bool{}, Expected: map[string][]typeName{}}
 	for m := range tree.Modules() {
 		providers, _ := m.Providers(tofu) // an invalid source is for Terraform to report
 		for _, b := range m.TypedBlocks() {
 			address := providers[b.ProviderName()].Address
-			u.names[b.Labels[0]] = true
-			u.expected[address] = append(u.expected[address], typeName{b.Type, b.Labels[0]})
+			u.Names[b.Labels[0]] = true
+			u.Expected[address] = append(u.Expected[address], typeName{b.Type, b.Labels[0]})
 		}
 		for _, b := range m.Blocks {
 			for _, mock := range b.OfType("mock_provider") { // of a test file
@@ -65,16 +64,16 @@ func usageOf(tree *source.Tree, tofu bool) *usage {
 }
 
 // addMocked adds the types that a mock_provider block has defaults for, which no module need use.
-func (u *usage) addMocked(mock *source.Block) {
+func (u *Usage) addMocked(mock *source.Block) {
 	for _, b := range mock.Blocks {
 		if len(b.Labels) > 0 {
-			u.names[b.Labels[0]] = true
+			u.Names[b.Labels[0]] = true
 		}
 	}
 }
 
 // addSteps adds each name in an address, one of which is its type. Keys may be any expression.
-func (u *usage) addSteps(address *hcl.Attribute) {
+func (u *Usage) addSteps(address *hcl.Attribute) {
 	if address == nil {
 		return
 	}
@@ -82,9 +81,9 @@ func (u *usage) addSteps(address *hcl.Attribute) {
 		for _, step := range steps {
 			switch step := step.(type) {
 			case hcl.TraverseRoot:
-				u.names[step.Name] = true
+				u.Names[step.Name] = true
 			case hcl.TraverseAttr:
-				u.names[step.Name] = true
+				u.Names[step.Name] = true
 			}
 		}
 	}
@@ -104,25 +103,22 @@ func (u *usage) addSteps(address *hcl.Attribute) {
 }
 
 // withState adds the types in a state file. It returns nil if the file cannot be read, as when it is encrypted.
-func (u *usage) withState(path string) (_ *usage, changed bool) {
+func (u *Usage) withState(path string) (_ *Usage, changed bool) {
 	if u == nil {
 		return nil, false
 	}
-	data, err := os.ReadFile(path)
-	if path != "" && (errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0) {
+	if u.Names == nil { // as gob leaves an empty map
+		u.Names = map[string]bool{}
+	}
+	state, err := statefile.Read(path)
+	if path != "" && errors.Is(err, fs.ErrNotExist) {
 		return u, false
-	}
-	var state struct {
-		Resources []struct {
-			Type string `json:"type"`
-		} `json:"resources"`
-	}
-	if err != nil || json.Unmarshal(data, &state) != nil || state.Resources == nil {
+	} else if err != nil {
 		return nil, true
 	}
-	before := len(u.names)
-	for _, r := range state.Resources {
-		u.names[r.Type] = true
+	before := len(u.Names)
+	for _, name := range state.Types() {
+		u.Names[name] = true
 	}
-	return u, len(u.names) > before
+	return u, len(u.Names) > before
 }

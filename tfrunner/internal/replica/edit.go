@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,66 +15,72 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
 
 const overrideSuffix = "_tfrunner_override.tf"
 
-// Isolate makes the copy of the root module keep its state, in clear, in the file at statePath,
-// whatever its backend, cloud and encryption blocks say.
-func (r Replica) Isolate(root *source.Module, statePath string) error {
-	relative, err := filepath.Rel(r.Dir, statePath)
-	if err != nil {
-		return err
-	}
+// backendFile is the override file that gives a copy its backend.
+const backendFile = "zzz_state" + overrideSuffix
+
+// foreignState lists the blocks that would put a sandbox's state elsewhere, or make it unreadable.
+var foreignState = [][]string{
+	{"terraform", "backend"}, {"terraform", "cloud"}, {"terraform", "state_store"},
+	{"terraform", "encryption", "state"}, {"terraform", "encryption", "plan"},
+}
+
+// Isolate takes the backend, cloud and encryption blocks out of the copy of the root module.
+func (r Replica) Isolate(root *source.Module) error { return rewrite(root, r.Dir, foreignState...) }
+
+// WriteBackend gives the isolated root module in dir a backend.
+func WriteBackend(dir, kind string, settings map[string]string) error {
 	override := hclwrite.NewFile()
-	backend := override.Body().AppendNewBlock("terraform", nil).Body().AppendNewBlock("backend", []string{"local"})
-	backend.Body().SetAttributeValue("path", cty.StringVal(filepath.ToSlash(relative)))
-	if err := writeFile(filepath.Join(r.Dir, overrideName(root, "state")), override.Bytes()); err != nil {
-		return err
+	backend := override.Body().AppendNewBlock("terraform", nil).Body().AppendNewBlock("backend", []string{kind})
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		backend.Body().SetAttributeValue(name, cty.StringVal(settings[name]))
 	}
-	return rewrite(root, r.Dir, encryptionBlocks...)
+	return os.WriteFile(filepath.Join(dir, backendFile), override.Bytes(), 0o600)
 }
 
-var encryptionBlocks = [][]string{{"terraform", "encryption", "state"}, {"terraform", "encryption", "plan"}}
+// RemoveBackend undoes [WriteBackend].
+func RemoveBackend(dir string) error { return os.RemoveAll(filepath.Join(dir, backendFile)) }
 
-// WriteTeardown writes under overlay the files that, once copied over Top, let the copy be destroyed:
-// overrides that lift prevent_destroy, and the root module without its import blocks, which would
-// bring back into the state an object that teardown means to spare.
-func (r Replica) WriteTeardown(tree *source.Tree, overlay string) error {
-	place := func(m *source.Module) string { return filepath.Join(overlay, m.Dir[len(r.Top):]) }
+// AllowDestroy edits the copy, whose configuration is tree, so that all of it can be destroyed. It lifts prevent_destroy
+// and destroy = false, and drops the import blocks, which would bring back an object that teardown means to spare.
+func (r Replica) AllowDestroy(tree *source.Tree) error {
 	for m := range tree.Modules() {
-		lifted := liftPreventDestroy(m)
-		if len(lifted) == 0 {
-			continue
-		}
-		if !contains(r.Top, m.Dir) {
-			return fmt.Errorf("cannot lift prevent_destroy in %s, which is outside the sandbox; call that module by a relative path", m.Dir)
-		}
-		if err := writeFile(filepath.Join(place(m), overrideName(m, "teardown")), lifted); err != nil {
-			return err
+		if lifted := liftLifecycle(m); len(lifted) > 0 && contains(r.Top, m.Dir) {
+			if err := atomicfile.Write(filepath.Join(m.Dir, overrideName(m)), lifted); err != nil {
+				return err
+			}
 		}
 	}
-	return rewrite(tree.Module, place(tree.Module), append([][]string{{"import"}}, encryptionBlocks...)...)
+	return rewrite(tree.Module, tree.Dir, append([][]string{{"import"}}, foreignState...)...)
 }
 
-func liftPreventDestroy(m *source.Module) []byte {
+func liftLifecycle(m *source.Module) []byte {
 	override := hclwrite.NewFile()
 	for _, resource := range m.OfType("resource") {
-		if slices.ContainsFunc(resource.OfType("lifecycle"), func(b *source.Block) bool { return b.Attrs["prevent_destroy"] != nil }) {
-			lifecycle := override.Body().AppendNewBlock("resource", resource.Labels).Body().AppendNewBlock("lifecycle", nil)
-			lifecycle.Body().SetAttributeValue("prevent_destroy", cty.False)
+		var lifecycle *hclwrite.Block
+		for _, name := range []string{"prevent_destroy", "destroy"} {
+			if slices.ContainsFunc(resource.OfType("lifecycle"), func(b *source.Block) bool { return b.Attrs[name] != nil }) {
+				if lifecycle == nil {
+					lifecycle = override.Body().AppendNewBlock("resource", resource.Labels).Body().AppendNewBlock("lifecycle", nil)
+				}
+				lifecycle.Body().SetAttributeValue(name, cty.BoolVal(name == "destroy"))
+			}
 		}
 	}
 	return override.Bytes()
 }
 
-// overrideName returns a name that sorts after each of m's override files, and so has the last word.
-func overrideName(m *source.Module, purpose string) string {
-	name := "zzz_" + purpose + overrideSuffix
+// overrideName returns a name that sorts after each of m's own override files, and so has the last word.
+func overrideName(m *source.Module) string {
+	name := "zzz_teardown" + overrideSuffix
 	for _, f := range m.Files {
-		if f.Override && f.Name >= name {
-			name = f.Name + "_" + purpose + overrideSuffix
+		if f.Override && f.Name >= name && !strings.HasSuffix(f.Name, overrideSuffix) {
+			name = f.Name + "_teardown" + overrideSuffix
 		}
 	}
 	return name
@@ -82,7 +89,7 @@ func overrideName(m *source.Module, purpose string) string {
 // rewrite writes into dir each of m's files that has a block at one of the given paths, without those blocks.
 func rewrite(m *source.Module, dir string, paths ...[]string) error {
 	for _, f := range m.Files {
-		if !slices.ContainsFunc(paths, func(path []string) bool { return mayHave(f.Blocks, path) }) {
+		if f.Name == backendFile || !slices.ContainsFunc(paths, func(path []string) bool { return mayHave(f.Blocks, path) }) {
 			continue
 		}
 		drop := blankBlocks
@@ -91,7 +98,7 @@ func rewrite(m *source.Module, dir string, paths ...[]string) error {
 		}
 		text, err := drop(f.Bytes, paths)
 		if err == nil {
-			err = writeFile(filepath.Join(dir, f.Name), text)
+			err = atomicfile.Write(filepath.Join(dir, f.Name), text)
 		}
 		if err != nil {
 			return fmt.Errorf("edit the copy of %s: %w", f.Name, err)
@@ -161,11 +168,4 @@ func deleteMember(node any, path []string) {
 			deleteMember(node[path[0]], path[1:])
 		}
 	}
-}
-
-func writeFile(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(path, data, 0o600)
 }

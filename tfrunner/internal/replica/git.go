@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
 
@@ -60,8 +61,8 @@ func (repo repository) copyTo(ctx context.Context, dir string) error {
 	}
 	config, err := repo.config(ctx)
 	errs := []error{
-		err, writeFile(filepath.Join(dir, "config"), config),
-		writeFile(filepath.Join(dir, "objects", "info", "alternates"), []byte(filepath.Join(repo.common, "objects")+"\n")),
+		err, atomicfile.Write(filepath.Join(dir, "config"), config),
+		atomicfile.Write(filepath.Join(dir, "objects", "info", "alternates"), []byte(filepath.Join(repo.common, "objects")+"\n")),
 		os.Mkdir(filepath.Join(dir, "refs"), 0o700),
 		CopyFiles(repo.common, dir, outside("refs", "packed-refs", "reftable", "shallow", "info")),
 		CopyFiles(repo.own, dir, outside("HEAD", "index", "sharedindex")),

@@ -73,13 +73,11 @@ func TestFillTellsStateFromFilesNamedAfterIt(t *testing.T) {
 func TestTeardownDropsImportsAndKeepsLineNumbers(t *testing.T) {
 	r, _ := fill(t, map[string]string{
 		"root/a.tf":      "import {\n  to = a.b\n}\nresource \"a\" \"b\" {}\n",
-		"root/b.tf.json": `{"import": [{"to": "a.c"}], "resource": {"a": {"c": {"n": 9007199254740993, "lifecycle": {"prevent_destroy": true}}}}}`,
+		"root/b.tf.json": `{"import": [{"to": "a.c"}], "resource": {"a": {"c": {"n": 9007199254740993, "lifecycle": {"prevent_destroy": true, "destroy": false}}}}}`,
 	})
 	tree, err := source.LoadTree(r.Dir, source.Options{})
 	require.NoError(t, err)
-	overlay := t.TempDir()
-	require.NoError(t, r.WriteTeardown(tree, overlay))
-	require.NoError(t, CopyFiles(overlay, r.Top, nil))
+	require.NoError(t, r.AllowDestroy(tree))
 
 	m, err := source.Load(r.Dir, false)
 	require.NoError(t, err)
@@ -88,6 +86,7 @@ func TestTeardownDropsImportsAndKeepsLineNumbers(t *testing.T) {
 	assert.Equal(t, 4, b.DefRange.Start.Line)
 	assert.Equal(t, "9007199254740993", c.Literal("n"))
 	assert.Equal(t, "false", c.OfType("lifecycle")[0].Literal("prevent_destroy"))
+	assert.Equal(t, "true", c.OfType("lifecycle")[0].Literal("destroy"))
 }
 
 func TestInheritBringsWhatProvidersWrote(t *testing.T) {

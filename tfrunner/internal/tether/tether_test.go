@@ -5,7 +5,9 @@ package tether
 import (
 	"bufio"
 	"context"
-	"strings"
+	"crypto/rand"
+	"os"
+	"runtime"
 	"testing"
 	"time"
 
@@ -31,16 +33,29 @@ func cancelled(t *testing.T, script string, grace time.Duration) *Cmd {
 func TestCancellingAsksFirstAndKillsLater(t *testing.T) {
 	polite := cancelled(t, "trap 'exit 7' TERM", time.Hour)
 	assert.Equal(t, 7, polite.ProcessState.ExitCode())
-	assert.False(t, polite.Killed())
 
-	assert.True(t, cancelled(t, "trap '' TERM", time.Millisecond).Killed())
+	assert.Equal(t, -1, cancelled(t, "trap '' TERM", time.Millisecond).ProcessState.ExitCode())
 }
 
-func TestArgumentsAndEnvironmentStayText(t *testing.T) {
-	var out strings.Builder
-	const hostile = `$(echo run) "'; x`
-	cmd := Command(t.Context(), "env", "ARG="+hostile)
-	cmd.Env, cmd.Stdout = []string{"TF_VAR_my-name=" + hostile}, &out
-	require.NoError(t, cmd.Run())
-	assert.Subset(t, strings.Split(out.String(), "\n"), []string{"ARG=" + hostile, "TF_VAR_my-name=" + hostile})
+func TestMarkReachesDescendantsInOtherSessions(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("needs setsid")
+	}
+	start := func(mark string) Mark {
+		cmd := Command(t.Context(), "sh", "-c", "setsid sleep 600 &")
+		cmd.Env = append(os.Environ(), MarkVariable+"="+mark)
+		require.NoError(t, cmd.Run())
+		return Mark(mark)
+	}
+	sleeps := func(m Mark) bool {
+		return len(m.processes(func(program string) bool { return program == "sleep" })) > 0
+	}
+	id := rand.Text()
+	ours, other := start(id), start(id+"-longer")
+	defer other.Kill()
+	require.Eventually(t, func() bool { return sleeps(ours) && sleeps(other) }, time.Minute, time.Millisecond)
+
+	ours.Kill()
+	assert.False(t, sleeps(ours))
+	assert.True(t, sleeps(other))
 }

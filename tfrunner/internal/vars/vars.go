@@ -29,11 +29,10 @@ func Snapshot(sources []tfvars.Source) []tfvars.Source {
 	return copies
 }
 
-// SplitEphemeral takes out the values of ephemeral variables, which should never be written to disk,
-// and returns them as environment variables beside the rest. A null stays with the rest.
-// It fails if a variable with no type has a value other than a string, which text cannot carry.
-func SplitEphemeral(set *tfvars.Set) (*tfvars.Set, tfvars.Env, error) {
-	return bridge.SplitEphemeral.(func(*tfvars.Set) (*tfvars.Set, tfvars.Env, error))(set)
+// SplitEphemeral renders a set as two JSON variable files. The second has the values of ephemeral
+// variables, which must never be stored, and is nil if there are none. A null stays in the first.
+func SplitEphemeral(set *tfvars.Set) (stored, ephemeral []byte) {
+	return bridge.SplitEphemeral.(func(*tfvars.Set) ([]byte, []byte))(set)
 }
 
 // OnlyMissing reports whether nothing is wrong but that required variables have

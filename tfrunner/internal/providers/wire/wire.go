@@ -81,6 +81,14 @@ func (m Message) With(number protowire.Number, value []byte) Message {
 	return protowire.AppendBytes(protowire.AppendTag(m[:len(m):len(m)], number, protowire.BytesType), value)
 }
 
+// WithAny is [Message.With], except that it adds no empty value.
+func (m Message) WithAny(number protowire.Number, value []byte) Message {
+	if len(value) == 0 {
+		return m
+	}
+	return m.With(number, value)
+}
+
 // WithInt returns a copy of m with an integer, enumeration or bool field added.
 func (m Message) WithInt(number protowire.Number, value uint64) Message {
 	return protowire.AppendVarint(protowire.AppendTag(m[:len(m):len(m)], number, protowire.VarintType), value)

@@ -1,4 +1,4 @@
-package tfrunner
+package sandbox
 
 import (
 	"cmp"
@@ -11,27 +11,23 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
 )
 
-// enter returns the ledger's entry for a sandbox: the kept one that cfg resumes, or else a new one.
-func enter(ctx context.Context, cfg Config, origin string, env map[string]string) (*ledger.Entry, error) {
-	record := ledger.Record{Created: time.Now().UTC(), Name: cfg.Name, Source: origin}
-	if cfg.Keep {
-		record.Keep = cmp.Or(cfg.Name, "unnamed")
-		if entry, err := resume(ctx, record, env); entry != nil || err != nil {
+// enter returns the ledger's entry for a sandbox: the kept one that o resumes, or else a new one.
+func enter(ctx context.Context, o Options) (*ledger.Entry, error) {
+	record := ledger.Record{Created: time.Now().UTC(), Name: o.Name, Source: o.Source, Workspace: o.Workspace}
+	if o.Keep {
+		record.Keep = cmp.Or(o.Name, "unnamed")
+		if entry, err := resume(ctx, record, o.Env); entry != nil || err != nil {
 			return entry, err
 		}
 	}
-	entry, err := ledger.Create(ctx)
-	if err == nil {
-		entry.Record = record
-	}
-	return entry, err
+	return ledger.Create(ctx, record)
 }
 
-// resume takes over the sandbox that was kept under want's name and source, if there is one.
+// resume takes over the sandbox that was kept under want's name, source and workspace, if there is one.
 func resume(ctx context.Context, want ledger.Record, env map[string]string) (*ledger.Entry, error) {
 	entries, err := ledger.List()
 	for _, entry := range entries {
-		if entry.Load() != nil || entry.Record.Keep != want.Keep || entry.Record.Source != want.Source {
+		if entry.Load() != nil || entry.Record.Keep != want.Keep || entry.Record.Source != want.Source || entry.Record.Workspace != want.Workspace {
 			continue
 		}
 		switch err := takeOver(ctx, entry, env); {
@@ -49,10 +45,8 @@ func takeOver(ctx context.Context, entry *ledger.Entry, env map[string]string) e
 		return err
 	}
 	steps := []func() error{
-		entry.Load,
+		entry.LoadClaimed,
 		func() error { return entry.Record.Account.Check(env) },
-		func() error { _, err := entry.State(); return err },
-		func() error { return entry.Settle(false) },
 		func() error { return entry.Adopt(ctx) },
 	}
 	for _, step := range steps {

@@ -1,4 +1,4 @@
-package tfrunner
+package sandbox
 
 import (
 	"bytes"
@@ -8,43 +8,56 @@ import (
 	"os"
 	"slices"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/journal"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/retention"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
 // This file holds the plans that a sandbox will not apply, because teardown could not undo them.
 
-// refuseToAbandon fails if plan drops from the state, alive, a real object that the sandbox created.
-func (s *sandbox) refuseToAbandon(plan *tfplan.Plan) (err error) {
+// refuseToLose fails if plan would drop from the state, alive, an object that the journal does not hold.
+// That takes a provider which Terraform starts itself, or a sandbox of record format 1.
+func (s *Sandbox) refuseToLose(m Module, plan *tfplan.Plan) error {
+	if !s.entry.Record.Unjournaled {
+		return nil
+	}
+	state, torn := s.entry.State()
+	j, err := journal.Open(s.entry.JournalPath())
+	if err := errors.Join(torn, err); err != nil {
+		return err
+	}
+	atRisk := map[string]statefile.Object{}
+	for _, o := range state.Objects() {
+		_, known := journaled(j, o)
+		if !known && o.Provider != source.BuiltInProvider && !slices.Contains(s.standIns.mocked, o.Provider) && !s.entry.Record.IsImported(o.Address) {
+			atRisk[o.Address] = o
+		}
+	}
+
 	for _, c := range plan.Changes() {
+		o, risked := atRisk[addressBefore(c)]
 		forgets := c.Action == tfplan.Forget || c.Action == tfplan.ForgetAndCreate
-		if forgets && s.mustDestroy(c) {
+		if risked && (forgets || c.Destroys() && retention.Lift(o.Attributes()) != nil) {
 			err = errors.Join(err, fmt.Errorf("the plan forgets %s, which no teardown could then destroy; check this plan without applying it", c.Name()))
 		}
 	}
-	return err
-}
-
-// refuseToStrand fails if objects have vanished just as the inputs of a provider block may have changed.
-// A provider that is sent to another region finds nothing there, and Terraform then drops them from the state.
-func (s *sandbox) refuseToStrand(in *inputs, plan *tfplan.Plan) (err error) {
+	// A provider that is sent to another region finds nothing there, and Terraform then drops its objects from the state.
 	for _, c := range plan.Drift() {
-		if c.Action == tfplan.Delete && s.mustDestroy(c) {
+		if _, risked := atRisk[addressBefore(c)]; risked && c.Action == tfplan.Delete && configuresProviders(s.tree) && !s.isAsApplied(m) {
 			err = errors.Join(err, fmt.Errorf("%s cannot be found under the new variables or module, and would be left alive "+
 				"if they send its provider to another region or account; destroy before that change, "+
 				"or if it was deleted outside Terraform, apply before it", c.Name()))
 		}
 	}
-	if err == nil || !configuresProviders(s.r.tree) || s.isAsApplied(in) {
-		return nil
-	}
 	return err
 }
 
-// isAsApplied reports whether in has the module and the variables of the last apply.
-func (s *sandbox) isAsApplied(in *inputs) bool {
+// isAsApplied reports whether m has the files and the variables of the last apply.
+func (s *Sandbox) isAsApplied(m Module) bool {
 	stored, _ := os.ReadFile(s.entry.VarFile()) // if unreadable, they count as changed
-	return (s.appliedModule == nil || s.appliedModule == in.tree) && bytes.Equal(stored, s.variables(in))
+	return s.applied.Tree == m.Tree && bytes.Equal(stored, m.Stored) && bytes.Equal(s.applied.Ephemeral, m.Ephemeral)
 }
 
 func configuresProviders(tree *source.Tree) bool {
@@ -54,12 +67,6 @@ func configuresProviders(tree *source.Tree) bool {
 		}
 	}
 	return false
-}
-
-// mustDestroy reports whether c is about an object that the sandbox created, and that exists outside the state.
-func (s *sandbox) mustDestroy(c *tfplan.Change) bool {
-	const builtIn = "terraform.io/builtin/terraform"
-	return c.Provider != builtIn && !slices.Contains(s.simulated.mocked, c.Provider) && !isAmong(c, s.entry.Record.Imported)
 }
 
 // isAmong reports whether the object that c is about has, before the change, one of the sorted addresses.

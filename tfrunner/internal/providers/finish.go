@@ -1,0 +1,53 @@
+package providers
+
+import (
+	"context"
+	"time"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
+)
+
+const finishPoll = 5 * time.Millisecond
+
+// finishChanges lets the changes in flight finish when Terraform is interrupted or dies, so that their
+// answers reach the journal. A provider that is stopped in the middle of a create may never tell the object's id.
+func (p *proxy) finishChanges(ctx context.Context, c call, next handler) (wire.Message, error) {
+	m := c.conn.bound.Load()
+	switch {
+	case m == nil:
+	case c.method == wire.Stop:
+		go p.stopWhenIdle(m)
+		return nil, nil
+	case c.method == wire.ApplyChange:
+		m.applying.Add(1)
+		p.changes.Add(1)
+		defer p.changes.Add(-1)
+		defer m.applying.Add(-1)
+		defer context.AfterFunc(ctx, func() { p.stopWhenIdle(m) })()
+		return next(context.WithoutCancel(ctx), c)
+	}
+	return next(ctx, c)
+}
+
+// stopWhenIdle tells a provider to stop once it has no change in flight, or has had its time.
+func (p *proxy) stopWhenIdle(m *member) {
+	m.spent.Store(true)
+	for start := time.Now(); m.applying.Load() > 0 && time.Since(start) < p.journal.Patience(); {
+		time.Sleep(finishPoll)
+	}
+	if !m.stopped.Swap(true) {
+		_, _ = m.call(p.pool.ctx, wire.Stop, nil) // one that does not answer is killed in the end
+	}
+}
+
+// Drain waits until every change in flight is in the journal. When ctx ends, it kills the providers that are still at work.
+func (h *Host) Drain(ctx context.Context) {
+	for _, p := range h.proxies {
+		for p.changes.Load() > 0 {
+			if ctx.Err() != nil {
+				p.pool.dropBusy()
+			}
+			time.Sleep(finishPoll)
+		}
+	}
+}

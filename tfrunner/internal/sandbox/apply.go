@@ -1,0 +1,127 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+)
+
+// Apply records the sandbox before Terraform can create anything, calls run, and accounts for that run afterward.
+// Run applies plan and sends Terraform's output to log. It reports whether neither Terraform nor a provider was cut off.
+func (s *Sandbox) Apply(ctx context.Context, m Module, tf engine.Terraform, plan *tfplan.Plan, run func(log string) (undisturbed bool, err error)) error {
+	next := s.entry.Record
+	imported, err := importedAfter(plan, next.Imported, s.options.AllowImports)
+	if err := errors.Join(err, s.refuseToLose(m, plan), s.refuseHarm(m, plan)); err != nil {
+		return err
+	}
+	next.Imported, next.Unwatched = union(next.Imported, imported), s.unwatched(plan)
+	if err := s.arm(ctx, m, tf, next); err != nil {
+		return err
+	}
+
+	undisturbed, err := run(s.entry.ApplyLog())
+	if undisturbed {
+		s.appliedAt = time.Now()
+	}
+	_, unsettled := opSettle.call(context.WithoutCancel(ctx), s, undisturbed)
+	if s.supervisor.Gone() { // as err says
+		unsettled = nil
+	}
+	return errors.Join(err, unsettled, s.trackImports(imported, err == nil))
+}
+
+// unwatched returns the addresses of plan's creates that may leave something behind which the journal does not see.
+func (s *Sandbox) unwatched(plan *tfplan.Plan) (addresses []string) {
+	provisioned := provisionedBlocks(s.tree, false)
+	for _, c := range plan.Changes() {
+		address := c.Address.String()
+		runsCommands := existsOnlyInState(c.Address.Type) && slices.Contains(provisioned, statefile.Block(address))
+		creates := c.Action == tfplan.Create || c.Action == tfplan.ForgetAndCreate || c.Destroys() && c.Remains()
+		if creates && (slices.Contains(s.bypassing, c.Provider) || c.Provider == source.BuiltInProvider && runsCommands) {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
+}
+
+// Arm readies the sandbox for commands that create objects without a plan of ours, as `terraform test` does.
+func (s *Sandbox) Arm(ctx context.Context, m Module, tf engine.Terraform) error {
+	return s.arm(ctx, m, tf, s.entry.Record)
+}
+
+// Handover arms the sandbox for another tool, and returns the environment in which that must run Terraform.
+func (s *Sandbox) Handover(ctx context.Context, m Module, tf engine.Terraform) (map[string]string, error) {
+	if len(s.tree.OfType("import")) > 0 {
+		return nil, errors.New("a module with import blocks cannot be handed over: teardown would not know which objects to spare")
+	}
+	if err := s.RefuseDeployed(m); err != nil {
+		return nil, err
+	}
+	if err := s.Arm(ctx, m, tf); err != nil {
+		return nil, err
+	}
+	return opEnvironment.call(ctx, s, tf.WithEnv(map[string]string{"TF_WORKSPACE": s.entry.Record.WorkspaceName()}).Env)
+}
+
+// arm makes the present copy and variables the ones that teardown uses.
+func (s *Sandbox) arm(ctx context.Context, m Module, tf engine.Terraform, next ledger.Record) error {
+	next.Binary, next.Version, next.Tofu = tf.Binary, tf.Version.String(), tf.Tofu
+	next.Parallelism, next.Plain = s.options.Parallelism, s.options.Plain
+	next.Workdir, _ = filepath.Rel(s.copy.Top, s.copy.Dir)
+	next.Copied = s.copied
+	next.Served, next.Mocked = s.standIns.served, s.standIns.mocked
+	next.Unjournaled = next.Unjournaled || len(s.bypassing) > 0
+
+	var ephemeral map[string]json.RawMessage
+	_ = json.Unmarshal(m.Ephemeral, &ephemeral) // nil if there are none
+	next.Ephemeral = slices.Sorted(maps.Keys(ephemeral))
+
+	var reached []string
+	next.Providers = nil
+	for _, p := range s.installed {
+		next.Providers = append(next.Providers, ledger.Provider(p))
+		if !s.standIns.has(p.Address) {
+			reached = append(reached, p.Address)
+		}
+	}
+	next.Account = ledger.NewAccount(reached, s.options.Env)
+
+	if err := s.entry.Arm(next, m.Stored); err != nil {
+		return err
+	}
+	s.applied, s.appliedAt = m, time.Time{}
+	_, err := opArm.call(ctx, s, m.Ephemeral)
+	return err
+}
+
+// trackImports narrows the record to where the imported objects are now. After a
+// failure an object may be at its old address or its new one, so both are spared.
+func (s *Sandbox) trackImports(planned []string, applied bool) error {
+	record := &s.entry.Record
+	if len(record.Imported) == 0 {
+		return nil
+	}
+	if applied {
+		record.Imported = planned
+		return s.entry.Save()
+	}
+	state, err := s.entry.State()
+	if err != nil {
+		return err
+	}
+	objects := state.Objects()
+	record.Imported = slices.DeleteFunc(record.Imported, func(address string) bool {
+		return !slices.ContainsFunc(objects, func(o statefile.Object) bool { return o.Address == address })
+	})
+	return s.entry.Save()
+}

@@ -1,0 +1,148 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/journal"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+)
+
+// This file deletes the journal's objects through their providers, without Terraform.
+
+// doubtTimeout limits the second look for an object that was deleted elsewhere. Its first home may be gone.
+const doubtTimeout = time.Minute
+
+// inState returns the state's objects by their number in the journal.
+func (t *teardown) inState() map[int]statefile.Object {
+	state, _ := t.entry.State() // a torn one is reported in the account
+	objects := map[int]statefile.Object{}
+	for _, o := range state.Objects() {
+		if own, ok := t.journaled(o); ok {
+			objects[own.Seq] = o
+		}
+	}
+	return objects
+}
+
+// deleteNewest deletes the objects that the state has lost and that may depend on those in it, since they would block its destroy.
+func (t *teardown) deleteNewest(ctx context.Context) {
+	newest := 0
+	for seq := range t.inState() {
+		newest = max(newest, seq)
+	}
+	if newest > 0 {
+		t.delete(ctx, t.journal.Objects(func(o journal.Object) bool { return o.Status == journal.Live && o.Seq > newest }))
+	}
+}
+
+// lacksSettings reports whether a live object was made under a configuration that this process has not seen.
+func (t *teardown) lacksSettings() bool {
+	return slices.ContainsFunc(t.journal.Objects(journal.Object.Alive), func(o journal.Object) bool {
+		exact, _ := t.journal.Settings(o.Config)
+		return exact == nil
+	})
+}
+
+// deleteAlive deletes all that the journal holds, again and again while that helps.
+func (t *teardown) deleteAlive(ctx context.Context) (deleted bool, problems []error) {
+	for progress := true; progress; deleted = deleted || progress {
+		progress, problems = t.delete(ctx, t.journal.Objects(journal.Object.Alive))
+	}
+	return deleted, problems
+}
+
+// delete deletes objects, the newest first. It spares those that the state says a failed one depends on.
+func (t *teardown) delete(ctx context.Context, objects []journal.Object) (progress bool, problems []error) {
+	if len(objects) == 0 {
+		return false, nil
+	}
+	inState, needed := t.inState(), map[string]bool{}
+	var mu sync.Mutex
+	for _, wave := range journal.Waves(objects) {
+		wave = slices.DeleteFunc(wave, func(o journal.Object) bool {
+			_, stated := inState[o.Seq]
+			awaitsProvisioner := stated && existsOnlyInState(o.Type) && t.hasProvisioner(o.Address)
+			return ctx.Err() != nil || awaitsProvisioner || slices.Contains(t.Absent, o.Provider) || stated && needed[statefile.Block(o.Address)]
+		})
+		var group errgroup.Group
+		group.SetLimit(cmp.Or(t.entry.Record.Parallelism, 10))
+		for _, o := range wave {
+			group.Go(func() error {
+				err := t.deleteOne(ctx, o, inState[o.Seq].Tainted)
+				mu.Lock()
+				defer mu.Unlock()
+				if progress = progress || err == nil; err != nil {
+					problems = append(problems, fmt.Errorf("delete %s: %w", describe(o).Address, err))
+					for _, block := range inState[o.Seq].Dependencies {
+						needed[block] = true
+					}
+				}
+				return nil
+			})
+		}
+		ended := context.AfterFunc(ctx, func() { t.host.Drain(ctx) }) // which kills a provider that hangs
+		_ = group.Wait()
+		ended()
+	}
+	return progress, problems
+}
+
+func (t *teardown) deleteOne(ctx context.Context, o journal.Object, tainted bool) error {
+	if o.Status == journal.Doubtful {
+		return t.settleDoubt(ctx, o)
+	}
+	t.tell(engine.ApplyStart, o)
+	err := t.host.Delete(ctx, o)
+	if err == nil && t.journal.Get(o.Seq).Status == journal.Live {
+		err = errors.New("its provider reported a delete, but did not show that the object is gone")
+	}
+	if err != nil {
+		t.tell(engine.ApplyErrored, o)
+		return err
+	}
+	t.tell(engine.ApplyComplete, o)
+	if t.hasProvisioner(o.Address) && !tainted && t.journal.Get(o.Seq).Status == journal.Gone {
+		t.journal.Note(journal.Note{Kind: journal.ProvisionerSkipped, Address: o.Address, ID: o.ID})
+	}
+	return nil
+}
+
+// settleDoubt deletes an object if the configuration that made it still finds it. If that cannot look,
+// as with a token that has expired, the object was the one that another configuration found and deleted.
+func (t *teardown) settleDoubt(ctx context.Context, o journal.Object) error {
+	look, cancel := context.WithTimeout(ctx, doubtTimeout)
+	defer cancel()
+	if t.host.Finds(look, o) && t.journal.Get(o.Seq).Status == journal.Live {
+		return t.deleteOne(ctx, t.journal.Get(o.Seq), true)
+	}
+	if ctx.Err() == nil {
+		t.journal.Lost(o.Seq, journal.Gone, o.Config)
+	}
+	return ctx.Err()
+}
+
+func (t *teardown) tell(event string, o journal.Object) {
+	m := engine.Message{Type: event}
+	m.Hook.Action, m.Hook.Resource.Addr = "delete", describe(o).Address
+	_, _ = t.events.Write(m.Encode()) // only progress is lost
+}
+
+// dropDeleted takes out of the state what the journal knows to be gone, and reports whether anything is left.
+func (t *teardown) dropDeleted() bool {
+	_, err := t.entry.EditState(func(o statefile.Object) statefile.Change {
+		if own, ok := t.journaled(o); ok && !own.Alive() {
+			return statefile.Remove
+		}
+		return statefile.Keep
+	})
+	return err == nil && t.hasWork()
+}

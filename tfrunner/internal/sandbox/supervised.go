@@ -1,0 +1,197 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/supervisor"
+)
+
+// This is the one thing that importing tfrunner does, and only in a process that was started as a supervisor.
+func init() { supervisor.Main(newService) }
+
+// none is the request or the result of an operation that has none. Gob cannot carry an empty struct.
+type none bool
+
+// An op is a method of the executor that an owner can call.
+type op[Request, Result any] struct {
+	name   string
+	method func(*executor, context.Context, Request) (Result, error)
+}
+
+var (
+	opConnect     = op[setup, none]{"connect", (*executor).connect}
+	opEnvironment = op[map[string]string, map[string]string]{"environment", (*executor).environment}
+	opLaunch      = op[engine.Process, launched]{"launch", (*executor).launch}
+	opArm         = op[[]byte, none]{"arm", (*executor).arm}
+	opSettle      = op[bool, none]{"settle", (*executor).settle}
+	opSurvey      = op[none, account]{"survey", (*executor).survey}
+	opTearDown    = op[teardownOrder, account]{"tear down", (*executor).tearDown}
+	opReset       = op[none, none]{"reset", (*executor).reset}
+	opStop        = op[bool, none]{"stop", (*executor).stop}
+)
+
+// These are the supervisor's own operations.
+const (
+	opAttach      supervisor.Op[settings, none]              = "attach"
+	opDetach      supervisor.Op[string, none]                = "detach"
+	opWatchDir    supervisor.Op[string, none]                = "watch directory"
+	opLaunchPlain supervisor.Op[engine.Process, engine.Exit] = "launch plain"
+)
+
+// An addressed is a request to the executor of the entry in Dir.
+type addressed[Request any] struct {
+	Dir     string
+	Request Request
+}
+
+// call runs o on the sandbox's executor, wherever that is.
+func (o op[Request, Result]) call(ctx context.Context, s *Sandbox, request Request) (Result, error) {
+	if s.local != nil {
+		return o.method(s.local, ctx, request)
+	}
+	return supervisor.Op[addressed[Request], Result](o.name).Call(ctx, s.supervisor, addressed[Request]{s.entry.Dir, request})
+}
+
+func (o op[Request, Result]) handler(v *service) supervisor.Handler {
+	return supervisor.Op[addressed[Request], Result](o.name).Handle(func(ctx context.Context, a addressed[Request]) (result Result, err error) {
+		v.mu.Lock()
+		x := v.executors[a.Dir]
+		v.mu.Unlock()
+		if x == nil {
+			return result, fmt.Errorf("the supervisor does not hold %s", a.Dir)
+		}
+		return o.method(x, ctx, a.Request)
+	})
+}
+
+// A service is the supervisor's side: the executors of one owner's sandboxes.
+type service struct {
+	mu        sync.Mutex
+	executors map[string]*executor // by the entry's directory
+	dirs      map[string]bool      // private ones, to remove
+}
+
+func newService() supervisor.Service {
+	v := &service{executors: map[string]*executor{}, dirs: map[string]bool{}}
+	return supervisor.Service{OwnerDied: v.ownerDied, Finish: v.finish, Handlers: []supervisor.Handler{
+		opAttach.Handle(v.attach), opDetach.Handle(v.detach), opWatchDir.Handle(v.watchDir), opLaunchPlain.Handle(engine.Launch),
+		opConnect.handler(v), opEnvironment.handler(v), opLaunch.handler(v), opArm.handler(v), opSettle.handler(v),
+		opSurvey.handler(v), opTearDown.handler(v), opReset.handler(v), opStop.handler(v),
+	}}
+}
+
+func (v *service) attach(ctx context.Context, s settings) (none, error) {
+	entry := ledger.At(s.Dir, s.Workspace)
+	if err := entry.Supervise(ctx); err != nil {
+		return false, err
+	}
+	x, err := newExecutor(entry, s)
+	if err := errors.Join(err, entry.Load()); err != nil {
+		return false, errors.Join(err, entry.Unlock())
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.executors[s.Dir] = x
+	return false, nil
+}
+
+// detach forgets a sandbox or a private directory, which its owner is about to deal with.
+func (v *service) detach(_ context.Context, dir string) (_ none, err error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if x := v.executors[dir]; x != nil {
+		err = x.entry.Unlock()
+	}
+	delete(v.executors, dir)
+	delete(v.dirs, dir)
+	return false, err
+}
+
+func (v *service) watchDir(_ context.Context, dir string) (none, error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.dirs[dir] = true
+	return false, nil
+}
+
+func (v *service) ownerDied() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for _, x := range v.executors {
+		x.ownerDied.Store(true)
+	}
+}
+
+// finish closes every sandbox, each after those that need it.
+func (v *service) finish() {
+	for dir := range v.dirs {
+		os.RemoveAll(dir)
+	}
+	closed := map[string]chan struct{}{}
+	for dir := range v.executors {
+		closed[dir] = make(chan struct{})
+	}
+	var all sync.WaitGroup
+	for dir, x := range v.executors {
+		all.Go(func() {
+			defer close(closed[dir])
+			for other := range maps.Values(v.executors) {
+				if slices.Contains(other.Needs, dir) {
+					<-closed[other.Dir]
+				}
+			}
+			closeAbandoned(x)
+		})
+	}
+	all.Wait()
+}
+
+// closeAbandoned does what the owner's Close would have. It leaves whatever needs a report to a sweep.
+func closeAbandoned(x *executor) {
+	ctx, cancel := context.WithTimeout(context.Background(), x.CloseTimeout)
+	defer cancel()
+	if x.entry.Load() != nil {
+		_, _ = x.stop(ctx, false)
+		return
+	}
+	s := &Sandbox{entry: x.entry, local: x, abandoned: true, options: Options{Env: x.Env, Keep: x.entry.Record.Keep != "", Observer: unobserved{}}}
+	_ = s.Close(ctx) // nobody is there to be told
+}
+
+// A Watched is a private directory of a runner that is no sandbox. The supervisor runs that runner's commands,
+// so that they stop gently if the owner dies, and then removes the directory.
+type Watched struct {
+	supervisor *supervisor.Client
+	dir        string
+}
+
+// Watch hands a directory to the supervisor.
+func Watch(ctx context.Context, dir string) (*Watched, error) {
+	client, err := supervisor.Connect()
+	if err == nil {
+		_, err = opWatchDir.Call(ctx, client, dir)
+	}
+	return &Watched{client, dir}, err
+}
+
+// Launch runs a command in the supervisor. It is an [engine.Launcher].
+func (w *Watched) Launch(ctx context.Context, p engine.Process) (engine.Exit, error) {
+	return opLaunchPlain.Call(ctx, w.supervisor, p)
+}
+
+// Close removes the directory.
+func (w *Watched) Close() error {
+	err := os.RemoveAll(w.dir)
+	if w.supervisor != nil {
+		_, _ = opDetach.Call(context.Background(), w.supervisor, w.dir) // one that has died needs no word
+	}
+	return err
+}
