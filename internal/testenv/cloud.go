@@ -49,6 +49,13 @@ func (c *Cloud) Fail(op string) (heal func()) {
 	return func() { must(c.t, os.Remove(filepath.Join(c.Dir, ".fail-"+op))) }
 }
 
+// Hold keeps the create of an object from ending, once the object exists, until release is called.
+func (c *Cloud) Hold(name string) (release func()) {
+	c.t.Helper()
+	Write(c.t, c.Dir, map[string]string{".hold-" + name: ""})
+	return func() { must(c.t, os.Remove(filepath.Join(c.Dir, ".hold-"+name))) }
+}
+
 // A Call is an operation that a provider process began.
 type Call struct {
 	Op   string

@@ -22,6 +22,7 @@
 //	  delete_delay = "2s"     # the file goes last; if cancelled, it stays
 //	  fail_creates = 2        # fail this many attempts and make nothing; -1 fails them all
 //	  fail_deletes = -1       # likewise
+//	  skip_destroy = true     # report a delete, and keep the file
 //	  crash        = "create" # panic in "plan", "create", "read", "update" or "delete"
 //	  warning      = "text"   # the summary of a warning from validation
 //
@@ -50,6 +51,7 @@
 // Files in the directory that start with a dot are not objects. While .fail-OP exists, that operation
 // fails with "Injected failure", as it does for the arguments above. OP is create, read, update, delete
 // or lookup. Each of those, and configure, open and close, appends "OP NAME PID" to .calls as it starts;
-// for configure, NAME is the region. If .token exists, a process reads it once, and its operations fail
+// for configure, NAME is the region. While .hold-NAME exists, the create of NAME makes its file and then waits;
+// if it is cancelled there, it fails and tells no id. If .token exists, a process reads it once, and its operations fail
 // with "401 Unauthorized" while the file says something else.
 package main

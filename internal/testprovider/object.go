@@ -32,6 +32,7 @@ type object struct {
 	DeleteDelay types.String `tfsdk:"delete_delay"`
 	FailCreates types.Int64  `tfsdk:"fail_creates"`
 	FailDeletes types.Int64  `tfsdk:"fail_deletes"`
+	SkipDestroy types.Bool   `tfsdk:"skip_destroy"`
 	Crash       types.String `tfsdk:"crash"`
 	Warning     types.String `tfsdk:"warning"`
 }
@@ -52,6 +53,7 @@ func objectSchema() schema.Schema {
 			"delete_delay": text,
 			"fail_creates": number,
 			"fail_deletes": number,
+			"skip_destroy": schema.BoolAttribute{Optional: true},
 			"crash":        text,
 			"warning":      text,
 		},
@@ -94,7 +96,8 @@ func (r objectResource) Create(ctx context.Context, req resource.CreateRequest, 
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &o)...)
 	o.ID, o.Region = o.Name, types.StringValue(r.cloud.current().region)
 	if report(&resp.Diagnostics, r.begin("create", o, o.FailCreates.ValueInt64())) ||
-		report(&resp.Diagnostics, r.save(o, os.O_CREATE|os.O_EXCL)) {
+		report(&resp.Diagnostics, r.save(o, os.O_CREATE|os.O_EXCL)) ||
+		report(&resp.Diagnostics, r.hold(ctx, o)) {
 		return
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, o)...)
@@ -128,7 +131,7 @@ func (r objectResource) Delete(ctx context.Context, req resource.DeleteRequest, 
 	var o object
 	resp.Diagnostics.Append(req.State.Get(ctx, &o)...)
 	if report(&resp.Diagnostics, r.begin("delete", o, o.FailDeletes.ValueInt64())) ||
-		report(&resp.Diagnostics, wait(ctx, o.DeleteDelay)) {
+		report(&resp.Diagnostics, wait(ctx, o.DeleteDelay)) || o.SkipDestroy.ValueBool() {
 		return
 	}
 	if err := os.Remove(r.cloud.path(o.Name.ValueString())); !errors.Is(err, fs.ErrNotExist) {
@@ -148,6 +151,17 @@ func (r objectResource) begin(op string, o object, failures int64) error {
 
 func (r objectResource) save(o object, flag int) error {
 	return r.cloud.save(o.Name.ValueString(), flag, stored{Value: o.Value.ValueStringPointer(), Region: o.Region.ValueString()})
+}
+
+// hold waits while the test holds up the object's create.
+func (r objectResource) hold(ctx context.Context, o object) error {
+	for ctx.Err() == nil {
+		if _, err := os.Stat(r.cloud.path(".hold-" + o.Name.ValueString())); err != nil {
+			break
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	return ctx.Err()
 }
 
 func (o object) crashIn(op string) {
