@@ -52,7 +52,8 @@ type explorer struct {
 	result  *Result
 
 	causes    map[cause]*history
-	isolating int // the plans spent on failures that are no findings
+	reported  []cause // that of each finding
+	isolating int     // the plans spent on failures that are no findings
 }
 
 func (e *explorer) tell(message string) {

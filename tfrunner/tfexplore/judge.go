@@ -2,8 +2,8 @@ package tfexplore
 
 import (
 	"context"
-	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/forecast"
 )
@@ -12,6 +12,7 @@ import (
 type history struct {
 	place    forecast.Place
 	smallest input // of those that gave a finding; nil if none has
+	finding  *int  // its index; nil if there is none, or it is listed under another
 	shrinks  int
 }
 
@@ -76,9 +77,7 @@ func (e *explorer) investigate(ctx context.Context, in input, f fault, h *histor
 	}
 	if h.smallest == nil || len(small) < len(h.smallest) {
 		h.smallest = maps.Clone(small)
-		if finding := e.finding(f, small, whole); e.result.add(finding, f.cause) {
-			e.tell(fmt.Sprintf("Found: %s", finding.heading()))
-		}
+		e.report(f.cause, e.finding(f, small, whole))
 	}
 	return true
 }
@@ -87,6 +86,8 @@ func (e *explorer) investigate(ctx context.Context, in input, f fault, h *histor
 func (e *explorer) avoidAgain(ctx context.Context, in input, f fault, h *history) {
 	const maxShrinks = 3
 	switch names := h.smallest.names(); {
+	case len(in.only(names)) == len(names) && len(names) > 1: // it seems that any values of them clash
+		e.search.avoid(names, func(other input, _ *forecast.Forecast) bool { return len(other.only(names)) == len(names) })
 	case len(in.only(names)) == len(names):
 		e.search.avoidValues(in, names)
 	case h.shrinks < maxShrinks:
@@ -94,4 +95,27 @@ func (e *explorer) avoidAgain(ctx context.Context, in input, f fault, h *history
 	default:
 		e.search.avoidValues(in, h.place.Inputs)
 	}
+}
+
+// report adds a finding. It replaces one that has the same cause, and joins one that seems to: it has the same
+// summary, and either the same input, or some of the same variables in the same attribute.
+func (e *explorer) report(c cause, f Finding) {
+	h, findings := e.causes[c], e.result.Findings
+	if h.finding != nil {
+		f.Also = findings[*h.finding].Also
+		findings[*h.finding] = f
+		return
+	}
+	for i, earlier := range findings {
+		other := e.causes[e.reported[i]]
+		near := h.place.Attribute == other.place.Attribute && !h.place.Attribute.Empty() && earlier.Detail == f.Detail && h.smallest.setsAny(other.smallest.names())
+		if c.kind != failedCheck && earlier.Summary == f.Summary && (near || earlier.VarFile() == f.VarFile()) {
+			if !slices.Contains(earlier.Also, f.place()) {
+				findings[i].Also = append(findings[i].Also, f.place())
+			}
+			return
+		}
+	}
+	h.finding, e.result.Findings, e.reported = new(len(findings)), append(findings, f), append(e.reported, c)
+	e.tell("Found: " + f.heading())
 }

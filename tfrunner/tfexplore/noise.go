@@ -75,7 +75,7 @@ func (e *explorer) correct(in input, f fault) (quoted bool) {
 	var culprits, named []leaf
 	for _, name := range in.names() {
 		e.space.byName[name].rewrite(in[name], name, func(at leaf, guess cty.Value) (cty.Value, bool) {
-			if quotes(text, guess, f.kind) {
+			if quotes(text, guess, f.kind) || strings.Contains(text, `Inappropriate value for attribute "`+at.label+`"`) {
 				if culprits = append(culprits, at); strings.Contains(text, at.label) {
 					named = append(named, at)
 				}
@@ -101,7 +101,7 @@ func quotes(text string, value cty.Value, kind faultKind) bool {
 	const distinctive = 4
 	literal := values.Scalars(value)[0]
 	if value.Type() == cty.String && len(literal) >= distinctive {
-		return regexp.MustCompile(`(^|[^\w-])` + regexp.QuoteMeta(literal) + `($|[^\w-])`).MatchString(text)
+		return regexp.MustCompile(`(?i)(^|[^\w-])` + regexp.QuoteMeta(literal) + `($|[^\w-])`).MatchString(text)
 	}
 	return kind == badValue && regexp.MustCompile(`(?m)got:? ?"?`+regexp.QuoteMeta(literal)+`"?\.?$`).MatchString(text)
 }
@@ -109,6 +109,10 @@ func quotes(text string, value cty.Value, kind faultKind) bool {
 var (
 	allowedStrings = regexp.MustCompile(`(?i)(?:one of|valid values are):? \[?((?:"[^"]*"[, ]*)+)`)
 	allowedNumbers = regexp.MustCompile(`(?i)one of:? \[([\d ]+)]|range \((\d+) - \d+\)|at least \(?(\d+)|between (\d+) and`)
+	requiredType   = regexp.MustCompile(`: a (number|bool) is required|: (list|set|map) of string required`)
+	valueOfType    = map[string]cty.Value{
+		"number": cty.NumberIntVal(1), "bool": cty.True, "list": cty.EmptyTupleVal, "set": cty.EmptyTupleVal, "map": cty.EmptyObjectVal,
+	}
 )
 
 // allowedBy returns some of the values that a provider's complaint says it takes.
@@ -117,6 +121,8 @@ func allowedBy(text string) (allowed []cty.Value) {
 		for _, quoted := range regexp.MustCompile(`"([^"]+)"[, ]*`).FindAllStringSubmatch(strings.ReplaceAll(match[1], `""`, ""), -1) {
 			allowed = append(allowed, cty.StringVal(quoted[1]))
 		}
+	} else if match := requiredType.FindStringSubmatch(text); match != nil {
+		return []cty.Value{valueOfType[match[1]+match[2]]}
 	} else if match := allowedNumbers.FindStringSubmatch(text); match != nil {
 		for _, digits := range strings.Fields(strings.Join(match[1:], " ")) {
 			allowed = append(allowed, cty.MustParseNumberVal(digits))
@@ -137,15 +143,14 @@ func (l leaf) replace(allowed []cty.Value) {
 	turn := 0
 	for _, c := range l.choices[1:] {
 		value, kept := l.rewrite(c.value, l.name, func(at leaf, guess cty.Value) (cty.Value, bool) {
-			fits := slices.DeleteFunc(slices.Clone(allowed), func(a cty.Value) bool { return a.Type() != guess.Type() })
-			if at != l || slices.ContainsFunc(fits, guess.RawEquals) {
+			if at != l || slices.ContainsFunc(allowed, guess.RawEquals) {
 				return guess, true
-			} else if len(fits) == 0 {
+			} else if len(allowed) == 0 {
 				return guess, false
 			}
 			turn++
-			l.proposal.Doubt(fits[turn%len(fits)])
-			return fits[turn%len(fits)], true
+			l.proposal.Doubt(allowed[turn%len(allowed)])
+			return allowed[turn%len(allowed)], true
 		})
 		if kept && l.Convert(value).IsWhollyKnown() {
 			c.value = value

@@ -28,8 +28,6 @@ type Result struct {
 	Plans int `json:"plans"`
 
 	Findings []Finding `json:"failures"`
-
-	causes []cause // of each finding
 }
 
 // A Finding is one cause of failure, with the smallest input that was found for it. Secrets in it are masked.
@@ -39,7 +37,7 @@ type Finding struct {
 	Address string `json:"address,omitempty"`
 	File    string `json:"file"` // relative to the root module; "" if the failure has no place
 	Line    int    `json:"line"`
-	// Also lists other places, as file:line, at which the same input fails in the same way.
+	// Also lists other places, as file:line, that fail in the same way and seem to have the same cause.
 	Also []string `json:"also,omitempty"`
 
 	// Vars holds the variables that differ from the base input. Laid over that, it repeats the failure.
@@ -59,22 +57,6 @@ func (r *Result) String() string {
 		text += fmt.Sprintf("; %d failed only over made-up values", r.Noise)
 	}
 	return text + ")"
-}
-
-// add takes a finding, in place of any with the same cause, and reports whether it is news.
-func (r *Result) add(f Finding, c cause) bool {
-	if i := slices.Index(r.causes, c); i >= 0 {
-		r.Findings[i] = f
-		return false
-	}
-	for i, earlier := range r.Findings {
-		if c.kind != failedCheck && earlier.Summary == f.Summary && earlier.VarFile() == f.VarFile() {
-			r.Findings[i].Also = append(earlier.Also, f.place()) //nolint:gocritic // earlier is a copy
-			return false
-		}
-	}
-	r.Findings, r.causes = append(r.Findings, f), append(r.causes, c)
-	return true
 }
 
 // VarFile returns Vars as a .tfvars file.

@@ -19,7 +19,11 @@ type Place struct {
 	// to, or else the whole block, and those that repeat it.
 	Inputs []string
 
+	// Attribute is the range of the attribute that holds the line, if one does.
+	Attribute hcl.Range
+
 	spots []spot
+	line  int // 0 for the whole attribute
 }
 
 // A spot is an attribute, and the site whose instances evaluate it.
@@ -38,7 +42,7 @@ func (p Place) Site() *Site {
 
 // PlaceAt finds a line of a file, which is named relative to the root module.
 func (c *Config) PlaceAt(file string, line int) Place {
-	var p Place
+	p := Place{line: line}
 	t := c.newTrace()
 	dir, name := filepath.Join(c.Tree.Dir, filepath.Dir(file)), filepath.Base(file)
 	for tree := range c.Tree.All() {
@@ -55,7 +59,7 @@ func (c *Config) PlaceAt(file string, line int) Place {
 		t.site(around)
 		if attr := attributeAt(tree.Module, name, line); attr != nil {
 			t.attribute(m, attr)
-			p.spots = append(p.spots, m.spotOf(attr, around)...)
+			p.Attribute, p.spots = attr.Range, append(p.spots, m.spotOf(attr, around)...)
 		} else if around != m.call {
 			for attr := range around.AllAttrs() {
 				t.attribute(m, attr)
@@ -90,7 +94,7 @@ func (c *Config) Risks() (places []Place) {
 			t := c.newTrace()
 			t.site(around)
 			t.attribute(m, attr)
-			if p := (Place{t.result(), m.spotOf(attr, around)}); len(p.Inputs) > 0 && len(p.spots) > 0 {
+			if p := (Place{Inputs: t.result(), Attribute: attr.Range, spots: m.spotOf(attr, around)}); len(p.Inputs) > 0 && len(p.spots) > 0 {
 				places = append(places, p)
 			}
 		}
@@ -151,8 +155,10 @@ func attributeAt(m *source.Module, file string, line int) (found *hcl.Attribute)
 func (f *Forecast) Fails(p Place) bool {
 	return slices.ContainsFunc(p.spots, func(s spot) bool {
 		return slices.ContainsFunc(f.instancesOf(s.site), func(in instance) bool {
-			_, ok := in.try(s.attr.Expr)
-			return !ok && in.certain == Yes
+			_, diags := in.try(s.attr.Expr)
+			return in.certain == Yes && slices.ContainsFunc(diags, func(d *hcl.Diagnostic) bool {
+				return p.line == 0 || d.Subject != nil && d.Subject.Start.Line == p.line
+			})
 		})
 	})
 }

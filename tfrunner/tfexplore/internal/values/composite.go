@@ -74,7 +74,7 @@ func (u *usage) hasRecords() bool {
 func (m maker) propose(u *usage, base cty.Value) []cty.Value {
 	all := m.variants(u, base)
 	switch k, typ := u.kind(); {
-	case typ == cty.String && !u.parsed:
+	case typ == cty.String && !u.parsed && len(u.arguments) == 0: // a provider would only object
 		all = append(all, m.rate(Guessed, empty)...)
 	case k == isRecord && typ.IsMapType():
 		all = append(all, cty.EmptyObjectVal)

@@ -20,7 +20,7 @@ var samples = []struct {
 	{words(`arn`), "arn:aws:sns:us-east-1:123456789012:example-#"},
 	{words(`policy(_document)?|json`), `{"Version":"2012-10-17","Statement":[{"Sid":"S#","Effect":"Deny","Action":"*","Resource":"*"}]}`},
 	{words(`availability_zone|az`), "us-east-1~"},
-	{words(`account(_id)?`), "12345678901#"},
+	{words(`account(_id)?|owner`), "12345678901#"},
 	{words(`ip|ip_address(e)?`), "192.0.2.#"},
 	{words(`url|uri|endpoint`), "https://example-#.invalid"},
 	{words(`email`), "user#@example.invalid"},
@@ -52,9 +52,12 @@ func sample(form string, names []string, n int) string {
 
 // madeUp returns the nth string for a name. It holds the name, so that a message which quotes it tells whose it is.
 func madeUp(name string, n int) string {
-	const longest = 20
-	name = strings.ToLower(strings.ReplaceAll(name, "_", "-"))
-	name = "my-" + strings.Trim(string([]rune(name)[max(0, len([]rune(name))-longest):]), "-")
+	const longest = 24
+	parts := strings.Split(strings.ToLower(name), "_")
+	for len(parts) > 1 && len(strings.Join(parts, "-")) > longest {
+		parts = parts[1:]
+	}
+	name = "my-" + strings.Join(parts, "-")
 	if n == 0 {
 		return name
 	}
