@@ -33,6 +33,7 @@ func commands() []*cli.Command {
 		interruptible(demoCommand()),
 		interruptible(runCommand()),
 		interruptible(testCommand()),
+		interruptible(exploreCommand()),
 		coverCommand(),
 		varsCommand(),
 		interruptible(planCommand()),
