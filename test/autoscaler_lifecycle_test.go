@@ -149,7 +149,7 @@ func TestAutoscalerChangedOutsideTerraform(t *testing.T) {
 	tf.Apply(expect.Action(autoscalerAddon, tfplan.Create))
 	assert.NotEqual(t, first.ID, autoscalerInstalled(t, cloud).ID)
 
-	// Teardown gets past the look-ups, which now fail.
+	// Teardown gets past the look-ups, which now fail, and past the 404 for deleting the add-on.
 	require.NoError(t, cloud.DeleteCluster("prod-id"))
 }
 

@@ -127,6 +127,19 @@ func TestStandInTimesOut(t *testing.T) {
 	tf.Plan(expect.Action(autoscalerAddon, tfplan.Replace))
 }
 
+func TestStandInCannotDeleteWhatIsGone(t *testing.T) {
+	t.Parallel()
+	cloud := autoscalerCloud(t)
+	tf := tftest.New(t, autoscalerConfig(cloud, nil))
+	tf.Apply()
+	plan, err := tf.Runner().Plan(t.Context(), tfrunner.DestroyAll())
+	require.NoError(t, err)
+	require.NoError(t, cloud.DeleteAddon(autoscalerInstalled(t, cloud).ID))
+
+	_, err = tf.Runner().Apply(t.Context(), plan)
+	assert.ErrorContains(t, err, "Cannot delete the add-on")
+}
+
 func TestStandInImports(t *testing.T) {
 	t.Parallel()
 	cloud := autoscalerCloud(t)

@@ -94,11 +94,12 @@ func (a addon) Delete(ctx context.Context, req resource.DeleteRequest, resp *res
 	if resp.Diagnostics = req.State.Get(ctx, &m); resp.Diagnostics.HasError() {
 		return
 	}
-	err := a.provider.client.Delete(ctx, m.ClusterID.ValueString(), m.ID.ValueString())
-	if err == nil {
-		_, _, limit := m.timeouts()
-		err = a.await(ctx, &m, limit, func(string) bool { return false }) // until the 404
+	// As with the real provider, a 404 is an error here, and success only while polling.
+	if failed(&resp.Diagnostics, "delete", a.provider.client.Delete(ctx, m.ClusterID.ValueString(), m.ID.ValueString())) {
+		return
 	}
+	_, _, limit := m.timeouts()
+	err := a.await(ctx, &m, limit, func(string) bool { return false })
 	if !api.NotFound(err) {
 		failed(&resp.Diagnostics, "delete", err)
 	}
