@@ -62,6 +62,6 @@ func TestCacheIsSharedBetweenProcesses(t *testing.T) {
 
 	inits := slices.DeleteFunc(commands(3), func(command string) bool { return command != "init" })
 	assert.Len(t, inits, 1)
-	// Only a shim is asked for its version again.
-	assert.Equal(t, []string{"version", "plan", "show", "apply", "destroy"}, commands(1))
+	// Only a script is asked for its version again: in the checkout and outside it, in case it is a version manager's shim.
+	assert.Equal(t, []string{"version", "version", "plan", "show", "apply", "destroy"}, commands(1))
 }
