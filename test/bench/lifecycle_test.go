@@ -82,36 +82,36 @@ func (w workload) compare(b *testing.B) (theirs, ours cost) {
 	cloud := &parameterStore{parameters: map[string]parameter{}}
 	server := httptest.NewServer(cloud)
 	defer server.Close()
-	tr := w.prepare(b, server.URL)
+	m := w.prepare(b, server.URL)
 
 	costs := map[bool][]cost{}
 	for i := range 2 * *rounds {
-		tr.Terratest = (i+i/2)%2 == 0 // each goes first in every other round
+		m.Terratest = (i+i/2)%2 == 0 // each goes first in every other round
 		if w.cold {
-			require.NoError(b, os.RemoveAll(tr.Home))
+			require.NoError(b, os.RemoveAll(m.Home))
 		}
-		costs[tr.Terratest] = append(costs[tr.Terratest], tr.run(b))
+		costs[m.Terratest] = append(costs[m.Terratest], m.run(b))
 		require.Zero(b, cloud.count(), "parameters were left behind")
 	}
 	return medians(costs[true]), medians(costs[false])
 }
 
 // prepare gives the module a lock file, and fills both libraries' caches.
-func (w workload) prepare(b *testing.B, endpoint string) trial {
-	tr := trial{Tests: 1, Binary: testenv.Engine(b).Path, Dir: b.TempDir(), PluginCache: b.TempDir(), Home: filepath.Join(b.TempDir(), "home")}
-	tr.Env = map[string]string{"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": "benchmark", "AWS_SECRET_ACCESS_KEY": "not-a-real-key"}
+func (w workload) prepare(b *testing.B, endpoint string) measurement {
+	m := measurement{Tests: 1, Binary: testenv.Engine(b).Path, Dir: b.TempDir(), PluginCache: b.TempDir(), Home: filepath.Join(b.TempDir(), "home")}
+	m.Env = map[string]string{"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": "benchmark", "AWS_SECRET_ACCESS_KEY": "not-a-real-key"}
 	if w.module == "aws-endpoints" {
-		tr.Vars = map[string]any{"endpoint": endpoint}
+		m.Vars = map[string]any{"endpoint": endpoint}
 	}
-	require.NoError(b, os.CopyFS(tr.Dir, os.DirFS(filepath.Join("testdata", w.module))))
-	status := terraform.GetExitCodeForTerraformCommandContext(b, b.Context(), tr.terratestOptions(tr.Dir), "init") // Init would print
+	require.NoError(b, os.CopyFS(m.Dir, os.DirFS(filepath.Join("testdata", w.module))))
+	status := terraform.GetExitCodeForTerraformCommandContext(b, b.Context(), m.terratestOptions(m.Dir), "init") // Init would print
 	require.Zero(b, status, "init")
-	require.NoError(b, os.RemoveAll(filepath.Join(tr.Dir, ".terraform")))
+	require.NoError(b, os.RemoveAll(filepath.Join(m.Dir, ".terraform")))
 	if !w.cold {
-		tr.run(b)
+		m.run(b)
 	}
-	tr.Tests = w.tests
-	return tr
+	m.Tests = w.tests
+	return m
 }
 
 func medians(costs []cost) cost {

@@ -26,13 +26,13 @@ import (
 )
 
 const (
-	trialVar  = "TFRUNNER_TEST_TRIAL"
-	resources = 3 // in each module
+	measurementVar = "TFRUNNER_TEST_MEASUREMENT"
+	resources      = 3 // in each module
 )
 
-// A trial is one timed run of one library. It has a process to itself, so that
+// A measurement is one timed run of one library. It has a process to itself, so that
 // all that is warm is on disk, and its processor time and memory are its own.
-type trial struct {
+type measurement struct {
 	Terratest   bool
 	Tests       int // more than one are parallel, and only plan
 	Binary      string
@@ -44,66 +44,66 @@ type trial struct {
 	Report      string // where the cost is written
 }
 
-// A cost is what a trial took.
+// A cost is what a measurement took.
 type cost struct {
 	Wall, CPU time.Duration
 	Memory    int64 // at the peak, in bytes
 }
 
-// run runs the trial in a child process.
-func (tr trial) run(b *testing.B) (c cost) {
-	tr.Report = filepath.Join(b.TempDir(), "cost.json")
-	settings, err := json.Marshal(tr)
+// run runs the measurement in a child process.
+func (m measurement) run(b *testing.B) (c cost) {
+	m.Report = filepath.Join(b.TempDir(), "cost.json")
+	settings, err := json.Marshal(m)
 	require.NoError(b, err)
-	child := exec.Command(os.Args[0], "-test.run=^TestTrial$", "-test.parallel="+flag.Lookup("test.parallel").Value.String())
-	child.Env = append(os.Environ(), trialVar+"="+string(settings), "TFRUNNER_HOME="+tr.Home)
+	child := exec.Command(os.Args[0], "-test.run=^TestMeasurement$", "-test.parallel="+flag.Lookup("test.parallel").Value.String())
+	child.Env = append(os.Environ(), measurementVar+"="+string(settings), "TFRUNNER_HOME="+m.Home)
 
 	peak := func() int64 { return 0 }
-	if tr.Tests > 1 {
+	if m.Tests > 1 {
 		peak = watchMemory()
 	}
 	out, err := child.CombinedOutput()
 	memory := peak()
 	require.NoError(b, err, "%s", out)
 
-	report, err := os.ReadFile(tr.Report)
+	report, err := os.ReadFile(m.Report)
 	require.NoError(b, err)
 	require.NoError(b, json.Unmarshal(report, &c))
 	c.Memory = memory
 	return c
 }
 
-// TestTrial is the child process of [trial.run].
-func TestTrial(t *testing.T) {
-	if os.Getenv(trialVar) == "" {
+// TestMeasurement is the child process of [measurement.run].
+func TestMeasurement(t *testing.T) {
+	if os.Getenv(measurementVar) == "" {
 		t.Skip("BenchmarkLifecycle runs this")
 	}
-	var tr trial
-	require.NoError(t, json.Unmarshal([]byte(os.Getenv(trialVar)), &tr))
-	test := tr.withTfrunner
-	if tr.Terratest {
-		test = tr.withTerratest
+	var m measurement
+	require.NoError(t, json.Unmarshal([]byte(os.Getenv(measurementVar)), &m))
+	test := m.withTfrunner
+	if m.Terratest {
+		test = m.withTerratest
 	}
 
 	start, used := time.Now(), processorTime(t)
 	t.Run("all", func(t *testing.T) { // which returns when its tests and their cleanups have
-		for i := range tr.Tests {
+		for i := range m.Tests {
 			t.Run(fmt.Sprint(i), func(t *testing.T) {
 				t.Parallel()
 				vars := map[string]any{"name": tftest.UniqueName(t)}
-				maps.Copy(vars, tr.Vars)
+				maps.Copy(vars, m.Vars)
 				test(t, vars)
 			})
 		}
 	})
 	report, err := json.Marshal(cost{Wall: time.Since(start), CPU: processorTime(t) - used})
 	require.NoError(t, err)
-	testenv.Write(t, filepath.Dir(tr.Report), map[string]string{filepath.Base(tr.Report): string(report)})
+	testenv.Write(t, filepath.Dir(m.Report), map[string]string{filepath.Base(m.Report): string(report)})
 }
 
-func (tr trial) withTfrunner(t *testing.T, vars map[string]any) {
-	tf := tftest.New(t, tfrunner.Config{Binary: tr.Binary, Dir: tr.Dir, Env: tr.Env, Vars: []tfvars.Source{tfvars.Values(vars)}})
-	if tr.Tests > 1 {
+func (m measurement) withTfrunner(t *testing.T, vars map[string]any) {
+	tf := tftest.New(t, tfrunner.Config{Binary: m.Binary, Dir: m.Dir, Env: m.Env, Vars: []tfvars.Source{tfvars.Values(vars)}})
+	if m.Tests > 1 {
 		tf.Plan(expect.Count("*", resources))
 		return
 	}
@@ -111,14 +111,14 @@ func (tr trial) withTfrunner(t *testing.T, vars map[string]any) {
 	require.Equal(t, vars["name"], tftest.Output[string](tf, "name"))
 }
 
-func (tr trial) withTerratest(t *testing.T, vars map[string]any) {
-	options := tr.terratestOptions(t.TempDir())
+func (m measurement) withTerratest(t *testing.T, vars map[string]any) {
+	options := m.terratestOptions(t.TempDir())
 	options.Vars, options.PlanFilePath = vars, "saved.tfplan"
-	require.NoError(t, os.CopyFS(options.TerraformDir, os.DirFS(tr.Dir)))
+	require.NoError(t, os.CopyFS(options.TerraformDir, os.DirFS(m.Dir)))
 
 	plan := terraform.InitAndPlanAndShowWithStructContext(t, t.Context(), options)
 	require.Len(t, plan.ResourceChangesMap, resources)
-	if tr.Tests > 1 {
+	if m.Tests > 1 {
 		return
 	}
 	defer terraform.DestroyContext(t, t.Context(), options)
@@ -126,10 +126,10 @@ func (tr trial) withTerratest(t *testing.T, vars map[string]any) {
 	require.Equal(t, vars["name"], terraform.OutputAllContext(t, t.Context(), options)["name"])
 }
 
-func (tr trial) terratestOptions(dir string) *terraform.Options {
-	env := map[string]string{"TF_PLUGIN_CACHE_DIR": tr.PluginCache}
-	maps.Copy(env, tr.Env)
-	return &terraform.Options{TerraformBinary: tr.Binary, TerraformDir: dir, EnvVars: env, Logger: logger.Discard}
+func (m measurement) terratestOptions(dir string) *terraform.Options {
+	env := map[string]string{"TF_PLUGIN_CACHE_DIR": m.PluginCache}
+	maps.Copy(env, m.Env)
+	return &terraform.Options{TerraformBinary: m.Binary, TerraformDir: dir, EnvVars: env, Logger: logger.Discard}
 }
 
 // processorTime returns what this process and its finished descendants have used.
