@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfcover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
@@ -18,7 +19,7 @@ import (
 // Config says what a [Runner] runs, and how. Dir or FS is required, and the rest is optional.
 // Sandbox refuses the fields that are for Open alone, and Open those for Sandbox.
 type Config struct {
-	// Dir is the root module's directory: on disk, or else within FS.
+	// Dir is the root module's directory: on disk, or else within FS. For a sandbox it may be a Terragrunt unit.
 	Dir string
 	// FS holds the module and all that it uses, as an embed.FS does. Only a sandbox takes one.
 	FS fs.FS
@@ -85,6 +86,8 @@ type Config struct {
 	Backend map[string]string
 	// BackendFiles name files of backend settings, as -backend-config does.
 	BackendFiles []string
+
+	unit *terragrunt.Unit // Dir, once it has been read as one
 }
 
 const defaultCloseTimeout = time.Hour

@@ -9,6 +9,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -18,6 +19,8 @@ type Module struct {
 	Dir  string
 	FS   fs.FS
 	Vars []tfvars.Source
+
+	unit *terragrunt.Unit // once Dir has been read as one
 }
 
 // inputs is a module as it was read, with its variables resolved. It never changes.
@@ -32,6 +35,8 @@ type inputs struct {
 	ephemeral []byte // likewise; nil if there are none
 	missing   error  // of required variables, where that is not fatal at once
 	suite     suiteInputs
+
+	unitWarnings []Diagnostic
 }
 
 // Vars returns the module's variables, each with its value and where that came from.
@@ -99,11 +104,15 @@ func (r *Runner) SetModule(ctx context.Context, m Module) error {
 
 // load reads a module and its variables, and hands them to the place.
 func (r *Runner) load(ctx context.Context, m Module) error {
+	m, err := r.reader().withUnit(ctx, m)
+	if err != nil {
+		return err
+	}
 	tree, err := r.reader().read(ctx, m)
 	if err != nil {
 		return err
 	}
-	if m.FS == nil {
+	if m.FS == nil && m.unit == nil {
 		m.Dir = tree.Dir // the working directory may change
 	}
 	in, err := r.resolve(m, tree)
@@ -150,16 +159,20 @@ func (in *inputs) allVariables() []byte {
 }
 
 func (in *inputs) warnings() []Diagnostic {
+	problems := in.vars.Warnings()
 	if in.tree.Suite != nil {
-		return fromProblems(SeverityWarning, in.suite.warnings)
+		problems = in.suite.warnings
 	}
-	return fromProblems(SeverityWarning, in.vars.Warnings())
+	return slices.Concat(in.unitWarnings, fromProblems(SeverityWarning, problems))
 }
 
 // home returns the directory by which the caller knows the root module.
 func (in *inputs) home() string {
-	if in.FS != nil {
+	switch {
+	case in.FS != nil:
 		return path.Clean(in.Dir)
+	case in.unit != nil:
+		return in.unit.Home()
 	}
 	return in.tree.Dir
 }

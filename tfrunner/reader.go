@@ -31,11 +31,11 @@ type moduleReader struct {
 
 // read reads a module that must have some configuration.
 func (r moduleReader) read(ctx context.Context, m Module) (*source.Tree, error) {
-	dir, err := r.onDisk(m)
+	dir, err := r.onDisk(ctx, m)
 	if err != nil {
 		return nil, err
 	}
-	checkout := dir
+	checkout := m.Dir
 	if m.FS != nil {
 		checkout = "." // the program's own, as far as a version manager goes
 	}
@@ -49,8 +49,11 @@ func (r moduleReader) read(ctx context.Context, m Module) (*source.Tree, error) 
 	return tree, err
 }
 
-// onDisk returns the module's directory, having unpacked it if it is in an FS.
-func (r moduleReader) onDisk(m Module) (string, error) {
+// onDisk returns the module's directory, having unpacked it if it is in an FS, or laid it out if it is a Terragrunt unit.
+func (r moduleReader) onDisk(ctx context.Context, m Module) (string, error) {
+	if m.unit != nil {
+		return r.stage(ctx, m.unit)
+	}
 	if m.FS == nil {
 		return m.Dir, checkDir(m.Dir)
 	}
@@ -113,8 +116,12 @@ func (r moduleReader) resolve(m Module, tree *source.Tree) (*inputs, error) {
 	var err error
 	// Config.Env goes last so that origins count the caller's sources from 1. It ranks the same anywhere.
 	sources := append(slices.Clone(m.Vars), tfvars.Env(r.cfg.Env))
+	if m.unit != nil {
+		sources = append(sources, m.unit.Vars(tree.Dir))
+	}
 	in.vars, err = vars.Resolve(tree.Module, tree.Dir, sources...)
 	r.obs.hide(in.vars.Secrets()...)
+	in.unitWarnings = r.unitWarnings(m)
 	if tree.Suite != nil {
 		return in, r.resolveForSuite(in, sources, err)
 	}

@@ -26,6 +26,9 @@ func Sandbox(ctx context.Context, cfg Config) (*Runner, error) {
 	if err := errors.Join(err, refuse(cfg.openOnly(), "a sandbox has private state; use Open")); err != nil {
 		return nil, err
 	}
+	if cfg, err = cfg.withUnit(ctx); err != nil {
+		return nil, err
+	}
 	m := Module{Dir: cfg.Dir, FS: cfg.FS, Vars: cfg.Vars}
 	options, err := sandboxOptions(cfg)
 	if err != nil {
@@ -137,6 +140,9 @@ func (s *sandboxed) explain(in *inputs, failure *Error) {
 }
 
 func (s *sandboxed) apply(ctx context.Context, in *inputs, plan *tfplan.Plan, run func(log string) error) error {
+	if err := in.refuseUnit(plan, s.Mocked()); err != nil {
+		return err
+	}
 	return s.Apply(ctx, in.forSandbox(), s.r.engine(nil), plan, func(log string) (bool, error) {
 		err := run(log)
 		failed, _ := errors.AsType[*Error](err)

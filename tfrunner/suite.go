@@ -130,6 +130,8 @@ func (r *Runner) scheduleTests(ctx context.Context, files []*source.TestFile) ([
 				"that it did not create; mock the provider, or give those runs `command = plan`", f.Name)
 		case e.WritesRoot && deployed != nil && !r.cfg.AllowDeployed:
 			return nil, fmt.Errorf("cannot run %s: %w", f.Name, deployed)
+		case e.WritesRoot && in.unappliable() != nil:
+			return nil, fmt.Errorf("cannot run %s: %w", f.Name, in.unappliable())
 		}
 	}
 	inTurn := func(f *source.TestFile) bool { return !r.cfg.Suite.ParallelReal && !effects[f].Isolated() }
@@ -140,7 +142,7 @@ func (r *Runner) scheduleTests(ctx context.Context, files []*source.TestFile) ([
 func (r *Runner) runTests(ctx context.Context, tf engine.Terraform, commands [][]*source.TestFile) ([]TestFile, error) {
 	in := r.inputs.Load()
 	varFile := r.private("test-" + varFileName)
-	if err := os.WriteFile(varFile, in.suite.file, 0o600); err != nil {
+	if err := r.secretFiles.Write(varFile, in.suite.file); err != nil { // any run's module may take a value as ephemeral
 		return nil, fmt.Errorf("render variables: %w", err)
 	}
 	tf = tf.WithEnv(in.suite.env)
@@ -174,13 +176,19 @@ func (r *Runner) runTests(ctx context.Context, tf engine.Terraform, commands [][
 	}
 	running.Wait()
 
+	report := r.place.report()
+	r.obs.hide(report.Secrets...)
 	mask := func(raw []engine.Diagnostic) []Diagnostic {
 		return r.obs.masked(r.withholdSecrets(ctx, "test", raw, nil))
 	}
 	var results []TestFile
 	var failure error // of one command, since a fault in the configuration is in each one's
 	for i, reader := range readers {
-		files, err := reader.finish(r.failure(ctx, "test", reader.withoutVerdicts(errs[i])), mask)
+		err := r.failure(ctx, "test", reader.withoutVerdicts(errs[i]))
+		if failed, ok := errors.AsType[*Error](err); ok {
+			r.addCrashes(report.Crashes, failed)
+		}
+		files, err := reader.finish(err, mask)
 		results, failure = append(results, files...), cmp.Or(failure, err)
 	}
 	slices.SortFunc(results, func(a, b TestFile) int { return cmp.Compare(a.Name, b.Name) })

@@ -30,7 +30,7 @@ func (r moduleReader) resolveForSuite(in *inputs, sources []tfvars.Source, unres
 		return !byName || p.Summary != "Value for undeclared variable" || usedBySuite(in.tree, p.Variable)
 	})
 	in.missing = errors.New("a sandbox with a Suite runs only its test files")
-	in.suite.file, in.suite.env, err = vars.ForSuite(in.tree.Module, in.tree.Dir, sources...)
+	in.suite.file, in.suite.env, err = vars.ForSuite(in.tree.Dir, sources...)
 	if mistakes, ok := errors.AsType[*tfvars.Error](err); ok {
 		return &Error{Command: "load", Diagnostics: fromProblems(SeverityError, mistakes.Problems), cause: mistakes}
 	}

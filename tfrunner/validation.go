@@ -42,6 +42,9 @@ func ValidateVars(ctx context.Context, cfg Config, inputs ...tfvars.Source) (_ [
 	if cfg, err = cfg.settled(); err != nil {
 		return nil, err
 	}
+	if cfg, err = cfg.withUnit(ctx); err != nil {
+		return nil, err
+	}
 	env, err := sandboxEnv(cfg.Env)
 	if err != nil {
 		return nil, err
@@ -53,14 +56,14 @@ func ValidateVars(ctx context.Context, cfg Config, inputs ...tfvars.Source) (_ [
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 
 	reader := moduleReader{cfg: cfg, scratch: scratch, obs: newObserver(cfg), binary: new(install.Binary)}
-	tree, err := reader.read(ctx, Module{Dir: cfg.Dir, FS: cfg.FS})
+	tree, err := reader.read(ctx, Module{Dir: cfg.Dir, FS: cfg.FS, unit: cfg.unit})
 	if err != nil {
 		return nil, err
 	}
 	table := varcheck.NewTable(tree)
 	verdicts, sets, rows := make([]Verdict, len(inputs)), make([]*tfvars.Set, len(inputs)), make([]varcheck.Input, len(inputs))
 	for i, input := range inputs {
-		in, err := reader.resolve(Module{Vars: append(slices.Clone(cfg.Vars), input)}, tree)
+		in, err := reader.resolve(Module{Vars: append(slices.Clone(cfg.Vars), input), unit: cfg.unit}, tree)
 		if mistakes, ok := errors.AsType[*Error](err); ok {
 			verdicts[i].Errors = mistakes.Diagnostics
 			continue

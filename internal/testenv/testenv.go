@@ -8,6 +8,7 @@
 //	TFRUNNER_BINARY        the engine; by default terraform or tofu on PATH
 //	TFRUNNER_TEST_MIRROR   a filesystem mirror with real providers, unpacked
 //	TFRUNNER_TEST_MOTO     moto's server, a simulated AWS; by default moto_server on PATH
+//	TFRUNNER_TEST_TERRAGRUNT  Terragrunt; by default the one on PATH
 //	TFRUNNER_TEST_REQUIRE  1 fails, rather than skips, a test whose real provider or moto is missing
 //	TFRUNNER_TEST_LONG     1 runs the long tests too
 package testenv
@@ -79,7 +80,7 @@ func isForeign(name string) bool {
 	switch prefix, _, _ := strings.Cut(name, "_"); prefix {
 	case "TFRUNNER":
 		return name != "TFRUNNER_BINARY" && !strings.HasPrefix(name, "TFRUNNER_TEST_")
-	case "TF", "TOFU", "AWS", "FAKE":
+	case "TF", "TOFU", "TG", "AWS", "FAKE":
 		return true
 	}
 	return false

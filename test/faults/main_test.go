@@ -41,6 +41,10 @@ func TestVictim(t *testing.T) {
 		if os.Getenv("VICTIM_SERVE") != "" {
 			cfg.Providers = simulator(t).Providers()
 		}
+		if os.Getenv("VICTIM_SUITE") != "" {
+			runSuite(t, cfg)
+			continue
+		}
 		tf := tftest.New(t, cfg)
 		t.Log("victim: sandbox", tf.Runner().ID())
 		tf.Apply()

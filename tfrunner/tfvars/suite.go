@@ -2,12 +2,10 @@ package tfvars
 
 import (
 	"github.com/zclconf/go-cty/cty"
-
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
 
 // forSuite is described by its wrapper, vars.ForSuite.
-func forSuite(module *source.Module, dir string, sources []Source) (file []byte, env Env, err error) {
+func forSuite(dir string, sources []Source) (file []byte, env Env, err error) {
 	read := func(declared map[string]*declaration) *resolver {
 		r := &resolver{declared: declared, settings: map[string][]setting{}, dir: dir, relative: true}
 		r.readLayers(sources)
@@ -19,20 +17,14 @@ func forSuite(module *source.Module, dir string, sources []Source) (file []byte,
 	}
 	r := read(anything)
 
-	own := map[string]*declaration{}
-	for _, block := range module.OfType("variable") {
-		own[block.Labels[0]] = new(resolver).declare(block)
-	}
 	values, env := map[string]cty.Value{}, Env{}
 	for name, settings := range r.settings {
-		winner, d := settings[len(settings)-1], own[name]
-		switch text := winner.origin.Layer != FromFile && winner.origin.Layer != FromValues; {
+		winner := settings[len(settings)-1]
+		switch {
 		case winner.faults.HasErrors():
 			r.fail(r.problemsIn(winner.faults, winner.origin, name)...)
-		case text, d != nil && d.ephemeral && d.literal && winner.value.Type() == cty.String && !winner.value.IsNull():
+		case winner.origin.Layer != FromFile && winner.origin.Layer != FromValues:
 			env[envPrefix+name] = winner.value.AsString()
-		case d != nil && d.ephemeral && !winner.value.IsNull():
-			env[envPrefix+name] = string(printer{format: HCL}.print(winner.value))
 		default:
 			values[name] = winner.value
 		}

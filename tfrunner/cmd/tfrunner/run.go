@@ -34,6 +34,7 @@ Examples:
   tfrunner run ./... -plan-only -junit results.xml`,
 		Flags: slices.Concat(varFlags(&sources), mockFlags(), []cli.Flag{
 			rulesFlag(),
+			&cli.StringFlag{Name: "workspace", Usage: "make terraform.workspace `NAME`; the state stays private"},
 			&cli.BoolFlag{Name: "plan-only", Usage: "stop after the first plan, and create nothing"},
 			&cli.BoolFlag{Name: "keep", Usage: "destroy nothing; the next run with -keep resumes the state"},
 			&cli.BoolFlag{Name: "same-account", Usage: "with -keep, resume under other credentials, which you know to be of the same account"},
@@ -56,7 +57,7 @@ func includeFlag() cli.Flag {
 func run(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) (err error) {
 	cfg := tfrunner.Config{
 		Vars: sources, Include: cmd.StringSlice("include"), Coverage: coverProfile(cmd),
-		Keep: cmd.Bool("keep"), SameAccount: cmd.Bool("same-account"),
+		Workspace: cmd.String("workspace"), Keep: cmd.Bool("keep"), SameAccount: cmd.Bool("same-account"),
 		AllowImports: cmd.Bool("allow-imports"), AllowDeployed: cmd.Bool("allow-deployed"),
 	}
 	if cfg.Mocks, err = loadMocks(cmd); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,8 +14,12 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/install"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/choose"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -25,6 +30,7 @@ func varsCommand() *cli.Command {
 		Usage:     "Show each variable's final value, its origin and what it shadowed",
 		ArgsUsage: "DIR",
 		Description: `Gives the values that Terraform would, without running it. Validation blocks are not evaluated.
+DIR is a module or a Terragrunt unit.
 
 Examples:
   tfrunner vars infra -var-file prod.tfvars -var replicas=3
@@ -38,12 +44,14 @@ Examples:
 }
 
 func explainVars(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) error {
-	dir := cmd.Args().First()
-	tofu, err := readsTofuFiles(ctx, dir)
-	if err != nil {
+	resolve := resolveModule
+	if terragrunt.IsUnit(cmd.Args().First()) {
+		resolve = resolveUnit
+	}
+	set, err := resolve(ctx, cmd, sources)
+	if set == nil {
 		return err
 	}
-	set, err := tfvars.Resolve(tfvars.Module{Dir: dir, OpenTofu: tofu}, sources...)
 	for _, warning := range set.Warnings() {
 		fmt.Fprintln(cmd.Root().ErrWriter, "warning:", console.Line(warning.String()))
 	}
@@ -63,15 +71,59 @@ func explainVars(ctx context.Context, cmd *cli.Command, sources []tfvars.Source)
 	return encoder.Encode(set)
 }
 
-// readsTofuFiles reports whether dir has .tofu files and the engine is one that reads them. With no Terraform installed, it says yes.
-func readsTofuFiles(ctx context.Context, dir string) (bool, error) {
+func resolveModule(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) (*tfvars.Set, error) {
+	dir := cmd.Args().First()
+	tofu, err := readsTofuFiles(ctx, dir, "")
+	if err != nil {
+		return nil, err
+	}
+	return tfvars.Resolve(tfvars.Module{Dir: dir, OpenTofu: tofu}, sources...)
+}
+
+// resolveUnit resolves the variables of a Terragrunt unit's module, on a copy that has the unit's own and generated files.
+func resolveUnit(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) (*tfvars.Set, error) {
+	unit, err := terragrunt.Read(ctx, cmd.Args().First(), terragrunt.Options{})
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range unit.Warnings {
+		fmt.Fprintln(cmd.Root().ErrWriter, "warning: Terragrunt:", console.Line(warning))
+	}
+	top, err := os.MkdirTemp("", "tfrunner-unit")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(top)
+	dir, err := unit.Stage(ctx, top)
+	if err != nil {
+		return nil, err
+	}
+	tofu, err := readsTofuFiles(ctx, dir, unit.Binary)
+	if err != nil {
+		return nil, err
+	}
+	module, err := source.Load(dir, tofu)
+	if err != nil {
+		return nil, errors.New(strings.ReplaceAll(err.Error(), dir+string(os.PathSeparator), ""))
+	} else if len(module.Files) == 0 {
+		return nil, fmt.Errorf("no Terraform configuration files in the Terragrunt unit %s, or in its source", unit.Dir)
+	}
+	return vars.Resolve(module, dir, append(sources, unit.Vars(dir))...)
+}
+
+// readsTofuFiles reports whether dir has .tofu files and the engine, which may be named, is one that reads them.
+// With no Terraform installed, it says yes.
+func readsTofuFiles(ctx context.Context, dir, named string) (bool, error) {
 	entries, _ := os.ReadDir(dir) // Resolve reports a directory that cannot be read
 	isTofu := func(e os.DirEntry) bool { return strings.HasSuffix(strings.TrimSuffix(e.Name(), ".json"), ".tofu") }
 	if !slices.ContainsFunc(entries, isTofu) {
 		return false, nil
 	}
 	terraform, _ := exec.LookPath("terraform")
-	if cmp.Or(os.Getenv("TFRUNNER_BINARY"), terraform) == "" {
+	if named != "" {
+		binary, err := install.Find(ctx, install.Options{Path: named, Dir: dir})
+		return binary.OpenTofu, err
+	} else if cmp.Or(os.Getenv("TFRUNNER_BINARY"), terraform) == "" {
 		return true, nil
 	}
 	binary, err := choose.ForDir(ctx, dir)

@@ -37,7 +37,8 @@ func EffectsOf(tree *source.Tree, file *source.TestFile, tofu bool, mocked []str
 		u := usage{tofu: tofu}
 		u.visit(target, mocksOf(file, run))
 		reads := slices.ContainsFunc(u.unmocked, func(address string) bool {
-			return !slices.Contains(mocked, address) && guard.IsReal(address, slices.Concat(mocked, u.mocked))
+			others := slices.DeleteFunc(slices.Clone(u.mocked), func(other string) bool { return other == address })
+			return guard.IsReal(address, slices.Concat(mocked, others))
 		})
 		writes := run.Applies() && (reads || u.provisions)
 		e.Reads, e.Writes = e.Reads || reads, e.Writes || writes

@@ -1,0 +1,97 @@
+package tfrunner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/guard"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+)
+
+// withUnit returns c as it is, unless Dir is a Terragrunt unit. Then c gains the unit, with its engine and its environment.
+func (c Config) withUnit(ctx context.Context) (_ Config, err error) {
+	if c.FS != nil || !terragrunt.IsUnit(c.Dir) {
+		return c, nil
+	}
+	if c.unit, err = c.readUnit(ctx, c.Dir); err != nil {
+		return c, err
+	}
+	env := maps.Clone(c.unit.Env)
+	maps.Copy(env, c.Env)
+	c.Env, c.Binary = env, c.unit.Binary
+	return c, nil
+}
+
+func (c Config) readUnit(ctx context.Context, dir string) (*terragrunt.Unit, error) {
+	unit, err := terragrunt.Read(ctx, dir, terragrunt.Options{Env: c.Env, Binary: c.Binary, Suite: c.Suite != nil, Logger: c.Logger})
+	if err != nil && ctx.Err() == nil {
+		err = errors.New(newObserver(c).mask(err.Error()))
+	}
+	return unit, err
+}
+
+// withUnit returns m as it is, unless its directory is a Terragrunt unit. Then m gains the unit.
+func (r moduleReader) withUnit(ctx context.Context, m Module) (_ Module, err error) {
+	if m.unit != nil || m.FS != nil || !terragrunt.IsUnit(m.Dir) {
+		return m, nil
+	}
+	if m.Dir, err = filepath.Abs(m.Dir); err != nil {
+		return m, err
+	}
+	switch m.unit = r.cfg.unit; {
+	case r.inPlace:
+		return m, fmt.Errorf("%s is a Terragrunt unit, whose backend and hooks only Terragrunt knows; deploy it with Terragrunt, or test it in a sandbox", m.Dir)
+	case m.unit != nil && m.unit.Dir == m.Dir:
+		return m, nil
+	}
+	if m.unit, err = r.cfg.readUnit(ctx, m.Dir); err != nil {
+		return m, err
+	}
+	for name, value := range m.unit.Env {
+		if r.cfg.Env[name] != value {
+			return m, fmt.Errorf("the Terragrunt unit %s sets %s to another value than the sandbox began with", m.Dir, name)
+		}
+	}
+	return m, nil
+}
+
+// stage lays a unit out as a plain root module, and returns its directory.
+func (r moduleReader) stage(ctx context.Context, unit *terragrunt.Unit) (string, error) {
+	top, err := os.MkdirTemp(r.scratch, "unit")
+	if err != nil {
+		return "", err
+	}
+	return unit.Stage(ctx, top)
+}
+
+// unitWarnings returns what there is to say about the Terragrunt unit, if the module is one.
+func (r moduleReader) unitWarnings(m Module) (warnings []Diagnostic) {
+	if m.unit != nil {
+		for _, text := range m.unit.Warnings {
+			warnings = append(warnings, Diagnostic{Severity: SeverityWarning, Summary: "Terragrunt: " + r.obs.mask(text)})
+		}
+	}
+	return warnings
+}
+
+// unappliable returns why Terragrunt would not apply the module, if it is a unit.
+func (m Module) unappliable() error {
+	if m.unit == nil {
+		return nil
+	}
+	return m.unit.Unappliable
+}
+
+// refuseUnit fails if plan would give a real provider inputs that Terragrunt would not apply.
+func (m Module) refuseUnit(plan *tfplan.Plan, mocked []string) error {
+	if m.unappliable() != nil && slices.ContainsFunc(plan.Changes(), func(c *tfplan.Change) bool { return c.Remains() && guard.IsReal(c.Provider, mocked) }) {
+		return fmt.Errorf("cannot apply %s: %w", m.Dir, m.unappliable())
+	}
+	return nil
+}
