@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"testing"
@@ -48,8 +49,8 @@ func BenchmarkRules(b *testing.B) {
 		set, err := rules.Parse("rules.hcl", text)
 		require.NoError(b, err)
 		gate := rules.NewGate(set)
-		for range 200 {
-			plan, err := tfplan.Parse(data)
+		for i := range 200 {
+			plan, err := tfplan.Parse(bytes.ReplaceAll(data, []byte("shop-"), fmt.Appendf(nil, "shop-%d-", i))) // no two objects share a name
 			require.NoError(b, err)
 			require.NotEmpty(b, gate.Results(plan))
 		}
