@@ -163,7 +163,8 @@ func TestLifecycleChecks(t *testing.T) {
 	verdict := graphVerdicts(t, plan)
 
 	const wrongOrder = dropped + ": is destroyed before it is created again, want create_before_destroy"
-	verdict(expect.CreateBeforeDestroy("terraform_data.*"), wrongOrder, plain+": create_before_destroy = false, want true")
+	verdict(expect.CreateBeforeDestroy("terraform_data.*"), wrongOrder, plain+": create_before_destroy = false, want true",
+		"module.child[0].terraform_data.frozen: create_before_destroy = false, want true")
 	verdict(expect.PreventDestroy(kept))
 	verdict(expect.PreventDestroy("module.child"), "module.child[0].terraform_data.frozen: prevent_destroy = false, want true")
 	verdict(expect.IgnoreChanges(kept, "input.tags.env"))

@@ -17,6 +17,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/home"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/schemacache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
@@ -57,7 +58,8 @@ type checkout struct {
 	root         string
 	env          map[string]string
 	backendFiles []string
-	host         *providers.Host
+	host         *providers.Host        // of the providers that this process serves
+	attached     schemacache.Attachment // of the installed ones, during a command that only reads
 }
 
 func (c *checkout) dir() string { return c.root }
@@ -176,7 +178,11 @@ func (c *checkout) terraform(*inputs) (engine.Terraform, error) {
 	return tf, err
 }
 
-func (c *checkout) report() providers.Report { return c.host.Report() }
+func (c *checkout) report() providers.Report {
+	report := c.host.Report()
+	report.Add(c.attached.Report())
+	return report
+}
 
 func (*checkout) explain(_ *inputs, failure *Error) { explainHosted(failure) }
 
@@ -192,6 +198,8 @@ func (c *checkout) state(ctx context.Context) (statefile.State, error) {
 	if err != nil {
 		return statefile.State{}, err
 	}
+	tf, detach := c.attach(ctx, tf, schemacache.NoTypes)
+	defer detach()
 	data, err := tf.Capture(ctx, tf.WithVars("state", "pull")...)
 	if err != nil || len(strings.TrimSpace(string(data))) == 0 { // nothing has been applied
 		return statefile.State{}, err

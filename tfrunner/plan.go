@@ -71,6 +71,8 @@ func (r *Runner) plan(ctx context.Context, options []PlanOption) (*tfplan.Plan, 
 	if err != nil {
 		return nil, err
 	}
+	tf, detach := r.checkout.attachForPlan(ctx, tf)
+	defer detach()
 	saved := savedPlan{path: r.private(r.plans.newName()), varFile: tf.VarFile}
 	args := append(r.stateFlags("plan"), "-var-file="+tf.VarFile, "-out="+saved.path)
 	for _, option := range options {

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/schemacache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
@@ -140,6 +142,8 @@ func (r *Runner) adoptPlan(ctx context.Context, data []byte) (*tfplan.Plan, erro
 	if err := os.WriteFile(path, data, 0o600); err != nil {
 		return nil, err
 	}
+	tf, detach := r.checkout.attach(ctx, tf, func() *providers.Usage { return schemacache.TypesIn(data) })
+	defer detach()
 	plan, err := r.readPlan(ctx, tf, path)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package tfplan
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -92,7 +93,7 @@ func (p *Plan) loadSources(tofu bool) (*source.Tree, error) {
 	if p.options.Tree != nil || p.options.Dir == "" {
 		return p.options.Tree, nil
 	}
-	tree, err := source.LoadTree(p.options.Dir, source.Options{Tofu: tofu, DataDir: os.Getenv("TF_DATA_DIR")})
+	tree, err := source.LoadTree(p.options.Dir, source.Options{Tofu: tofu, DataDir: cmp.Or(p.options.DataDir, os.Getenv("TF_DATA_DIR"))})
 	if err == nil && len(tree.Files) == 0 {
 		return nil, fmt.Errorf("%s holds no Terraform files", p.options.Dir)
 	}

@@ -15,9 +15,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/choose"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/interrupt"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
@@ -39,13 +37,17 @@ func readPlan(ctx context.Context, cmd *cli.Command, path string) (plan *tfplan.
 	if err != nil {
 		return nil, "", fmt.Errorf("cannot read the plan: %w", err)
 	}
-	switch beside := filepath.Dir(path); {
-	case bytes.HasPrefix(data, []byte("PK\x03\x04")): // a saved plan is a zip archive
+	isArchive := bytes.HasPrefix(data, []byte("PK\x03\x04")) // as a saved plan is
+	if isArchive {
 		if err := checkArchive(data); err != nil {
 			return nil, "", fmt.Errorf("cannot read the plan: %w", err)
 		}
+	}
+	var dataDir string
+	switch beside := filepath.Dir(path); {
+	case isArchive || bytes.HasPrefix(data, []byte(`{"remote_plan_format"`)): // or the bookmark of a run on HCP Terraform
 		dir = cmp.Or(dir, plannedIn(path))
-		if data, err = showPlan(ctx, dir, data); err != nil {
+		if data, dataDir, err = showPlan(ctx, dir, data); err != nil {
 			return nil, "", fmt.Errorf("cannot read the saved plan in the directory %q (see -dir): %w", dir, err)
 		}
 		if !cmd.IsSet("dir") && !holdsModule(dir) {
@@ -60,7 +62,7 @@ func readPlan(ctx context.Context, cmd *cli.Command, path string) (plan *tfplan.
 			return plan, beside, nil
 		}
 	}
-	plan, err = tfplan.Parse(data, tfplan.Sources(dir))
+	plan, err = tfplan.Parse(data, tfplan.Sources(dir), func(o *bridge.PlanOptions) { o.DataDir = dataDir })
 	return plan, dir, err
 }
 
@@ -115,48 +117,4 @@ func holdsModule(dir string) bool {
 		}
 	}
 	return false
-}
-
-// showPlan has Terraform turn a saved plan into JSON. It works on a private copy, as the plan may have come through a pipe.
-func showPlan(ctx context.Context, dir string, saved []byte) (_ []byte, err error) {
-	ctx, stop := interrupt.Context(ctx) // the copy holds secrets, and must not be left
-	defer stop()
-	binary, err := choose.ForDir(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
-	file, err := os.CreateTemp("", "tfrunner-*.tfplan")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, os.Remove(file.Name())) }()
-	_, err = file.Write(saved)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return nil, err
-	}
-	tf := engine.Terraform{Binary: binary.Path, Version: binary.Version, Tofu: binary.OpenTofu, Dir: dir, Env: engine.ProcessEnv()}
-	var first error
-	for _, dataDir := range dataDirs(dir) {
-		data, err := tf.WithEnv(map[string]string{"CHECKPOINT_DISABLE": "1", "TF_DATA_DIR": dataDir}).Capture(ctx, "show", "-json", "-no-color", file.Name())
-		if err == nil || ctx.Err() != nil {
-			return data, err
-		}
-		first = cmp.Or(first, err)
-	}
-	return nil, first
-}
-
-// dataDirs returns the directories that init may have filled for the module in dir: Terraform's own,
-// and then those within it that "tfrunner plan" makes for each set of backend settings.
-func dataDirs(dir string) []string {
-	own := cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform")
-	if !filepath.IsAbs(own) {
-		own, _ = filepath.Abs(filepath.Join(dir, own))
-	}
-	dirs := []string{own}
-	names, _ := fs.Glob(os.DirFS(own), "tfrunner-*")
-	for _, name := range names {
-		dirs = append(dirs, filepath.Join(own, name))
-	}
-	return dirs
 }

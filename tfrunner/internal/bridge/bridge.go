@@ -18,6 +18,7 @@ var (
 // PlanOptions are what a tfplan.Option sets.
 type PlanOptions struct {
 	Dir      string
+	DataDir  string // where the modules of Dir are installed, if not where TF_DATA_DIR says
 	Tree     *source.Tree
 	Secrets  []string
 	OnSelect func(tfaddr.Pattern) // is told of each pattern that selects from the plan

@@ -35,6 +35,7 @@ type Options struct {
 
 	Warm      bool // keep the installed providers running; without it only the mocked ones are used
 	Fresh     bool // reuse no process for a second command
+	Once      bool // only one command will need a process, so none is started ahead for the next
 	Installed []initcache.Provider
 	Served    []Served
 	Remotes   []Remote
@@ -202,7 +203,7 @@ func (h *Host) open(ctx context.Context, p *proxy, m *Mock, socket string) error
 		return err
 	}
 	p.journal = h.options.Journal
-	p.note, p.pool.reuse = h.note, h.options.reusable(p.address)
+	p.note, p.pool.reuse, p.pool.once = h.note, h.options.reusable(p.address), h.options.Once
 	if h.options.CopyDir != "" && m == nil {
 		p.files = &guard.Files{Top: h.options.CopyDir, Dir: h.options.Dir}
 	}

@@ -19,6 +19,7 @@ import (
 type pool struct {
 	start func(context.Context) (*instance, error)
 	reuse bool // a member may be configured again, for another command
+	once  bool // there is no other command
 
 	ctx    context.Context // ends on close
 	cancel context.CancelFunc
@@ -108,7 +109,7 @@ func (p *pool) bind(ctx context.Context, request wire.Message) (*member, func() 
 	if m == nil {
 		m = p.spareLocked()
 	}
-	if !p.reuse {
+	if !p.reuse && !p.once {
 		defer p.spareLocked() // so that the next command does not wait for a process to start
 	}
 	if m.configured == nil || m.round != p.round && m.users.Load() == 0 || !bytes.Equal(m.request, request) {

@@ -1,0 +1,91 @@
+//go:build unix
+
+package bench
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/terraformrunner/terraform-runner/internal/testenv"
+	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
+)
+
+// BenchmarkSchemaCache compares work on an initialized AWS module with plain Terraform's: reading a saved plan,
+// where the target is 5x, and plan plus show, where it is 3x. The cache is warm, and each provider process is new.
+func BenchmarkSchemaCache(b *testing.B) {
+	testenv.NeedProviders(b, "aws")
+	cloud := httptest.NewServer(&parameterStore{parameters: map[string]parameter{}})
+	defer cloud.Close()
+	nowhere := httptest.NewServer(http.NotFoundHandler())
+	defer nowhere.Close()
+	for name, value := range map[string]string{
+		"AWS_ENDPOINT_URL": cloud.URL, "AWS_ACCESS_KEY_ID": "benchmark", "AWS_SECRET_ACCESS_KEY": "not-a-real-key", "AWS_EC2_METADATA_DISABLED": "true",
+		"HTTP_PROXY": nowhere.URL, "HTTPS_PROXY": nowhere.URL, "TF_VAR_name": "benchmark",
+	} {
+		b.Setenv(name, value)
+	}
+	dir, terraform, command := b.TempDir(), testenv.Engine(b).Path, filepath.Join(b.TempDir(), "tfrunner")
+	require.NoError(b, os.CopyFS(dir, os.DirFS("testdata/aws")))
+	run := func(dir, program string, args ...string) string {
+		cmd := exec.Command(program, args...)
+		cmd.Dir = dir
+		out, err := cmd.CombinedOutput()
+		require.NoError(b, err, "%s", out)
+		return string(out)
+	}
+	run("../..", "go", "build", "-buildvcs=false", "-o", command, "./tfrunner/cmd/tfrunner")
+
+	r, err := tfrunner.Open(b.Context(), tfrunner.Config{Dir: dir})
+	require.NoError(b, err)
+	defer r.Close()
+	plan := func() {
+		plan, err := r.Plan(b.Context())
+		require.NoError(b, err)
+		require.NoError(b, plan.Check(expect.Count("*", resources)))
+	}
+	plan() // which runs init, and fills the cache
+	plainPlan := func() { run(dir, terraform, "plan", "-input=false", "-out=tfplan") }
+	plainShow := func() {
+		require.Contains(b, run(dir, terraform, "show", "-json", "tfplan"), "aws_ssm_parameter.this[2]")
+	}
+	read := func(subcommand string) func() {
+		return func() { require.Contains(b, run(dir, command, subcommand, "tfplan"), "aws_ssm_parameter.this") }
+	}
+	plainPlan()
+	read("inspect")()
+
+	for _, job := range []struct {
+		name         string
+		theirs, ours func()
+	}{
+		{"inspect", plainShow, read("inspect")},
+		{"graph", plainShow, read("graph")},
+		{"plan-and-show", func() { plainPlan(); plainShow() }, plan},
+	} {
+		b.Run(job.name, func(b *testing.B) {
+			var theirs, ours []cost
+			for b.Loop() {
+				for range *rounds {
+					theirs, ours = append(theirs, timed(job.theirs)), append(ours, timed(job.ours))
+				}
+			}
+			b.ReportMetric(float64(medians(ours).Wall), "ns/op")
+			b.ReportMetric(float64(medians(theirs).Wall), "terraform-ns/op")
+			b.ReportMetric(float64(medians(theirs).Wall)/float64(medians(ours).Wall), "ratio")
+		})
+	}
+}
+
+func timed(work func()) cost {
+	start := time.Now()
+	work()
+	return cost{Wall: time.Since(start)}
+}

@@ -1,0 +1,42 @@
+package tfrunner
+
+import (
+	"context"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/schemacache"
+)
+
+// attach readies tf for a command that only reads, on the schema cache. The caller must call detach after it.
+func (c *checkout) attach(ctx context.Context, tf engine.Terraform, usage func() *providers.Usage) (_ engine.Terraform, detach func()) {
+	if c.r.cfg.PlainProviders {
+		return tf, func() {}
+	}
+	tf, attachment := schemacache.Attach(ctx, tf, c.dataDir(), usage)
+	outer := c.attached // a failed plan reads the state, for its secrets
+	c.attached = attachment
+	return tf, func() {
+		c.attached = outer
+		_ = attachment.Close() // at worst an empty directory is left
+	}
+}
+
+// attachForPlan is attach for a plan and its show. In a sandbox, whose providers are attached already, c is nil.
+func (c *checkout) attachForPlan(ctx context.Context, tf engine.Terraform) (_ engine.Terraform, detach func()) {
+	if c == nil || isHosted(c.r.tree.Module) { // whose runs may need no provider here
+		return tf, func() {}
+	}
+	return c.attach(ctx, tf, func() *providers.Usage {
+		usage := providers.UsageOf(c.r.tree, tf.Tofu)
+		// If another run adds a type before the plan has the lock, Terraform fails for want of its schema.
+		state, err := c.state(ctx)
+		if usage == nil || err != nil {
+			return nil
+		}
+		for _, name := range state.Types() {
+			usage.Names[name] = true
+		}
+		return usage
+	})
+}
