@@ -13,18 +13,20 @@ import (
 
 // calledFunctions returns the names of the functions that an attribute calls. Its file's text is needed for JSON.
 func calledFunctions(attr *hcl.Attribute, file []byte) (names []string) {
-	visit := func(node hclsyntax.Node) hcl.Diagnostics {
-		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
-			names = append(names, strings.TrimPrefix(call.Name, "core::"))
-		}
-		return nil
+	collect := func(expr hclsyntax.Expression) {
+		_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
+			if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
+				names = append(names, strings.TrimPrefix(call.Name, "core::"))
+			}
+			return nil
+		})
 	}
 	if native, ok := attr.Expr.(hclsyntax.Expression); ok {
-		_ = hclsyntax.VisitAll(native, visit)
+		collect(native)
 		return names
 	}
 	for t := range templates(attr.Expr.Range().SliceBytes(file)) {
-		_ = hclsyntax.VisitAll(t.expr, visit)
+		collect(t.expr)
 	}
 	return names
 }
