@@ -29,6 +29,7 @@ type browser struct {
 	replies  *bufio.Reader
 	session  string
 	lastID   int
+	lastLoad string // the event
 }
 
 type params = map[string]any
@@ -64,6 +65,8 @@ func startBrowser(t *testing.T) *browser {
 	b.session = target.SessionID
 	b.call("Runtime.enable", nil, nil)
 	b.call("Log.enable", nil, nil)
+	b.call("Page.enable", nil, nil)
+	b.call("Page.setLifecycleEventsEnabled", params{"enabled": true}, nil)
 	b.call("Emulation.setFocusEmulationEnabled", params{"enabled": true}, nil)
 	return b
 }
@@ -92,6 +95,9 @@ func (b *browser) call(method string, arguments params, result any) {
 		require.NoError(b.t, json.Unmarshal([]byte(text[:len(text)-1]), &reply))
 		if reply.Method == "Runtime.exceptionThrown" || reply.Method == "Log.entryAdded" && strings.Contains(text, `"level":"error"`) {
 			b.t.Errorf("the page met an error: %s", text)
+		}
+		if reply.Method == "Page.lifecycleEvent" && strings.Contains(text, `"name":"load"`) {
+			b.lastLoad = text
 		}
 		if reply.ID != b.lastID {
 			continue
@@ -148,8 +154,11 @@ func (b *browser) open(write func(io.Writer, Format) error, fragment string) {
 	b.t.Helper()
 	dir := testenv.Files(b.t, map[string]string{"page.html": written(b.t, write, HTML)})
 	page := (&url.URL{Scheme: "file", Path: filepath.Join(dir, "page.html")}).String()
-	b.call("Page.navigate", params{"url": page + "#" + fragment}, nil)
-	b.await(fmt.Sprintf(`location.href.startsWith(%q) && document.readyState === "complete"`, page))
+	var navigation struct{ LoaderID string }
+	b.call("Page.navigate", params{"url": page + "#" + fragment}, &navigation)
+	for ; !strings.Contains(b.lastLoad, navigation.LoaderID); time.Sleep(10 * time.Millisecond) {
+		b.call("Browser.getVersion", nil, nil) // reads the events, and is safe while the page is changing
+	}
 }
 
 // click presses the mouse on the first visible element that matches a selector.

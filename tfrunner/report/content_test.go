@@ -71,7 +71,8 @@ func TestAFailedPlanClaimsNothing(t *testing.T) {
 		"prior_state": {"values": {"root_module": {"resources": [{"address": "a.old", "values": {}}]}}},
 		"configuration": {"root_module": {"resources": [{"address": "a.old"}, {"address": "a.new"}]}}}`))}
 	all := everything(t, r)
-	all["report.html"], _, _ = strings.Cut(all["report.html"][strings.Index(all["report.html"], "</style>"):], "<script>")
+	_, body, _ := strings.Cut(all["report.html"], "<body>")
+	all["report.html"], _, _ = strings.Cut(body, "<script>") // its style and script name every action
 	for name, text := range all {
 		assert.NotRegexp(t, "no-op|no changes|no instances", text, name)
 	}

@@ -165,11 +165,12 @@ func (p *planView) quiet() bool {
 	return p.Summary() == tfplan.Summary{} && !p.Incomplete && len(failures(p.checks))+len(p.warnings())+len(p.guesses)+len(p.Drift()) == 0
 }
 
-// byUrgency returns the plans that failed, then those that destroy, then the other ones with news, then the rest.
+// byUrgency returns the plans in this order: planning failed, a check failed, something
+// is destroyed, something else needs review, nothing does.
 func (doc *document) byUrgency() []*planView {
-	var groups [4][]*planView
+	var groups [5][]*planView
 	for _, p := range doc.plans {
-		i := slices.Index([]bool{len(failures(p.checks)) > 0, p.Summary().Destroy > 0, !p.quiet(), true}, true)
+		i := slices.Index([]bool{p.failed, len(failures(p.checks)) > 0, p.Summary().Destroy > 0, !p.quiet(), true}, true)
 		groups[i] = append(groups[i], p)
 	}
 	return slices.Concat(groups[:]...)

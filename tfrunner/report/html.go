@@ -91,7 +91,7 @@ func (doc *document) writeHTML(out io.Writer) error {
 	p := page{
 		Title: doc.heading(), Summary: doc.summary(), Level: o.level, Outcome: o.text, Caveats: doc.caveats(), Actions: doc.countActions(),
 		Notices: []foldable[notice]{
-			newFoldable(notices(levelFailed, "fail", failed), 8, "failed check"),
+			newFoldable(notices(levelFailed, "fail", failed), 4, "failed check"),
 			newFoldable(notices(levelWarning, "warning", doc.warnings()), 4, "failed condition"),
 			newFoldable(notices(levelWarning, "guess", doc.guessesByReason()), 2, "guess reason"),
 			newFoldable(notices(levelPassed, "pass", passed), 3, "passed check"),

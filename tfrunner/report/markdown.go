@@ -16,6 +16,7 @@ import (
 
 const (
 	maxLineColumns    = 1000
+	minMessageColumns = 200
 	maxMessageColumns = 2500
 )
 
@@ -56,7 +57,7 @@ func (doc *document) addLists(c *comment) {
 	failed, passed := doc.allChecks()
 	c.list(plainList(headingChecks), c.room()/4, slices.Concat(verdictEntries(levelFailed, failed), verdictEntries(levelPassed, passed)))
 	if !doc.single() {
-		c.list(plainList("Plans to review"), c.room()/4, entriesOf("", slices.DeleteFunc(slices.Clone(plans), (*planView).quiet), planItem))
+		c.list(plainList("Plans to review"), c.room()*3/5, entriesOf("", slices.DeleteFunc(slices.Clone(plans), (*planView).quiet), planItem))
 	}
 	c.list(diffList("Destroyed or replaced"), c.room(), changes((*tfplan.Change).Destroys, changeLine))
 	c.list(plainList(headingConditions), c.room()/8, verdictEntries(levelWarning, doc.warnings()))
@@ -89,10 +90,11 @@ func planItem(p *planView) []string {
 }
 
 func verdictEntries(l level, verdicts []verdict) []entry {
+	columns := max(minMessageColumns, min(maxMessageColumns, commentLimit/8/max(len(verdicts), 1))) // so that more of them fit
 	return entriesOf("", verdicts, func(v verdict) []string {
 		item := "- " + levelIcons[l] + " " + codeSpan(v.label()) + "\n"
 		if lines := console.Excerpt(v.Message); len(lines) > 0 {
-			item += "  ```\n  │ " + cut(strings.Join(lines, "\n  │ "), maxMessageColumns) + "\n  ```\n"
+			item += "  ```\n  │ " + cut(strings.Join(lines, "\n  │ "), columns) + "\n  ```\n"
 		}
 		return []string{item}
 	})

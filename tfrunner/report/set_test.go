@@ -108,4 +108,13 @@ func TestTwoHundredPlansFitAComment(t *testing.T) {
 	left := 200*plan.Summary().Destroy - strings.Count(destroyed, "\n- module.")
 	assert.Contains(t, destroyed, fmt.Sprintf("\n_%d not shown", left))
 	assert.Equal(t, 200, strings.Count(destroyed, " to destroy")-1, "each plan has its line")
+
+	for _, r := range s.Reports {
+		r.Check("again", expect.NoDestroy())
+	}
+	s.Reports[150] = &Report{PlanErr: errors.New("no credentials")}
+	comment = written(t, s.Write, Markdown)
+	assert.LessOrEqual(t, len(comment), commentLimit)
+	assert.Equal(t, 199, strings.Count(comment, " to destroy; "), "each plan has its line, even if all fail")
+	assert.Contains(t, comment, "no credentials")
 }

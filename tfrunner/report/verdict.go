@@ -74,7 +74,7 @@ func (doc *document) warnings() []verdict {
 // allChecks returns the checks of every plan. One that passed in several plans is listed once.
 func (doc *document) allChecks() (failed, passed []verdict) {
 	places := map[string]int{}
-	for _, p := range doc.plans {
+	for _, p := range doc.byUrgency() {
 		for _, v := range p.checks {
 			place, seen := places[v.Name]
 			switch {
