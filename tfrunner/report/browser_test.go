@@ -256,11 +256,16 @@ func theGraphWorksByKeyboard(t *testing.T, b *browser) {
 
 func focusStaysBelowTheToolbar(t *testing.T, b *browser) {
 	b.open(bigReport(t, 4).Write, "")
-	eval[any](b, `visible("#rows summary")[40].focus(); document.activeElement.scrollIntoView()`)
+	eval[any](b, `visible("#rows summary")[40].focus(); scrollBy(0, document.activeElement.getBoundingClientRect().top - box("nav").height)`)
 	for range 5 {
 		b.press("Shift+Tab")
 		assert.True(t, eval[bool](b, "uncovered(document.activeElement)"))
 	}
+
+	place := eval[float64](b, "scrollY")
+	b.click("#filter")
+	b.press("Shift+Tab")
+	assert.Equal(t, place, eval[float64](b, "scrollY"), "focus in the toolbar moves nothing")
 }
 
 func aPhoneShowsEverything(t *testing.T, b *browser) {
