@@ -22,6 +22,8 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
 
+func isLong() bool { return os.Getenv("TFRUNNER_TEST_LONG") == "1" }
+
 // A fixture is a module with one planted fault, or its mended twin. In testdata/planted, a line whose comment says
 // "faulty" or "mended" belongs to that version alone, and "fails" marks where the finding must be.
 type fixture struct {
@@ -95,7 +97,7 @@ func TestPlantedFaults(t *testing.T) {
 		name := strings.TrimSuffix(filepath.Base(path), ".txtar")
 		options := func(t *testing.T) tfexplore.Options {
 			t.Parallel()
-			if os.Getenv("TFRUNNER_TEST_LONG") != "1" && slices.Contains([]string{"two-switches", "optional-attribute"}, name) {
+			if !isLong() && slices.Contains([]string{"two-switches", "optional-attribute"}, name) {
 				return tfexplore.Options{Cases: 5}
 			}
 			testenv.Long(t)

@@ -158,10 +158,13 @@ func (v *variable) parse(listed []any) (all []cty.Value, err error) {
 	return all, nil
 }
 
+// probes are values that nobody would write. They serve only to make validations reject.
+var probes = []cty.Value{cty.NumberIntVal(-1), cty.NumberIntVal(1e9), cty.StringVal("?")}
+
 // choose makes the variable's choices from the proposed values that differ, and that its own conditions accept.
 func (s *space) choose(v *variable, conditions []*forecast.Site, random *rand.Rand) {
 	seen, rejecting := map[string]bool{v.key(s.base[v.name]): true}, map[*forecast.Site]bool{}
-	for _, value := range v.proposal.Values {
+	for i, value := range slices.Concat(v.proposal.Values, probes) {
 		key := v.key(value)
 		if seen[key] || !v.Convert(value).IsWhollyKnown() {
 			continue
@@ -175,7 +178,7 @@ func (s *space) choose(v *variable, conditions []*forecast.Site, random *rand.Ra
 				}
 			}
 		}
-		if accepted {
+		if accepted && i < len(v.proposal.Values) {
 			v.choices = append(v.choices, &choice{value: value, guessed: v.proposal.Trust(value) != values.Known})
 		}
 	}
@@ -198,7 +201,9 @@ func (v *variable) key(value cty.Value) string {
 func (s *space) key(in input) string {
 	var key strings.Builder
 	for _, name := range in.names() {
-		fmt.Fprintf(&key, "%s=%s\n", name, s.byName[name].key(in[name]))
+		if v := s.byName[name]; !forecast.Same(v.Convert(in[name]), s.base[name]) {
+			fmt.Fprintf(&key, "%s=%s\n", name, v.key(in[name]))
+		}
 	}
 	return key.String()
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/report"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfcover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -35,8 +36,8 @@ func demoCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "demo",
 		Usage: "Run the bundled autoscaler module on a simulated cloud",
-		Description: `Shows the variables, plan, graph and checks, then applies and destroys. Terraform is real,
-and the cloud is simulated within this process, so no account is needed.
+		Description: `Shows the variables, plan, graph and checks, then applies, shows the coverage and destroys.
+Terraform is real, and the cloud is simulated within this process, so no account is needed.
 
 Examples:
   tfrunner demo
@@ -80,11 +81,12 @@ func demoReport(plan *tfplan.Plan) *report.Report {
 // A demo tells one sandbox's story, in chapters.
 type demo struct {
 	trial
-	cloud *ccesim.Cloud
+	cloud    *ccesim.Cloud
+	coverage *tfcover.Profile
 }
 
 func runDemo(ctx context.Context, root *cli.Command, sources []tfvars.Source) error {
-	d := &demo{trial{job: &job{out: root.Writer, progress: newProgress(root.ErrWriter)}}, demoCloud()}
+	d := &demo{trial{job: &job{out: root.Writer, progress: newProgress(root.ErrWriter)}}, demoCloud(), &tfcover.Profile{}}
 	defer d.cloud.Close()
 	if _, _, watched := console.Size(root.ErrWriter); watched { // slow enough for the eye
 		d.cloud.Delay(ccesim.Install, 1500*time.Millisecond)
@@ -111,7 +113,7 @@ func (d *demo) start(ctx context.Context, sources []tfvars.Source) error {
 	if err != nil {
 		return err
 	}
-	cfg.Vars, cfg.OnEvent = append(cfg.Vars, sources...), d.progress.event
+	cfg.Vars, cfg.OnEvent, cfg.Coverage = append(cfg.Vars, sources...), d.progress.event, d.coverage
 	if d.runner, err = tfrunner.Sandbox(ctx, cfg); err != nil {
 		return err
 	}
@@ -151,7 +153,12 @@ func (d *demo) deploy(ctx context.Context) error {
 	if err := d.apply(ctx, plan); err != nil {
 		return err
 	}
-	return d.verify(ctx)
+	if err := d.verify(ctx); err != nil {
+		return err
+	}
+
+	d.chapter("Coverage", "what this one run exercised of the module, and what a test has yet to")
+	return d.coverage.Report().WriteText(d.out)
 }
 
 // verify asks the cloud, and then Terraform, whether the apply did its job.

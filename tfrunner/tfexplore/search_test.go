@@ -1,0 +1,148 @@
+package tfexplore
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/terraformrunner/terraform-runner/internal/testenv"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/forecast"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
+// These tests need no Terraform: they take every input to plan.
+
+func searchOf(t *testing.T, text string, seed uint64) *search {
+	dir := testenv.Files(t, map[string]string{"main.tf": text})
+	tree, err := source.LoadTree(dir, source.Options{})
+	require.NoError(t, err)
+	set, err := tfvars.Resolve(tfvars.Module{Dir: dir})
+	require.NoError(t, err)
+	random := rand.New(rand.NewPCG(seed, 0))
+	s, err := newSpace(forecast.New(tree), set, Options{}, random)
+	require.NoError(t, err)
+	return newSearch(s, random)
+}
+
+func (s *search) take(n int) (all []input) {
+	for batch := []input{{}}; len(batch) > 0; batch = s.next(min(maxBatch, n-len(all))) {
+		for _, in := range batch {
+			s.record(in, true)
+		}
+		all = append(all, batch...)
+	}
+	return all
+}
+
+func switches(n int) string {
+	var text strings.Builder
+	for i := range n {
+		fmt.Fprintf(&text, "variable \"s%d\" { default = false }\nresource \"a\" \"r%[1]d\" { count = var.s%[1]d ? 1 : 0 }\n", i)
+	}
+	return text.String()
+}
+
+func TestEveryPairOfFiveHundredSwitchesIsTried(t *testing.T) {
+	t.Parallel()
+	const n = 500
+	var seen [n][n][4]bool
+	for _, in := range searchOf(t, switches(n), 0).take(DefaultCases) {
+		var on [n]int
+		for i := range on {
+			on[i] = len(in.only([]string{fmt.Sprint("s", i)}))
+		}
+		for i := range on {
+			for j := range i {
+				seen[i][j][2*on[i]+on[j]] = true
+			}
+		}
+	}
+	for i := range n {
+		for j := range i {
+			if slices.Contains(seen[i][j][:], false) {
+				t.Fatalf("s%d and s%d were tried only as %v", i, j, seen[i][j])
+			}
+		}
+	}
+}
+
+func TestTheSearchRepeats(t *testing.T) {
+	t.Parallel()
+	text := switches(10) + `variable "o" {
+  type    = map(object({ a = optional(bool), b = optional(list(number)), c = optional(string) }))
+  default = {}
+}`
+	keys := func(seed uint64) (all []string) {
+		s := searchOf(t, text, seed)
+		for _, in := range s.take(20) {
+			all = append(all, s.key(in))
+		}
+		return all
+	}
+	assert.Equal(t, keys(1), keys(1))
+	assert.NotEqual(t, keys(1), keys(2))
+}
+
+func TestASmallModuleIsExhaustedButForWhatItRejects(t *testing.T) {
+	t.Parallel()
+	assert.Len(t, searchOf(t, switches(3)+`output "o" {
+  value = 1
+  precondition { condition = !(var.s0 && var.s1) }
+}`, 0).take(DefaultCases), 6)
+}
+
+func TestChoices(t *testing.T) {
+	t.Parallel()
+	const text, list = "type = string\ndefault = \"a\"\n", "type = list(string)\ndefault = []\n"
+	for name, c := range map[string]struct{ variable, use, want string }{
+		"a bool is not null":    {"default = true", "", `[false]`},
+		"null if it says so":    {"default = true\nnullable = true", "", `[<nil> false]`},
+		"null if it is tested":  {"default = true", "var.v == null", `[<nil> false]`},
+		"never if it says not":  {"default = true\nnullable = false", "var.v == null", `[false]`},
+		"comparisons":           {text, `var.v == "b" || "c" != var.v`, `[b c ]`},
+		"map keys, and no more": {text, `{ a = 1, b = 2 }[lower(var.v)]`, `[b]`},
+		"a parsed string":       {text, `split(":", var.v)[0]`, `[]`},
+		"a validation":          {text + `validation { condition = contains(["a", "z"], var.v) }`, "", `[z]`},
+		"a pattern":             {text + `validation { condition = can(regex("^(a|gp[23])$", var.v)) }`, "", `[gp2 gp3]`},
+		"limits":                {"default = 4\nvalidation { condition = var.v > 2 && var.v <= 9 }", "", `[3 9 5]`},
+		"lengths":               {list + "validation { condition = length(var.v) % 2 == 0 }", "length(var.v) > 3", `[[my-v my-v-2] [my-v my-v-2 my-v-3 my-v-4]]`},
+		"a form":                {list + "validation { condition = length(var.v) < 2 }", "[for c in var.v : cidrhost(c, 1)]", `[[10.1.0.0/16]]`},
+		"optional attributes":   {"type = object({ on = optional(bool) })\ndefault = {}", "", `[map[on:true] map[on:false]]`},
+	} {
+		s := searchOf(t, fmt.Sprintf("variable \"v\" {\n%s\n}\nlocals { use = [%s] }", c.variable, c.use), 0)
+		got := []any{}
+		for _, choice := range s.byName["v"].choices[1:] {
+			got = append(got, plain(choice.value, func(text string) string { return text }))
+		}
+		assert.Equal(t, c.want, fmt.Sprint(got), name)
+	}
+}
+
+func TestAProvidersComplaintCorrectsTheGuesses(t *testing.T) {
+	t.Parallel()
+	for complaint, want := range map[string]string{
+		`expected class to be one of ["HOT" "COLD"], got my-class`: "HOT",
+		`expected days to be in the range (30 - 90), got 1`:        "30",
+		`"my-class" is an invalid ARN`:                             "",
+	} {
+		s := searchOf(t, "variable \"v\" {\ntype = list(object({ class = optional(string), days = optional(number) }))\ndefault = []\n}", 0)
+		e, v := &explorer{space: s.space}, s.byName["v"]
+		both := slices.IndexFunc(v.choices, func(c *choice) bool {
+			return strings.Contains(c.value.GoString(), `"my-class"), "days":cty.NumberIntVal(1)`)
+		})
+		require.True(t, e.correct(input{"v": v.choices[both].value}, fault{cause: cause{kind: badValue}, summary: complaint}), complaint)
+		var all string
+		for _, c := range v.choices {
+			all += c.value.GoString()
+			assert.False(t, c.banned, "an optional attribute can be left out")
+		}
+		assert.Contains(t, all, want)
+		assert.Equal(t, want == "30", strings.Contains(all, "my-class"), complaint)
+	}
+}
