@@ -182,3 +182,18 @@ func TestFiveHundredVariables(t *testing.T) {
 	assert.ElementsMatch(t, []string{`{"legacy":true,"public":true}`, `{"alarm":true,"logging":false}`}, inputs)
 	assert.Less(t, result.Plans, 130)
 }
+
+func TestEveryBucketIsEncrypted(t *testing.T) {
+	t.Parallel()
+	testenv.NeedProviders(t, "aws")
+	tftest.Explore(t, tfrunner.Config{
+		Dir:   "../../test/bench/testdata/aws-switches",
+		Mocks: []tfrunner.Mock{{Provider: "aws"}},
+	}, tfexplore.Options{
+		Cases: 10,
+		Pin:   []string{"tags"},
+		Checks: []tfplan.Check{
+			expect.Resources("aws_s3_bucket.*").Optional().NeededBy("aws_s3_bucket_server_side_encryption_configuration.*"),
+		},
+	})
+}

@@ -105,6 +105,7 @@ func TestChoices(t *testing.T) {
 		"null if it says so":    {"default = true\nnullable = true", "", `[<nil> false]`},
 		"null if it is tested":  {"default = true", "var.v == null", `[<nil> false]`},
 		"never if it says not":  {"default = true\nnullable = false", "var.v == null", `[false]`},
+		"null if others say no": {"default = true\n}\nvariable \"w\" {\ndefault = 1\nnullable = false", "", `[<nil> false]`},
 		"comparisons":           {text, `var.v == "b" || "c" != var.v`, `[b c ]`},
 		"map keys, and no more": {text, `{ a = 1, b = 2 }[lower(var.v)]`, `[b]`},
 		"a parsed string":       {text, `split(":", var.v)[0]`, `[]`},

@@ -41,13 +41,13 @@ Examples:
 			&cli.StringSliceFlag{Name: "pin", Usage: "do not vary the variable `NAME`; may be repeated"},
 			&cli.StringSliceFlag{Name: "values", Usage: "try only these values for a variable, as `NAME=[A,B]`; may be repeated"},
 			&cli.BoolFlag{Name: "json", Usage: "print JSON"},
-		}, varFlags(&sources), mockFlags(), []cli.Flag{rulesFlag()}, coverFlags()),
+		}, varFlags(&sources), mockFlags(), []cli.Flag{rulesFlag(), includeFlag()}, coverFlags()),
 		Action: func(ctx context.Context, cmd *cli.Command) error { return explore(ctx, cmd, sources) },
 	}
 }
 
 func explore(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) (err error) {
-	cfg := tfrunner.Config{Dir: cmd.Args().First(), Name: "explore", Vars: sources, Coverage: coverProfile(cmd)}
+	cfg := tfrunner.Config{Dir: cmd.Args().First(), Name: "explore", Vars: sources, Include: cmd.StringSlice("include"), Coverage: coverProfile(cmd)}
 	if cfg.Mocks, err = loadMocks(cmd); err != nil {
 		return err
 	}
@@ -142,7 +142,7 @@ func writeFindings(out io.Writer, result *tfexplore.Result, repeat string) error
 // repeatCommand returns the command that plans the base input. It leaves out the value of a -var that holds a secret.
 func repeatCommand(cmd *cli.Command, sources []tfvars.Source) string {
 	words := []string{"tfrunner", "run", shellWord(cmd.Args().First()), "-plan-only"}
-	for _, flag := range append(mockFlags(), rulesFlag()) {
+	for _, flag := range append(mockFlags(), rulesFlag(), includeFlag()) {
 		for _, value := range cmd.StringSlice(flag.Names()[0]) {
 			words = append(words, "-"+flag.Names()[0], shellWord(value))
 		}

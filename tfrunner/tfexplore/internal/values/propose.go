@@ -97,16 +97,16 @@ func Propose(config *forecast.Config, base map[string]cty.Value, random *rand.Ra
 	return proposals
 }
 
-// isStrictAboutNull reports whether a module sets nullable = false on most of the variables that have a default
-// other than null. Then it means the rest to take null. In other modules nobody expects null to work.
+// isStrictAboutNull reports whether a module sets nullable = false on most of the variables that could do with it,
+// one aside. Then it means the rest to take null. In other modules nobody expects null to work.
 func isStrictAboutNull(variables []*forecast.Site) bool {
-	strict, all := 0, 0
+	strict, lax := 0, 0
 	for _, site := range variables {
-		if v := site.Variable; v.Default.IsKnown() && !v.Default.IsNull() {
-			if all++; !v.Nullable {
-				strict++
-			}
+		if v := site.Variable; !v.Nullable {
+			strict++
+		} else if v.Default.IsKnown() && !v.Default.IsNull() {
+			lax++
 		}
 	}
-	return 3*strict >= 2*all
+	return strict > 0 && strict >= 2*(lax-1)
 }
