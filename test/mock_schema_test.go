@@ -17,7 +17,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
-// mockShapes is a resource with each shape that a schema can have. It panics if it is ever put to work.
+// mockShapes is a resource with each shape that a schema can have. It panics if it is ever applied.
 type mockShapes struct{ resource.Resource }
 
 func (mockShapes) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -62,7 +62,9 @@ func mockShapesSandbox(t *testing.T, body string, values map[string]any) *tftest
 func TestMockFillsEveryShape(t *testing.T) {
 	t.Parallel()
 	const s = "echo_shapes.s"
-	invented := expect.Matches(`^mock`)
+	invented := func(path string) tfplan.Check {
+		return cannotTell(t, expect.Attr(s, path, expect.Not("")), "the mock made up")
+	}
 	tf := mockShapesSandbox(t, `
 		variable "names" { default = ["a", "b"] }
 		resource "echo_shapes" "s" {
@@ -86,20 +88,21 @@ func TestMockFillsEveryShape(t *testing.T) {
 	})
 	tf.Apply(expect.Unknown(s, "step[1].id"), expect.Unknown(s, "by_name.a.size"), expect.Unknown(s, "defaults"))
 	tf.State(
-		expect.Attr(s, "ready", false),
+		invented("ready"),
 		expect.Attr(s, "anything.deep", []int{1, 2}),
-		expect.Attr(s, "zones[2]", invented),
-		expect.Attr(s, "labels", map[string]string{}),
-		expect.Attr(s, "status[0].name", "up"), expect.Attr(s, "status[0].id", invented), expect.Attr(s, "status[1].size", 7),
-		expect.Attr(s, "defaults.id", invented), expect.Attr(s, "defaults.name", nil),
+		invented("zones[2]"),
+		cannotTell(t, expect.NoAttr(s, "labels.any"), "echo_shapes.labels"),
+		expect.Attr(s, "status[0].name", "up"), invented("status[0].id"), expect.Attr(s, "status[1].size", 7),
+		invented("defaults.id"), invented("defaults.name"),
 		expect.Attr(s, "one.size", 5),
-		expect.Attr(s, "step[0].id", "first"), expect.Attr(s, "step[1].id", invented),
+		expect.Attr(s, "step[0].id", "first"), invented("step[1].id"),
 		expect.Attr(s, "rule[0].size", 9), expect.Attr(s, "rule[1].size", 9),
 	)
 	tf.Plan(expect.NoChanges())
 
 	tf.SetVars(tfvars.Values{"names": []string{"a", "c", "d"}})
-	tf.Apply(expect.Action(s, tfplan.Update), expect.Attr(s, "step[0].id", "first"), expect.Unknown(s, "step[2].id"))
+	tf.Apply(expect.Action(s, tfplan.Update), expect.Unknown(s, "step[2].id"))
+	tf.State(expect.Attr(s, "step[0].id", "first"), invented("step[2].id"))
 	tf.Plan(expect.NoChanges())
 }
 

@@ -45,12 +45,12 @@ func TestMockLifecycle(t *testing.T) {
 	tf := mockSandbox(t, tfrunner.Mock{}, module)
 	tf.Apply(
 		expect.Unknown("fake_object.twin[0]", "id"),
-		expect.Attr("fake_item.user", "value", expect.Matches(`^mock[0-9a-f]{8}$`)),
 		expect.DependsOn("fake_item.user", "fake_object.twin"),
 	)
 	ids := tftest.Output[[]string](tf, "ids")
 	assert.Len(t, ids, 2, "objects with the same arguments have ids of their own")
-	tf.State(expect.Attr("fake_item.user", "region", "west"))
+	state := tf.State(expect.Attr("fake_item.user", "region", "west"))
+	assert.Regexp(t, `^mock[0-9a-f]{8}$`, textAt(t, state, "fake_item.user", "value"))
 	tf.Plan(expect.NoChanges())
 
 	tf.SetVars(tfvars.Values{"value": "second"})
@@ -146,13 +146,14 @@ func TestMockFunctionsEphemeralsAndMoves(t *testing.T) {
 
 func TestMockImports(t *testing.T) {
 	t.Parallel()
-	tf := tftest.New(t, tfrunner.Config{Mocks: []tfrunner.Mock{{Provider: testenv.Fake6}}, AllowImports: true, Dir: testenv.Files(t, warmModule(`
+	tf := tftest.New(t, tfrunner.Config{Mocks: []tfrunner.Mock{{Provider: testenv.Fake6}}, Dir: testenv.Files(t, warmModule(`
 		resource "fake_object" "a" { name = "a" }
 		import {
 		  to = fake_object.a
 		  id = "given"
 		}`))})
-	tf.Apply(expect.Attr("fake_object.a", "id", "given"))
+	tf.Apply(expect.Attr("fake_object.a", "id", "given"), cannotTell(t, expect.NoReplace(), "cannot read the object that is imported"))
+	tf.Plan(expect.NoChanges())
 }
 
 func TestMockMistakes(t *testing.T) {
@@ -162,9 +163,11 @@ func TestMockMistakes(t *testing.T) {
 		return []tfrunner.Mock{{Provider: "fake", Resources: map[string]tfrunner.Stub{typ: {Values: values}}}}
 	}
 	for want, mocks := range map[string][]tfrunner.Mock{
-		"the module does not use it; it uses " + testenv.Fake6: {{Provider: "aws"}},
-		"is mocked twice": {{Provider: "fake"}, {Provider: testenv.Fake6}},
-		`no such resource; did you mean "fake_object"?`:          stub("fake_objekt", nil),
+		"the module does not use it; it uses " + testenv.Fake6:   {{Provider: "aws"}},
+		"a mock names no provider":                               {{}},
+		"fake_item has no effect: the module does not use it":    stub("fake_item", nil),
+		"fake_object.rule has no effect: in every such object":   stub("fake_object", map[string]any{"rule": []map[string]int{{"port": 1}}}),
+		`does not use it; did you mean "fake_object"?`:           stub("fake_objekt", nil),
 		`regoin: no such attribute; did you mean "region"?`:      stub("fake_object", map[string]any{"regoin": "x"}),
 		"value: the provider does not compute this attribute":    stub("fake_object", map[string]any{"value": "x"}),
 		"stub for fake_object: id: string required":              stub("fake_object", map[string]any{"id": []int{1}}),
@@ -210,6 +213,8 @@ const mockAWSModule = `
 	resource "aws_vpc" "this" {
 	  cidr_block       = "10.0.0.0/16"
 	  instance_tenancy = var.tenancy
+
+	  assign_generated_ipv6_cidr_block = true
 	}
 	resource "aws_subnet" "this" {
 	  count             = length(data.aws_availability_zones.all.names)

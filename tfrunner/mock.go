@@ -3,24 +3,42 @@ package tfrunner
 import (
 	"maps"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mockset"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/mock"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
-// A Mock stands in for a provider in a sandbox. It has the provider's schema, validation and
-// functions, but the provider is never configured, so it needs no credentials and calls no API.
-// Computed values are unknown in a plan. On apply they come from a [Stub], or else are made up.
-type Mock struct {
-	Provider string // the module's name for it, such as "aws", or its source
+// AllProviders, as a [Mock]'s Provider, mocks every provider that reaches outside the sandbox.
+const AllProviders = mockset.All
 
-	// Stubs by type, such as "aws_vpc". A type that the provider lacks is an error.
+// A Mock stands in for a provider in a sandbox. The real provider validates and plans, with no credentials and
+// no network. Nothing is applied: computed values come from a [Stub], or else are made up. A check
+// that a made-up value or a guessed action would decide fails with [tfplan.ErrMocked].
+//
+// Several mocks may name one provider. Their stubs are joined, and the last value wins.
+// A mock or a stub that the module does not use is an error, unless it went through [Share].
+type Mock struct {
+	// Provider is the module's name for it, such as "aws", or its source, or [AllProviders].
+	// If it is empty, the providers of the stubs' types are mocked.
+	Provider string
+
+	// Stubs by type, such as "aws_vpc".
 	Resources, DataSources, Ephemerals map[string]Stub
+
+	// RemoteStates gives the outputs of terraform_remote_state data sources by address,
+	// such as "data.terraform_remote_state.network". The key "*" stands for all others.
+	RemoteStates map[string]map[string]any
+
+	shared *mockset.Usage
 }
 
 // A Stub supplies computed values for every object of one type. Values are plain Go values,
 // as for encoding/json, by attribute name. What the configuration sets is left as it is.
 type Stub struct {
 	Values map[string]any
+
+	// KnownInPlan gives a resource its Values in the plan, where count and for_each can use them, rather than on apply.
+	KnownInPlan bool
 
 	// Func, if set, is called for each operation, from several goroutines at once.
 	// Its values win over Values, and its error fails the operation.
@@ -34,6 +52,11 @@ type MockCall struct {
 	// Args holds the object's attributes as encoding/json would decode them, with json.Number for
 	// numbers. Those that are null or still to be computed are nil.
 	Args map[string]any
+
+	// Provider holds the arguments of the object's provider block in the same way.
+	Provider map[string]any
+	// Alias is that block's alias, or "" for the default configuration.
+	Alias string
 }
 
 // A MockOp is the kind of a [MockCall].
@@ -47,28 +70,42 @@ const (
 	MockRead   = MockOp(mock.Read) // of a data source or an ephemeral resource
 )
 
-func mocked(list []Mock) []providers.Mock {
-	var all []providers.Mock
+// mockSpecs returns the mocks in a form that shares no map with the caller.
+func mockSpecs(list []Mock) (specs []mockset.Spec) {
 	for _, m := range list {
-		all = append(all, providers.Mock{Provider: m.Provider, Stubs: mock.Stubs{
-			Resources:   stubs(m.Resources),
-			DataSources: stubs(m.DataSources),
-			Ephemerals:  stubs(m.Ephemerals),
-		}})
-	}
-	return all
-}
-
-func stubs(byType map[string]Stub) map[string]mock.Stub {
-	all := map[string]mock.Stub{}
-	for name, s := range byType {
-		stub := mock.Stub{Values: maps.Clone(s.Values)}
-		if s.Func != nil {
-			stub.Func = func(op mock.Op, args map[string]any) (map[string]any, error) {
-				return s.Func(MockCall{Op: MockOp(op), Args: args})
+		spec := mockset.Spec{Provider: m.Provider, Stubs: mock.Stubs{}, RemoteStates: maps.Clone(m.RemoteStates), Shared: m.shared}
+		for kind, stubs := range m.byKind() {
+			for name, s := range stubs {
+				spec.Stubs[mock.Type{Kind: kind, Name: name}] = s.internal()
 			}
 		}
-		all[name] = stub
+		specs = append(specs, spec)
 	}
-	return all
+	return specs
+}
+
+func (m Mock) byKind() map[mock.Kind]map[string]Stub {
+	return map[mock.Kind]map[string]Stub{mock.Resource: m.Resources, mock.DataSource: m.DataSources, mock.Ephemeral: m.Ephemerals}
+}
+
+func (s Stub) internal() mock.Stub {
+	stub := mock.Stub{Values: maps.Clone(s.Values), KnownInPlan: s.KnownInPlan}
+	if s.Func != nil {
+		stub.Func = func(c mock.Call) (map[string]any, error) {
+			return s.Func(MockCall{Op: MockOp(c.Op), Args: c.Args, Provider: c.Provider, Alias: c.Alias})
+		}
+	}
+	return stub
+}
+
+// marked returns a new plan or state with the marks of what the mocks guessed and made up.
+func (r *Runner) marked(plan *tfplan.Plan) (*tfplan.Plan, error) {
+	if r.sandbox == nil {
+		return plan, nil
+	}
+	if err := r.sandbox.Mocks().CheckEffect(); err != nil {
+		return nil, err
+	}
+	r.sandbox.Mocks().Mark(plan, r.tree)
+	return plan, nil
 }

@@ -103,10 +103,11 @@ func (r *Runner) readPlan(ctx context.Context, tf engine.Terraform, path string)
 		return nil, err
 	}
 	plan, err := tfplan.Parse(data, bridge.Loaded(r.tree), r.recordChecks, tfplan.Secrets(r.obs.known()...))
-	if err == nil {
-		r.obs.plan = plan
+	if err != nil {
+		return nil, err
 	}
-	return plan, err
+	r.obs.plan = plan
+	return r.marked(plan)
 }
 
 // A savedPlan is the files that a plan is applied from.

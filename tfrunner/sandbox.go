@@ -51,7 +51,7 @@ func Sandbox(ctx context.Context, cfg Config) (*Runner, error) {
 func sandboxOptions(cfg Config) (o sandbox.Options, err error) {
 	o = sandbox.Options{
 		Name: cfg.Name, TestDir: cfg.Suite.directory(), Keep: cfg.Keep, Include: cfg.Include, Plain: cfg.PlainProviders,
-		Served: served(cfg.Providers), Mocks: mocked(cfg.Mocks), Parallelism: cfg.Parallelism, CloseTimeout: cfg.CloseTimeout,
+		Served: served(cfg.Providers), Mocks: mockSpecs(cfg.Mocks), Parallelism: cfg.Parallelism, CloseTimeout: cfg.CloseTimeout,
 		AllowImports: cfg.AllowImports, AllowDeployed: cfg.AllowDeployed, SameAccount: cfg.SameAccount,
 	}
 	for _, other := range cfg.Needs {
@@ -133,6 +133,9 @@ func (s *sandboxed) report() providers.Report { return s.Report() }
 
 func (s *sandboxed) explain(in *inputs, failure *Error) {
 	for i, d := range failure.Diagnostics {
+		if d.Severity == SeverityError {
+			failure.Diagnostics[i].Detail += s.r.obs.mask(s.Mocks().Explain(s.r.tree, d.File, d.Line, d.Summary+" "+d.Detail))
+		}
 		if missing := s.uncopied(in, d.Summary+" "+d.Detail); missing != "" {
 			failure.Diagnostics[i].Detail += "\n" + missing + notCopied
 		}

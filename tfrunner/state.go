@@ -46,6 +46,10 @@ func (r *Runner) State(ctx context.Context) (*tfplan.Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		return tfplan.ParseState(data, bridge.Loaded(r.tree), r.recordChecks, tfplan.Secrets(r.obs.known()...))
+		state, err := tfplan.ParseState(data, bridge.Loaded(r.tree), r.recordChecks, tfplan.Secrets(r.obs.known()...))
+		if err != nil {
+			return nil, err
+		}
+		return r.marked(state)
 	})
 }

@@ -32,7 +32,11 @@ func StartMoto(t interface {
 	if err != nil {
 		lacking(t)("set TFRUNNER_TEST_MOTO to moto_server: %v", err)
 	}
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		// S3 Control comes here, since it changes the endpoint's host. When it is denied, the provider asks S3 for a bucket's tags.
+		const denied = "<Code>AccessDenied</Code><Message>is not authorized to perform: s3:ListTagsForResource</Message>"
+		http.Error(w, "<ErrorResponse><Error>"+denied+"</Error></ErrorResponse>", http.StatusForbidden)
+	}))
 	t.Cleanup(proxy.Close)
 
 	server := exec.Command(program, "--host", "127.0.0.1", "--port", "0")

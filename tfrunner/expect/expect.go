@@ -68,13 +68,13 @@ func remaining(p *tfplan.Plan, pattern string) ([]*tfplan.Change, error) {
 
 // Exists checks that an instance that matches pattern is there after apply.
 func Exists(pattern string) tfplan.Check {
-	return Each(pattern, func(*tfplan.Change) error { return nil })
+	return counting(pattern, Each(pattern, func(*tfplan.Change) error { return nil }))
 }
 
 // Absent checks that no instance that matches pattern is there after apply. It
 // fails on an incomplete plan, which may have left the instance out.
 func Absent(pattern string) tfplan.Check {
-	return guarded(func(p *tfplan.Plan) error {
+	return counting(pattern, func(p *tfplan.Plan) error {
 		instances, err := remaining(p, pattern)
 		switch {
 		case err == nil:
@@ -95,7 +95,7 @@ func Count(pattern string, n int) tfplan.Check {
 	if n == 0 {
 		return Absent(pattern)
 	}
-	return guarded(func(p *tfplan.Plan) error {
+	return counting(pattern, func(p *tfplan.Plan) error {
 		instances, err := remaining(p, pattern)
 		if err == nil && len(instances) != n {
 			return fmt.Errorf("%s: count = %d, want %d", pattern, len(instances), n)

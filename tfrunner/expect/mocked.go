@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/madeup"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
@@ -29,4 +30,15 @@ func onlyIdentifiers(v tfplan.Value) bool {
 		return err == nil && madeup.Identifies(text)
 	}
 	return !slices.ContainsFunc(parts, func(part tfplan.Value) bool { return !onlyIdentifiers(part) })
+}
+
+// counting is guarded for a check of which instances there are, which a made-up count must not decide.
+func counting(pattern string, check tfplan.Check) tfplan.Check {
+	return guarded(func(p *tfplan.Plan) error {
+		parsed, _ := tfaddr.ParsePattern(pattern) // the check reports a malformed one
+		if err := p.CountErr(parsed); err != nil {
+			return err
+		}
+		return check(p)
+	})
 }

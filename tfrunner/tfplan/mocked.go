@@ -3,10 +3,12 @@ package tfplan
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/madeup"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
 // ErrMocked is the failure of a check that a mock's guess or a made-up value would decide.
@@ -19,6 +21,19 @@ func (c Change) GuessErr() error {
 		return nil
 	}
 	return fmt.Errorf("%w: %s is a guess, because %s", ErrMocked, c.Action, c.Guess)
+}
+
+// CountErr returns an error that wraps [ErrMocked] if a made-up value decides the count or
+// for_each of a block that the pattern matches. A check of how many instances there are should return it.
+func (p *Plan) CountErr(pattern tfaddr.Pattern) error {
+	if record := p.parsed().doc.madeUp; record != nil {
+		for _, count := range record.Counts {
+			if i := slices.IndexFunc(count.Blocks, pattern.Block().Match); i >= 0 {
+				return fmt.Errorf("%s: %w which instances there are: %s", count.Blocks[i], ErrMocked, count.Advice())
+			}
+		}
+	}
+	return nil
 }
 
 // IsMadeUp reports whether a mock made up v, or a part of it if v is a string. A list or an
@@ -42,17 +57,17 @@ func (v Value) AllowMadeUp() Value {
 
 // madeUpParts tells which values of a document a mock made up.
 type madeUpParts struct {
-	marks  map[span]madeup.Mark
-	inText func(string) madeup.Origin // finds a made-up value that was copied into a string
+	madeup.Record
+	marks map[span]madeup.Mark
 }
 
 func init() { bridge.MarkMadeUp = markMadeUp }
 
-// markMadeUp returns the function that marks values of p, for use before p is shared.
-func markMadeUp(p *Plan, inText func(string) madeup.Origin) func(Value, madeup.Mark) {
-	p.doc.madeUp = &madeUpParts{marks: map[span]madeup.Mark{}, inText: inText}
-	return func(v Value, mark madeup.Mark) {
-		if v.doc == p.doc {
+// markMadeUp returns p's record to fill in, and the function that marks its values, for use before p is shared.
+func markMadeUp(p *Plan) (*madeup.Record, func(Value, madeup.Mark)) {
+	p.doc.madeUp = &madeUpParts{marks: map[span]madeup.Mark{}}
+	return &p.doc.madeUp.Record, func(v Value, mark madeup.Mark) {
+		if _, marked := p.doc.madeUp.marks[v.data]; v.doc == p.doc && !marked {
 			p.doc.mark(v.data, mark)
 		}
 	}
@@ -71,9 +86,9 @@ func (d *document) mark(s span, mark madeup.Mark) {
 func (d *document) markOn(s span) (madeup.Mark, bool) {
 	mark, found := d.madeUp.marks[s]
 	if !found && d.first(s) == '"' {
-		mark.Origin = d.madeUp.inText(d.string(s))
+		mark.Origin = d.madeUp.InText(d.string(s))
 	}
-	return mark, mark != madeup.Mark{}
+	return mark, mark.Origin != madeup.Origin{}
 }
 
 func (d *document) markWithin(s span) (madeup.Mark, bool) {
@@ -103,7 +118,7 @@ func (m *madeUpParts) forCopy() *madeUpParts {
 	if m == nil {
 		return nil
 	}
-	return &madeUpParts{marks: map[span]madeup.Mark{}, inText: m.inText}
+	return &madeUpParts{m.Record, map[span]madeup.Mark{}}
 }
 
 // madeFrom passes on to v, which was just composed from the sources, the marks that they have.
@@ -117,9 +132,9 @@ func (v Value) madeFrom(sources ...Value) Value {
 			mark, found = source.doc.markWithin(source.data)
 			found = found && source.Kind() != String // its tokens are found in v too
 		}
-		if others := v.doc.madeUp.inText; mark.Part != "" {
-			v.doc.madeUp.inText = func(text string) madeup.Origin {
-				if strings.Contains(text, mark.Part) {
+		if others := v.doc.madeUp.InText; mark.Parts != nil {
+			v.doc.madeUp.InText = func(text string) madeup.Origin {
+				if slices.ContainsFunc(mark.Parts, func(part string) bool { return strings.Contains(text, part) }) {
 					return mark.Origin
 				}
 				return others(text)

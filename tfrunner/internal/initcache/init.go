@@ -27,9 +27,12 @@ type Request struct {
 	Tree      *source.Tree     // read from that copy, with its local modules
 	StatePath string           // the copy's state, whose objects may need providers too; "" if there is none
 	Served    []string         // addresses of providers that are served in-process, and never installed
-	Unlinked  []string         // addresses of providers to put in the store but not in Dir
 	Pin       string           // a directory; while it exists, the providers stay in the store
 	Plain     bool             // run a whole init, whatever the cache holds
+
+	// Unlinked, if set, returns the addresses of the providers to put in the store but not in Dir.
+	// It is asked once the modules are installed, and its error ends the init.
+	Unlinked func(tree *source.Tree, providers []string) ([]string, error)
 }
 
 // A Result describes an initialized directory.
@@ -145,6 +148,13 @@ func (j *job) loadTree() (*source.Tree, error) {
 
 // finish pins the selected providers, links them into the directory and writes its lock file.
 func (j *job) finish(tree *source.Tree, selected map[string]selection) (*Result, error) {
+	var unlinked []string
+	if j.Unlinked != nil {
+		var err error
+		if unlinked, err = j.Unlinked(tree, slices.Concat(slices.Sorted(maps.Keys(selected)), j.cli.supplied)); err != nil {
+			return nil, err
+		}
+	}
 	dir := j.Terraform.Dir
 	if err := os.RemoveAll(filepath.Join(dir, dataDir, "providers")); err != nil {
 		return nil, err
@@ -153,7 +163,7 @@ func (j *job) finish(tree *source.Tree, selected map[string]selection) (*Result,
 	for _, address := range slices.Sorted(maps.Keys(selected)) {
 		s := selected[address]
 		err := j.cache.pin(s.Provider, j.Pin)
-		if err == nil && !slices.Contains(j.Unlinked, address) {
+		if err == nil && !slices.Contains(unlinked, address) {
 			err = link(filepath.Dir(s.Binary), installDir(dir, address, s.Version))
 		}
 		if err != nil {
@@ -162,7 +172,7 @@ func (j *job) finish(tree *source.Tree, selected map[string]selection) (*Result,
 		lock[address] = s.lock
 		result.Providers = append(result.Providers, s.Provider)
 	}
-	for _, address := range slices.Concat(j.Served, j.Unlinked) {
+	for _, address := range slices.Concat(j.Served, unlinked) {
 		if slices.Contains(j.cli.supplied, address) {
 			return nil, fmt.Errorf("provider %s cannot be mocked or served while dev_overrides or %s names it: "+
 				"a real provider could then reach the made-up state", address, reattachVar)

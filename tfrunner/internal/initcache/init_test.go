@@ -15,6 +15,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
 
 var fakeModule = files{"main.tf": testenv.RequireFake + `resource "fake_object" "a" { name = "a" }`}
@@ -110,7 +111,7 @@ func TestStandInsKeepTheRealProviderOut(t *testing.T) {
 				assert.Empty(t, m.init(req).Providers)
 				assert.Empty(t, m.runs())
 			} else {
-				req.Unlinked = []string{anvil}
+				req.Unlinked = unlinking(anvil)
 				assert.Equal(t, "one", m.read(m.init(req).Providers[0].Binary))
 			}
 			m.init(req) // again, over its own lock file
@@ -139,7 +140,7 @@ func TestADevelopmentOverrideIsLeftToTerraform(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, out, "1 to add")
 
-	req.Unlinked = []string{testenv.Fake6}
+	req.Unlinked = unlinking(testenv.Fake6)
 	_, err = m.try(req)
 	require.ErrorContains(t, err, "cannot be mocked or served while dev_overrides")
 }
@@ -212,4 +213,8 @@ func TestRequiredAgreesWithInit(t *testing.T) {
 	plain.Plain = true
 	m.init(plain)
 	assert.Equal(t, m.read(plain.Terraform.Dir, lockName), ours)
+}
+
+func unlinking(address string) func(*source.Tree, []string) ([]string, error) {
+	return func(*source.Tree, []string) ([]string, error) { return []string{address}, nil }
 }

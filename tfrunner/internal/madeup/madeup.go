@@ -4,6 +4,8 @@ package madeup
 import (
 	"fmt"
 	"regexp"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
 // These begin a made-up token, and eight hex digits end it. They differ so that each fits some real form.
@@ -55,5 +57,17 @@ func (o Origin) Stub(value string) string {
 // A Mark is set on a value in a plan.
 type Mark struct {
 	Origin
-	Part string // if not empty, the value is a string of which only this much is made up
+	Parts []string // if there are any, the value is a string of which only these are made up
+}
+
+// A Record holds what a plan knows of made-up values, besides the marks on them.
+type Record struct {
+	InText func(string) Origin // finds a made-up value that was copied into a string
+	Counts []Count
+}
+
+// A Count lists blocks whose instances a made-up value decides.
+type Count struct {
+	Origin
+	Blocks []tfaddr.Address
 }

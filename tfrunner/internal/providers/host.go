@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,7 +17,6 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/guard"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/journal"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/mock"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
@@ -59,12 +57,6 @@ type Journaling struct {
 	tearingDown atomic.Bool
 }
 
-// A Mock stands in for an installed or served provider.
-type Mock struct {
-	Provider string // see [Resolve]
-	Stubs    mock.Stubs
-}
-
 // A Host supplies providers to the commands of one runner.
 type Host struct {
 	options Options
@@ -87,21 +79,18 @@ func Start(ctx context.Context, o Options) (*Host, error) {
 }
 
 func (h *Host) start(ctx context.Context) error {
-	mocks, err := h.resolveMocks()
-	if err != nil {
-		return err
+	mocks := map[string]*Mock{}
+	for _, m := range h.options.Mocks {
+		mocks[m.Provider] = &m
 	}
-	if err := h.addServed(); err != nil {
+	if err := h.addServed(mocks); err != nil {
 		return err
 	}
 	for _, r := range h.options.Remotes {
 		h.proxies = append(h.proxies, newProxy(r.Address, "", nil, func(context.Context) (*instance, error) { return r.start() }))
 	}
-	h.addInstalled(mocks)
-	for address := range mocks {
-		if !h.Has(address) {
-			return fmt.Errorf("cannot mock %s: the module does not use it%s", address, h.alternatives())
-		}
+	if err := h.addInstalled(mocks); err != nil {
+		return err
 	}
 
 	h.usage, _ = cmp.Or(h.options.Usage, UsageOf(h.options.Tree, h.options.Tofu)).withState(h.options.StatePath)
@@ -121,33 +110,6 @@ func (h *Host) start(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-func (h *Host) resolveMocks() (map[string]*Mock, error) {
-	mocks := map[string]*Mock{}
-	for _, m := range h.options.Mocks {
-		address, err := Resolve(m.Provider, h.options.Tree, h.options.Tofu)
-		if err != nil {
-			return nil, err
-		}
-		if mocks[address] != nil {
-			return nil, fmt.Errorf("provider %s is mocked twice", address)
-		}
-		mocks[address] = &m
-	}
-	return mocks, nil
-}
-
-// alternatives ends a message with the providers that could be mocked.
-func (h *Host) alternatives() string {
-	var addresses []string
-	for _, p := range h.options.Installed {
-		addresses = append(addresses, p.Address)
-	}
-	if addresses == nil {
-		return ""
-	}
-	return "; it uses " + strings.Join(addresses, ", ")
-}
-
 // Has reports whether the host supplies the provider at an address.
 func (h *Host) Has(address string) bool { return h.proxy(address) != nil }
 
@@ -161,7 +123,7 @@ func (h *Host) proxy(address string) *proxy {
 // SocketDir returns the private directory that holds the host's sockets.
 func (h *Host) SocketDir() string { return h.options.SocketDir }
 
-func (h *Host) addServed() error {
+func (h *Host) addServed(mocks map[string]*Mock) error {
 	for _, s := range h.options.Served {
 		address, err := Address(s.Source, h.options.Tofu)
 		switch {
@@ -171,6 +133,9 @@ func (h *Host) addServed() error {
 			return fmt.Errorf("provider %s: set either V6 or V5", address)
 		case h.Has(address):
 			return fmt.Errorf("provider %s is served twice", address)
+		case mocks[address] != nil:
+			h.proxies = append(h.proxies, mockServed(address, s))
+			continue
 		}
 		h.proxies = append(h.proxies, newProxy(address, "", nil, func(context.Context) (*instance, error) {
 			return s.start(address, h.crashed(address))
@@ -179,11 +144,19 @@ func (h *Host) addServed() error {
 	return nil
 }
 
-func (h *Host) addInstalled(mocks map[string]*Mock) {
+func (h *Host) addInstalled(mocks map[string]*Mock) error {
 	o := h.options
 	for _, installed := range o.Installed {
 		address := installed.Address
 		if h.Has(address) || !o.Warm && mocks[address] == nil {
+			continue
+		}
+		if mocks[address] != nil {
+			p, err := h.mockInstalled(installed)
+			if err != nil {
+				return err
+			}
+			h.proxies = append(h.proxies, p)
 			continue
 		}
 		run := program{binary: installed.Binary, dir: o.Dir, env: environ(o.Env, address), socketDir: o.SocketDir}
@@ -191,6 +164,7 @@ func (h *Host) addInstalled(mocks map[string]*Mock) {
 			return run.start(ctx, h.crashed(address))
 		}))
 	}
+	return nil
 }
 
 // open readies a proxy for Terraform, as a mock if m is not nil.
@@ -208,7 +182,7 @@ func (h *Host) open(ctx context.Context, p *proxy, m *Mock, socket string) error
 		p.files = &guard.Files{Top: h.options.CopyDir, Dir: h.options.Dir}
 	}
 	if m != nil {
-		if p.mock, err = mock.New(p.types, m.Stubs); err != nil {
+		if err := p.openMock(*m, whole, h.options.Env); err != nil {
 			return err
 		}
 	}

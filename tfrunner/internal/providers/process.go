@@ -36,6 +36,7 @@ type program struct {
 	dir       string
 	env       []string
 	socketDir string
+	adjust    func(*exec.Cmd) // may be nil
 }
 
 // start runs the program until the instance is stopped. If it ends before that, its output goes to crashed.
@@ -55,6 +56,9 @@ func (p program) run(ctx context.Context, withTLS bool, crashed func(output stri
 	defer context.AfterFunc(ctx, cancel)()
 	proc := &process{cmd: tether.Command(life, p.binary), cancel: cancel, withTLS: withTLS, ended: make(chan struct{})}
 	proc.cmd.Dir, proc.cmd.Grace, proc.cmd.WaitDelay = p.dir, stopGrace, stopGrace
+	if p.adjust != nil {
+		p.adjust(proc.cmd.Cmd)
+	}
 	var wanted atomic.Bool
 	proc.exited = func() {
 		if wanted.Load() {

@@ -26,6 +26,7 @@ type proxy struct {
 	pool      *pool
 	validator validator
 	mock      *mock.Provider // nil for a real provider
+	offline   *offline       // the real provider behind a mock
 	journal   *Journaling    // nil if its objects are not journaled
 	changes   atomic.Int64   // in flight
 	files     *guard.Files   // nil outside a sandbox
@@ -44,9 +45,9 @@ type proxy struct {
 
 // A connection is Terraform's line to one provider block, for one walk of its graph.
 type connection struct {
-	bound    atomic.Pointer[member] // nil until it is configured
-	config   atomic.Pointer[string] // the journal's digest of its configuration
-	settings atomic.Value           // the mock.Settings of a mock, which is never bound
+	bound  atomic.Pointer[member]             // nil until it is configured
+	config atomic.Pointer[string]             // the journal's digest of its configuration
+	mocked atomic.Pointer[mock.Configuration] // of a mock, which is never bound
 }
 
 // digest returns the journal's name for the connection's configuration, or "" if it has none.
@@ -88,7 +89,7 @@ func (p *proxy) present(whole description, u *Usage) {
 	}
 	d := whole.trim(u, p.address)
 	if p.mock != nil {
-		d = newDescription(d.protocol(), mock.Present(d.schema()), nil)
+		d = newDescription(d.protocol(), mock.Present(d.schema()), d.identities())
 	}
 	p.described.Store(&d)
 }
@@ -109,6 +110,9 @@ func (p *proxy) close() {
 	if p.server != nil {
 		p.server.Stop()
 		p.listener.Close() // now, even if serving has not begun, so that the socket's name is free
+	}
+	if p.offline != nil {
+		p.offline.close()
 	}
 	p.pool.close()
 }

@@ -20,7 +20,7 @@ import (
 // Run applies plan and sends Terraform's output to log. It reports whether neither Terraform nor a provider was cut off.
 func (s *Sandbox) Apply(ctx context.Context, m Module, tf engine.Terraform, plan *tfplan.Plan, run func(log string) (undisturbed bool, err error)) error {
 	next := s.entry.Record
-	imported, err := importedAfter(plan, next.Imported, s.options.AllowImports)
+	imported, err := importedAfter(plan, next.Imported, s.standIns.mocked, s.options.AllowImports)
 	if err := errors.Join(err, s.refuseToLose(m, plan), s.refuseHarm(m, plan)); err != nil {
 		return err
 	}

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 )
 
 // freshFor is how long after an apply a teardown first tries to do without a refresh.
@@ -141,7 +139,7 @@ func (s *Sandbox) tearDown(ctx context.Context, found account, err error) *Leak 
 
 func (s *Sandbox) destroyObjects(ctx context.Context, onMessage func(engine.Message)) (left account, err error) {
 	order := teardownOrder{Log: filepath.Join(s.entry.Dir, "teardown.log"), Fresh: time.Since(s.appliedAt) < freshFor}
-	order.Stubbed = slices.ContainsFunc(s.options.Mocks, func(m providers.Mock) bool { return len(m.Stubs.Resources) > 0 })
+	order.Stubbed = s.mocks.WatchesDeletes()
 	if order.Absent, err = s.revive(ctx); err != nil {
 		return left, err
 	}

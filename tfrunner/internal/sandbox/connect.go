@@ -94,7 +94,7 @@ func (s *Sandbox) revive(ctx context.Context) (absent []string, err error) {
 			return nil, fmt.Errorf("its providers have gone from the cache, and cannot be installed again: %w", err)
 		}
 	}
-	offered, err := resolveStandIns(s.options, l.tree, record.Tofu)
+	offered, err := s.resolveStandIns(l.tree, record.Tofu, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -78,14 +78,14 @@ func isAmong(c *tfplan.Change, addresses []string) bool {
 func addressBefore(c *tfplan.Change) string { return cmp.Or(c.PreviousAddress, c.Address).String() }
 
 // importedAfter returns the addresses that imported objects will have once plan is applied,
-// given those that they have now. It refuses a plan that would harm one.
-func importedAfter(plan *tfplan.Plan, now []string, allow bool) (after []string, err error) {
+// given those that they have now. It refuses a plan that would harm one. What a mock imports is not real.
+func importedAfter(plan *tfplan.Plan, now, mocked []string, allow bool) (after []string, err error) {
 	if len(now) == 0 && !slices.ContainsFunc(plan.Changes(), func(c *tfplan.Change) bool { return c.Importing }) {
 		return nil, nil
 	}
 	for _, c := range plan.Resources() {
 		switch {
-		case !c.Importing && !isAmong(c, now):
+		case !isAmong(c, now) && (!c.Importing || slices.Contains(mocked, c.Provider)):
 		case c.Importing && !allow:
 			err = errors.Join(err, fmt.Errorf("the plan imports %s, which this sandbox did not create; "+
 				"set Config.AllowImports to apply it, and teardown will leave that object alive", c.Name()))

@@ -19,6 +19,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/home"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mockset"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
@@ -40,7 +41,7 @@ type Options struct {
 	Include []string
 	Plain   bool
 	Served  []providers.Served
-	Mocks   []providers.Mock
+	Mocks   []mockset.Spec
 
 	AllowImports, AllowDeployed, SameAccount bool
 
@@ -90,6 +91,7 @@ type Sandbox struct {
 	tree      *source.Tree // with the installed modules; nil before Init
 	installed []initcache.Provider
 	standIns  standIns
+	mocks     *mockset.Set
 	bypassing []string // the real providers that Terraform starts itself, and the journal does not see
 	spent     bool     // a teardown has changed it
 
@@ -129,7 +131,7 @@ func New(ctx context.Context, o Options) (*Sandbox, error) {
 func newSandbox(o Options, entry *ledger.Entry) *Sandbox {
 	o.Env = maps.Clone(o.Env)
 	o.Env[tether.MarkVariable] = entry.ID
-	return &Sandbox{options: o, entry: entry}
+	return &Sandbox{options: o, entry: entry, mocks: mockset.New(o.Mocks)}
 }
 
 func (s *Sandbox) settings() settings {
@@ -197,16 +199,16 @@ func (s *Sandbox) Init(ctx context.Context, m Module, tf engine.Terraform) (_ *s
 	if err != nil {
 		return nil, err
 	}
-	if s.standIns, err = resolveStandIns(s.options, tree, tf.Tofu); err != nil {
-		return nil, err
-	}
-	if err := s.standIns.fit(s.entry.Record); err != nil {
+	if s.standIns, err = s.resolveStandIns(nil, tf.Tofu, nil); err != nil {
 		return nil, err
 	}
 
 	tf.Dir, tf.Env = s.Dir(), s.options.Env
 	result, err := initcache.Init(ctx, initcache.Request{
-		Terraform: tf, Tree: tree, Served: s.standIns.served, Unlinked: s.standIns.mocked,
+		Terraform: tf, Tree: tree, Served: s.standIns.served,
+		Unlinked: func(tree *source.Tree, installed []string) ([]string, error) {
+			return s.chooseStandIns(tree, tf.Tofu, installed)
+		},
 		Pin: s.entry.Dir, StatePath: s.entry.StatePath(), Plain: s.options.Plain,
 	})
 	if err != nil {

@@ -1,11 +1,13 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mockset"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
@@ -15,27 +17,45 @@ import (
 type standIns struct {
 	served, mocked []string
 	mocks          []providers.Mock
+	module         mockset.Module // that they were chosen for
 }
 
-func resolveStandIns(o Options, tree *source.Tree, tofu bool) (in standIns, err error) {
-	for _, p := range o.Served {
+// resolveStandIns returns those for a module with the given providers. Without a tree it finds no mock.
+func (s *Sandbox) resolveStandIns(tree *source.Tree, tofu bool, installed []string) (in standIns, err error) {
+	for _, p := range s.options.Served {
 		address, err := providers.Address(p.Source, tofu)
 		if err != nil {
 			return in, err
 		}
 		in.served = append(in.served, address)
 	}
-	in.mocks = slices.Clone(o.Mocks)
-	for i, m := range in.mocks {
-		address, err := providers.Resolve(m.Provider, tree, tofu)
-		if err != nil {
-			return in, err
-		}
-		in.mocks[i].Provider = address // a fuller tree must not resolve it to another
-		in.mocked = append(in.mocked, address)
+	if tree == nil {
+		return in, nil
 	}
-	return in, nil
+	in.module = mockset.Module{Tree: tree, Tofu: tofu, Installed: installed, Served: in.served, Mocked: s.entry.Record.Mocked}
+	in.mocks, err = s.mocks.Choose(in.module)
+	for _, m := range in.mocks {
+		in.mocked = append(in.mocked, m.Provider)
+	}
+	return in, err
 }
+
+// chooseStandIns settles those of the present copy, once its modules are installed, and returns the mocked providers.
+func (s *Sandbox) chooseStandIns(tree *source.Tree, tofu bool, installed []string) (mocked []string, err error) {
+	if s.standIns, err = s.resolveStandIns(tree, tofu, installed); err != nil {
+		return nil, err
+	}
+	in := s.standIns
+	if err := cmp.Or(in.fit(s.entry.Record), s.mocks.CheckUse(in.module)); err != nil {
+		return nil, err
+	}
+	added, err := s.mocks.Prepare(in.module, in.mocks, s.copy.Top, s.entry.Dir)
+	s.copied = slices.Concat(s.copied, added) // so that the next module does not inherit them
+	return in.mocked, err
+}
+
+// Mocks returns the sandbox's mocks, of which there may be none.
+func (s *Sandbox) Mocks() *mockset.Set { return s.mocks }
 
 func (in standIns) has(address string) bool {
 	return slices.Contains(in.served, address) || slices.Contains(in.mocked, address)
@@ -44,7 +64,10 @@ func (in standIns) has(address string) bool {
 // fit fails unless the state that record describes was made with the same stand-ins.
 func (in standIns) fit(record ledger.Record) error {
 	same := func(a, b []string) bool { return slices.Equal(union(a, nil), union(b, nil)) }
-	if !record.Armed() || same(in.served, record.Served) && same(in.mocked, record.Mocked) {
+	mocked := slices.DeleteFunc(slices.Clone(in.mocked), func(address string) bool { // but for those that are new to the state
+		return !slices.Contains(record.Served, address) && !slices.ContainsFunc(record.Providers, func(p ledger.Provider) bool { return p.Address == address })
+	})
+	if !record.Armed() || same(in.served, record.Served) && same(mocked, record.Mocked) {
 		return nil
 	}
 	return fmt.Errorf("the sandbox's state was made with other Providers or Mocks (served: [%s], mocked: [%s]); destroy it first",

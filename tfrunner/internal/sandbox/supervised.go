@@ -11,6 +11,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mockset"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/supervisor"
 )
 
@@ -162,7 +163,7 @@ func closeAbandoned(x *executor) {
 		_, _ = x.stop(ctx, false)
 		return
 	}
-	s := &Sandbox{entry: x.entry, local: x, abandoned: true, options: Options{Env: x.Env, Keep: x.entry.Record.Keep != "", Observer: unobserved{}}}
+	s := &Sandbox{entry: x.entry, local: x, abandoned: true, mocks: mockset.New(nil), options: Options{Env: x.Env, Keep: x.entry.Record.Keep != "", Observer: unobserved{}}}
 	_ = s.Close(ctx) // nobody is there to be told
 }
 

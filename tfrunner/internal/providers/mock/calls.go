@@ -1,10 +1,8 @@
 package mock
 
 import (
-	"crypto/sha256"
-	"encoding/json"
+	"context"
 	"fmt"
-	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -16,81 +14,69 @@ import (
 // A call is a request about one object.
 type call struct {
 	*Provider
-	request  wire.Message
-	settings Settings
+	request wire.Message
+	config  *Configuration
 
-	typeName string
-	schema   *schema.Object
-	stub     Stub
+	typ    Type
+	schema *schema.Object
+	stub   Stub
 }
 
-// A handler answers one method. Its numbers are those of fields in the request and the response.
+// A handler answers one method.
 type handler struct {
-	kind        kind
-	typeName    protowire.Number
-	diagnostics protowire.Number
-	answer      func(*call) (wire.Message, error)
+	kind     Kind
+	typeName protowire.Number // the field of the request
+	answer   func(*call, context.Context) (wire.Message, error)
 }
 
-// Answer returns the response to a call that is not delegated.
-func (p *Provider) Answer(method wire.Method, request wire.Message, settings Settings) (response wire.Message, err error) {
-	var h handler
-	switch method {
-	case wire.ValidateProvider, wire.CloseEphemeral, wire.PlanAction:
+var handlers = map[wire.Method]handler{
+	wire.UpgradeState:   {Resource, 1, (*call).upgrade},
+	wire.MoveState:      {Resource, 5, (*call).move},
+	wire.ImportState:    {Resource, 1, (*call).adopt},
+	wire.ReadResource:   {Resource, 1, (*call).refresh},
+	wire.PlanChange:     {Resource, 1, (*call).plan},
+	wire.ApplyChange:    {Resource, 1, (*call).apply},
+	wire.ReadDataSource: {DataSource, 1, (*call).read},
+	wire.OpenEphemeral:  {Ephemeral, 1, (*call).open},
+}
+
+// Answer returns the response to a call about an object. The configuration is nil if Terraform has given none.
+func (p *Provider) Answer(ctx context.Context, method wire.Method, request wire.Message, config *Configuration) (response wire.Message, err error) {
+	h, found := handlers[method]
+	switch {
+	case method == wire.CloseEphemeral, method == wire.PlanAction:
 		return nil, nil
-	case wire.InvokeAction:
+	case method == wire.InvokeAction:
 		const completed = 2
 		return wire.Message{}.With(completed, nil), nil
-	case wire.UpgradeState:
-		h = handler{p.resources, 1, 2, (*call).upgrade}
-	case wire.MoveState:
-		h = handler{p.resources, 5, 2, (*call).move}
-	case wire.ImportState:
-		h = handler{p.resources, 1, 2, (*call).adopt}
-	case wire.ReadResource:
-		h = handler{p.resources, 1, 2, (*call).refresh}
-	case wire.PlanChange:
-		h = handler{p.resources, 1, 4, (*call).plan}
-	case wire.ApplyChange:
-		h = handler{p.resources, 1, 3, (*call).apply}
-	case wire.ReadDataSource:
-		h = handler{p.dataSources, 1, 2, func(c *call) (wire.Message, error) { return c.read(1) }}
-	case wire.OpenEphemeral:
-		h = handler{p.ephemerals, 1, 1, func(c *call) (wire.Message, error) { return c.read(3) }}
-	default:
+	case !found:
 		return nil, fmt.Errorf("a mock provider cannot answer %s", method)
+	case config == nil:
+		config = &Configuration{block: cty.EmptyObjectVal, kept: cty.EmptyObjectVal}
 	}
 
-	c := &call{Provider: p, request: request, settings: settings, typeName: request.Text(h.typeName)}
+	c := &call{Provider: p, request: request, config: config, typ: Type{h.kind, request.Text(h.typeName)}}
 	defer func() {
 		if cause := recover(); cause != nil { // as cty does when the elements of a list differ in type
 			err = fmt.Errorf("%v", cause)
 		}
 		if err != nil {
-			response, err = response.With(h.diagnostics, wire.Failure("Mocked "+c.typeName+" failed", err.Error())), nil
+			response, err = response.With(method.Diagnostics(), wire.Failure("Mocked "+c.typ.Name+" failed", err.Error())), nil
 		}
 	}()
-	c.stub = h.kind.stubs[c.typeName]
-	if c.schema, err = h.kind.schema(c.typeName); err != nil {
+	c.stub = p.Stubs[c.typ]
+	if c.schema, err = p.schema(c.typ); err != nil {
 		return nil, err
 	}
-	return h.answer(c)
+	return h.answer(c, ctx)
 }
 
-// A memo is what the mock keeps in a resource's private data.
-type memo struct {
-	Seed    []byte   `json:"seed"`
-	Derived []string `json:"derived,omitempty"` // the attributes that a stub's function gave
-}
-
-func readMemo(private []byte) (m memo) {
-	_ = json.Unmarshal(private, &m) // an object that is not yet created has none
-	return m
-}
-
-func (m memo) bytes() []byte {
-	data, _ := json.Marshal(m) // it has no value that can fail
-	return data
+// ask passes a call to the real provider.
+func (c *call) ask(ctx context.Context, method wire.Method, request wire.Message) (wire.Message, error) {
+	if c.config.err != nil {
+		return nil, c.config.err
+	}
+	return c.Ask(ctx, c.config.request, method, request)
 }
 
 // values decodes fields of the request.
@@ -124,152 +110,54 @@ func (c *call) restore(rawState protowire.Number) (wire.Message, error) {
 	return c.respond(newState, v)
 }
 
-func (c *call) upgrade() (wire.Message, error) {
-	const rawState = 3
+// upgrade leaves a state of another version to the real provider, which knows what became of its attributes.
+func (c *call) upgrade(ctx context.Context) (wire.Message, error) {
+	const version, rawState, diagnostics = 2, 3, 2
+	if c.request.Int(version) != c.schema.Version {
+		if response, err := c.ask(ctx, wire.UpgradeState, c.request); err == nil && response.Err(diagnostics) == nil {
+			return response, nil
+		}
+	}
 	return c.restore(rawState)
 }
 
-func (c *call) move() (wire.Message, error) {
-	const sourceState, sourcePrivate, targetPrivate = 4, 6, 3
-	response, err := c.restore(sourceState)
+// move lets the real provider refuse a move between two types, or rename the attributes.
+func (c *call) move(ctx context.Context) (wire.Message, error) {
+	const sourceState, sourcePrivate, targetState, diagnostics, targetPrivate = 4, 6, 1, 2, 3
+	response, err := c.ask(ctx, wire.MoveState, c.request.Without(sourcePrivate))
+	if err != nil || response.Err(diagnostics) != nil && !c.configures() {
+		response, err = c.restore(sourceState)
+	}
+	response = response.Filter(func(f wire.Field) bool { return f.Number == targetState || f.Number == diagnostics })
 	return response.With(targetPrivate, c.request.Get(sourcePrivate)), err
 }
 
-// adopt answers an import with an object that has the id, and nothing else but computed values.
-func (c *call) adopt() (wire.Message, error) {
-	const id, imported, importedType, importedState = 2, 1, 1, 2
-	state, _ := json.Marshal(map[string]string{"id": c.request.Text(id)}) // strings cannot fail
-	v, err := c.schema.Salvage(state)
+func (c *call) refresh(context.Context) (wire.Message, error) {
+	const currentState, newState, private = 2, 1, 3
+	v, err := c.schema.Decode(c.request.Get(currentState))
 	if err != nil {
 		return nil, err
 	}
-	if v, err = c.complete(v, state); err != nil {
-		return nil, err
-	}
-	object, err := c.respond(importedState, v)
-	return wire.Message{}.With(imported, object.With(importedType, []byte(c.typeName))), err
-}
-
-func (c *call) refresh() (wire.Message, error) {
-	const currentState, newState, private = 2, 1, 3
-	c.take(readMemo(c.request.Get(private)).Seed)
+	m := readMemo(c.request.Get(private))
+	c.take(m.Seed)
+	c.Notes.saw(c.typ, v, m, m, "")
 	return wire.Message{}.With(newState, c.request.Get(currentState)).With(private, c.request.Get(private)), nil
 }
 
-func (c *call) plan() (wire.Message, error) {
-	const priorState, proposedState, config, priorPrivate, plannedState, plannedPrivate = 2, 3, 4, 5, 1, 3
-	values, err := c.values(priorState, proposedState, config)
-	if err != nil {
-		return nil, err
-	}
-	prior, planned := values[0], c.schema.Rewrite(values[1], dropWriteOnly)
-	if !prior.IsNull() && !planned.IsNull() {
-		planned = c.planUpdate(prior, planned, values[2], readMemo(c.request.Get(priorPrivate)).Derived)
-	} else {
-		planned = c.schema.Rewrite(planned, awaitComputed)
-	}
-	response, err := c.respond(plannedState, planned)
-	return response.With(plannedPrivate, c.request.Get(priorPrivate)), err
-}
-
-// planUpdate keeps the computed values, but for those that follow from the arguments if these have changed.
-func (c *call) planUpdate(prior, proposed, config cty.Value, derived []string) cty.Value {
-	computed := func(name string, f *schema.Field) bool { return f.Computed && config.GetAttr(name).IsNull() }
-	kept := c.schema.Build(func(name string, f *schema.Field) cty.Value {
-		if computed(name, f) {
-			return prior.GetAttr(name)
-		}
-		return proposed.GetAttr(name)
-	})
-	if kept.RawEquals(prior) {
-		return prior
-	}
-	awaited := c.schema.Rewrite(kept, awaitComputed)
-	return c.schema.Build(func(name string, f *schema.Field) cty.Value {
-		switch {
-		case !computed(name, f):
-			return awaited.GetAttr(name)
-		case name != "id" && slices.Contains(derived, name):
-			return cty.UnknownVal(f.Type)
-		default:
-			return prior.GetAttr(name)
-		}
-	})
-}
-
-func (c *call) apply() (wire.Message, error) {
-	const priorState, plannedState, plannedPrivate, newState, private = 2, 3, 5, 1, 2
-	unchanged := wire.Message{}.With(newState, c.request.Get(priorState)).With(private, c.request.Get(plannedPrivate))
-	values, err := c.values(priorState, plannedState)
-	if err != nil {
-		return unchanged, err
-	}
-	prior, planned := values[0], values[1]
-	if planned.IsNull() {
-		if _, _, err := c.stub.supply(Delete, prior); err != nil {
-			return unchanged, err
-		}
-		return c.respond(newState, planned)
-	}
-
-	op, m := Update, readMemo(c.request.Get(plannedPrivate))
-	if prior.IsNull() {
-		op = Create
-	}
-	supplied, derived, err := c.stub.supply(op, planned)
-	if err != nil {
-		return unchanged, err
-	}
-	if m.Derived = derived; op == Create {
-		m.Seed = c.freshSeed(c.request.Get(plannedState))
-	}
-	seed := c.seed(slices.Concat(m.Seed, c.request.Get(plannedState))) // so that an update repeats no value
-	v, err := fill(c.schema, planned, supplied, inventor{c.typeName, seed, c.settings})
-	if err != nil {
-		return unchanged, err
-	}
-	response, err := c.respond(newState, v)
-	return response.With(private, m.bytes()), err
-}
-
-// read answers for a data source or an ephemeral resource, in the given field.
-func (c *call) read(result protowire.Number) (wire.Message, error) {
-	const config = 2
-	v, err := c.schema.Decode(c.request.Get(config))
-	if err != nil {
-		return nil, err
-	}
-	if v, err = c.complete(v, c.request.Get(config)); err != nil {
-		return nil, err
-	}
-	return c.respond(result, v)
-}
-
-// complete returns an object that is looked up rather than created. The same arguments give the same object.
-func (c *call) complete(v cty.Value, arguments []byte) (cty.Value, error) {
-	supplied, _, err := c.stub.supply(Read, v)
-	if err != nil {
-		return cty.NilVal, err
-	}
-	v = awaitSupplied(c.schema, c.schema.Rewrite(v, awaitComputed), supplied)
-	return fill(c.schema, v, supplied, inventor{c.typeName, c.seed(arguments), c.settings})
-}
-
 func (c *call) seed(arguments []byte) []byte {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %v %s", c.typeName, c.settings, arguments))
-	return sum[:12]
+	return []byte(digestOf([]byte(c.typ.Name), []byte(c.config.digest), arguments))
 }
 
 // freshSeed returns a seed that follows from the arguments, and from the number of objects that had them before.
 func (c *call) freshSeed(arguments []byte) []byte {
-	base := c.seed(arguments)
+	base := string(c.seed(arguments))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for {
-		seed := fmt.Appendf(slices.Clone(base), "%d", c.issued[string(base)])
-		c.issued[string(base)]++
-		if !c.taken[string(seed)] {
-			return seed
+		seed := fmt.Sprint(base, c.issued[base])
+		c.issued[base]++
+		if !c.taken[seed] {
+			return []byte(seed)
 		}
 	}
 }

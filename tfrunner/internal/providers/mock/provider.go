@@ -1,149 +1,129 @@
-// Package mock answers a provider's calls from its schema alone.
+// Package mock stands in for a provider. The real provider validates, plans and computes what it can with no
+// network. The mock applies, makes up the rest, and notes what it made up or guessed.
 package mock
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
-	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
 )
 
+// Options describe a mock.
+type Options struct {
+	Address string
+	Stubs   Stubs
+	Notes   *Notes            // may be nil
+	Env     map[string]string // the caller's, from which only settings such as the region are read
+
+	// Listener is the URL of the server that refuses the real provider's calls.
+	// It is "" for a provider that cannot be cut off from the network, which is then never configured.
+	Listener string
+
+	// Ask makes a call on the real provider, which it first configures if there is a request for that.
+	// The error says why the provider could not answer.
+	Ask func(ctx context.Context, configure wire.Message, method wire.Method, request wire.Message) (wire.Message, error)
+}
+
 // A Provider stands in for a real one. It is safe for concurrent use.
 type Provider struct {
-	settings                           *schema.Object
-	resources, dataSources, ephemerals kind
+	Options
+	profile    *Profile
+	types      schema.Provider
+	presented  *schema.Object // the provider block as Terraform knows it
+	identities wire.Message   // the response to GetIdentitySchemas
+	kinds      map[Kind]schema.Types
+	plans      planCache
 
 	mu     sync.Mutex
 	issued map[string]int  // how many objects were created, by the digest of their arguments
 	taken  map[string]bool // the seeds of the objects in the state
 }
 
-// A kind holds the types of resources, of data sources or of ephemeral resources.
-type kind struct {
-	noun  string
-	types schema.Types
-	stubs map[string]Stub
-}
-
-// New returns a mock of the provider with the given schema. It checks the stubs against it.
-func New(s *schema.Provider, stubs Stubs) (*Provider, error) {
-	p := &Provider{
-		settings:    s.Config,
-		resources:   kind{"resource", s.Resources, stubs.Resources},
-		dataSources: kind{"data source", s.DataSources, stubs.DataSources},
-		ephemerals:  kind{"ephemeral resource", s.Ephemerals, stubs.Ephemerals},
-		issued:      map[string]int{},
-		taken:       map[string]bool{},
+// New returns a mock of the provider with the given schemas. It checks the stubs against them.
+func New(types schema.Provider, identities wire.Message, o Options) (*Provider, error) {
+	if o.Notes == nil {
+		o.Notes = NewNotes()
 	}
-	for _, k := range []kind{p.resources, p.dataSources, p.ephemerals} {
-		for _, name := range slices.Sorted(maps.Keys(k.stubs)) {
-			if err := k.check(name, k.noun == p.resources.noun); err != nil {
-				return nil, fmt.Errorf("stub for %s: %w", name, err)
-			}
+	p := &Provider{
+		Options: o, profile: ProfileFor(o.Address), types: types, identities: identities,
+		presented: types.Config.WithString(AliasArgument),
+		kinds:     map[Kind]schema.Types{Resource: types.Resources, DataSource: types.DataSources, Ephemeral: types.Ephemerals},
+		issued:    map[string]int{}, taken: map[string]bool{},
+	}
+	o.Notes.know(o.Address, p.kinds)
+	for _, t := range slices.SortedFunc(maps.Keys(o.Stubs), Type.Compare) {
+		if err := p.check(t); err != nil {
+			return nil, fmt.Errorf("stub for %s: %w", t.Name, err)
 		}
 	}
 	return p, nil
 }
 
-func (k kind) schema(name string) (*schema.Object, error) {
-	if decode := k.types[name]; decode != nil {
+func (p *Provider) schema(t Type) (*schema.Object, error) {
+	types := p.kinds[t.Kind]
+	if decode := types[t.Name]; decode != nil {
 		return decode()
 	}
-	return nil, fmt.Errorf("the provider has no such %s%s", k.noun, suggest.Hint(name, slices.Sorted(maps.Keys(k.types))))
+	return nil, fmt.Errorf("the provider has no such %s%s", t.Kind.noun(), suggest.Hint(t.Name, slices.Sorted(maps.Keys(types))))
 }
 
 // check tries a stub's fixed values on an empty block.
-func (k kind) check(name string, managed bool) error {
-	o, err := k.schema(name)
+func (p *Provider) check(t Type) error {
+	o, err := p.schema(t)
 	if err != nil {
 		return err
 	}
-	supplied, _, err := Stub{Values: k.stubs[name].Values}.supply(Read, cty.NilVal)
+	supplied, err := p.Stubs[t].fixed()
 	if err != nil {
 		return err
 	}
-	v := o.Rewrite(o.Empty(), awaitComputed)
-	if !managed {
-		v = awaitSupplied(o, v, supplied)
-	}
-	_, err = fill(o, v, supplied, inventor{})
+	c := &call{Provider: p, config: &Configuration{}, typ: t, schema: o}
+	v := awaitSupplied(o, o.Rewrite(o.Empty(), awaitComputed), supplied, func(f *schema.Field) bool { return t.Kind != Resource || f.IsBlock })
+	_, _, err = c.fill(v, supplied, seeds{}, false)
 	return err
 }
 
 // Present returns a response to GetSchema as Terraform is to see it: a mock's block needs no arguments.
 func Present(response wire.Message) wire.Message {
-	return response.Edit(wire.SchemaProvider, schema.Relax)
+	return response.Edit(wire.SchemaProvider, func(m wire.Message) wire.Message { return schema.AddString(schema.Relax(m), AliasArgument) })
 }
 
-// Delegate returns the request that the real provider is to answer in the mock's place, if there is one.
-// That is only ever for validation.
-func (p *Provider) Delegate(method wire.Method, request wire.Message) (_ wire.Message, ok bool) {
+// ToValidate returns a request for validation as the real provider is to see it. It reports false if that is to be skipped.
+func (p *Provider) ToValidate(method wire.Method, request wire.Message) (_ wire.Message, ok bool) {
 	const providerConfig, typeName, config = 1, 1, 2
 	if method == wire.ValidateProvider {
-		return hide(p.settings, request, providerConfig), p.isComplete(request.Get(providerConfig))
+		c, err := p.configuration(request.Get(providerConfig))
+		if err != nil {
+			return nil, false
+		}
+		block, complete := p.blockToValidate(c)
+		encoded, err := p.types.Config.Encode(hideMadeUp(block))
+		return wire.Message{}.With(providerConfig, encoded), complete && err == nil
 	}
-	k := map[wire.Method]kind{
-		wire.ValidateResource: p.resources, wire.ValidateDataSource: p.dataSources, wire.ValidateEphemeral: p.ephemerals,
-	}[method]
-	if k.types != nil {
-		if o, err := k.schema(request.Text(typeName)); err == nil {
-			request = hide(o, request, config)
+	kind := map[wire.Method]Kind{wire.ValidateResource: Resource, wire.ValidateDataSource: DataSource, wire.ValidateEphemeral: Ephemeral}[method]
+	if decode := p.kinds[kind][request.Text(typeName)]; decode != nil {
+		if o, err := decode(); err == nil {
+			request = hideMadeUpIn(o, request, config)
 		}
 	}
-	return request, method.Validates()
+	return request, true
 }
 
-// isComplete reports whether a provider block has all that the real provider requires.
-func (p *Provider) isComplete(config wire.Message) bool {
-	v, err := p.settings.Decode(config)
-	if err != nil || v.IsNull() {
-		return false
-	}
-	for name, f := range p.settings.Fields {
-		if f.Required && schema.IsEmpty(v.GetAttr(name)) {
-			return false
+// awaitSupplied makes unknown each field that is supplied and not set, if the provider may return it so.
+func awaitSupplied(o *schema.Object, v, supplied cty.Value, may func(*schema.Field) bool) cty.Value {
+	return o.Build(func(name string, f *schema.Field) cty.Value {
+		value := v.GetAttr(name)
+		if supplied.Type().HasAttribute(name) && isUnset(f, value) && may(f) {
+			return cty.UnknownVal(f.Type)
 		}
-	}
-	return true
-}
-
-// hide returns a request for validation without the made-up values in its configuration.
-func hide(o *schema.Object, request wire.Message, config protowire.Number) wire.Message {
-	if !invented.Match(request) {
-		return request
-	}
-	return request.Edit(config, func(m wire.Message) wire.Message {
-		if v, err := o.Decode(m); err == nil {
-			if hidden, err := o.Encode(hideInvented(v)); err == nil {
-				return hidden
-			}
-		}
-		return m
+		return value
 	})
-}
-
-// Settings are what objects inherit from a provider block.
-type Settings map[string]string
-
-// Configure reads the settings in a request to configure the provider.
-func (p *Provider) Configure(request wire.Message) Settings {
-	const config = 2
-	settings := Settings{}
-	v, err := p.settings.Decode(request.Get(config))
-	for _, name := range inherited {
-		if err != nil || v.IsNull() || !v.Type().HasAttribute(name) {
-			continue
-		}
-		if value := v.GetAttr(name); value.Type() == cty.String && value.IsKnown() && !value.IsNull() {
-			settings[name] = value.AsString()
-		}
-	}
-	return settings
 }

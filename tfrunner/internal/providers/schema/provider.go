@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"sync"
 
@@ -50,7 +51,7 @@ func Read(protocol wire.Protocol, response wire.Message) (*Provider, error) {
 func decodeSchema(protocol wire.Protocol, schema wire.Message) (*Object, error) {
 	o, err := decodeBlock(protocol, schema.Get(schemaBlock))
 	if err == nil {
-		o.Version = schema.Int(schemaVersion)
+		o.Version, o.Digest = schema.Int(schemaVersion), sha256.Sum256(schema)
 	}
 	return o, err
 }

@@ -2,7 +2,9 @@
 package schema
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"maps"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
@@ -56,7 +58,8 @@ const (
 type Object struct {
 	Fields  map[string]*Field
 	Type    cty.Type
-	Version uint64 // of a resource's schema
+	Version uint64            // of a resource's schema
+	Digest  [sha256.Size]byte // likewise
 }
 
 // A Field is an attribute or a type of nested block.
@@ -64,9 +67,10 @@ type Field struct {
 	Type                                               cty.Type
 	Required, Optional, Computed, Sensitive, WriteOnly bool
 
-	IsBlock bool
-	Nested  *Object // nil for a plain attribute
-	Nesting Nesting
+	IsBlock  bool
+	Nested   *Object // nil for a plain attribute
+	Nesting  Nesting
+	MaxItems uint64 // of blocks; 0 for no limit
 }
 
 func decodeBlock(protocol wire.Protocol, block wire.Message) (*Object, error) {
@@ -118,7 +122,7 @@ func decodeAttribute(protocol wire.Protocol, m wire.Message) (f *Field, err erro
 }
 
 func decodeNestedBlock(protocol wire.Protocol, m wire.Message) (f *Field, err error) {
-	f = &Field{IsBlock: true, Required: m.Int(nestedMinItems) > 0}
+	f = &Field{IsBlock: true, Required: m.Int(nestedMinItems) > 0, MaxItems: m.Int(nestedMaxItems)}
 	if f.Nested, err = decodeBlock(protocol, m.Get(nestedBlock)); err != nil {
 		return nil, err
 	}
@@ -200,4 +204,17 @@ func Relax(schema wire.Message) wire.Message {
 			return nested.WithInt(nestedMinItems, 0)
 		})
 	})
+}
+
+// AddString adds an optional string to a schema's block.
+func AddString(schema wire.Message, name string) wire.Message {
+	attribute := wire.Message{}.With(attributeName, []byte(name)).With(attributeType, []byte(`"string"`)).WithInt(attributeOptional, 1)
+	return schema.Without(schemaBlock).With(schemaBlock, schema.Get(schemaBlock).With(blockAttributes, attribute))
+}
+
+// WithString returns what o becomes through [AddString].
+func (o *Object) WithString(name string) *Object {
+	fields, types := maps.Clone(o.Fields), maps.Clone(o.Type.AttributeTypes())
+	fields[name], types[name] = &Field{Type: cty.String, Optional: true}, cty.String
+	return &Object{Fields: fields, Type: cty.Object(types)}
 }

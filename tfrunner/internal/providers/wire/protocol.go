@@ -53,12 +53,18 @@ func (m Method) IgnoresConfiguration() bool {
 	return m == CallFunction || m == GetFunctions || m == GetMetadata
 }
 
-// Diagnostics returns the field of m's response that holds them, for validation and Configure.
+// Diagnostics returns the field of m's response that holds them, for Configure and the calls that validate or are about an object.
 func (m Method) Diagnostics() protowire.Number {
-	if m == ValidateProvider {
+	switch m {
+	case ValidateProvider, UpgradeState, MoveState, ImportState, ReadResource, ReadDataSource:
 		return 2
+	case ApplyChange:
+		return 3
+	case PlanChange:
+		return 4
+	default:
+		return 1
 	}
-	return 1
 }
 
 // A Protocol is a major version of the plugin protocol: 5 or 6.

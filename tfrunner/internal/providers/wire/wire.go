@@ -5,6 +5,7 @@ package wire
 
 import (
 	"iter"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -102,6 +103,11 @@ func (m Message) Filter(keep func(Field) bool) (kept Message) {
 		}
 	}
 	return kept
+}
+
+// Without returns m without the given fields.
+func (m Message) Without(numbers ...protowire.Number) Message {
+	return m.Filter(func(f Field) bool { return !slices.Contains(numbers, f.Number) })
 }
 
 // Edit returns a copy of m in which each value of one message field has been through edit.
