@@ -3,15 +3,12 @@ package tfcover
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"iter"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
 )
 
@@ -134,71 +131,4 @@ func (r *Report) shortNames() func(string) string {
 		relative, _ := filepath.Rel(base, file)
 		return cmp.Or(relative, file)
 	}
-}
-
-// maxMisses is the number of misses that the text lists.
-const maxMisses = 40
-
-// WriteText writes a table of the measures, and the first misses by file and line.
-func (r *Report) WriteText(w io.Writer) error {
-	if len(r.Items) == 0 {
-		_, err := io.WriteString(w, "Coverage: nothing was counted. Remote modules and examples are left out.\n")
-		return err
-	}
-	var text strings.Builder
-	paint := console.PainterFor(w)
-	text.WriteString(paint.Paint(console.Bold, "Coverage") + "\n")
-	for _, m := range Measures() {
-		if share := r.Share(m); share.All > 0 {
-			fmt.Fprintf(&text, "  %-25s %11s %6v\n", wording[m].row, fmt.Sprintf("%d of %d", share.Covered, share.All), share)
-		}
-	}
-
-	var lines []string
-	short, inUse := r.shortNames(), r.inUse()
-	for _, wanted := range [][]Measure{{Planned}, {Dynamic}, {Applied, Checked}, {Validations}, {Variables}} { // the gravest first
-		for part := range runs(r.Items, byPart) {
-			first := slices.IndexFunc(part, func(item Item) bool { return item.Hits == 0 && inUse(item.Measure) })
-			if first >= 0 && slices.Contains(wanted, part[first].Measure) {
-				lines = append(lines, fmt.Sprintf("  %s:%d\t%s\t%s\n", console.Line(short(part[0].File)), part[0].Line, console.Line(part[0].Name), misses(part, inUse)))
-			}
-		}
-	}
-	if len(lines) > 0 {
-		text.WriteString(paint.Paint(console.Bold, "Missed") + "\n")
-		table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-		_, _ = io.WriteString(table, strings.Join(lines[:min(len(lines), maxMisses)], ""))
-		_ = table.Flush() // a Builder takes all
-	}
-	if more := len(lines) - maxMisses; more > 0 {
-		fmt.Fprintf(&text, "  and %s more, which the LCOV and HTML reports show\n", console.Number(more))
-	}
-	_, err := io.WriteString(w, text.String())
-	return err
-}
-
-// WriteLCOV writes the report as an LCOV tracefile. The first line of each block, variable and validation is
-// a line of code, so line coverage is [Total]. Applied and Checked are the two branches of a block's line.
-func (r *Report) WriteLCOV(w io.Writer) error {
-	var text strings.Builder
-	for file := range runs(r.Items, byFile) {
-		fmt.Fprintf(&text, "TN:\nSF:%s\n", console.Line(filepath.ToSlash(file[0].File)))
-		var lines, branches Share
-		for line := range runs(file, byLine) {
-			hits := line[0].Hits // a line that holds several parts, as in JSON, is covered if all are
-			for i, item := range line {
-				if Total.includes(item.Measure) {
-					hits = min(hits, item.Hits)
-					continue
-				}
-				fmt.Fprintf(&text, "BRDA:%d,0,%d,%d\n", item.Line, i-1, item.Hits)
-				branches = Share{branches.Covered + min(item.Hits, 1), branches.All + 1}
-			}
-			fmt.Fprintf(&text, "DA:%d,%d\n", line[0].Line, hits)
-			lines = Share{lines.Covered + min(hits, 1), lines.All + 1}
-		}
-		fmt.Fprintf(&text, "BRF:%d\nBRH:%d\nLF:%d\nLH:%d\nend_of_record\n", branches.All, branches.Covered, lines.All, lines.Covered)
-	}
-	_, err := io.WriteString(w, text.String())
-	return err
 }

@@ -157,7 +157,7 @@ func (d *demo) deploy(ctx context.Context) error {
 		return err
 	}
 
-	d.chapter("Coverage", "what this one run exercised of the module, and what a test has yet to")
+	d.chapter("Coverage", "what this one run exercised of the module, and what it missed")
 	return d.coverage.Report().WriteText(d.out)
 }
 
