@@ -87,9 +87,9 @@ func TestPathKnownOnlyAtRunTime(t *testing.T) {
 	t.Parallel()
 	repo := testenv.Files(t, map[string]string{
 		"data/a.txt":     "found",
-		"module/main.tf": "variable \"path\" {}\noutput \"text\" { value = file(var.path) }",
+		"module/main.tf": testenv.RequireFake + "data \"fake_process\" \"p\" { env = \"WHERE\" }\noutput \"text\" { value = file(data.fake_process.p.env_value) }",
 	})
-	cfg := tfrunner.Config{Dir: filepath.Join(repo, "module"), Env: map[string]string{"TF_VAR_path": "../data/a.txt"}}
+	cfg := tfrunner.Config{Dir: filepath.Join(repo, "module"), Env: map[string]string{"WHERE": "../data/a.txt"}}
 	_, err := newSandbox(t, cfg).Plan(t.Context())
 	require.ErrorContains(t, err, "../data/a.txt exists, but is not in the sandbox's copy")
 	require.ErrorContains(t, err, "Config.Include")
@@ -100,21 +100,6 @@ func TestPathKnownOnlyAtRunTime(t *testing.T) {
 	cfg.Include = []string{"../absent"}
 	_, err = tfrunner.Sandbox(t.Context(), cfg)
 	require.ErrorContains(t, err, "Config.Include")
-}
-
-func TestUncopiedDirectoryIsNotTakenForAnEmptyOne(t *testing.T) {
-	t.Parallel()
-	repo := testenv.Files(t, map[string]string{
-		"data/a.txt":              "",
-		"module/terraform.tfvars": `dir = "../data"`,
-		"module/main.tf":          "variable \"dir\" {}\noutput \"files\" { value = fileset(var.dir, \"*\") }",
-	})
-	cfg := tfrunner.Config{Dir: filepath.Join(repo, "module")}
-	_, err := newSandbox(t, cfg).Plan(t.Context())
-	require.ErrorContains(t, err, "../data exists, but is not in the sandbox's copy")
-
-	cfg.Include = []string{"../data"}
-	require.NoError(t, mustPlan(t, newSandbox(t, cfg)).Check(expect.Output("files", []string{"a.txt"})))
 }
 
 // The module lies outside the Go module, where go test watches no file by itself.

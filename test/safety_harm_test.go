@@ -84,3 +84,22 @@ resource "local_file" "inside" {
 	require.NoError(t, r.Close())
 	assert.Equal(t, map[string]string{outside: "", theirs: "theirs"}, snapshotTree(t, outside))
 }
+
+func TestFileNamedOnlyDuringTheApplyIsNotOverwritten(t *testing.T) {
+	t.Parallel()
+	testenv.NeedProviders(t, "local")
+	outside := testenv.Files(t, map[string]string{"kubeconfig": "theirs"})
+	before := snapshotTree(t, outside)
+	r := newSandbox(t, tfrunner.Config{Dir: testenv.Files(t, map[string]string{"main.tf": fmt.Sprintf(`
+resource "terraform_data" "dir" { input = %q }
+resource "local_file" "late" {
+  for_each = toset(["kubeconfig", "free"])
+  filename = "${terraform_data.dir.output}/${each.key}"
+  content  = "ours"
+}`, outside)})})
+	_, err := r.Deploy(t.Context())
+	require.ErrorContains(t, err, `local_file.late["kubeconfig"]: File exists`)
+	assert.FileExists(t, filepath.Join(outside, "free"))
+	require.NoError(t, r.Close())
+	assert.Equal(t, before, snapshotTree(t, outside))
+}

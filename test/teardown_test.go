@@ -188,7 +188,7 @@ func TestKeptSandboxResumesOnlyAsItWas(t *testing.T) {
 	mocked.Mocks = []tfrunner.Mock{{Provider: "fake"}}
 	pretender := newSandbox(t, mocked)
 	_, err = pretender.Plan(t.Context())
-	require.ErrorContains(t, err, "made with other Providers or Mocks")
+	require.ErrorContains(t, err, "made with other providers in place of the real ones")
 	require.NoError(t, pretender.Close())
 
 	resumed := newSandbox(t, cfg)

@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 
@@ -26,6 +25,7 @@ func (r *Runner) run(ctx context.Context, tf engine.Terraform, log string, args 
 		if err != nil {
 			return r.failure(ctx, command, err)
 		}
+		r.hearProviders()
 		warnings := r.diagnostics(ctx, command, raw)
 		r.obs.diagnose(command, warnings)
 		r.setWarnings(slices.Concat(r.Warnings(), warnings))
@@ -48,21 +48,28 @@ func (r *Runner) failure(ctx context.Context, command string, err error) error {
 	if !ok {
 		return err
 	}
-	report := r.place.report()
-	r.obs.hide(report.Secrets...)
+	r.hearProviders()
 	e := &Error{Command: command, Diagnostics: r.diagnostics(ctx, command, failed.Diagnostics), cause: failed.Err, killed: failed.Killed}
 	e.Output = r.obs.mask(failed.Output)
-	r.addCrashes(report.Crashes, e)
+	r.addCrashes(e)
 	r.place.explain(r.inputs.Load(), e)
 	return e
 }
 
+// hearProviders takes in what the providers' proxies have learned.
+func (r *Runner) hearProviders() {
+	report := r.place.report()
+	r.obs.hide(report.Secrets...)
+	r.obs.crashes = append(r.obs.crashes, report.Crashes...)
+}
+
 // addCrashes adds to a failure the output of each provider that died during the command.
-func (r *Runner) addCrashes(crashes []providers.Crash, failure *Error) {
-	for _, crash := range crashes {
+func (r *Runner) addCrashes(failure *Error) {
+	for _, crash := range r.obs.crashes {
 		failure.Output = strings.TrimSpace(failure.Output + "\n" + r.obs.mask(crash.Error()))
 		failure.killed = true
 	}
+	r.obs.crashes = nil
 	// One that Terraform started itself is known only by what Terraform says.
 	failure.killed = failure.killed || slices.ContainsFunc(failure.Diagnostics, func(d Diagnostic) bool {
 		return d.Summary == "Plugin did not respond" || d.Summary == "Request cancelled" || d.Summary == "Plugin error"
@@ -78,7 +85,7 @@ func (r *Runner) diagnostics(ctx context.Context, command string, raw []engine.D
 			r.obs.hide(state.Secrets()...)
 			known = &state
 		}
-		raw = r.withholdSecrets(ctx, command, raw, known)
+		raw = r.withholdSecrets(ctx, command, r.inCallersLines(raw), known)
 	}
 	diags := r.obs.masked(raw)
 	if r.tree != nil {

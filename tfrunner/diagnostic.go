@@ -11,6 +11,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -89,6 +91,26 @@ func (d *Diagnostic) placeAt(origin tfvars.Origin) {
 	if origin.File == "" && origin.String() != "" {
 		d.Detail = strings.TrimSpace(fmt.Sprintf("%s\nSet by %s.", d.Detail, origin))
 	}
+}
+
+var mentionedLine = regexp.MustCompile(`([^\s"]+\.(?:tf|tofu)):(\d+),`)
+
+// inCallersLines takes the lines that a sandbox added to its copy off the line numbers in diags.
+func (r *Runner) inCallersLines(diags []engine.Diagnostic) []engine.Diagnostic {
+	if r.sandbox == nil {
+		return diags
+	}
+	diags = slices.Clone(diags)
+	for i := range diags {
+		d := &diags[i]
+		d.Range.Start.Line = replica.OriginalLine(filepath.Join(r.Dir(), d.Range.Filename), d.Range.Start.Line)
+		d.Detail = mentionedLine.ReplaceAllStringFunc(d.Detail, func(place string) string {
+			match := mentionedLine.FindStringSubmatch(place)
+			line, _ := strconv.Atoi(match[2])
+			return fmt.Sprintf("%s:%d,", match[1], replica.OriginalLine(filepath.Join(r.Dir(), match[1]), line))
+		})
+	}
+	return diags
 }
 
 // A blockIndex finds the top-level block at a line. It is keyed by file, relative to the root module.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
 )
 
 // overlay returns this process's environment with more laid over it.
@@ -47,6 +48,9 @@ func sandboxEnv(more map[string]string) (map[string]string, error) {
 		}
 		delete(env, name)
 	}
+	for _, name := range replica.GitRedirections {
+		delete(env, name)
+	}
 	delete(env, "TF_WORKSPACE") // the sandbox selects its own
 	return env, refuseCLIArgs(more)
 }
@@ -57,7 +61,7 @@ func refuseCLIArgs(env map[string]string) (err error) {
 	for _, suffix := range []string{"", "_init", "_plan", "_apply", "_destroy", "_show", "_state_pull"} {
 		name := "TF_CLI_ARGS" + suffix
 		if slices.ContainsFunc(strings.Fields(env[name]), func(arg string) bool { return !slices.Contains(harmless, arg) }) {
-			err = errors.Join(err, fmt.Errorf("%s is set, and would change a run behind its checks; unset it, and use Config or a PlanOption", name))
+			err = errors.Join(err, fmt.Errorf("%s is set, and would change a run behind its checks; unset it, and give tfrunner its own options", name))
 		}
 	}
 	return err

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/redact"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -25,6 +26,8 @@ type observer struct {
 	masker  redact.Masker
 	plan    *tfplan.Plan // the latest, which knows what its providers call sensitive
 	marks   schemaMarks  // as last read
+
+	crashes []providers.Crash // those that no error has shown yet
 }
 
 func newObserver(cfg Config) *observer {

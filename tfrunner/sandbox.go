@@ -41,7 +41,10 @@ func Sandbox(ctx context.Context, cfg Config) (*Runner, error) {
 	}
 	s.r = newRunner(cfg, s.Scratch())
 	s.r.place, s.r.sandbox = s, s
-	if err := s.r.load(ctx, m); err != nil {
+	if err = s.r.load(ctx, m); err == nil {
+		err = s.CheckResumed(ctx, s.r.inputs.Load().forSandbox(), func() error { _, err := s.r.ready(ctx); return err })
+	}
+	if err != nil {
 		s.r.secretFiles.Close()
 		return nil, errors.Join(err, s.Discard())
 	}
@@ -123,8 +126,8 @@ func (s *sandboxed) init(ctx context.Context, in *inputs) (*source.Tree, error) 
 }
 
 func (s *sandboxed) terraform(in *inputs) (engine.Terraform, error) {
-	if missing := s.overlooked(in); missing != "" {
-		return engine.Terraform{}, errors.New(s.r.obs.mask(missing) + notCopied)
+	if err := s.FollowVariables(in.forSandbox()); err != nil {
+		return engine.Terraform{}, err
 	}
 	return s.Terraform(s.r.engine(nil))
 }
@@ -163,6 +166,8 @@ func (s *sandboxed) destroy(ctx context.Context) error {
 func (s *sandboxed) close(ctx context.Context) error { return s.r.obs.leakError(s.ID(), s.Close(ctx)) }
 
 func (s *sandboxed) Hide(secrets ...string) { s.r.obs.hide(secrets...) }
+
+func (s *sandboxed) Mask(text string) string { return s.r.obs.mask(text) }
 
 func (s *sandboxed) Destroying(ctx context.Context, destroy func(func(engine.Message)) error) error {
 	return s.r.obs.command("destroy", func() error { return s.r.failure(ctx, "destroy", destroy(s.r.obs.listen("destroy"))) })

@@ -176,19 +176,14 @@ func (r *Runner) runTests(ctx context.Context, tf engine.Terraform, commands [][
 	}
 	running.Wait()
 
-	report := r.place.report()
-	r.obs.hide(report.Secrets...)
 	mask := func(raw []engine.Diagnostic) []Diagnostic {
-		return r.obs.masked(r.withholdSecrets(ctx, "test", raw, nil))
+		return r.obs.masked(r.withholdSecrets(ctx, "test", r.inCallersLines(raw), nil))
 	}
+	r.hearProviders()
 	var results []TestFile
 	var failure error // of one command, since a fault in the configuration is in each one's
 	for i, reader := range readers {
-		err := r.failure(ctx, "test", reader.withoutVerdicts(errs[i]))
-		if failed, ok := errors.AsType[*Error](err); ok {
-			r.addCrashes(report.Crashes, failed)
-		}
-		files, err := reader.finish(err, mask)
+		files, err := reader.finish(r.failure(ctx, "test", reader.withoutVerdicts(errs[i])), mask)
 		results, failure = append(results, files...), cmp.Or(failure, err)
 	}
 	slices.SortFunc(results, func(a, b TestFile) int { return cmp.Compare(a.Name, b.Name) })

@@ -98,7 +98,7 @@ func (c *suiteCoverage) record(file *source.TestFile, run source.Run, m suite.Me
 // given returns the variables that are set for a run. One whose value only the engine knows is unknown.
 func (c *suiteCoverage) given(file *source.TestFile, run source.Run) map[string]cty.Value {
 	given := map[string]cty.Value{}
-	scope := static.Root(c.in.tree, c.in.vars)
+	scope := static.Root(c.in.tree, c.in.vars.Render(tfvars.JSON))
 	for _, v := range c.in.vars.Variables() {
 		if v.Origin.Layer != tfvars.FromDefault {
 			given[v.Name] = scope.Named("var", v.Name)

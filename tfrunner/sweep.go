@@ -20,6 +20,8 @@ type SweepOptions struct {
 	IDs []string
 	// Forget deletes the picked sandboxes and their state, and leaves their objects alive.
 	Forget bool
+	// SameAccount destroys under other credentials, even if the providers cannot show the account to be the same.
+	SameAccount bool
 
 	// Vars gives ephemeral variables again, since they are never stored. TF_VAR_ does too.
 	Vars []tfvars.Source
@@ -57,8 +59,8 @@ type Swept struct {
 }
 
 // Sweep destroys what the sandboxes of dead processes have left, the newest first. It waits for
-// supervisors that are at work, and is safe to run twice at once. It refuses a sandbox that was made
-// under another account. The error joins those of the reports.
+// supervisors that are at work, and is safe to run twice at once. Under other credentials than a sandbox
+// had, it goes on only if the providers show the account to be the same. The error joins those of the reports.
 func Sweep(ctx context.Context, o SweepOptions) ([]Swept, error) {
 	if o.Forget && len(o.IDs) == 0 {
 		return nil, errors.New("name the sandboxes to forget")
@@ -73,7 +75,7 @@ func Sweep(ctx context.Context, o SweepOptions) ([]Swept, error) {
 		return nil, err
 	}
 	sweep := sandbox.Sweep{
-		Options: sandbox.Options{Env: env, Served: served(o.Providers), CloseTimeout: defaultCloseTimeout},
+		Options: sandbox.Options{Env: env, Served: served(o.Providers), SameAccount: o.SameAccount, CloseTimeout: defaultCloseTimeout},
 		DryRun:  o.DryRun, Picked: len(o.IDs) > 0, Forget: o.Forget, Vars: append(slices.Clone(o.Vars), tfvars.Env(o.Env)),
 	}
 
@@ -100,6 +102,8 @@ func Sweep(ctx context.Context, o SweepOptions) ([]Swept, error) {
 type sweepObserver struct{ *observer }
 
 func (o sweepObserver) Hide(secrets ...string) { o.hide(secrets...) }
+
+func (o sweepObserver) Mask(text string) string { return o.mask(text) }
 
 func (o sweepObserver) Destroying(_ context.Context, destroy func(func(engine.Message)) error) error {
 	return o.command("destroy", func() error {

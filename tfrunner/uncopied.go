@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-const notCopied = " exists, but is not in the sandbox's copy, because its path is known only at run time. Add it to Config.Include."
+const notCopied = " exists, but is not in the sandbox's copy, because its path is known only at run time. Name it with Config.Include."
 
 var mentionedPath = regexp.MustCompile(`"([^"]*\.\.[^"]*)"|([^\s"':]*\.\./[^\s"':;]+)`)
 
@@ -22,25 +22,6 @@ func (s *sandboxed) uncopied(in *inputs, text string) string {
 		_, here := os.Stat(filepath.Join(s.dir(), relative))
 		if _, there := os.Stat(filepath.Join(in.tree.Dir, relative)); there == nil && here != nil {
 			return relative
-		}
-	}
-	return ""
-}
-
-// quietReader matches what takes a missing path for an empty or absent one, with no error to explain.
-var quietReader = regexp.MustCompile(`\b(fileset|fileexists|source_dir)\b`)
-
-// overlooked returns an uncopied path in the value of a variable, if the modules might not notice its absence.
-func (s *sandboxed) overlooked(in *inputs) string {
-	missing := s.uncopied(in, string(in.stored))
-	if missing == "" {
-		return ""
-	}
-	for m := range s.r.tree.Modules() {
-		for _, f := range m.Files {
-			if quietReader.Match(f.Bytes) {
-				return missing
-			}
 		}
 	}
 	return ""

@@ -13,6 +13,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
 // withholdSecrets learns the secrets that each diagnostic may quote, and withholds the text of one whose secrets cannot be learned.
@@ -22,7 +23,7 @@ func (r *Runner) withholdSecrets(ctx context.Context, command string, raw []engi
 		return raw // the others evaluate no secret
 	}
 	ifSensitive, ifInDoubt := secretflow.Unmasked, secretflow.Unmasked
-	if r.ID() != "" && !r.cfg.PlainProviders {
+	if r.sandbox != nil && !r.cfg.PlainProviders {
 		ifSensitive, ifInDoubt = secretflow.Masked, secretflow.Doubtful // the proxy has seen it
 	}
 
@@ -52,7 +53,7 @@ func (r *Runner) withholdSecrets(ctx context.Context, command string, raw []engi
 		return ifSensitive
 	}
 	// Reading the schemas takes a process, so it is done only if a guess is not good enough.
-	root := static.Root(r.tree, r.Vars())
+	root := static.Root(r.tree, r.Vars().Render(tfvars.JSON))
 	wary := secretflow.Tracer{Root: root, Hide: r.obs.hide, Attribute: guess}
 	exact := secretflow.Tracer{Root: root, Hide: r.obs.hide, Attribute: lookUp}
 

@@ -116,7 +116,7 @@ func TestSweepAsksForEphemeralValues(t *testing.T) {
 
 	_, err := c.sweep(tfrunner.SweepOptions{})
 	require.ErrorContains(t, err, "needs the ephemeral variable token")
-	_, err = c.sweep(tfrunner.SweepOptions{Vars: []tfvars.Source{tfvars.Flag("token=again"), tfvars.Flag("for_another_module=1")}})
+	_, err = c.sweep(tfrunner.SweepOptions{SameAccount: true, Vars: []tfvars.Source{tfvars.Flag("token=again"), tfvars.Flag("for_another_module=1")}})
 	require.NoError(t, err)
 	c.leftNothing()
 }

@@ -22,9 +22,10 @@ func sweepCommand() *cli.Command {
 		Name:      "sweep",
 		Usage:     "Destroy what dead sandboxes left",
 		ArgsUsage: "[SANDBOX...]",
-		Description: `Skips sandboxes that are in use or kept, and refuses one made under another account. A SANDBOX is
-an ID or a name from the listing; naming a kept one destroys it. Ephemeral variables are never
-stored, so give them again. The exit status is 2 if anything may be left that should have gone.
+		Description: `Skips sandboxes that are in use or kept. A SANDBOX is an ID or a name from the listing; naming a
+kept one destroys it. Under other credentials than a sandbox had, it goes on only if the provider
+shows the account to be the same. Ephemeral variables are never stored, so give them again.
+The exit status is 2 if anything may be left that should have gone.
 
 Examples:
   tfrunner sweep -dry-run
@@ -34,6 +35,7 @@ Examples:
 		Flags: append([]cli.Flag{
 			&cli.BoolFlag{Name: "dry-run", Usage: "list the sandboxes and their objects, and change nothing"},
 			&cli.BoolFlag{Name: "forget", Usage: "delete the named sandboxes' state, and leave their objects alive"},
+			&cli.BoolFlag{Name: "same-account", Usage: "destroy under other credentials, even if the provider cannot show the account to be the same"},
 		}, varFlags(&sources)...),
 		Action: func(ctx context.Context, cmd *cli.Command) error { return sweep(ctx, cmd, sources) },
 	}
@@ -42,6 +44,7 @@ Examples:
 func sweep(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) error {
 	p := newProgress(cmd.Root().ErrWriter)
 	o := tfrunner.SweepOptions{DryRun: cmd.Bool("dry-run"), Forget: cmd.Bool("forget"), IDs: cmd.Args().Slice(), Vars: sources, OnEvent: p.event}
+	o.SameAccount = cmd.Bool("same-account")
 	if o.Forget && len(o.IDs) == 0 {
 		return usageError(cmd, errors.New("-forget needs the sandboxes to forget"))
 	}

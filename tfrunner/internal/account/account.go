@@ -31,6 +31,11 @@ type Setup struct {
 	Providers []string          // the addresses of those that are neither mocked nor served
 	Env       map[string]string // Terraform's whole environment
 	Module    *static.Scope     // for its provider blocks; may be nil
+
+	// Override names the option that skips the check, for its error.
+	Override string
+	// Generated reports whether a file is one that the sandbox's own apply writes. It may be nil.
+	Generated func(path string) bool
 }
 
 // Take returns the fingerprint of a setup.
@@ -107,18 +112,18 @@ func (a Account) Check(s Setup, objects []Object, reread func() ([]Object, error
 			err = sameAccount(provider, objects, now, moved)
 		}
 		if err != nil {
-			return refusal(changed[provider], err)
+			return refusal(changed[provider], err, s.Override)
 		}
 	}
 	return nil
 }
 
-func refusal(changes []change, reason error) error {
+func refusal(changes []change, reason error, override string) error {
 	var texts []string
 	for _, c := range changes {
 		texts = append(texts, c.String())
 	}
 	return fmt.Errorf("it may have been made under another account (%s), so nothing was changed. "+
-		"Try again with the settings that it had or, if you know the account to be the same, with Config.SameAccount. "+
-		"Its provider does not show the same account: %w", strings.Join(texts, ", "), reason)
+		"Its provider does not show the same account: %w. "+
+		"Try again with the settings that it had or, if you know the account to be the same, with %s", strings.Join(texts, ", "), reason, override)
 }

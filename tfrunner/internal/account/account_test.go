@@ -63,7 +63,7 @@ provider "kubernetes" { config_path = "~/cluster.yaml" }`
 		setup := func() Setup {
 			vars, err := tfvars.Resolve(tfvars.Module{Dir: home}, values)
 			require.NoError(t, err)
-			return Setup{Providers: []string{registry + c.provider}, Env: env, Module: static.Root(tree, vars)}
+			return Setup{Providers: []string{registry + c.provider}, Env: env, Module: static.Root(tree, vars.Render(tfvars.JSON))}
 		}
 
 		stored, err := json.Marshal(Take(setup()))

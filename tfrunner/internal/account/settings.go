@@ -117,7 +117,7 @@ func (s Setup) read(name string) string {
 	if !filepath.IsAbs(name) && s.Module != nil {
 		name = filepath.Join(s.Module.Dir, name)
 	}
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || s.Generated != nil && s.Generated(name) {
 		return ""
 	}
 	data, _ := source.ReadFile(name) // what cannot be read chooses no account
@@ -128,6 +128,9 @@ func (s Setup) read(name string) string {
 // A region is left out: a module may change it, and the journal follows each object to the region that it is in.
 func (s Setup) addArguments(settings map[string]string, provider string) {
 	for scope := range s.Module.Scopes() {
+		if !isLocal(scope) {
+			continue // a resumed sandbox is checked before its other modules are installed
+		}
 		for _, block := range scope.OfType("provider") {
 			local := block.Labels[0]
 			declared, _ := scope.Providers(false)                          // Terraform reports a bad source
@@ -146,4 +149,8 @@ func (s Setup) addArguments(settings map[string]string, provider string) {
 			}
 		}
 	}
+}
+
+func isLocal(scope *static.Scope) bool {
+	return scope.Parent == nil || source.IsLocal(scope.Call.Literal("source")) && isLocal(scope.Parent)
 }

@@ -83,7 +83,7 @@ func (tf Terraform) TakesVarsOnShow() bool { return tf.since(15) || tf.Tofu && t
 
 // WithVars completes the start of such a command with the variable file, where it is accepted.
 func (tf Terraform) WithVars(args ...string) []string {
-	if tf.TakesVarsOnShow() && (tf.Tofu || !slices.Contains(args, "list")) { // Terraform's state list rejects them
+	if tf.TakesVarsOnShow() {
 		return append(args, "-var-file="+tf.VarFile)
 	}
 	return args

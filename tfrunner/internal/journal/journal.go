@@ -29,6 +29,7 @@ type Journal struct {
 	byID    map[string][]*Object
 	types   map[string]bool
 	notes   []Note
+	frozen  bool
 
 	file *os.File // open for appending; nil until the whole journal has been written
 }

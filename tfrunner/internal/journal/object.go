@@ -62,10 +62,24 @@ func (j *Journal) Begin(planned Snapshot, config string) (seq int, err error) {
 	return o.Seq, nil
 }
 
+// Freeze keeps every object as it is until thaw is called, for reads that may be under another account.
+func (j *Journal) Freeze() (thaw func()) {
+	set := func(frozen bool) {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.frozen = frozen
+	}
+	set(true)
+	return func() { set(false) }
+}
+
 // change edits one object, and stores it if edit returns lines.
 func (j *Journal) change(seq int, edit func(*Object) []byte) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if j.frozen {
+		return
+	}
 	if lines := edit(j.objects[seq-1]); lines != nil {
 		_ = j.write(lines) // teardown needs only the memory, and the next create is refused
 	}

@@ -32,7 +32,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 	require.NoError(t, err)
 	upgraded := strings.NewReplacer(`"format": 1`, `"format": 2, "generation": 0, "unjournaled": true`, "TF_VAR_token", "token").Replace(string(stored))
 	assert.JSONEq(t, upgraded, string(read))
-	require.NoError(t, e.Record.Account.Check(map[string]string{"AWS_PROFILE": "prod"}))
+	assert.Contains(t, e.Record.Account.Selectors, "AWS_PROFILE")
 
 	require.NoError(t, os.WriteFile(e.path(recordFile), []byte(`{"format": 3}`), 0o600))
 	require.ErrorContains(t, e.Load(), "has format 3")
@@ -50,14 +50,6 @@ func TestClaimWaitsForTheOwnerToGo(t *testing.T) {
 	require.NoError(t, found.Claim(t.Context()))
 	require.NoError(t, found.Remove())
 	require.ErrorIs(t, found.Claim(t.Context()), fs.ErrNotExist)
-}
-
-func TestAccount(t *testing.T) {
-	then := map[string]string{"AWS_PROFILE": "dev", "AWS_SESSION_TOKEN": "1", "ARM_SUBSCRIPTION_ID": "unused", "HOME": "/a"}
-	account := NewAccount([]string{"example.test/acme/aws"}, then)
-	assert.Len(t, account.Selectors, 1)
-	require.NoError(t, account.Check(map[string]string{"AWS_PROFILE": "dev", "AWS_SESSION_TOKEN": "2"}))
-	require.ErrorContains(t, account.Check(map[string]string{"AWS_REGION": "x"}), "AWS_PROFILE was set, AWS_REGION was not set")
 }
 
 func TestUnrecorded(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/account"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
 )
 
@@ -38,11 +39,11 @@ type Record struct {
 	Workdir string   `json:"workdir"` // the root module, relative to the tree
 	Copied  []string `json:"copied"`  // the files in the tree that no provider wrote
 
-	Account   Account    `json:"account"`
-	Ephemeral []string   `json:"ephemeral,omitempty"` // the variables that must be given again
-	Providers []Provider `json:"providers,omitempty"`
-	Served    []string   `json:"served,omitempty"` // providers that live in the owner's process
-	Mocked    []string   `json:"mocked,omitempty"`
+	Account   account.Account `json:"account"`
+	Ephemeral []string        `json:"ephemeral,omitempty"` // the variables that must be given again
+	Providers []Provider      `json:"providers,omitempty"`
+	Served    []string        `json:"served,omitempty"` // providers that live in the owner's process
+	Mocked    []string        `json:"mocked,omitempty"`
 
 	Imported []string `json:"imported,omitempty"` // addresses that teardown spares
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	accounts "github.com/terraformrunner/terraform-runner/tfrunner/internal/account"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
@@ -86,15 +87,11 @@ func (s *Sandbox) arm(ctx context.Context, m Module, tf engine.Terraform, next l
 	_ = json.Unmarshal(m.Ephemeral, &ephemeral) // nil if there are none
 	next.Ephemeral = slices.Sorted(maps.Keys(ephemeral))
 
-	var reached []string
 	next.Providers = nil
 	for _, p := range s.installed {
 		next.Providers = append(next.Providers, ledger.Provider(p))
-		if !s.standIns.has(p.Address) {
-			reached = append(reached, p.Address)
-		}
 	}
-	next.Account = ledger.NewAccount(reached, s.options.Env)
+	next.Account = accounts.Take(s.accountSetup(next, s.tree, s.copied, m))
 
 	if err := s.entry.Arm(next, m.Stored); err != nil {
 		return err

@@ -154,6 +154,7 @@ func (s *Sandbox) destroyObjects(ctx context.Context, onMessage func(engine.Mess
 	}
 	os.Remove(order.Log)
 	s.note(left.Report)
+	s.options.Observer.Hide(left.Report.Secrets...)
 	return left, err
 }
 

@@ -16,7 +16,7 @@ func enter(ctx context.Context, o Options) (*ledger.Entry, error) {
 	record := ledger.Record{Created: time.Now().UTC(), Name: o.Name, Source: o.Source, Workspace: o.Workspace}
 	if o.Keep {
 		record.Keep = cmp.Or(o.Name, "unnamed")
-		if entry, err := resume(ctx, record, o.Env); entry != nil || err != nil {
+		if entry, err := resume(ctx, record); entry != nil || err != nil {
 			return entry, err
 		}
 	}
@@ -24,13 +24,13 @@ func enter(ctx context.Context, o Options) (*ledger.Entry, error) {
 }
 
 // resume takes over the sandbox that was kept under want's name, source and workspace, if there is one.
-func resume(ctx context.Context, want ledger.Record, env map[string]string) (*ledger.Entry, error) {
+func resume(ctx context.Context, want ledger.Record) (*ledger.Entry, error) {
 	entries, err := ledger.List()
 	for _, entry := range entries {
 		if entry.Load() != nil || entry.Record.Keep != want.Keep || entry.Record.Source != want.Source || entry.Record.Workspace != want.Workspace {
 			continue
 		}
-		switch err := takeOver(ctx, entry, env); {
+		switch err := takeOver(ctx, entry); {
 		case err == nil:
 			return entry, nil
 		case !errors.Is(err, fs.ErrNotExist): // else a sweep has just removed it
@@ -40,19 +40,16 @@ func resume(ctx context.Context, want ledger.Record, env map[string]string) (*le
 	return nil, err
 }
 
-func takeOver(ctx context.Context, entry *ledger.Entry, env map[string]string) error {
+func takeOver(ctx context.Context, entry *ledger.Entry) error {
 	if err := entry.Claim(ctx); err != nil {
 		return err
 	}
-	steps := []func() error{
-		entry.LoadClaimed,
-		func() error { return entry.Record.Account.Check(env) },
-		func() error { return entry.Adopt(ctx) },
+	err := entry.LoadClaimed()
+	if err == nil {
+		err = entry.Adopt(ctx)
 	}
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return errors.Join(err, entry.Release())
-		}
+	if err != nil {
+		return errors.Join(err, entry.Release())
 	}
 	return nil
 }

@@ -54,6 +54,8 @@ type Options struct {
 type Observer interface {
 	// Hide adds to the secrets that are masked.
 	Hide(secrets ...string)
+	// Mask returns text without the secrets.
+	Mask(text string) string
 	// Destroying calls destroy with a receiver for its events, and returns its error in the form that callers are to see.
 	Destroying(ctx context.Context, destroy func(onMessage func(engine.Message)) error) error
 }
@@ -61,6 +63,8 @@ type Observer interface {
 type unobserved struct{}
 
 func (unobserved) Hide(...string) {}
+
+func (unobserved) Mask(text string) string { return text }
 
 func (unobserved) Destroying(_ context.Context, destroy func(func(engine.Message)) error) error {
 	return destroy(nil)
@@ -88,6 +92,7 @@ type Sandbox struct {
 	// These describe the present copy. They enter the record when it is applied.
 	copy      replica.Replica
 	copied    []string
+	followed  Module       // the last whose variables' paths were copied
 	tree      *source.Tree // with the installed modules; nil before Init
 	installed []initcache.Provider
 	standIns  standIns
@@ -196,6 +201,9 @@ func (s *Sandbox) Init(ctx context.Context, m Module, tf engine.Terraform) (_ *s
 		}
 	}
 	tree, err := source.LoadTree(s.Dir(), options)
+	if err == nil {
+		err = s.supplement(tree, m) // a variable may name a module
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -215,6 +223,9 @@ func (s *Sandbox) Init(ctx context.Context, m Module, tf engine.Terraform) (_ *s
 		return nil, err
 	}
 	s.tree, s.installed = result.Tree, withEarlier(result.Providers, s.entry.Record.Providers)
+	if err := s.finishCopy(ctx, m, tf.Tofu); err != nil {
+		return nil, err
+	}
 	s.bypassing = s.bypassingProviders(tf.Tofu)
 	return s.tree, s.connect(ctx, lineup{
 		tree: s.tree, tofu: tf.Tofu, version: tf.Version.String(), installed: s.installed,

@@ -70,7 +70,7 @@ func (in standIns) fit(record ledger.Record) error {
 	if !record.Armed() || same(in.served, record.Served) && same(mocked, record.Mocked) {
 		return nil
 	}
-	return fmt.Errorf("the sandbox's state was made with other Providers or Mocks (served: [%s], mocked: [%s]); destroy it first",
+	return fmt.Errorf("the sandbox's state was made with other providers in place of the real ones (served: [%s], mocked: [%s]); destroy it first",
 		strings.Join(record.Served, ", "), strings.Join(record.Mocked, ", "))
 }
 

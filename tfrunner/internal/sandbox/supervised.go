@@ -35,6 +35,7 @@ var (
 	opSettle      = op[bool, none]{"settle", (*executor).settle}
 	opSurvey      = op[none, account]{"survey", (*executor).survey}
 	opTearDown    = op[teardownOrder, account]{"tear down", (*executor).tearDown}
+	opReread      = op[rereadOrder, reread]{"reread", (*executor).reread}
 	opReset       = op[none, none]{"reset", (*executor).reset}
 	opStop        = op[bool, none]{"stop", (*executor).stop}
 )
@@ -85,7 +86,7 @@ func newService() supervisor.Service {
 	return supervisor.Service{OwnerDied: v.ownerDied, Finish: v.finish, Handlers: []supervisor.Handler{
 		opAttach.Handle(v.attach), opDetach.Handle(v.detach), opWatchDir.Handle(v.watchDir), opLaunchPlain.Handle(engine.Launch),
 		opConnect.handler(v), opEnvironment.handler(v), opLaunch.handler(v), opArm.handler(v), opSettle.handler(v),
-		opSurvey.handler(v), opTearDown.handler(v), opReset.handler(v), opStop.handler(v),
+		opSurvey.handler(v), opTearDown.handler(v), opReread.handler(v), opReset.handler(v), opStop.handler(v),
 	}}
 }
 

@@ -156,12 +156,15 @@ func (w Sweep) destroy(ctx context.Context, entry *ledger.Entry, ephemeral []byt
 	s := newSandbox(w.Options, entry)
 	x, err := newExecutor(entry, s.settings())
 	if err == nil && len(visit.Objects) > 0 {
-		err = errors.Join(needEphemeral(entry.Record, ephemeral), entry.Record.Account.Check(w.Env))
+		err = needEphemeral(entry.Record, ephemeral)
 	}
 	if err != nil {
 		return errors.Join(err, entry.Release())
 	}
 	s.local, x.ephemeral = x, ephemeral
+	if err := s.checkSwept(ctx, ephemeral); err != nil {
+		return errors.Join(err, s.Discard())
+	}
 	visit.Status, visit.Err = statusDestroyed, s.Close(ctx)
 	if leak, ok := errors.AsType[*Leak](visit.Err); visit.Err != nil && (!ok || leak.Err != nil) {
 		visit.Status = statusFailed

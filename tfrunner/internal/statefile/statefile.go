@@ -53,6 +53,7 @@ type instance struct {
 type Object struct {
 	Address, ID    string
 	Type, Provider string
+	ProviderBlock  string // with its module and alias, as the state has it
 	Tainted        bool
 	Dependencies   []string // the addresses of blocks
 
@@ -129,7 +130,8 @@ func (r resource) provider(in instance) string {
 func (r resource) object(in instance) Object {
 	o := Object{
 		Address: strings.TrimPrefix(r.Module+"."+r.Type+"."+r.Name, ".") + in.index(),
-		Type:    r.Type, Provider: r.provider(in), Tainted: in.Status == "tainted", Dependencies: in.Dependencies, attributes: in.Attributes,
+		Type:    r.Type, Provider: r.provider(in), ProviderBlock: r.Provider + in.Provider,
+		Tainted: in.Status == "tainted", Dependencies: in.Dependencies, attributes: in.Attributes,
 	}
 	_ = json.Unmarshal(in.Attributes["id"], &o.ID) // not every type has a string for an id
 	return o

@@ -19,7 +19,6 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
 // A Scope is one call of a module, or the root module. It is not safe for concurrent use.
@@ -28,8 +27,8 @@ type Scope struct {
 	Parent *Scope        // nil for the root
 	Call   *source.Block // the module block in Parent
 
-	root      string // the directory that Terraform runs in
-	vars      *tfvars.Set
+	root      string                     // the directory that Terraform runs in
+	vars      map[string]json.RawMessage // of the root
 	functions map[string]function.Function
 
 	blocks   map[string]*source.Block // by type and labels, joined by dots
@@ -38,9 +37,14 @@ type Scope struct {
 	children map[string]*Scope
 }
 
-// Root returns the scope of a root module with the given variables.
-func Root(tree *source.Tree, vars *tfvars.Set) *Scope {
-	return &Scope{Tree: tree, root: tree.Dir, vars: vars, functions: functions(tree.Dir)}
+// Root returns the scope of a root module. Each of variables is a JSON object of their values, or nil.
+// If all are nil, the variables are unknown.
+func Root(tree *source.Tree, variables ...[]byte) *Scope {
+	s := &Scope{Tree: tree, root: tree.Dir, functions: functions(tree.Dir)}
+	for _, text := range variables {
+		_ = json.Unmarshal(text, &s.vars) // nil sets none
+	}
+	return s
 }
 
 func (s *Scope) index() {
@@ -152,16 +156,14 @@ func (s *Scope) Named(kind, name string) cty.Value {
 }
 
 func (s *Scope) variable(name string) cty.Value {
-	if s.Parent == nil {
-		var text json.RawMessage
-		var value ctyjson.SimpleJSONValue
-		if v, ok := s.vars.Variable(name); ok && v.Value.Decode(&text) == nil && value.UnmarshalJSON(text) == nil {
-			return value.Value
-		}
+	var given ctyjson.SimpleJSONValue
+	switch {
+	case s.vars[name] != nil && given.UnmarshalJSON(s.vars[name]) == nil:
+		return given.Value
+	case s.Parent == nil && s.vars == nil:
 		return cty.DynamicVal
-	}
-	if argument := s.Call.Attrs[name]; argument != nil {
-		return s.Parent.Value(argument.Expr)
+	case s.Parent != nil && s.Call.Attrs[name] != nil:
+		return s.Parent.Value(s.Call.Attrs[name].Expr)
 	}
 	if declared := s.Block("variable", name); declared != nil && declared.Attrs["default"] != nil {
 		if value, diags := declared.Attrs["default"].Expr.Value(nil); !diags.HasErrors() {

@@ -1,0 +1,136 @@
+package test
+
+import (
+	"encoding/xml"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/terraformrunner/terraform-runner/internal/testenv"
+	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
+// motoKeys are temporary keys for one of moto's accounts.
+type motoKeys struct {
+	t    *testing.T
+	moto *testenv.Moto
+
+	ID     string `xml:"AssumeRoleResult>Credentials>AccessKeyId"`
+	Secret string `xml:"AssumeRoleResult>Credentials>SecretAccessKey"`
+	Token  string `xml:"AssumeRoleResult>Credentials>SessionToken"`
+}
+
+// logIn returns new keys each time, as a CI job gets.
+func logIn(t *testing.T, moto *testenv.Moto, account string) motoKeys {
+	keys := motoKeys{t: t, moto: moto, ID: "test"}
+	form := url.Values{"Action": {"AssumeRole"}, "Version": {"2011-06-15"}, "RoleSessionName": {"ci"}, "RoleArn": {"arn:aws:iam::" + account + ":role/ci"}}
+	require.NoError(t, xml.Unmarshal([]byte(keys.call("sts", "", form.Encode())), &keys))
+	return keys
+}
+
+func (k motoKeys) call(service, target, body string) string {
+	request, err := http.NewRequestWithContext(k.t.Context(), http.MethodPost, k.moto.URL, strings.NewReader(body))
+	require.NoError(k.t, err)
+	request.Header.Set("Authorization", fmt.Sprintf("AWS4-HMAC-SHA256 Credential=%s/20260101/eu-west-1/%s/aws4_request, SignedHeaders=host, Signature=0", k.ID, service))
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if target != "" {
+		request.Header.Set("X-Amz-Target", target)
+		request.Header.Set("Content-Type", "application/x-amz-json-1.1")
+	}
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(k.t, err)
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	require.NoError(k.t, err)
+	return string(answer)
+}
+
+func (k motoKeys) parameter() string {
+	return k.call("ssm", "AmazonSSM.GetParameter", `{"Name": "shared"}`)
+}
+
+func (k motoKeys) env() map[string]string {
+	env := k.moto.Env()
+	maps.Copy(env, map[string]string{"AWS_ACCESS_KEY_ID": k.ID, "AWS_SECRET_ACCESS_KEY": k.Secret, "AWS_SESSION_TOKEN": k.Token})
+	return env
+}
+
+func TestAnotherAccountIsNeitherSweptNorResumed(t *testing.T) {
+	t.Parallel()
+	const ourAccount, theirAccount, emptyAccount = "111111111111", "222222222222", "333333333333"
+	moto := testenv.StartMoto(t)
+	ours, theirs := logIn(t, moto, ourAccount), logIn(t, moto, theirAccount)
+	theirs.call("ssm", "AmazonSSM.PutParameter", `{"Name": "shared", "Value": "theirs", "Type": "String"}`)
+
+	cfg := tfrunner.Config{Keep: true, Name: t.Name(), Env: ours.env(), Dir: testenv.Files(t, map[string]string{"main.tf": `
+resource "aws_ssm_parameter" "p" {
+  name  = "shared"
+  type  = "String"
+  value = "ours"
+}`})}
+	first := newSandbox(t, cfg)
+	mustDeploy(t, first)
+	require.NoError(t, first.Close())
+	sweep := func(keys motoKeys) error {
+		_, err := tfrunner.Sweep(t.Context(), tfrunner.SweepOptions{IDs: []string{first.ID()}, Env: keys.env()})
+		return err
+	}
+
+	require.ErrorContains(t, sweep(theirs), "it finds another object in place of aws_ssm_parameter.p")
+	require.ErrorContains(t, sweep(logIn(t, moto, emptyAccount)), "it does not find aws_ssm_parameter.p")
+	cfg.Env = theirs.env()
+	_, err := tfrunner.Sandbox(t.Context(), cfg)
+	require.ErrorContains(t, err, "another account (AWS_ACCESS_KEY_ID had another value")
+	assert.Contains(t, ours.parameter(), `"ours"`)
+
+	cfg.Env = logIn(t, moto, ourAccount).env()
+	resumed := newSandbox(t, cfg)
+	require.NoError(t, mustPlan(t, resumed).Check(expect.NoChanges()))
+	require.NoError(t, resumed.Close())
+
+	// After a kill, only the journal may know the object.
+	testenv.Write(t, filepath.Join(os.Getenv("TFRUNNER_HOME"), "sandboxes", first.ID()), map[string]string{"terraform.tfstate": `{"version": 4, "resources": []}`})
+	require.ErrorContains(t, sweep(theirs), "it finds another object in place of aws_ssm_parameter (create number 1)")
+
+	require.NoError(t, sweep(logIn(t, moto, ourAccount)))
+	assert.Contains(t, ours.parameter(), "ParameterNotFound")
+	assert.Contains(t, theirs.parameter(), `"theirs"`)
+}
+
+func TestOtherCredentialsNeedSameAccountIfTheProviderCannotTell(t *testing.T) {
+	t.Parallel()
+	cloud := testenv.NewCloud(t)
+	cfg := tfrunner.Config{Keep: true, Name: t.Name(), Env: cloud.Env(), Dir: fakeModule(t, `
+variable "token" { default = "first" }
+provider "fake" { token = var.token }
+resource "fake_object" "a" { name = "a" }`)}
+	first := newSandbox(t, cfg)
+	mustDeploy(t, first)
+	require.NoError(t, first.Close())
+
+	cfg.Vars = []tfvars.Source{tfvars.Values{"token": "second"}}
+	_, err := tfrunner.Sandbox(t.Context(), cfg)
+	require.ErrorContains(t, err, "another account (token of provider fake had another value)")
+	cfg.SameAccount = true
+	require.NoError(t, newSandbox(t, cfg).Close())
+
+	o := tfrunner.SweepOptions{IDs: []string{first.ID()}, Env: map[string]string{"FAKE_DIR": cloud.Dir, "FAKE_API_KEY": "new"}}
+	_, err = tfrunner.Sweep(t.Context(), o)
+	require.ErrorContains(t, err, "another account (FAKE_API_KEY was not set)")
+	assert.Equal(t, []string{"a"}, cloud.Objects())
+	o.SameAccount = true
+	_, err = tfrunner.Sweep(t.Context(), o)
+	require.NoError(t, err)
+	assert.Empty(t, cloud.Objects())
+}

@@ -1,0 +1,223 @@
+package sandbox
+
+import (
+	"archive/zip"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	accounts "github.com/terraformrunner/terraform-runner/tfrunner/internal/account"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/journal"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/memfile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
+)
+
+// This file keeps a sweep or a resumed sandbox out of any account but the one that its objects are in.
+
+// accountSetup returns what the real providers of a record are configured from. The tree is
+// the copy's, or nil if that cannot be read, and copied lists the files in it that no provider wrote.
+func (s *Sandbox) accountSetup(record ledger.Record, tree *source.Tree, copied []string, m Module) accounts.Setup {
+	setup := accounts.Setup{Env: s.options.Env, Generated: func(path string) bool {
+		relative, err := filepath.Rel(s.entry.Tree(), path)
+		return err == nil && filepath.IsLocal(relative) && !slices.Contains(copied, relative)
+	}}
+	if tree != nil {
+		setup.Module = static.Root(tree, m.Stored, m.Ephemeral)
+	}
+	for _, p := range record.Providers {
+		if !slices.Contains(record.Served, p.Address) && !slices.Contains(record.Mocked, p.Address) {
+			setup.Providers = append(setup.Providers, p.Address)
+		}
+	}
+	return setup
+}
+
+// CheckResumed fails if the sandbox was kept, and m or the environment may lead to another account than its objects are in.
+// It calls ready, which must call Init, only if the providers have to be asked.
+func (s *Sandbox) CheckResumed(ctx context.Context, m Module, ready func() error) error {
+	if !s.entry.Record.Armed() {
+		return nil
+	}
+	tree, err := source.LoadTree(s.Dir(), source.Options{Tofu: s.entry.Record.Tofu, Reuse: m.Tree})
+	if err == nil {
+		err = s.checkAccount(ctx, s.accountSetup(s.entry.Record, tree, s.copied, m), m, true, ready)
+	}
+	if err != nil {
+		return fmt.Errorf("resume the kept sandbox %s: %w", s.ID(), err)
+	}
+	return nil
+}
+
+// checkSwept is CheckResumed for a sweep, which has the module and the variables of the last apply.
+func (s *Sandbox) checkSwept(ctx context.Context, ephemeral []byte) error {
+	record := s.entry.Record
+	stored, _ := os.ReadFile(s.entry.VarFile())                                      // without these two,
+	tree, _ := source.LoadTree(s.entry.Workdir(), source.Options{Tofu: record.Tofu}) // settings count as changed
+	m := Module{Stored: stored, Ephemeral: ephemeral}
+
+	defer s.stopStandIns() //nolint:errcheck // the teardown starts its own
+	return s.checkAccount(ctx, s.accountSetup(record, tree, record.Copied, m), m, false, func() error {
+		if _, err := s.survey(ctx); err != nil {
+			return err
+		}
+		_, err := s.revive(ctx)
+		return err
+	})
+}
+
+func (s *Sandbox) checkAccount(ctx context.Context, setup accounts.Setup, m Module, resumed bool, ready func() error) error {
+	if s.options.SameAccount {
+		return nil
+	}
+	j, err := journal.Open(s.entry.JournalPath())
+	if err != nil {
+		return err
+	}
+	state, _ := s.entry.State() // a torn one is reported by what follows
+	s.options.Observer.Hide(state.Secrets()...)
+	objects, lost := accountObjects(s.entry.Record, state, j)
+
+	if setup.Override = "SweepOptions.SameAccount"; resumed {
+		setup.Override = "Config.SameAccount"
+	}
+	err = s.entry.Record.Account.Check(setup, objects, func() ([]accounts.Object, error) {
+		if err := ready(); err != nil {
+			return nil, err
+		}
+		tf, err := s.Terraform(engine.Terraform{})
+		if err != nil {
+			return nil, err
+		}
+		order := rereadOrder{Env: tf.Env, Variables: [][]byte{m.Stored, m.Ephemeral}, Lost: lost}
+		order.NeedsPlan = resumed || s.entry.Record.Unjournaled
+		found, err := opReread.call(ctx, s, order)
+		s.options.Observer.Hide(found.Secrets...)
+		return found.Objects, err
+	})
+	if err != nil {
+		return errors.Join(engine.ContextError(ctx), errors.New(s.options.Observer.Mask(err.Error())))
+	}
+	return nil
+}
+
+// accountObjects returns what the sandbox has yet to destroy, and the journal's numbers of those that the state lacks.
+func accountObjects(record ledger.Record, state statefile.State, j *journal.Journal) (objects []accounts.Object, lost []int) {
+	stated := map[int]bool{}
+	for _, o := range state.Objects() {
+		object := accountObject(o.Address, o.Provider, o.ProviderBlock, o.Attributes())
+		own, known := journaled(j, o)
+		if known {
+			stated[own.Seq], object.Block = true, own.Config
+		}
+		if !record.IsImported(o.Address) && (!known || own.Alive()) {
+			objects = append(objects, object)
+		}
+	}
+	for _, o := range j.Objects(func(o journal.Object) bool { return o.Alive() && !stated[o.Seq] }) {
+		objects, lost = append(objects, accountObject(lostName(o), o.Provider, o.Config, o.State)), append(lost, o.Seq)
+	}
+	return objects, lost
+}
+
+func accountObject(address, provider, block string, attributes []byte) accounts.Object {
+	o := accounts.Object{Address: address, Provider: provider, Block: block}
+	_ = json.Unmarshal(attributes, &o.Attributes) // what is no object shows no account
+	return o
+}
+
+// lostName names an object that the state lacks, and that may have no address.
+func lostName(o journal.Object) string { return fmt.Sprintf("%s (create number %d)", o.Type, o.Seq) }
+
+// A rereadOrder asks for a sandbox's objects as their providers see them now.
+type rereadOrder struct {
+	Env       map[string]string
+	Variables [][]byte // each as JSON, or nil
+	Lost      []int    // the journal's objects that the state lacks
+	NeedsPlan bool     // the journal cannot stand in for a plan that fails
+}
+
+type reread struct {
+	Objects []accounts.Object
+	Secrets []string
+}
+
+// reread reads the objects again, and changes neither the state nor the journal.
+func (x *executor) reread(ctx context.Context, order rereadOrder) (found reread, err error) {
+	defer x.journal.Freeze()()
+	t := &teardown{executor: x, teardownOrder: teardownOrder{Env: order.Env}}
+	refreshed, err := t.refresh(ctx, order.Variables)
+	for _, o := range refreshed.Objects() {
+		found.Objects = append(found.Objects, accountObject(o.Address, o.Provider, "", o.Attributes()))
+	}
+	unread := map[int]string{}
+	for _, seq := range order.Lost {
+		unread[seq] = lostName(x.journal.Get(seq))
+	}
+	if err != nil && !order.NeedsPlan { // as when a data source fails
+		err = nil
+		for seq, o := range t.inState() {
+			unread[seq] = o.Address
+		}
+	}
+	for seq, address := range unread {
+		if err != nil {
+			break
+		}
+		var state []byte
+		if state, err = x.host.Reread(ctx, x.journal.Get(seq)); state != nil {
+			found.Objects = append(found.Objects, accountObject(address, x.journal.Get(seq).Provider, "", state))
+		}
+	}
+	found.Secrets = slices.Concat(t.report.Secrets, x.host.Report().Secrets)
+	return found, err
+}
+
+// refresh returns the state as a refresh would leave it.
+func (t *teardown) refresh(ctx context.Context, variables [][]byte) (state statefile.State, err error) {
+	var secrets memfile.Set
+	defer secrets.Close()
+	for i, content := range variables {
+		if path := filepath.Join(t.host.SocketDir(), fmt.Sprintf("reread-%d.tfvars.json", i)); content != nil {
+			t.varFiles, err = append(t.varFiles, path), errors.Join(err, secrets.Write(path, content))
+		}
+	}
+	if err != nil {
+		return state, err
+	}
+	path := filepath.Join(t.Dir, "reread.tfplan")
+	defer os.Remove(path)
+	if err := t.run(ctx, "plan", "-refresh-only", "-out="+path); err != nil {
+		return state, summarize(err)
+	}
+	plan, err := zip.OpenReader(path)
+	if err != nil {
+		return state, err
+	}
+	defer plan.Close()
+	data, err := fs.ReadFile(plan, "tfstate")
+	if err != nil {
+		return state, err
+	}
+	return statefile.Parse(data)
+}
+
+// summarize leaves out the details of a failure, which may quote a secret that only Terraform knows.
+func summarize(err error) error {
+	if failed, ok := errors.AsType[*engine.Error](err); ok {
+		for _, d := range failed.Diagnostics {
+			if d.Severity == "error" {
+				return fmt.Errorf("reading the objects failed: %s", d.Summary)
+			}
+		}
+	}
+	return err
+}

@@ -1,0 +1,44 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/home"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
+)
+
+// This file makes a module behave in the copy as it does in the checkout.
+
+// finishCopy does what needs the installed modules.
+func (s *Sandbox) finishCopy(ctx context.Context, m Module, tofu bool) error {
+	err := s.copy.DetachProvisioners(s.tree, tofu)
+	if onDisk := m.Place == m.Tree.Dir; onDisk {
+		err = errors.Join(err, s.copy.AddGit(ctx, s.tree, m.Tree.Dir))
+	}
+	return errors.Join(err, s.supplement(s.tree, m))
+}
+
+// FollowVariables adds to the initialized copy the paths that m's variables lead to, if those have changed.
+func (s *Sandbox) FollowVariables(m Module) error {
+	if bytes.Equal(s.followed.Stored, m.Stored) && bytes.Equal(s.followed.Ephemeral, m.Ephemeral) {
+		return nil
+	}
+	return s.supplement(s.tree, m)
+}
+
+func (s *Sandbox) supplement(tree *source.Tree, m Module) error {
+	own, err := home.Dir("")
+	if err != nil {
+		return err
+	}
+	added, err := s.copy.Supplement(static.Root(tree, m.Stored, m.Ephemeral), m.Tree.Dir, own)
+	if err != nil {
+		return fmt.Errorf("copy the paths that variables name: %w", err)
+	}
+	s.copied, s.followed = append(s.copied, added...), m
+	return nil
+}
