@@ -12,6 +12,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
@@ -60,6 +61,7 @@ func (a *Attachment) start(ctx context.Context, o providers.Options) (env map[st
 		return nil, err
 	}
 	o.SocketDir = a.sockets
+	o.StatePath = filepath.Join(a.sockets, "no-state") // the usage has the state's types, and without a path no schema is cut down
 	if a.host, err = providers.Start(ctx, o); err != nil {
 		return nil, err
 	}
