@@ -34,7 +34,7 @@ resource "fake_object" "a" {
 }`})
 
 	cached := newOpen(t, cfg)
-	cfg.Env["TF_LOG_PROVIDER"] = "error" // which leaves the providers to Terraform
+	cfg.PlainProviders = true
 	plain, first := mustPlan(t, newOpen(t, cfg)), mustPlan(t, cached)
 	require.NoError(t, first.Check(expect.Action("fake_item.only_in_the_state", tfplan.Delete), expect.Attr("data.fake_process.p", "env_value", "off")))
 	require.Error(t, plain.Check(expect.Attr("data.fake_process.p", "env_value", "off")))

@@ -32,7 +32,7 @@ func TestARunnerSharesNoValuesWithItsCaller(t *testing.T) {
 func TestOpenRefusesEachSandboxOption(t *testing.T) {
 	t.Parallel()
 	for field, cfg := range map[string]tfrunner.Config{
-		"Name": {Name: "a"}, "AllowImports": {AllowImports: true}, "PlainProviders": {PlainProviders: true},
+		"Name": {Name: "a"}, "AllowImports": {AllowImports: true},
 	} {
 		cfg.Dir = testenv.Files(t, map[string]string{"main.tf": ""})
 		r, err := tfrunner.Open(t.Context(), cfg)

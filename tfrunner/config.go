@@ -35,6 +35,8 @@ type Config struct {
 	Workspace string
 	// Providers are served from this process, in place of installed ones.
 	Providers []Provider
+	// PlainProviders leaves the providers to Terraform: it turns off warm providers, and the init and schema caches.
+	PlainProviders bool
 
 	// Parallelism limits the operations that Terraform runs at once. The default is 10.
 	Parallelism int
@@ -62,8 +64,6 @@ type Config struct {
 	Mocks []Mock
 	// Suite, if set, makes a sandbox for [Runner.Test]: it takes in the module's test files, and needs no variable to be set.
 	Suite *Suite
-	// PlainProviders turns off warm providers and the init cache, leaving both jobs to Terraform.
-	PlainProviders bool
 	// Include lists files and directories to copy too, relative to Dir. Paths outside the module
 	// are found without it, unless they are known only at run time.
 	Include []string
@@ -112,7 +112,7 @@ func (c Config) sandboxOnly() map[string]bool {
 	return map[string]bool{
 		"FS": c.FS != nil, "Mocks": len(c.Mocks) > 0, "Include": len(c.Include) > 0,
 		"Needs": len(c.Needs) > 0, "Keep": c.Keep, "Name": c.Name != "", "AllowImports": c.AllowImports,
-		"PlainProviders": c.PlainProviders, "Suite": c.Suite != nil, "AllowDeployed": c.AllowDeployed, "SameAccount": c.SameAccount,
+		"Suite": c.Suite != nil, "AllowDeployed": c.AllowDeployed, "SameAccount": c.SameAccount,
 	}
 }
 

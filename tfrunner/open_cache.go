@@ -13,7 +13,7 @@ func (c *checkout) attach(ctx context.Context, tf engine.Terraform, usage func()
 	if c.r.cfg.PlainProviders {
 		return tf, func() {}
 	}
-	tf, attachment := schemacache.Attach(ctx, tf, c.dataDir(), usage)
+	tf, attachment := schemacache.Attach(ctx, tf, c.dataDir(), c.r.scratch, usage)
 	outer := c.attached // a failed plan reads the state, for its secrets
 	c.attached = attachment
 	return tf, func() {

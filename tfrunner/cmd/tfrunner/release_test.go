@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/terraformrunner/terraform-runner/internal/fakehcp"
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 )
 
@@ -86,4 +87,21 @@ func TestReleaseGateExample(t *testing.T) {
 	assert.Empty(t, read("output"))
 	assert.NoFileExists(t, filepath.Join(checkout, "release", "tfplan"))
 	assert.Contains(t, read("release/junit.xml"), `failures="2"`)
+}
+
+func TestRemoteRunIsPlannedReviewedAndApplied(t *testing.T) {
+	t.Parallel()
+	testenv.NeedVersion(t, "1.6", "1.6")
+	hcp := fakehcp.Start(t, fakehcp.Options{Variables: `size = "large"`})
+	dir := testenv.Files(t, map[string]string{"main.tf": hcp.Settings("cloud") + "variable \"size\" {}\noutput \"size\" { value = var.size }"})
+	tfrunner := func(args ...string) string {
+		cmd := exec.Command("tfrunner", args...)
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GITHUB_ACTIONS=", "SSL_CERT_FILE="+hcp.Env()["SSL_CERT_FILE"])
+		out, err := cmd.CombinedOutput()
+		require.NoError(t, err, "%s", out)
+		return string(out)
+	}
+	_, digest, _ := strings.Cut(tfrunner("plan", ".", "-out", "tfplan"), "Digest: ")
+	assert.Contains(t, tfrunner("inspect", "tfplan"), `"large"`)
+	assert.Contains(t, tfrunner("apply", ".", "tfplan", "-digest", digest), `size = "large"`)
 }

@@ -37,7 +37,7 @@ func showPlan(ctx context.Context, dir string, saved []byte) (_ []byte, dataDir 
 	var first error
 	for _, dataDir := range dataDirs(dir) {
 		tf := tf.WithEnv(map[string]string{"CHECKPOINT_DISABLE": "1", "TF_IN_AUTOMATION": "1", "TF_DATA_DIR": dataDir}) // as for a plan, whose schemas it then shares
-		tf, attachment := schemacache.Attach(ctx, tf, dataDir, func() *providers.Usage { return schemacache.TypesIn(saved) })
+		tf, attachment := schemacache.Attach(ctx, tf, dataDir, os.TempDir(), func() *providers.Usage { return schemacache.TypesIn(saved) })
 		data, err := tf.Capture(ctx, "show", "-json", "-no-color", file.Name())
 		if err = errors.Join(err, attachment.Close()); err == nil || ctx.Err() != nil {
 			return data, dataDir, err

@@ -30,11 +30,11 @@ type Attachment struct {
 }
 
 // Attach returns tf attached to the providers in dataDir, with the schemas of the types in usage.
-// It is called only if there is a provider to serve, and may return nil for all types.
+// That is called only if there is a provider to serve, and may return nil for all types. Sockets go below tmp.
 //
 // Whatever goes wrong, Attach returns tf as it is, and Terraform then meets the fault and explains it.
 // The caller must close the attachment.
-func Attach(ctx context.Context, tf engine.Terraform, dataDir string, usage func() *providers.Usage) (engine.Terraform, Attachment) {
+func Attach(ctx context.Context, tf engine.Terraform, dataDir, tmp string, usage func() *providers.Usage) (engine.Terraform, Attachment) {
 	// Windows has no modes to guard a socket, and a provider's log goes to whoever started it.
 	if runtime.GOOS == "windows" || tf.Env["TF_LOG"]+tf.Env["TF_LOG_PROVIDER"] != "" {
 		return tf, Attachment{}
@@ -44,7 +44,7 @@ func Attach(ctx context.Context, tf engine.Terraform, dataDir string, usage func
 		return tf, Attachment{}
 	}
 	a := Attachment{}
-	env, err := a.start(ctx, providers.Options{Dir: tf.Dir, Env: tf.Env, Tofu: tf.Tofu, Installed: installed, Usage: usage(), Warm: true, Fresh: true, Once: true})
+	env, err := a.start(ctx, tmp, providers.Options{Dir: tf.Dir, Env: tf.Env, Tofu: tf.Tofu, Installed: installed, Usage: usage(), Warm: true, Fresh: true, Once: true})
 	if err != nil {
 		_ = a.Close() // the first error is the one that counts
 		return tf, Attachment{}
@@ -52,12 +52,11 @@ func Attach(ctx context.Context, tf engine.Terraform, dataDir string, usage func
 	return tf.WithEnv(env), a
 }
 
-func (a *Attachment) start(ctx context.Context, o providers.Options) (env map[string]string, err error) {
-	root := os.TempDir()
-	if len(root) > 30 { // a provider's socket lies two levels down, and its path may have 104 bytes
-		root = "/tmp"
+func (a *Attachment) start(ctx context.Context, tmp string, o providers.Options) (env map[string]string, err error) {
+	if len(tmp) > 39 { // a provider's socket lies three levels down, and its path may have 104 bytes
+		tmp = "/tmp"
 	}
-	if a.sockets, err = os.MkdirTemp(root, "tfrunner"); err != nil {
+	if a.sockets, err = os.MkdirTemp(tmp, "tfrunner"); err != nil {
 		return nil, err
 	}
 	o.SocketDir = a.sockets
