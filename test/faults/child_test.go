@@ -38,21 +38,23 @@ type child struct {
 	output bytes.Buffer
 }
 
-// A casting says how a child is started.
-type casting struct {
+// A childOptions says how a child is started.
+type childOptions struct {
 	modules []string
 	env     []string
 	timeout time.Duration
-	binary  string // the default is this one
+	binary  string   // the default is this one
+	wrapper []string // a command that runs it
 }
 
-func spawn(t *testing.T, cloud *testenv.Cloud, how casting) *child {
+func spawn(t *testing.T, cloud *testenv.Cloud, how childOptions) *child {
 	t.Helper()
 	if how.binary == "" {
 		how.binary = os.Args[0]
 	}
 	c := &child{t: t, cloud: cloud, exited: make(chan struct{})}
-	c.cmd = exec.Command(how.binary, "-test.run=^TestVictim$", "-test.v", "-test.timeout="+how.timeout.String())
+	args := slices.Concat(how.wrapper, []string{how.binary, "-test.run=^TestVictim$", "-test.v", "-test.timeout=" + how.timeout.String()})
+	c.cmd = exec.Command(args[0], args[1:]...)
 	c.cmd.Env = slices.Concat(os.Environ(), []string{
 		victim.ModuleVar + "=" + strings.Join(how.modules, ":"), "VICTIM_NAME=" + t.Name(), "FAKE_DIR=" + cloud.Dir,
 	}, how.env)
@@ -78,7 +80,7 @@ func spawn(t *testing.T, cloud *testenv.Cloud, how casting) *child {
 // applied starts a child on one module, and returns once it has applied it.
 func applied(t *testing.T, cloud *testenv.Cloud, module string, env ...string) *child {
 	t.Helper()
-	c := spawn(t, cloud, casting{modules: []string{module}, env: env})
+	c := spawn(t, cloud, childOptions{modules: []string{module}, env: env})
 	require.True(t, c.reaches(c.hasApplied), "the child ended before it had applied")
 	return c
 }
@@ -152,9 +154,9 @@ func (c *child) id() string {
 	return match[1]
 }
 
-func (c *child) entry() string { return filepath.Join(os.Getenv("TFRUNNER_HOME"), "sandboxes", c.id()) }
+func (c *child) entry() string { return entryOf(c.id()) }
 
-// settle waits for the watchdog, and then until no process that the child started is left.
+// settle waits for the supervisor, and then until no process that the child started is left.
 func (c *child) settle() {
 	c.t.Helper()
 	c.wait()
@@ -188,10 +190,7 @@ func (c *child) leftNothing() {
 	c.t.Helper()
 	c.settle()
 	assert.Empty(c.t, c.cloud.Objects())
-	if !assert.NoDirExists(c.t, c.entry()) {
-		log, _ := os.ReadFile(filepath.Join(c.entry(), "watchdog.log"))
-		c.t.Logf("the watchdog printed:\n%s", log)
-	}
+	assert.NoDirExists(c.t, c.entry())
 	assert.NoDirExists(c.t, "/tmp/tfrunner-"+c.id())
 }
 

@@ -17,7 +17,6 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 	"github.com/terraformrunner/terraform-runner/test/faults/victim"
-	"github.com/terraformrunner/terraform-runner/tfrunner"
 )
 
 // chain makes three objects, one after another. The last takes the time given.
@@ -49,7 +48,7 @@ var faults = []fault{
 }
 
 // inflict starts a child and strikes it when the moment comes. A timeout that comes too early is doubled.
-func (f fault) inflict(t *testing.T, how casting, moment func(*child) bool) *child {
+func (f fault) inflict(t *testing.T, how childOptions, moment func(*child) bool) *child {
 	t.Helper()
 	if f.strike == nil {
 		how.timeout = 12 * time.Second
@@ -78,7 +77,7 @@ func TestFaultAfterApply(t *testing.T) {
 	for _, f := range faults {
 		t.Run(f.name, func(t *testing.T) {
 			t.Parallel()
-			c := f.inflict(t, casting{modules: []string{chain(t, "0s")}}, (*child).hasApplied)
+			c := f.inflict(t, childOptions{modules: []string{chain(t, "0s")}}, (*child).hasApplied)
 			assert.Contains(t, c.String(), f.says)
 			c.leftNothing()
 		})
@@ -90,39 +89,25 @@ func TestFaultDuringApply(t *testing.T) {
 	for _, f := range faults {
 		t.Run(f.name, func(t *testing.T) {
 			t.Parallel()
-			c := f.inflict(t, casting{modules: []string{chain(t, "1h")}}, creatingLast)
+			c := f.inflict(t, childOptions{modules: []string{chain(t, "1h")}}, creatingLast)
 			assert.Contains(t, c.String(), f.says)
-			c.settle()
-			if !f.hard || len(c.cloud.Objects()) == 0 {
-				c.leftNothing()
-				return
-			}
-			require.Equal(t, []string{"abc"}, c.cloud.Objects(), "only the create in flight may be left")
-
-			_, err := tfrunner.Sweep(t.Context(), tfrunner.SweepOptions{IDs: []string{c.id()}})
-			var leak *tfrunner.LeakError
-			require.ErrorAs(t, err, &leak)
-			assert.Equal(t, []tfrunner.Object{{Address: "fake_object.c"}}, leak.Orphans)
-			assert.ErrorContains(t, err, "possibly orphaned")
-			assert.NoDirExists(t, c.entry())
+			c.leftNothing()
 		})
 	}
 }
 
-// Terraform's own providers outlive the test's process, so even the create in flight ends in order.
 func TestKillDuringApplyWithPlainProviders(t *testing.T) {
 	t.Parallel()
-	c := faults[3].inflict(t, casting{modules: []string{chain(t, "1h")}, env: []string{"VICTIM_PLAIN=1"}}, creatingLast)
+	c := faults[3].inflict(t, childOptions{modules: []string{chain(t, "1h")}, env: []string{"VICTIM_PLAIN=1"}}, creatingLast)
 	c.settle()
 	assert.Empty(t, c.cloud.Objects())
 }
 
-func TestCleanEndLeavesNoWatchdog(t *testing.T) {
+func TestCleanEndLeavesNoSupervisor(t *testing.T) {
 	t.Parallel()
 	c := applied(t, testenv.NewCloud(t), chain(t, "0s"))
 	c.order(victim.Return)
 	assert.Zero(t, c.wait())
-	assert.Empty(t, c.processes())
 	c.leftNothing()
 }
 
@@ -145,12 +130,12 @@ resource "fake_object" "a" {
 	return dir, begun, func() { testenv.Write(t, gate, map[string]string{"open": ""}) }
 }
 
-func TestWatchdogDoesNotHoldUpGoTest(t *testing.T) {
+func TestSupervisorDoesNotHoldUpGoTest(t *testing.T) {
 	t.Parallel()
 	dir, begun, open := gated(t)
 	c := applied(t, testenv.NewCloud(t), dir)
 	c.kill() // returns once the child's output is closed
-	eventually(t, "the watchdog did not begin", begun)
+	eventually(t, "the supervisor did not begin", begun)
 	assert.Equal(t, []string{"a"}, c.cloud.Objects())
 	open()
 	c.leftNothing()
@@ -176,7 +161,7 @@ func TestTerratestLeavesEverything(t *testing.T) {
 	require.NoError(t, err, "%s", out)
 	for _, f := range faults {
 		t.Run(f.name, func(t *testing.T) {
-			how := casting{modules: []string{chain(t, "0s")}, binary: binary, env: []string{"TFRUNNER_BINARY=" + testenv.Engine(t).Path}}
+			how := childOptions{modules: []string{chain(t, "0s")}, binary: binary, env: []string{"TFRUNNER_BINARY=" + testenv.Engine(t).Path}}
 			c := f.inflict(t, how, (*child).hasApplied)
 			c.settle()
 			assert.Len(t, c.cloud.Objects(), 3)

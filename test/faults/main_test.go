@@ -8,6 +8,9 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 	"github.com/terraformrunner/terraform-runner/test/faults/victim"
@@ -35,8 +38,16 @@ func TestVictim(t *testing.T) {
 		if token := os.Getenv("VICTIM_TOKEN"); token != "" {
 			cfg.Vars = []tfvars.Source{tfvars.Values{"token": token}}
 		}
-		if os.Getenv("VICTIM_MOCK") != "" {
-			cfg.Mocks = []tfrunner.Mock{{Provider: "fake"}}
+		if provider := os.Getenv("VICTIM_MOCK"); provider != "" {
+			cfg.Mocks = []tfrunner.Mock{{Provider: provider}}
+		}
+		cfg.CloseTimeout, _ = time.ParseDuration(os.Getenv("VICTIM_CLOSE_TIMEOUT"))
+		if os.Getenv("VICTIM_OPEN") != "" {
+			r, err := tfrunner.Open(t.Context(), tfrunner.Config{Dir: dir, Vars: cfg.Vars})
+			require.NoError(t, err)
+			_, err = r.Deploy(t.Context())
+			require.NoError(t, err)
+			continue
 		}
 		if os.Getenv("VICTIM_SERVE") != "" {
 			cfg.Providers = simulator(t).Providers()

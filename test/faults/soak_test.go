@@ -8,7 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"testing"
 	"time"
 
@@ -35,57 +35,35 @@ resource "fake_object" "second" {
   delete_delay = "50ms"
 }`
 
-// TestSoak kills a test at moments spread over its whole life, from its start to the end of its teardown.
-func TestSoak(t *testing.T) {
+// soak strikes a test at 100 moments spread over its whole life, from its start to the end of its teardown.
+// After each it calls check, and expects an empty ledger. It returns how often objects were alive.
+func soak(t *testing.T, strike func(*child), check func(*child)) (withObjects int) {
 	testenv.Long(t)
 	home := t.TempDir()
 	t.Setenv("TFRUNNER_HOME", home)
-	how := casting{modules: []string{module(t, soakModule)}}
-	run := func(cloud *testenv.Cloud) *child {
-		c := spawn(t, cloud, how)
+	how := childOptions{modules: []string{module(t, soakModule)}, env: []string{patient}}
+	run := func() *child {
+		c := spawn(t, testenv.NewCloud(t), how)
 		c.order(victim.Return)
 		return c
 	}
 	var life time.Duration
 	for range 2 { // the first fills the caches
 		start := time.Now()
-		require.Zero(t, run(testenv.NewCloud(t)).wait())
+		require.Zero(t, run().wait())
 		life = time.Since(start)
 	}
 
-	const kills = 100
 	random := rand.New(rand.NewPCG(1, 2))
-	var withObjects, byWatchdog, orphans, named int
-	for i := range kills {
-		cloud := testenv.NewCloud(t)
-		c := run(cloud)
+	for i := range 100 {
+		c := run()
 		time.Sleep(time.Duration(random.Float64() * float64(life)))
-		c.kill()
-		if len(cloud.Objects()) > 0 {
+		if len(c.cloud.Objects()) > 0 {
 			withObjects++
 		}
+		strike(c)
 		c.settle()
-		left := cloud.Objects()
-		if len(left) == 0 {
-			byWatchdog++
-		}
-
-		_, err := tfrunner.Sweep(t.Context(), tfrunner.SweepOptions{Env: cloud.Env()})
-		var reported []string
-		if leak, ok := errors.AsType[*tfrunner.LeakError](err); ok {
-			err = leak.Err
-			for _, o := range leak.Orphans {
-				reported = append(reported, o.Address)
-			}
-		}
-		require.NoError(t, err, "kill %d", i)
-		assert.Equal(t, left, cloud.Objects(), "kill %d: the watchdog left work to the sweep", i)
-		for _, name := range cloud.Objects() {
-			address := fmt.Sprintf("fake_object.%s[%s]", name[:len(name)-1], name[len(name)-1:])
-			assert.True(t, slices.Contains(reported, address), "kill %d: %s is alive and unreported", i, address)
-		}
-		orphans, named = orphans+len(cloud.Objects()), named+len(reported)
-
+		check(c)
 		entries, err := os.ReadDir(filepath.Join(home, "sandboxes"))
 		require.NoError(t, err)
 		require.Empty(t, entries, "kill %d", i)
@@ -93,6 +71,52 @@ func TestSoak(t *testing.T) {
 			assert.NoDirExists(t, "/tmp/tfrunner-"+c.id())
 		}
 	}
-	t.Logf("%d kills over a life of %v: %d with objects alive, %d left nothing before the sweep; %d creates in flight survived, of %d named",
-		kills, life.Round(time.Millisecond), withObjects, byWatchdog, orphans, named)
+	return withObjects
+}
+
+func TestSoakOfTheOwner(t *testing.T) {
+	withObjects := soak(t, (*child).kill, func(c *child) {
+		assert.Empty(t, c.cloud.Objects())
+		// A kill before the supervisor has heard of the sandbox leaves an empty directory.
+		reports, err := tfrunner.Sweep(t.Context(), tfrunner.SweepOptions{Env: c.cloud.Env()})
+		require.NoError(t, err)
+		assert.Empty(t, reports, "the supervisor left work to the sweep")
+	})
+	t.Logf("100 kills of the owner, %d with objects alive", withObjects)
+}
+
+func TestSoakOfTheWholeTree(t *testing.T) {
+	var kills, orphans, named int
+	withObjects := soak(t, (*child).powerCut, func(c *child) {
+		finished := c.finishedCreates()
+		_, err := tfrunner.Sweep(t.Context(), tfrunner.SweepOptions{Env: c.cloud.Env()})
+		var reported []string
+		if leak, ok := errors.AsType[*tfrunner.LeakError](err); ok {
+			err = leak.Err
+			for _, o := range leak.Orphans {
+				reported = append(reported, o.Address)
+			}
+		}
+		require.NoError(t, err)
+		for _, name := range c.cloud.Objects() {
+			address := fmt.Sprintf("fake_object.%s[%s]", name[:len(name)-1], name[len(name)-1:])
+			assert.Contains(t, reported, address, "it is alive and unnamed")
+			assert.NotContains(t, finished, address, "its create had finished")
+		}
+		kills, orphans, named = kills+min(1, len(c.cloud.Objects())), orphans+len(c.cloud.Objects()), named+len(reported)
+	})
+	t.Logf("100 kills of the whole tree, %d with objects alive; %d left %d creates in flight, of %d named", withObjects, kills, orphans, named)
+}
+
+var createComplete = regexp.MustCompile(`"@message":"(\S+): Creation complete`)
+
+// finishedCreates returns the addresses that Terraform itself reported as created, in an apply that was cut off.
+func (c *child) finishedCreates() (addresses []string) {
+	if sandboxID.MatchString(c.String()) {
+		log, _ := os.ReadFile(filepath.Join(c.entry(), "apply.log"))
+		for _, match := range createComplete.FindAllStringSubmatch(string(log), -1) {
+			addresses = append(addresses, match[1])
+		}
+	}
+	return addresses
 }

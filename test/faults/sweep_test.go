@@ -24,14 +24,19 @@ const oneObject = `resource "fake_object" "a" { name = "a" }`
 // powerCut ends the child and all that it started, its supervisor too, as a reboot would.
 func (c *child) powerCut() {
 	c.t.Helper()
-	require.NoError(c.t, c.cmd.Process.Signal(syscall.SIGSTOP))
-	for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
+	kill := func(signal syscall.Signal) (count int) {
 		for _, dir := range c.processes() {
 			pid, err := strconv.Atoi(filepath.Base(dir))
 			require.NoError(c.t, err)
-			_ = syscall.Kill(pid, signal)
+			_ = syscall.Kill(pid, signal) // it may have ended
+			count++
 		}
+		return count
 	}
+	for before, now := -1, 0; now != before; { // until none has started another meanwhile
+		before, now = now, kill(syscall.SIGSTOP)
+	}
+	kill(syscall.SIGKILL)
 	c.settle()
 }
 
@@ -148,7 +153,7 @@ func TestMockedStateNeverReachesTheRealProvider(t *testing.T) {
 	t.Parallel()
 	cloud := testenv.NewCloud(t)
 	cloud.Put("a", "real, and named like the mocked one")
-	c := applied(t, cloud, module(t, oneObject), "VICTIM_MOCK=1")
+	c := applied(t, cloud, module(t, oneObject), "VICTIM_MOCK=fake")
 	c.powerCut()
 
 	_, err := c.sweep(tfrunner.SweepOptions{})
@@ -168,7 +173,7 @@ func TestMockedCreateIsNeverAnOrphan(t *testing.T) {
 	dir := module(t, `resource "terraform_data" "real" {`+slow+`resource "fake_object" "mocked" {
   for_each = toset(["a b"])
   name     = "a"`+slow)
-	c := spawn(t, testenv.NewCloud(t), casting{modules: []string{dir}, env: []string{"VICTIM_MOCK=1"}})
+	c := spawn(t, testenv.NewCloud(t), childOptions{modules: []string{dir}, env: []string{"VICTIM_MOCK=fake"}})
 	require.True(t, c.reaches(func() bool {
 		marks, _ := os.ReadDir(begun)
 		return len(marks) == 2

@@ -4,12 +4,15 @@ import (
 	"encoding/json"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 
@@ -66,4 +69,37 @@ func TestUnrecorded(t *testing.T) {
 		{"mode":"managed","type":"t","name":"replacing","instances":[{"attributes":{"id":"old"}}]}]}`))
 	require.NoError(t, err)
 	assert.Equal(t, []Begun{{Address: "t.replacing"}, {Address: "t.unsaved", ID: "2", Complete: true}}, Unrecorded([]byte(journal), state))
+}
+
+// A kill before the record is saved is the same as a failure to save it.
+func TestArmTakesEffectInOneStep(t *testing.T) {
+	e := create(t)
+	copyModule := func(version string) {
+		_, err := e.ClearTree()
+		require.NoError(t, err)
+		require.NoError(t, atomicfile.Write(filepath.Join(e.Tree(), "main.tf"), []byte(version)))
+	}
+	found := func() []string {
+		swept := At(e.Dir, "")
+		require.NoError(t, swept.Load())
+		_, err := swept.Restore()
+		require.NoError(t, err)
+		module, _ := os.ReadFile(filepath.Join(swept.Tree(), "main.tf"))
+		vars, _ := os.ReadFile(swept.VarFile())
+		return []string{string(module), string(vars)}
+	}
+	next := Record{Binary: os.Args[0]}
+	copyModule("one")
+	require.NoError(t, e.Arm(next, []byte("one")))
+
+	copyModule("two")
+	unsavable := next
+	unsavable.Created = time.Date(10_000, 1, 1, 0, 0, 0, 0, time.UTC)
+	require.Error(t, e.Arm(unsavable, []byte("two")))
+	assert.Equal(t, []string{"one", "one"}, found())
+
+	copyModule("three")
+	require.NoError(t, e.Arm(next, []byte("three")))
+	require.NoError(t, os.Mkdir(e.path("applied-1"), 0o700)) // as a kill before the tidying leaves it
+	assert.Equal(t, []string{"three", "three"}, found())
 }

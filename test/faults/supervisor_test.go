@@ -15,8 +15,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 )
 
-// The watchdog's shell follows the same recipe as Close, so it meets the same traps.
-func TestWatchdogGetsPastEveryTrap(t *testing.T) {
+func TestSupervisorGetsPastEveryTrap(t *testing.T) {
 	t.Parallel()
 	cloud := testenv.NewCloud(t)
 	cloud.Put("theirs", "")
@@ -51,14 +50,14 @@ resource "fake_object" "guarded" {
 	assert.NoDirExists(t, c.entry())
 }
 
-func TestWatchdogsDestroyInReverseOrder(t *testing.T) {
+func TestSupervisorDestroysInReverseOrder(t *testing.T) {
 	t.Parallel()
 	cloud := testenv.NewCloud(t)
 	top, begun, open := gated(t)
-	c := spawn(t, cloud, casting{modules: []string{module(t, `resource "fake_object" "base" { name = "base" }`), top}})
+	c := spawn(t, cloud, childOptions{modules: []string{module(t, `resource "fake_object" "base" { name = "base" }`), top}})
 	require.True(t, c.reaches(c.hasApplied))
 	c.kill()
-	eventually(t, "the watchdog did not begin", begun)
+	eventually(t, "the supervisor did not begin", begun)
 	open()
 	c.leftNothing()
 	assert.Equal(t, []string{"a", "base"}, cloud.Names("delete"))
@@ -83,13 +82,41 @@ func TestCredentialsAndEphemeralValuesStayInMemory(t *testing.T) {
 	info, err := os.Stat(c.entry())
 	require.NoError(t, err)
 	assert.Equal(t, fs.FileMode(0o700), info.Mode().Perm())
-	require.NoError(t, filepath.WalkDir(c.entry(), func(path string, entry fs.DirEntry, err error) error {
+	for path, text := range filesIn(t, c.entry()) {
+		assert.False(t, strings.Contains(text, canary), "%s holds a secret", path)
+	}
+	c.kill()
+	c.leftNothing()
+}
+
+func TestKilledOpenLeavesNoFile(t *testing.T) {
+	t.Parallel()
+	testenv.NeedVersion(t, "1.10", "1.11")
+	tmp, err := os.MkdirTemp("", "open") // short enough to be used
+	require.NoError(t, err)
+	defer os.RemoveAll(tmp)
+	const canary = "canary-51c0de"
+	c := applied(t, testenv.NewCloud(t), module(t, needsToken), "VICTIM_OPEN=1", "VICTIM_TOKEN="+canary, "TMPDIR="+tmp)
+	require.NotEmpty(t, filesIn(t, tmp))
+	for path, text := range filesIn(t, tmp) {
+		assert.NotContains(t, text, canary, path)
+	}
+	c.kill()
+	c.settle()
+	assert.Empty(t, filesIn(t, tmp))
+	assert.Equal(t, []string{"a"}, c.cloud.Objects())
+}
+
+// filesIn returns the content of the regular files under dir, but for the engine.
+func filesIn(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	require.NoError(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() && entry.Name() != "engine" {
 			data, _ := os.ReadFile(path)
-			assert.False(t, strings.Contains(string(data), canary), "%s holds a secret", path)
+			files[path] = string(data)
 		}
 		return err
 	}))
-	c.kill()
-	c.leftNothing()
+	return files
 }

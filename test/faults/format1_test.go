@@ -1,0 +1,105 @@
+//go:build unix
+
+package faults
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/terraformrunner/terraform-runner/internal/testenv"
+	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
+func entryOf(id string) string { return filepath.Join(os.Getenv("TFRUNNER_HOME"), "sandboxes", id) }
+
+// storeFormat1 puts a fixture in the ledger, with this machine's engine and test provider.
+// It returns a checkout of the fixture's module.
+func storeFormat1(t *testing.T, name, id string) (source string) {
+	t.Helper()
+	present, err := tfrunner.Sandbox(t.Context(), tfrunner.Config{Dir: module(t, oneObject), Env: testenv.NewCloud(t).Env()})
+	require.NoError(t, err)
+	defer present.Close()
+	_, err = present.Handover(t.Context())
+	require.NoError(t, err)
+	data, err := os.ReadFile(filepath.Join(entryOf(present.ID()), "record.json"))
+	require.NoError(t, err)
+	var record struct{ Providers []map[string]string }
+	require.NoError(t, json.Unmarshal(data, &record))
+
+	source, provider := t.TempDir(), record.Providers[0]
+	names := strings.NewReplacer("SOURCE", source, "ENGINE", testenv.Engine(t).Path,
+		"PROVIDER_BINARY", provider["binary"], "PROVIDER_CACHE", provider["cache_dir"], "PROVIDER_HASH", provider["hash"])
+	archive, err := txtar.ParseFile("testdata/format1-" + name + ".txtar")
+	require.NoError(t, err)
+	stored := t.TempDir()
+	for _, f := range archive.Files {
+		testenv.Write(t, stored, map[string]string{f.Name: names.Replace(string(f.Data))})
+		if filepath.Base(f.Name) == "main.tf" {
+			testenv.Write(t, source, map[string]string{"main.tf": string(f.Data)})
+		}
+	}
+	require.NoError(t, os.Rename(stored, entryOf(id)))
+	return source
+}
+
+func TestFormat1KeptSandbox(t *testing.T) {
+	t.Parallel()
+	keep := func(t *testing.T, id string) (*testenv.Cloud, string) {
+		cloud := testenv.NewCloud(t)
+		cloud.Put("a", "stored")
+		return cloud, storeFormat1(t, "kept", id)
+	}
+	sweep := func(t *testing.T, cloud *testenv.Cloud, id string) {
+		_, err := tfrunner.Sweep(t.Context(), tfrunner.SweepOptions{IDs: []string{id}, Env: cloud.Env()})
+		require.NoError(t, err)
+		assert.Empty(t, cloud.Objects())
+		assert.NoDirExists(t, entryOf(id))
+	}
+
+	t.Run("is swept", func(t *testing.T) {
+		t.Parallel()
+		const id = "20270101-000000-sweptaaa"
+		cloud, _ := keep(t, id)
+		sweep(t, cloud, id)
+	})
+	t.Run("is resumed", func(t *testing.T) {
+		t.Parallel()
+		const id = "20270101-000000-resumeda"
+		cloud, source := keep(t, id)
+		testenv.Write(t, source, map[string]string{"more.tf": `resource "fake_object" "more" { name = "more" }`})
+		r, err := tfrunner.Sandbox(t.Context(), tfrunner.Config{
+			Dir: source, Name: "kept", Keep: true, AllowDeployed: true, Env: cloud.Env(), Vars: []tfvars.Source{tfvars.Values{"value": "stored"}},
+		})
+		require.NoError(t, err)
+		assert.Equal(t, id, r.ID())
+		_, err = r.Deploy(t.Context(), expect.NoChanges("fake_object.a"))
+		require.NoError(t, err)
+		require.NoError(t, r.Close())
+		assert.Equal(t, []string{"a", "more"}, cloud.Objects())
+		sweep(t, cloud, id)
+	})
+}
+
+func TestFormat1DeadSandboxIsSwept(t *testing.T) {
+	t.Parallel()
+	const id = "20270101-000000-deadaaaa"
+	cloud := testenv.NewCloud(t)
+	cloud.Put("a", "stored")
+	storeFormat1(t, "dead", id)
+
+	_, err := tfrunner.Sweep(t.Context(), tfrunner.SweepOptions{IDs: []string{id}, Env: cloud.Env()})
+	var leak *tfrunner.LeakError
+	require.ErrorAs(t, err, &leak)
+	assert.Equal(t, &tfrunner.LeakError{Sandbox: id, Orphans: []tfrunner.Object{{Address: "fake_object.b"}}}, leak)
+	assert.Empty(t, cloud.Objects())
+	assert.NoDirExists(t, entryOf(id))
+}
