@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -29,20 +30,20 @@ func (l *Leak) Error() string { return "the sandbox may have left objects alive"
 func (s *Sandbox) Close(ctx context.Context) error {
 	found, err := s.survey(ctx)
 	if s.options.Keep && len(found.Remaining) > 0 && len(found.Problems) == 0 && err == nil {
-		return errors.Join(s.stop(true), s.entry.Release())
+		return errors.Join(s.stop(true), s.letGo(s.entry.Release))
 	}
 	leak := s.tearDown(ctx, found, err)
 	stopped := s.stop(false)
 	switch {
 	case leak == nil:
-		return s.entry.Remove()
+		return s.letGo(s.entry.Remove)
 	case leak.Err == nil && !s.abandoned:
-		leak.Also = s.entry.Remove()
+		leak.Also = s.letGo(s.entry.Remove)
 	case s.entry.Record.Keep != "": // it is now for any sweep to finish
 		s.entry.Record.Keep = ""
-		leak.Also = errors.Join(stopped, s.entry.Save(), s.entry.Release())
+		leak.Also = errors.Join(stopped, s.entry.Save(), s.letGo(s.entry.Release))
 	default:
-		leak.Also = errors.Join(stopped, s.entry.Release())
+		leak.Also = errors.Join(stopped, s.letGo(s.entry.Release))
 	}
 	return leak
 }
@@ -50,21 +51,31 @@ func (s *Sandbox) Close(ctx context.Context) error {
 // Discard lets go of a sandbox that has not been used. One that was resumed stays as it was.
 func (s *Sandbox) Discard() error {
 	if s.entry.Record.Armed() {
-		return errors.Join(s.stop(true), s.entry.Release())
+		return errors.Join(s.stop(true), s.letGo(s.entry.Release))
 	}
 	_ = s.stop(false) // it may not have got as far as the supervisor
-	return s.entry.Remove()
+	return s.letGo(s.entry.Remove)
 }
 
 // stop ends the providers and the executor.
 func (s *Sandbox) stop(kept bool) error {
-	ctx := context.Background()
 	standIns := s.stopStandIns()
-	_, err := opStop.call(ctx, s, kept)
-	if s.local == nil {
-		_, _ = opDetach.Call(ctx, s.supervisor, s.entry.Dir) // a supervisor that has died holds no lock
-	}
+	_, err := opStop.call(context.Background(), s, kept)
 	return errors.Join(standIns, err)
+}
+
+// letGo releases or removes the entry, and then takes it from the supervisor, which finishes that if this process dies.
+func (s *Sandbox) letGo(how func() error) error {
+	detach := func() {
+		if s.local == nil {
+			_, _ = opDetach.Call(context.Background(), s.supervisor, s.entry.Dir) // a supervisor that has died holds no lock
+		}
+	}
+	if runtime.GOOS == "windows" { // where its open lock file could not be removed
+		detach()
+	}
+	defer detach()
+	return how()
 }
 
 // Destroy is the teardown of Close, after which the sandbox can be used again, from Init on.
