@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"net/http/httptest"
@@ -28,6 +29,8 @@ type workload struct {
 	module    string // in testdata
 	providers []string
 	tests     int
+	resources int     // in the module; the default is 3
+	memory    float64 // the most that tfrunner aims to use, as a multiple of Terratest's; 0 leaves it unmeasured
 	cold      bool    // tfrunner starts with nothing cached
 	target    float64 // the ratio that tfrunner aims for
 }
@@ -36,9 +39,10 @@ var workloads = []workload{
 	{name: "aws", module: "aws", providers: []string{"aws"}, tests: 1, target: 25},
 	{name: "aws-cold", module: "aws", providers: []string{"aws"}, tests: 1, cold: true, target: 6},
 	{name: "aws-endpoints", module: "aws-endpoints", providers: []string{"aws"}, tests: 1, target: 5},
-	{name: "aws-20-plans", module: "aws", providers: []string{"aws"}, tests: 20, target: 10},
+	{name: "aws-20-plans", module: "aws", providers: []string{"aws"}, tests: 20, target: 10, memory: 1},
 	{name: "random-tls-local", module: "utility", providers: []string{"random", "tls", "local"}, tests: 1, target: 3},
 	{name: "terraform_data", module: "builtin", tests: 1, target: 1.2},
+	{name: "1000-resources", module: "large", tests: 1, resources: 1000, target: 6, memory: 1.5},
 }
 
 // BenchmarkLifecycle runs the same tests through both libraries by turns, and prints a table of the medians.
@@ -66,7 +70,7 @@ func BenchmarkLifecycle(b *testing.B) {
 
 func (w workload) row(theirs, ours cost) string {
 	ratio, verdict, memory := float64(theirs.Wall)/float64(ours.Wall), "", ""
-	if ratio < w.target || ours.Memory > theirs.Memory {
+	if ratio < w.target || float64(ours.Memory) > w.memory*float64(theirs.Memory) {
 		verdict = ", missed"
 	}
 	if theirs.Memory > 0 {
@@ -98,7 +102,7 @@ func (w workload) compare(b *testing.B) (theirs, ours cost) {
 
 // prepare gives the module a lock file, and fills both libraries' caches.
 func (w workload) prepare(b *testing.B, endpoint string) measurement {
-	m := measurement{Tests: 1, Binary: testenv.Engine(b).Path, Dir: b.TempDir(), PluginCache: b.TempDir(), Home: filepath.Join(b.TempDir(), "home")}
+	m := measurement{Tests: 1, Resources: cmp.Or(w.resources, 3), WatchMemory: w.memory > 0, Binary: testenv.Engine(b).Path, Dir: b.TempDir(), PluginCache: b.TempDir(), Home: filepath.Join(b.TempDir(), "home")}
 	m.Env = map[string]string{"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": "benchmark", "AWS_SECRET_ACCESS_KEY": "not-a-real-key"}
 	if w.module == "aws-endpoints" {
 		m.Vars = map[string]any{"endpoint": endpoint}

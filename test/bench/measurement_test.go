@@ -25,16 +25,15 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
-const (
-	measurementVar = "TFRUNNER_TEST_MEASUREMENT"
-	resources      = 3 // in each module
-)
+const measurementVar = "TFRUNNER_TEST_MEASUREMENT"
 
 // A measurement is one timed run of one library. It has a process to itself, so that
 // all that is warm is on disk, and its processor time and memory are its own.
 type measurement struct {
 	Terratest   bool
 	Tests       int // more than one are parallel, and only plan
+	Resources   int // in the module
+	WatchMemory bool
 	Binary      string
 	Dir         string // the module, with its lock file
 	Vars        map[string]any
@@ -59,7 +58,7 @@ func (m measurement) run(b *testing.B) (c cost) {
 	child.Env = append(os.Environ(), measurementVar+"="+string(settings), "TFRUNNER_HOME="+m.Home)
 
 	peak := func() int64 { return 0 }
-	if m.Tests > 1 {
+	if m.WatchMemory {
 		peak = watchMemory()
 	}
 	out, err := child.CombinedOutput()
@@ -104,10 +103,10 @@ func TestMeasurement(t *testing.T) {
 func (m measurement) withTfrunner(t *testing.T, vars map[string]any) {
 	tf := tftest.New(t, tfrunner.Config{Binary: m.Binary, Dir: m.Dir, Env: m.Env, Vars: []tfvars.Source{tfvars.Values(vars)}})
 	if m.Tests > 1 {
-		tf.Plan(expect.Count("*", resources))
+		tf.Plan(expect.Count("*", m.Resources))
 		return
 	}
-	tf.Apply(expect.Count("*", resources))
+	tf.Apply(expect.Count("*", m.Resources))
 	require.Equal(t, vars["name"], tftest.Output[string](tf, "name"))
 }
 
@@ -117,7 +116,7 @@ func (m measurement) withTerratest(t *testing.T, vars map[string]any) {
 	require.NoError(t, os.CopyFS(options.TerraformDir, os.DirFS(m.Dir)))
 
 	plan := terraform.InitAndPlanAndShowWithStructContext(t, t.Context(), options)
-	require.Len(t, plan.ResourceChangesMap, resources)
+	require.Len(t, plan.ResourceChangesMap, m.Resources)
 	if m.Tests > 1 {
 		return
 	}
@@ -132,12 +131,12 @@ func (m measurement) terratestOptions(dir string) *terraform.Options {
 	return &terraform.Options{TerraformBinary: m.Binary, TerraformDir: dir, EnvVars: env, Logger: logger.Discard}
 }
 
-// processorTime returns what this process and its finished descendants have used.
+// processorTime returns what this process and its descendants have used.
 func processorTime(t *testing.T) (total time.Duration) {
 	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
 		var usage syscall.Rusage
 		require.NoError(t, syscall.Getrusage(who, &usage))
 		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	}
-	return total
+	return total + runningTime()
 }

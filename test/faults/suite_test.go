@@ -91,7 +91,7 @@ func TestFaultDuringSuite(t *testing.T) {
 	for _, f := range faults {
 		t.Run(f.name, func(t *testing.T) {
 			t.Parallel()
-			c := f.inflict(t, casting{modules: []string{heldSuite(t)}, env: []string{"VICTIM_SUITE=tftest"}}, heldUntil(func(c *child) bool {
+			c := f.inflict(t, childOptions{modules: []string{heldSuite(t)}, env: []string{"VICTIM_SUITE=tftest"}}, heldUntil(func(c *child) bool {
 				return c.hasEnded() || strings.Contains(c.String(), "closing its sandbox")
 			}))
 			assert.Contains(t, c.String(), f.says)
@@ -106,7 +106,7 @@ func TestSweepAfterSuiteLosesEveryProcess(t *testing.T) {
 	t.Parallel()
 	dir := heldSuite(t)
 	testenv.Write(t, dir, map[string]string{"late_override.tf": `resource "terraform_data" "hold" { input = fake_object.c.id }`})
-	c := spawn(t, testenv.NewCloud(t), casting{modules: []string{dir}, env: []string{"VICTIM_SUITE=tftest"}})
+	c := spawn(t, testenv.NewCloud(t), childOptions{modules: []string{dir}, env: []string{"VICTIM_SUITE=tftest"}})
 	held := heldUntil(func(*child) bool { return false })
 	require.True(t, c.reaches(func() bool { return held(c) }))
 	c.powerCut()
@@ -126,7 +126,7 @@ func TestTerraformTestUnderFaults(t *testing.T) {
 		for _, f := range faults {
 			t.Run(how+"/"+f.name, func(t *testing.T) {
 				t.Parallel()
-				c := f.inflict(t, casting{modules: []string{heldSuite(t)}, env: []string{"VICTIM_SUITE=" + how}}, heldUntil(func(c *child) bool {
+				c := f.inflict(t, childOptions{modules: []string{heldSuite(t)}, env: []string{"VICTIM_SUITE=" + how}}, heldUntil(func(c *child) bool {
 					return c.cmd.Process.Signal(syscall.Signal(0)) != nil
 				}))
 				c.settle()

@@ -3,10 +3,12 @@
 package bench
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -43,6 +45,25 @@ func descendantsMemory() int64 {
 	var total int64
 	for todo := children[strconv.Itoa(os.Getpid())]; len(todo) > 0; todo = append(todo[1:], children[todo[0]]...) {
 		total += memory[todo[0]] << 10
+	}
+	return total
+}
+
+// runningTime returns the processor time of this process's children that are still running, as
+// tfrunner's supervisor is, with that of their finished descendants. It is 0 except on Linux.
+func runningTime() (total time.Duration) {
+	const tick = 10 * time.Millisecond
+	files, _ := filepath.Glob("/proc/[0-9]*/stat")
+	for _, file := range files {
+		stat, _ := os.ReadFile(file)
+		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])) // from the state on
+		if len(fields) < 15 || fields[1] != strconv.Itoa(os.Getpid()) {
+			continue
+		}
+		for _, field := range fields[11:15] {
+			ticks, _ := strconv.Atoi(field)
+			total += time.Duration(ticks) * tick
+		}
 	}
 	return total
 }
