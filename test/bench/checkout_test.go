@@ -49,7 +49,7 @@ func BenchmarkSchemaCache(b *testing.B) {
 	plan := func() {
 		plan, err := r.Plan(b.Context())
 		require.NoError(b, err)
-		require.NoError(b, plan.Check(expect.Count("*", resources)))
+		require.NoError(b, plan.Check(expect.Count("*", 3)))
 	}
 	plan() // which runs init, and fills the cache
 	plainPlan := func() { run(dir, terraform, "plan", "-input=false", "-out=tfplan") }
