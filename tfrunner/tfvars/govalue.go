@@ -14,8 +14,8 @@ import (
 )
 
 // fromGo returns the value that Terraform would read from v's JSON.
-func fromGo(v any) (cty.Value, error) {
-	data, err := json.Marshal(v, jsonv1.OmitEmptyWithLegacySemantics(true), json.WithMarshalers(exactMarshalers()))
+func fromGo(v any, options ...json.Options) (cty.Value, error) {
+	data, err := json.Marshal(v, json.JoinOptions(options...), jsonv1.OmitEmptyWithLegacySemantics(true), json.WithMarshalers(exactMarshalers()))
 	if err != nil {
 		// The encoder's message may quote keys, or whatever a MarshalJSON method said.
 		if semantic, ok := errors.AsType[*json.SemanticError](err); ok && semantic.GoType != nil {

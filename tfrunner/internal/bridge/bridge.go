@@ -9,10 +9,16 @@ import (
 // These hold unexported functions, and are set once by the packages that define them. Their types name
 // those packages, which import this one, so each is called through one wrapper that gives the type back.
 var (
-	FromGo, ResolveLoaded, SnapshotSource, SplitEphemeral any // of tfvars, for package vars
-	MarkMadeUp                                            any // of tfplan, for the marks of mocks
-	ForSuite, UnitSource                                  any // likewise of tfvars
-	NewGraphBuilder                                       any // of tfgraph, for package outline
+	// Of tfvars, for package vars:
+	ForSuite       any
+	FromGo         any
+	ResolveLoaded  any
+	SnapshotSource any
+	SplitEphemeral any
+	UnitSource     any
+
+	MarkMadeUp      any // of tfplan, for the marks of mocks
+	NewGraphBuilder any // of tfgraph, for package outline
 )
 
 // PlanOptions are what a tfplan.Option sets.

@@ -4,6 +4,7 @@ package vars
 import (
 	"slices"
 
+	"github.com/go-json-experiment/json"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
@@ -18,7 +19,10 @@ func Resolve(module *source.Module, dir string, sources ...tfvars.Source) (*tfva
 }
 
 // FromGo returns a Go value as Terraform's, by the rules of [tfvars.Values]: slices become tuples, and maps and structs objects.
-func FromGo(v any) (cty.Value, error) { return bridge.FromGo.(func(any) (cty.Value, error))(v) }
+// The options adjust how it is encoded.
+func FromGo(v any, options ...json.Options) (cty.Value, error) {
+	return bridge.FromGo.(func(any, ...json.Options) (cty.Value, error))(v, options...)
+}
 
 // Snapshot returns sources that mean what the given ones do now, and share no Go value with them.
 func Snapshot(sources []tfvars.Source) []tfvars.Source {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"github.com/zclconf/go-cty/cty/msgpack"
@@ -14,6 +15,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/madeup"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 )
 
 // dropWriteOnly is the change that leaves what a state may hold.
@@ -115,15 +117,11 @@ func ToGo(v cty.Value) (attributes map[string]any, err error) {
 func FromGo(values map[string]any) (cty.Value, error) {
 	converted := map[string]cty.Value{}
 	for name, value := range values {
-		var simple ctyjson.SimpleJSONValue
-		data, err := json.Marshal(value)
-		if err == nil {
-			err = simple.UnmarshalJSON(data)
-		}
+		v, err := vars.FromGo(value, jsonv1.DefaultOptionsV1()) // by which a nil slice is null
 		if err != nil {
 			return cty.NilVal, fmt.Errorf("%s: %w", name, err)
 		}
-		converted[name] = simple.Value
+		converted[name] = v
 	}
 	return cty.ObjectVal(converted), nil
 }
