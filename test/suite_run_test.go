@@ -115,7 +115,8 @@ func TestInterruptedSuiteDoesNotPass(t *testing.T) {
 	testenv.NeedVersion(t, "1.6", "1.6")
 	cloud := testenv.NewCloud(t)
 	r := newSandbox(t, tfrunner.Config{Env: cloud.Env(), Suite: &tfrunner.Suite{}, Dir: testenv.Files(t, map[string]string{
-		"main.tf":      testenv.RequireFake + "resource \"fake_object\" \"a\" {\nname = \"a\"\ncreate_delay = \"1h\"\n}",
+		"main.tf":      testenv.RequireFake + "resource \"fake_object\" \"a\" {\nname = \"a\"\ncreate_delay = \"1h\"\n}\n" +
+			`resource "fake_object" "b" { name = "${fake_object.a.id}b" }`,
 		"a.tftest.hcl": oneRun + "\n" + `run "b" {}`,
 	})})
 	ctx, cancel := context.WithCancel(t.Context())
@@ -129,6 +130,7 @@ func TestInterruptedSuiteDoesNotPass(t *testing.T) {
 	assert.ErrorIs(t, <-done, context.Canceled)
 	require.NoError(t, r.Close())
 	assert.Empty(t, cloud.Objects())
+	assert.Equal(t, []string{"a"}, cloud.Names("create"))
 }
 
 func TestRunsAreSubtests(t *testing.T) {

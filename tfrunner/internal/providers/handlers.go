@@ -36,7 +36,7 @@ func (p *proxy) chain() handler {
 	}
 	links = append(links, p.guardFiles, p.answerValidation)
 	if p.journal != nil {
-		links = append(links, p.finishChanges, p.keepJournal)
+		links = append(links, p.heedHalt, p.finishChanges, p.keepJournal)
 	}
 
 	h := p.forward

@@ -55,6 +55,7 @@ type Journaling struct {
 	Patience      func() time.Duration    // how long changes may go on after an interruption
 
 	tearingDown atomic.Bool
+	halt        halt
 }
 
 // A Host supplies providers to the commands of one runner.

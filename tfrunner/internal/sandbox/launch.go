@@ -36,6 +36,9 @@ func (x *executor) launch(ctx context.Context, p engine.Process) (result launche
 		return result, err
 	}
 
+	if command == "test" {
+		defer context.AfterFunc(ctx, x.host.HaltCreates)()
+	}
 	flags, err := x.enter(command)
 	if err == nil {
 		p.Args = slices.Insert(p.Args, 1, flags...)
@@ -46,6 +49,7 @@ func (x *executor) launch(ctx context.Context, p engine.Process) (result launche
 		drain, cancel := context.WithTimeout(context.Background(), p.Grace)
 		defer cancel()
 		x.host.Drain(drain)
+		x.host.ResumeCreates()
 	}
 	result.Report = x.host.Report()
 	if command != "plan" || err != nil || result.Exit.Failure != "" {
