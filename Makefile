@@ -21,7 +21,7 @@ bench: tools
 		go test ./test/bench -run '^$$' -bench . -benchtime 1x -timeout 60m
 
 soak:
-	TFRUNNER_TEST_LONG=1 go test ./test/faults -run 'Soak|Terratest' -count 1 -v -timeout 60m
+	TFRUNNER_TEST_LONG=1 go test ./test/faults -run 'Soak|Terratest|TerraformTest' -count 1 -v -timeout 60m
 
 lint: tools
 	go vet ./...
