@@ -115,7 +115,7 @@ func TestInterruptedSuiteDoesNotPass(t *testing.T) {
 	testenv.NeedVersion(t, "1.6", "1.6")
 	cloud := testenv.NewCloud(t)
 	r := newSandbox(t, tfrunner.Config{Env: cloud.Env(), Suite: &tfrunner.Suite{}, Dir: testenv.Files(t, map[string]string{
-		"main.tf":      testenv.RequireFake + "resource \"fake_object\" \"a\" {\nname = \"a\"\ncreate_delay = \"1h\"\n}\n" +
+		"main.tf": testenv.RequireFake + "resource \"fake_object\" \"a\" {\nname = \"a\"\ncreate_delay = \"1h\"\n}\n" +
 			`resource "fake_object" "b" { name = "${fake_object.a.id}b" }`,
 		"a.tftest.hcl": oneRun + "\n" + `run "b" {}`,
 	})})
