@@ -34,7 +34,7 @@ const (
 	rejection   faultKind = iota // the module's own validation or condition said no
 	evaluation                   // an expression failed
 	combination                  // a provider wants an argument that is missing, or one fewer
-	badValue                     // a provider objects for some other reason, most often to a value
+	badValue                     // a provider objects for some other reason, or a string does not convert
 	failedCheck
 )
 
@@ -46,8 +46,9 @@ var (
 		`Attempt to (get attribute from|index) null value|Unsupported attribute|Null (condition|value as key)|Condition is null|Operation failed|` +
 		`Inconsistent conditional result types|Incorrect (condition|key) type|Iteration over|Duplicate object key|Splat of null value|` +
 		`Missing map element|Output refers to sensitive values|Required variable not set|Not enough function arguments)`)
-	combinationSummary = regexp.MustCompile(`(?i)^(Missing required|Missing configuration for required|Conflicting configuration|` +
+	combinationSummary = regexp.MustCompile(`(?i)^(Missing (required|attribute configuration)|Missing configuration for required|Conflicting configuration|` +
 		`Invalid (combination of arguments|attribute combination)|(Insufficient|Too many) \w+ blocks|(Not enough|Too many) list items)`)
+	wrongType      = regexp.MustCompile(`a (number|bool) is required`)
 	valueInSummary = regexp.MustCompile(`"[^"]*"|\d+|, got .*`)
 )
 
@@ -64,7 +65,7 @@ func faultsOf(failed *tfrunner.Error) (faults []fault) {
 			if file, line, found := forecast.ValidationIn(d.Detail); found {
 				f.file, f.line = file, line
 			}
-		case evaluationSummary.MatchString(d.Summary):
+		case evaluationSummary.MatchString(d.Summary) && !wrongType.MatchString(d.Detail):
 			f.kind = evaluation
 		case combinationSummary.MatchString(d.Summary):
 			f.kind = combination

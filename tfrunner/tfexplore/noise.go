@@ -108,6 +108,7 @@ func quotes(text string, value cty.Value, kind faultKind) bool {
 
 var (
 	allowedStrings = regexp.MustCompile(`(?i)(?:one of|valid values are):? \[?((?:"[^"]*"[, ]*)+)`)
+	allowedWords   = regexp.MustCompile(`Valid Values: \[([^]"]+)]`)
 	allowedNumbers = regexp.MustCompile(`(?i)one of:? \[([\d ]+)]|range \((\d+) - \d+\)|at least \(?(\d+)|between (\d+) and`)
 	requiredType   = regexp.MustCompile(`: a (number|bool) is required|: (list|set|map) of string required`)
 	valueOfType    = map[string]cty.Value{
@@ -120,6 +121,10 @@ func allowedBy(text string) (allowed []cty.Value) {
 	if match := allowedStrings.FindStringSubmatch(text); match != nil {
 		for _, quoted := range regexp.MustCompile(`"([^"]+)"[, ]*`).FindAllStringSubmatch(strings.ReplaceAll(match[1], `""`, ""), -1) {
 			allowed = append(allowed, cty.StringVal(quoted[1]))
+		}
+	} else if match := allowedWords.FindStringSubmatch(text); match != nil {
+		for _, word := range strings.Fields(match[1]) {
+			allowed = append(allowed, cty.StringVal(word))
 		}
 	} else if match := requiredType.FindStringSubmatch(text); match != nil {
 		return []cty.Value{valueOfType[match[1]+match[2]]}

@@ -114,6 +114,7 @@ func TestChoices(t *testing.T) {
 		"limits":                {"default = 4\nvalidation { condition = var.v > 2 && var.v <= 9 }", "", `[3 9 5]`},
 		"lengths":               {list + "validation { condition = length(var.v) % 2 == 0 }", "length(var.v) > 3", `[[my-v my-v-2] [my-v my-v-2 my-v-3 my-v-4]]`},
 		"a form":                {list + "validation { condition = length(var.v) < 2 }", "[for c in var.v : cidrhost(c, 1)]", `[[10.1.0.0/16]]`},
+		"a number in a string":  {list + "validation { condition = length(var.v) < 2 }", `cidrsubnet("10.0.0.0/8", 8, var.v[0])`, `[[1]]`},
 		"optional attributes":   {"type = object({ on = optional(bool) })\ndefault = {}", "", `[map[on:true] map[on:false]]`},
 	} {
 		s := searchOf(t, fmt.Sprintf("variable \"v\" {\n%s\n}\nlocals { use = [%s] }", c.variable, c.use), 0)
@@ -129,6 +130,7 @@ func TestAProvidersComplaintCorrectsTheGuesses(t *testing.T) {
 	t.Parallel()
 	for complaint, want := range map[string]string{
 		`expected class to be one of ["HOT" "COLD"], got my-class`: "HOT",
+		"Given Value: my-class\nValid Values: [WARM COOL]":         "WARM",
 		`expected days to be in the range (30 - 90), got 1`:        "30",
 		`"my-class" is an invalid ARN`:                             "",
 	} {

@@ -67,6 +67,9 @@ func (r reader) function(call *hclsyntax.FunctionCallExpr) flows {
 		}
 		return nil
 	}
+	if strings.HasPrefix(call.Name, "cidr") {
+		union(args[1:]...).parse("number")
+	}
 	if parser, known := parsers[call.Name]; known {
 		args[parser.argument].parse(parser.form)
 	} else if strings.HasPrefix(call.Name, "file") || strings.HasPrefix(call.Name, "provider::") {
