@@ -68,7 +68,8 @@ func isolate(root string) error {
 		os.WriteFile(config, []byte(CLIConfig(mirror)), 0o600),
 		os.Setenv(rootVar, root),
 		os.Setenv("TFRUNNER_HOME", filepath.Join(root, "home")),
-		os.Setenv("TFRUNNER_STOP_GRACE", "200ms"), // tests interrupt creates that would take an hour
+		os.Setenv("TFRUNNER_STOP_GRACE", "200ms"),                // tests interrupt creates that would take an hour
+		os.Setenv("GORACE", "halt_on_error=1 atexit_sleep_ms=0"), // so that a race in a supervisor fails its test
 		os.Setenv("TF_CLI_CONFIG_FILE", config),
 		os.Setenv("AWS_EC2_METADATA_DISABLED", "true"),
 		os.Setenv("AWS_CONFIG_FILE", os.DevNull),

@@ -45,7 +45,7 @@ func TestWhatTerratestAppliesIsDestroyedWithTheSandbox(t *testing.T) {
 	_, err = terraform.WorkspaceSelectOrNewContextE(t, t.Context(), options, "another")
 	require.Error(t, err)
 
-	// The watchdog has no warm providers, so Terratest's init must not have unlocked the real ones.
+	// The init of Terratest must not have unlocked the real providers.
 	options.EnvVars["TF_REATTACH_PROVIDERS"] = ""
 	assert.Zero(t, terraform.PlanExitCodeContext(t, t.Context(), options))
 

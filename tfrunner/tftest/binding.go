@@ -80,7 +80,7 @@ func (b *binding) watchDeadline(t testing.TB) (stop func() bool) {
 	}).Stop
 }
 
-// reserve returns how much of the time that is left goes to teardown. If that is too little, the watchdog finishes.
+// reserve returns how much of the time that is left goes to teardown. If that is too little, the supervisor finishes.
 func reserve(left time.Duration) time.Duration {
 	return min(max(left/4, 5*time.Second), left/2, 15*time.Minute)
 }

@@ -179,6 +179,7 @@ func (p *proxy) recordCreate(ctx context.Context, c call, next handler) (wire.Me
 	if err != nil {
 		return wire.Message{}.With(applyNewState, null).With(applyDiagnostics, wire.Failure("Create refused", err.Error())), nil
 	}
+	p.journal.Sync()
 	response, err := next(ctx, c)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"bytes"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"time"
 
@@ -26,8 +28,9 @@ const startTimeout = 2 * time.Minute
 
 // A Client is the owner's end of the connection to its supervisor.
 type Client struct {
-	out  sender
-	gone chan struct{} // closed when the connection has ended
+	out   sender
+	gone  chan struct{} // closed when the connection has ended
+	death error         // set by then
 
 	mu      sync.Mutex
 	lastID  int
@@ -51,31 +54,31 @@ func Connect() (*Client, error) {
 	if c := running.byHome[root]; c != nil && !c.Gone() {
 		return c, nil
 	}
-	conn, err := start(root)
+	conn, exited, err := start(root)
 	if err != nil {
 		return nil, fmt.Errorf("start tfrunner's supervisor, which is this program run again: %w", err)
 	}
 	c := &Client{out: sender{encoder: gob.NewEncoder(conn)}, gone: make(chan struct{}), waiting: map[int]chan frame{}}
-	go c.receive(conn)
+	go c.receive(conn, exited)
 	running.byHome[root] = c
 	return c, nil
 }
 
-// start runs the supervisor, and waits until it connects.
-func start(root string) (net.Conn, error) {
+// start runs the supervisor, and waits until it connects. The channel tells how it has ended.
+func start(root string) (net.Conn, <-chan string, error) {
 	program, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	dir, err := os.MkdirTemp(engine.SocketRoot(os.TempDir()), "tfrunner")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	socket := filepath.Join(dir, "s")
 	defer removeSocket(socket)
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: socket, Net: "unix"})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer listener.Close()
 
@@ -84,21 +87,24 @@ func start(root string) (net.Conn, error) {
 		cmd.Path = "/proc/self/exe" // which outlasts the file
 	}
 	cmd.Env = append(os.Environ(), socketVariable+"="+socket, "TFRUNNER_HOME="+root)
+	var stderr bytes.Buffer // which gets only a panic, or what an init function prints
+	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
 	tether.Detach(cmd)
 	if err := cmd.Start(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	exited := make(chan error, 1)
+	exited := make(chan string, 1)
 	go func() {
-		exited <- cmd.Wait()
+		_ = cmd.Wait() // the outcome is in ProcessState
+		exited <- strings.TrimSpace(fmt.Sprint(cmd.ProcessState, "\n", &stderr))
 		listener.Close()
 	}()
 	defer time.AfterFunc(startTimeout, func() { _ = cmd.Process.Kill() }).Stop()
 	conn, err := listener.Accept()
 	if errors.Is(err, net.ErrClosed) {
-		err = errors.Join(errors.New("it ended before it answered"), <-exited)
+		err = fmt.Errorf("it ended before it answered: %s", <-exited)
 	}
-	return conn, err
+	return conn, exited, err
 }
 
 // removeSocket removes the socket and its directory. Both processes call it, since either may die first.
@@ -117,8 +123,9 @@ func (c *Client) Gone() bool {
 	}
 }
 
-func (c *Client) receive(conn net.Conn) {
+func (c *Client) receive(conn net.Conn, exited <-chan string) {
 	defer close(c.gone)
+	defer func() { c.death = fmt.Errorf("%w: %s", ErrGone, <-exited) }()
 	defer conn.Close()
 	for in := gob.NewDecoder(conn); ; {
 		var f frame
@@ -149,6 +156,6 @@ func (c *Client) call(ctx context.Context, op string, body []byte) ([]byte, erro
 		}
 		return f.Body, nil
 	case <-c.gone:
-		return nil, ErrGone
+		return nil, c.death
 	}
 }

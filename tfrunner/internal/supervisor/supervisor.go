@@ -49,8 +49,8 @@ func Main(service func() Service) {
 		return
 	}
 	os.Unsetenv(socketVariable)
-	// These end a whole CI job, which is when a supervisor is needed. Ignoring them would make its children ignore them too.
-	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// These come when a CI job or the owner ends, which is when a supervisor is needed. Ignoring them would make its children ignore them too.
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	conn, err := net.Dial("unix", socket)
 	removeSocket(socket)
 	if err != nil {
