@@ -36,7 +36,7 @@ func graphWithoutSources(t *testing.T, plan *tfplan.Plan) *tfplan.Plan {
 	return bare
 }
 
-const graphGiveSources = "; give the sources (tfplan.Sources, or -dir)"
+const graphGiveSources = "; give the sources (-dir on the command line)"
 
 func TestGraphChecks(t *testing.T) {
 	t.Parallel()

@@ -23,7 +23,7 @@ func (r *Runner) withholdSecrets(ctx context.Context, command string, raw []engi
 		return raw // the others evaluate no secret
 	}
 	ifSensitive, ifInDoubt := secretflow.Unmasked, secretflow.Unmasked
-	if r.sandbox != nil && !r.cfg.PlainProviders {
+	if r.sandbox != nil && r.sandbox.ProxiesAll() {
 		ifSensitive, ifInDoubt = secretflow.Masked, secretflow.Doubtful // the proxy has seen it
 	}
 

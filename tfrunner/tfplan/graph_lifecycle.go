@@ -51,7 +51,7 @@ func (p *Plan) lifecycleBlock(a tfaddr.Address) (*source.Block, error) {
 	}
 	tree := p.blocks.sources
 	if tree == nil {
-		return nil, errors.New("plan JSON omits lifecycle rules; give the sources (tfplan.Sources, or -dir)")
+		return nil, errors.New("plan JSON omits lifecycle rules; give the sources (-dir on the command line)")
 	}
 	for _, call := range a.Module.Calls() {
 		child, declared := tree.Calls[call.Name]

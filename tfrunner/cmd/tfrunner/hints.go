@@ -24,8 +24,6 @@ var hints = map[string]string{
 	"Config.Workspace":         "-workspace",
 	"SweepOptions.Providers":   "the providers that it had",
 	"SweepOptions.SameAccount": "-same-account",
-	"SweepOptions.Vars":        "-var",
-	"tfplan.Sources":           "-dir",
 }
 
 // inFlags rewrites a message of the library's for a user of cmd.

@@ -9,7 +9,7 @@ import (
 
 const (
 	omitted       = "plan JSON omits dynamic blocks, lifecycle rules and connections"
-	giveSources   = "; give the sources (tfplan.Sources, or -dir)"
+	giveSources   = "; give the sources (-dir on the command line)"
 	installModule = "; install the module with `terraform init`"
 )
 

@@ -28,3 +28,6 @@ func (s *Sandbox) RefuseDeployed(m Module) error {
 	}
 	return guard.RefuseDeployed(guard.Deployed(m.Tree.Module))
 }
+
+// ProxiesAll reports whether every provider of the initialized copy is behind the proxy, which learns their secrets.
+func (s *Sandbox) ProxiesAll() bool { return len(s.bypassing) == 0 }
