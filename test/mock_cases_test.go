@@ -234,3 +234,20 @@ func mustChange(t *testing.T, plan *tfplan.Plan, address string) *tfplan.Change 
 	require.NoError(t, err)
 	return changes[0]
 }
+
+func TestMockedUpgradeFindsAReplacedDatabase(t *testing.T) {
+	t.Parallel()
+	testenv.NeedProviders(t, "aws")
+	version := func(more string) string {
+		return testenv.Files(t, map[string]string{"main.tf": `resource "aws_db_instance" "main" {
+		  engine         = "postgres"
+		  instance_class = "db.t3.micro"
+		  ` + more + "\n}"})
+	}
+	v1, v2 := version(""), version("storage_encrypted = true")
+
+	tf := tftest.New(t, tfrunner.Config{Dir: v1, Mocks: []tfrunner.Mock{{Provider: "aws"}}})
+	tf.Apply()
+	tf.SetModule(tfrunner.Module{Dir: v2})
+	tf.Plan(expect.Action("aws_db_instance.main", tfplan.Replace))
+}

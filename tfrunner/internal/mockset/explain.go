@@ -19,7 +19,7 @@ const maxSuspects = 3
 // Explain returns lines to add to an error at a line of a file, which is relative to the root module. They
 // name the made-up values that the error quotes or that the line reads, each with a stub. There may be none.
 func (s *Set) Explain(tree *source.Tree, file string, line int, message string) string {
-	if len(s.specs) == 0 || tree == nil {
+	if len(s.specs) == 0 || tree == nil || strings.Contains(message, "cannot be determined until apply") { // which is about an unknown value
 		return ""
 	}
 	suspects := []madeup.Origin{s.notes.OriginIn(message)}

@@ -2,8 +2,10 @@ package mockset
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/madeup"
@@ -66,7 +68,7 @@ func (m *marker) markObject(c *tfplan.Change, notes *mock.Notes, findings map[mo
 	}
 	switch c.Action {
 	case tfplan.NoOp, tfplan.Update, tfplan.Move, tfplan.Import:
-		c.Guess = found.Guess
+		c.Guess = m.brief(found.Guess)
 		for _, place := range found.Repeated {
 			if rules, _ := m.plan.Lifecycle(c.Address); !rules.Ignores(place.Path) { // without them, it is a guess
 				c.Guess = cmp.Or(c.Guess, place.Advice())
@@ -76,7 +78,7 @@ func (m *marker) markObject(c *tfplan.Change, notes *mock.Notes, findings map[mo
 		found.After = nil
 	default:
 		if found.After = findings[fingerprint(t, true, c.After)].After; c.Reason == "replace_because_cannot_update" {
-			c.Guess = found.Guess
+			c.Guess = m.brief(found.Guess)
 		}
 	}
 	for _, place := range found.Before {
@@ -90,6 +92,19 @@ func (m *marker) markObject(c *tfplan.Change, notes *mock.Notes, findings map[mo
 			m.madeUp[c.Address.Block()] = append(m.madeUp[c.Address.Block()], madeUpValue{v, place})
 		}
 	}
+}
+
+// brief returns the start of a text that may quote a provider's error, masked and on one line.
+func (m *marker) brief(text string) string {
+	const most = 300
+	if text == "" {
+		return ""
+	}
+	line := strings.Join(strings.Fields(m.plan.Mask(text)), " ") // in this order, or half a secret would be left
+	if short := fmt.Sprintf("%.*s", most, line); len(short) < len(line) {
+		return short + "…"
+	}
+	return line
 }
 
 func fingerprint(t mock.Type, planned bool, object tfplan.Value) mock.Fingerprint {

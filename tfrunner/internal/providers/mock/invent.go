@@ -75,17 +75,18 @@ func (in inventor) primitive(typ cty.Type, at place) (_ cty.Value, exact bool) {
 			return cty.StringVal(text), exact
 		}
 	}
+	exact = !in.invents(at) && in.profile.unset.MatchString(in.typ.Name+at.names)
 	switch {
 	case !typ.IsPrimitiveType() || !in.invents(at) && !in.legacy:
-		return cty.NullVal(typ), false
+		return cty.NullVal(typ), exact
 	case typ == cty.String:
-		return cty.StringVal(""), false
+		return cty.StringVal(""), exact
 	case typ == cty.Bool:
-		return cty.False, false
+		return cty.False, exact
 	case in.invents(at):
 		return cty.NumberIntVal(1), false // more widely valid than 0, as a size, a port or a version
 	default:
-		return cty.Zero, false
+		return cty.Zero, exact
 	}
 }
 

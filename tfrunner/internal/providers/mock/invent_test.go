@@ -47,6 +47,7 @@ func TestInventedStringsHaveTheirForm(t *testing.T) {
 		{"acme/x", "x_thing", "policy", `\{"Id":"` + token + `"\}`, false},
 		{"acme/x", "x_thing", "policy?", "", false},
 		{"acme/x", "x_thing", "kms_key_id?", "", false},
+		{"acme/x", "x_thing", "name_prefix?", "", true},
 		{"acme/x", "x_thing", "cidr_block", `10\.\d+\.0\.0/16`, false},
 		{"acme/x", "x_thing", "private_ip?", `192\.0\.2\.\d+`, false},
 		{"acme/x", "x_thing", "created_at", `2020-.*Z`, false},

@@ -166,7 +166,7 @@ func (c *call) consult(ctx context.Context, q question) (answer, error) {
 	} else if ctx.Err() != nil {
 		return a, ctx.Err()
 	} else if err != nil {
-		a = answer{planned: c.guessPlan(q), guess: fmt.Sprintf("the provider could not plan it offline (%s)", brief(err))}
+		a = answer{planned: c.guessPlan(q), guess: fmt.Sprintf("the provider could not plan it offline (%v)", err)}
 	}
 	if a.failed() {
 		return a, nil
@@ -244,16 +244,6 @@ func (c *call) leaveToStub(a answer, config cty.Value) (cty.Value, error) {
 	fl := c.newFiller(planned, supplied, seeds{}, a.legacy)
 	fl.onlySupplied = true
 	return fl.object(c.schema, planned, supplied, place{}), fl.err
-}
-
-// brief returns the start of an error's text, on one line.
-func brief(err error) string {
-	const most = 200
-	line := strings.Join(strings.Fields(err.Error()), " ")
-	if short := fmt.Sprintf("%.*s", most, line); len(short) < len(line) {
-		return short + "…"
-	}
-	return line
 }
 
 // A ConfigError is the real provider's refusal of its offline configuration.

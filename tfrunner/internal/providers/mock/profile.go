@@ -41,6 +41,7 @@ type profileFile struct {
 	Values   hcl.Expression    `hcl:"values,optional"`   // words for forms; may use the kept arguments
 	MadeUp   map[string]string `hcl:"made_up,optional"`  // likewise, but what uses them is made up
 	Assigned []string          `hcl:"assigned,optional"` // optional arguments that the cloud always gives a value
+	Unset    []string          `hcl:"unset,optional"`    // those that it is known to leave empty or false
 	Absent   []string          `hcl:"absent,optional"`   // blocks that it does not add, though it may
 	Exact    [][]string        `hcl:"exact,optional"`    // pattern and [form], where that is just what the cloud gives
 	Forms    [][]string        `hcl:"forms,optional"`    // the same, where it only looks right
@@ -51,9 +52,9 @@ type Profile struct {
 	profileFile
 	common *profileFile // nil if that is all there is
 
-	keepEnv, offline, assigned, absent *regexp.Regexp
-	forms                              []form
-	formsByName                        sync.Map // "TYPE.PATH": those that match it
+	keepEnv, offline, assigned, unset, absent *regexp.Regexp
+	forms                                     []form
+	formsByName                               sync.Map // "TYPE.PATH": those that match it
 }
 
 var profiles = sync.OnceValue(func() map[string]func() *Profile {
@@ -92,11 +93,12 @@ func readProfile(name string) (p profileFile) {
 func (f profileFile) compile(common *profileFile) *Profile {
 	if common != nil {
 		f.Keep, f.Assigned, f.Forms = slices.Concat(f.Keep, common.Keep), slices.Concat(f.Assigned, common.Assigned), slices.Concat(f.Forms, common.Forms)
-		f.MadeUp = merged(common.MadeUp, f.MadeUp)
+		f.Unset, f.MadeUp = slices.Concat(f.Unset, common.Unset), merged(common.MadeUp, f.MadeUp)
 	}
 	p := &Profile{
 		profileFile: f, common: common,
-		keepEnv: anyOf("^", f.KeepEnv...), offline: anyOf("^", f.Offline...), assigned: anyOf("", f.Assigned...), absent: anyOf("^", f.Absent...),
+		keepEnv: anyOf("^", f.KeepEnv...), offline: anyOf("^", f.Offline...), assigned: anyOf("", f.Assigned...),
+		unset: anyOf("", f.Unset...), absent: anyOf("^", f.Absent...),
 	}
 	for _, pair := range f.Exact {
 		p.forms = append(p.forms, form{anyOf("^", pair[0]), pair[1], true})

@@ -29,8 +29,11 @@ values = {
 
 assigned = [
   "aws_(vpc|subnet)\\.cidr_block",
+  "aws_eks_cluster\\.kubernetes_network_config\\.(service_ipv4_cidr|ip_family)",
   "\\.(db_subnet_group|parameter_group|subnet_group|option_group)_name",
 ]
+
+unset = ["aws_vpc\\.enable_(dns_hostnames|network_address_usage_metrics)"]
 
 absent = [
   "aws_s3_bucket\\.(logging|website|replication_configuration|object_lock_configuration)",
@@ -92,7 +95,6 @@ exact = [
   ["aws_lambda_function\\.invoke_arn", "arn:{partition}:apigateway:{region}:lambda:path/2015-03-31/functions/{arn}/invocations"],
   ["aws_sfn_state_machine\\.arn", "arn:{partition}:states:{region}:{account}:stateMachine:{name}"],
   ["aws_(eks|ecs)_cluster\\.arn", "arn:{partition}:{@service}:{region}:{account}:cluster/{name|cluster_name}"],
-  ["aws_eks_cluster\\.identity\\.oidc\\.issuer", "https://oidc.eks.{region}.{dns_suffix}/id/{@token}"],
   ["aws_ecs_task_definition\\.arn", "arn:{partition}:ecs:{region}:{account}:task-definition/{family}:{@one}"],
 
   # Networks
@@ -137,5 +139,6 @@ forms = [
   ["^aws_iam_\\w+\\.arn", "arn:{partition}:iam::{account}:{@kind}/{name|@token}"],
   ["^\\w+\\.arn", "arn:{partition}:{@service}:{region}:{account}:{@kind}/{name|@token}"],
   ["\\.resource_record_name", "_{@token}.invalid."],
+  ["\\.ip_family", "ipv4"],
   ["\\.resource_record_type", "CNAME"],
 ]

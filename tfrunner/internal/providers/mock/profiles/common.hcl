@@ -13,8 +13,11 @@ made_up = {
 assigned = [
   "\\.(id|arn|name|bucket|identifier|cluster_identifier|port|region|zone|location|project|project_id)",
   "\\.(availability_zones?|vpc_id|subnet_id|network|subnetwork|private_ip|ip_address|address|etag)",
-  "[._](version|(account|catalog|client|object|principal|subscription|tenant)_id)",
+  "\\.((database|default|engine|kubernetes|master|node)_)?version",
+  "[._](account|catalog|client|object|principal|subscription|tenant)_id",
 ]
+
+unset = ["\\.(name|bucket|identifier|cluster_identifier)_prefix"]
 
 forms = [
   ["[._]arns?", "arn:{partition}:{@service}:{region|=us-east-1}:{account}:{@kind}/{@token}"],
