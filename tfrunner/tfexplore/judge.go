@@ -86,7 +86,7 @@ func (e *explorer) investigate(ctx context.Context, in input, f fault, h *histor
 func (e *explorer) avoidAgain(ctx context.Context, in input, f fault, h *history) {
 	const maxShrinks = 3
 	switch names := h.smallest.names(); {
-	case len(in.only(names)) == len(names) && len(names) > 1: // it seems that any values of them clash
+	case len(in.only(names)) == len(names) && len(names) > 1 && in.only(names).isFlat(): // it seems that any values of them clash
 		e.search.avoid(names, func(other input, _ *forecast.Forecast) bool { return len(other.only(names)) == len(names) })
 	case len(in.only(names)) == len(names):
 		e.search.avoidValues(in, names)

@@ -39,10 +39,7 @@ func (e *explorer) isolate(ctx context.Context, in input, f fault, suspects []st
 		return
 	case len(suspects) != 1 && e.isolating < e.Cases/2:
 		before, fails := e.planner.plans, e.reproduces(ctx, f.cause)
-		if part := in.only(place.Inputs); fails(part) {
-			in = part
-		}
-		suspects = fewest(in, fails).names()
+		suspects = fewest(narrow(in, place, fails), fails).names()
 		e.search.avoidValues(in, suspects)
 		e.isolating += e.planner.plans - before
 	default:
@@ -166,7 +163,7 @@ func (l leaf) replace(allowed []cty.Value) {
 }
 
 // rewrite calls change for each made-up string and number in a value. If that gives none back, the attribute that
-// holds it is left out. If no attribute does, rewrite reports false.
+// holds it is left out. If there is none, or the module needs it, rewrite reports false.
 func (v *variable) rewrite(value cty.Value, label string, change func(leaf, cty.Value) (cty.Value, bool)) (cty.Value, bool) {
 	if value.IsNull() || value.Type() == cty.Bool {
 		return value, true
@@ -183,7 +180,7 @@ func (v *variable) rewrite(value cty.Value, label string, change func(leaf, cty.
 			inner = c.names[i]
 		}
 		var kept bool
-		if c.parts[i], kept = v.rewrite(part, inner, change); !kept && !isAttribute {
+		if c.parts[i], kept = v.rewrite(part, inner, change); !kept && (!isAttribute || v.proposal.Needs(inner)) {
 			return value, false
 		} else if !kept {
 			c = c.without([]int{i}, nil)

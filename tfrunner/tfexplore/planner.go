@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -171,6 +172,12 @@ func realProviders(cfg tfrunner.Config, tree *source.Tree, tofu bool) (names []s
 	safe := slices.Clone(harmless)
 	for _, m := range cfg.Mocks {
 		safe = append(safe, m.Provider)
+		for _, stubs := range []map[string]tfrunner.Stub{m.Resources, m.DataSources, m.Ephemerals} {
+			for typ := range stubs {
+				name, _, _ := strings.Cut(typ, "_")
+				safe = append(safe, name)
+			}
+		}
 	}
 	for _, p := range cfg.Providers {
 		safe = append(safe, p.Source)
@@ -180,7 +187,7 @@ func realProviders(cfg tfrunner.Config, tree *source.Tree, tofu bool) (names []s
 		for name, provider := range providers {
 			if !slices.ContainsFunc(safe, func(text string) bool {
 				address, _ := source.ProviderAddress(text, tofu)
-				return text == "all" || text == name || address == provider.Address
+				return text == tfrunner.AllProviders || text == name || address == provider.Address
 			}) {
 				names = append(names, name)
 			}

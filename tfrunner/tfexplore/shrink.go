@@ -39,12 +39,19 @@ func (e *explorer) shrink(ctx context.Context, in input, c cause, place forecast
 		}
 	}
 	if !confirmed {
-		if part := in.only(place.Inputs); fails(part) {
-			in = part
-		}
-		in = e.space.simplest(fewest(in, fails), fails)
+		in = e.space.simplest(fewest(narrow(in, place, fails), fails), fails)
 	}
 	return fewest(in, fails), ctx.Err() == nil && e.planner.plans < before+maxShrinkPlans
+}
+
+// narrow returns the part of in that the failing attribute or its block refers to, if that fails too.
+func narrow(in input, place forecast.Place, fails func(input) bool) input {
+	for _, names := range [][]string{place.Inputs, place.BlockInputs} {
+		if part := in.only(names); fails(part) {
+			return part
+		}
+	}
+	return in
 }
 
 // fewest returns a part of in that still fails, and from which no variable can be taken.

@@ -35,6 +35,11 @@ func (in input) only(names []string) input {
 
 func (in input) setsAny(names []string) bool { return len(in.only(names)) > 0 }
 
+// isFlat reports whether in has no collections or objects.
+func (in input) isFlat() bool {
+	return !slices.ContainsFunc(in.names(), func(name string) bool { return !in[name].IsNull() && in[name].CanIterateElements() })
+}
+
 // A space is the inputs that may be tried.
 type space struct {
 	config     *forecast.Config

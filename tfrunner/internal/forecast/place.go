@@ -19,6 +19,8 @@ type Place struct {
 	// to, or else the whole block, and those that repeat it.
 	Inputs []string
 
+	// BlockInputs holds those of the whole block too.
+	BlockInputs []string
 	// Attribute is the range of the attribute that holds the line, if one does.
 	Attribute hcl.Range
 
@@ -43,7 +45,7 @@ func (p Place) Site() *Site {
 // PlaceAt finds a line of a file, which is named relative to the root module.
 func (c *Config) PlaceAt(file string, line int) Place {
 	p := Place{line: line}
-	t := c.newTrace()
+	t, wider := c.newTrace(), c.newTrace()
 	dir, name := filepath.Join(c.Tree.Dir, filepath.Dir(file)), filepath.Base(file)
 	for tree := range c.Tree.All() {
 		m := c.modules[tree]
@@ -54,19 +56,21 @@ func (c *Config) PlaceAt(file string, line int) Place {
 		for _, site := range c.Sites { // the innermost is the last
 			if site.Module == tree && holds(site.Block, name, line) {
 				around = site
+				for attr := range site.AllAttrs() {
+					wider.attribute(m, attr)
+				}
 			}
 		}
 		t.site(around)
 		if attr := attributeAt(tree.Module, name, line); attr != nil {
 			t.attribute(m, attr)
 			p.Attribute, p.spots = attr.Range, append(p.spots, m.spotOf(attr, around)...)
-		} else if around != m.call {
-			for attr := range around.AllAttrs() {
-				t.attribute(m, attr)
-			}
+		} else {
+			maps.Copy(t.inputs, wider.inputs)
 		}
 	}
-	p.Inputs = t.result()
+	maps.Copy(wider.inputs, t.inputs)
+	p.Inputs, p.BlockInputs = t.result(), wider.result()
 	return p
 }
 

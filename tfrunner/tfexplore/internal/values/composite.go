@@ -182,6 +182,7 @@ func (m maker) recordVariants(u *usage, start cty.Value) []cty.Value {
 		}
 		for _, value := range values {
 			members := map[string]cty.Value{}
+			maps.Copy(members, least.AsValueMap())
 			maps.Copy(members, start.AsValueMap())
 			members[name] = value
 			all = append(all, cty.ObjectVal(members))

@@ -24,7 +24,8 @@ type Proposal struct {
 	Values []cty.Value // the plainest first
 
 	trust map[string]Trust // of strings, keys and numbers, by their text
-	least Trust            // of any value with something in it
+	usage *usage
+	least Trust // of any value with something in it
 }
 
 // Trust returns that of the least trusted part of a value.
@@ -43,6 +44,9 @@ func (p Proposal) Doubt(scalar cty.Value) { maker{trust: p.trust}.rate(Guessed, 
 
 // IsGuess reports whether a string, a key or a number with this text is made up.
 func (p Proposal) IsGuess(text string) bool { return p.trust[text] != Known }
+
+// Needs reports whether the module reads, with no fallback, a key of that name which the type does not demand.
+func (p Proposal) Needs(key string) bool { return p.usage.needs(key) }
 
 // Scalars returns the text of each string, number and key in a value.
 func Scalars(value cty.Value) (all []string) {
@@ -85,7 +89,7 @@ func Propose(config *forecast.Config, base map[string]cty.Value, random *rand.Ra
 	for _, site := range variables {
 		name, v := site.Labels[0], site.Variable
 		m := maker{random: random, trust: map[string]Trust{}}
-		p := Proposal{Values: m.propose(usages[name], base[name]), trust: m.trust}
+		p := Proposal{Values: m.propose(usages[name], base[name]), trust: m.trust, usage: usages[name]}
 		if v.Nullable && (usages[name].null || v.Default.IsNull() || site.Attrs["nullable"] != nil || strict && v.Default.IsKnown()) {
 			p.Values = slices.Insert(p.Values, 0, cty.NullVal(cty.DynamicPseudoType))
 		}

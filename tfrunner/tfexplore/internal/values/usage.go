@@ -81,6 +81,18 @@ func (u *usage) anyKey() *usage {
 	return u.key
 }
 
+func (u *usage) needs(key string) bool {
+	if u == nil {
+		return false
+	}
+	for name, member := range u.members {
+		if name == key && member.needed && !member.optional || member.needs(key) {
+			return true
+		}
+	}
+	return u.element.needs(key)
+}
+
 // learn notes a value that is known to be good, and its parts.
 func (u *usage) learn(value cty.Value) {
 	if !value.IsWhollyKnown() || value.IsNull() {
