@@ -116,6 +116,6 @@ func (e *explorer) report(c cause, f Finding) {
 			return
 		}
 	}
-	h.finding, e.result.Findings, e.reported = new(len(findings)), append(findings, f), append(e.reported, c)
+	h.finding, e.result.Findings, e.reported = new(len(findings)), append(e.result.Findings, f), append(e.reported, c)
 	e.tell("Found: " + f.heading())
 }
