@@ -163,15 +163,15 @@ func TestMockMistakes(t *testing.T) {
 		return []tfrunner.Mock{{Provider: "fake", Resources: map[string]tfrunner.Stub{typ: {Values: values}}}}
 	}
 	for want, mocks := range map[string][]tfrunner.Mock{
-		"the module does not use it; it uses " + testenv.Fake6:   {{Provider: "aws"}},
-		"a mock names no provider":                               {{}},
-		"fake_item has no effect: the module does not use it":    stub("fake_item", nil),
-		"fake_object.rule has no effect: in every such object":   stub("fake_object", map[string]any{"rule": []map[string]int{{"port": 1}}}),
-		`does not use it; did you mean "fake_object"?`:           stub("fake_objekt", nil),
-		`regoin: no such attribute; did you mean "region"?`:      stub("fake_object", map[string]any{"regoin": "x"}),
-		"value: the provider does not compute this attribute":    stub("fake_object", map[string]any{"value": "x"}),
-		"stub for fake_object: id: string required":              stub("fake_object", map[string]any{"id": []int{1}}),
-		"stub for fake_object: id: json: unsupported type: chan": stub("fake_object", map[string]any{"id": make(chan int)}),
+		"the module does not use it; it uses " + testenv.Fake6:              {{Provider: "aws"}},
+		"a mock names no provider":                                          {{}},
+		"fake_item has no effect: the module does not use it":               stub("fake_item", nil),
+		"fake_object.rule has no effect: in every such object":              stub("fake_object", map[string]any{"rule": []map[string]int{{"port": 1}}}),
+		`does not use it; did you mean "fake_object"?`:                      stub("fake_objekt", nil),
+		`regoin: no such attribute; did you mean "region"?`:                 stub("fake_object", map[string]any{"regoin": "x"}),
+		"value: the provider does not compute this attribute":               stub("fake_object", map[string]any{"value": "x"}),
+		"stub for fake_object: id: string required":                         stub("fake_object", map[string]any{"id": []int{1}}),
+		"stub for fake_object: id: Terraform has no value for this Go chan": stub("fake_object", map[string]any{"id": make(chan int)}),
 	} {
 		_, err := tftest.New(t, tfrunner.Config{Dir: dir, Mocks: mocks}).Runner().Plan(t.Context())
 		assert.ErrorContains(t, err, want)

@@ -29,6 +29,9 @@ type handler struct {
 	answer   func(*call, context.Context) (wire.Message, error)
 }
 
+// upgradeIdentity is asked only for an object that was imported by its identity, since the mock gives no other one.
+const upgradeIdentity wire.Method = "UpgradeResourceIdentity"
+
 var handlers = map[wire.Method]handler{
 	wire.UpgradeState:   {Resource, 1, (*call).upgrade},
 	wire.MoveState:      {Resource, 5, (*call).move},
@@ -49,6 +52,10 @@ func (p *Provider) Answer(ctx context.Context, method wire.Method, request wire.
 	case method == wire.InvokeAction:
 		const completed = 2
 		return wire.Message{}.With(completed, nil), nil
+	case method == upgradeIdentity:
+		const rawIdentity, rawJSON, upgraded, identityData, dynamicJSON = 3, 1, 1, 1, 2
+		value := wire.Message{}.With(dynamicJSON, request.Get(rawIdentity).Get(rawJSON))
+		return wire.Message{}.With(upgraded, wire.Message{}.With(identityData, value)), nil
 	case !found:
 		return nil, fmt.Errorf("a mock provider cannot answer %s", method)
 	case config == nil:
@@ -133,7 +140,7 @@ func (c *call) move(ctx context.Context) (wire.Message, error) {
 }
 
 func (c *call) refresh(context.Context) (wire.Message, error) {
-	const currentState, newState, private = 2, 1, 3
+	const currentState, newState, private, currentIdentity, newIdentity = 2, 1, 3, 6, 5
 	v, err := c.schema.Decode(c.request.Get(currentState))
 	if err != nil {
 		return nil, err
@@ -141,7 +148,8 @@ func (c *call) refresh(context.Context) (wire.Message, error) {
 	m := readMemo(c.request.Get(private))
 	c.take(m.Seed)
 	c.Notes.saw(c.typ, v, m, m, "")
-	return wire.Message{}.With(newState, c.request.Get(currentState)).With(private, c.request.Get(private)), nil
+	response := wire.Message{}.With(newState, c.request.Get(currentState)).With(private, c.request.Get(private))
+	return response.WithAny(newIdentity, c.request.Get(currentIdentity)), nil
 }
 
 func (c *call) seed(arguments []byte) []byte {

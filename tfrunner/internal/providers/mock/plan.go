@@ -16,7 +16,7 @@ import (
 
 // Fields of the request to plan a change, and then of the response.
 const (
-	planPrior, planProposed, planConfig, planPriorPrivate = 2, 3, 4, 5
+	planPrior, planProposed, planConfig, planPriorPrivate, planPriorIdentity = 2, 3, 4, 5, 8
 
 	planPlanned, planReplace, planPrivate, planDiagnostics, planLegacyTypes = 1, 2, 3, 4, 5
 )
@@ -45,7 +45,7 @@ func (c *call) plan(ctx context.Context) (wire.Message, error) {
 		return nil, err
 	}
 	q := question{
-		request: c.request.Without(planPriorPrivate), prior: values[0],
+		request: c.request.Without(planPriorPrivate, planPriorIdentity), prior: values[0],
 		proposed: c.schema.Rewrite(values[1], dropWriteOnly), config: c.schema.Rewrite(values[2], dropWriteOnly),
 	}
 	if q.proposed.IsNull() {

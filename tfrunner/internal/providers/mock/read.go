@@ -81,7 +81,7 @@ func (c *call) lookUp(result protowire.Number, computed cty.Value) (wire.Message
 
 // adopt answers an import with an object that has its id or identity. The plan that follows gives it the rest.
 func (c *call) adopt(context.Context) (wire.Message, error) {
-	const id, imported, importedType, importedState, importedPrivate = 2, 1, 1, 2, 3
+	const id, identity, imported, importedType, importedState, importedPrivate, importedIdentity = 2, 4, 1, 1, 2, 3, 4
 	attributes := map[string]any{"id": c.request.Text(id)}
 	if attributes["id"] == "" {
 		var err error
@@ -96,7 +96,7 @@ func (c *call) adopt(context.Context) (wire.Message, error) {
 	}
 	object, err := c.respond(importedState, v)
 	object = object.With(importedType, []byte(c.typ.Name)).With(importedPrivate, memo{Seed: c.freshSeed(state), Imported: true}.bytes())
-	return wire.Message{}.With(imported, object), err
+	return wire.Message{}.With(imported, object.WithAny(importedIdentity, c.request.Get(identity))), err
 }
 
 // identity returns the attributes of the identity in a request to import.

@@ -117,7 +117,8 @@ func ToGo(v cty.Value) (attributes map[string]any, err error) {
 func FromGo(values map[string]any) (cty.Value, error) {
 	converted := map[string]cty.Value{}
 	for name, value := range values {
-		v, err := vars.FromGo(value, jsonv1.DefaultOptionsV1()) // by which a nil slice is null
+		// By the first, a nil slice is null. The second keeps the error that names a bad type.
+		v, err := vars.FromGo(value, jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 		if err != nil {
 			return cty.NilVal, fmt.Errorf("%s: %w", name, err)
 		}
