@@ -72,7 +72,7 @@ func (e *explorer) investigate(ctx context.Context, in input, f fault, h *histor
 			e.search.avoidValues(in, small.names())
 		}
 	}
-	if len(e.space.suspects(small, f.kind)) > 0 || f.kind != failedCheck && mockValue.MatchString(f.summary+f.detail) {
+	if len(e.space.suspects(small, f.kind)) > 0 || f.quotesAMock() {
 		return false
 	}
 	if h.smallest == nil || len(small) < len(h.smallest) {

@@ -17,6 +17,17 @@ import (
 
 var mockValue = regexp.MustCompile(`mock[0-9a-f]{8}`)
 
+// quotesAMock reports whether Terraform's own words hold a value that a mock made up.
+func (f fault) quotesAMock() bool {
+	return f.kind != failedCheck && mockValue.MatchString(f.summary+" "+withoutAdvice(f.detail))
+}
+
+// withoutAdvice returns a diagnostic's detail without what the mocks add about the values that its line reads.
+func withoutAdvice(detail string) string {
+	own, _, _ := strings.Cut("\n"+detail, "\nThis depends on ")
+	return own
+}
+
 // suspects returns the variables whose made-up values may be all that is behind a fault of some kind.
 func (s *space) suspects(in input, kind faultKind) []string {
 	return slices.DeleteFunc(in.names(), func(name string) bool {
@@ -57,7 +68,7 @@ func (v *variable) strike() {
 	const patience = 8 // choices for each strike beyond the first two
 	if v.strikes++; v.strikes >= 2+len(v.choices)/patience {
 		for _, c := range v.choices {
-			c.banned = c.banned || c.guessed
+			c.banned = c.banned || c.trust != values.Known
 		}
 	}
 }

@@ -3,6 +3,8 @@ package tfexplore
 import (
 	"math/rand/v2"
 	"slices"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfexplore/internal/values"
 )
 
 // Pairs are tracked among the first maxPaired choices of each variable, which are its plainest.
@@ -49,17 +51,20 @@ func (p *pairs) cover(in input) {
 	}
 }
 
-// fill returns an input with many values and pairs that no plan has had. Each variable may take a guessed value
-// with the chance boldness, and unless it is a switch stays at the base with the chance calm.
-func (p *pairs) fill(random *rand.Rand, boldness, calm float64) input {
+// boldness is the chance that a variable may take a value, by the trust in it.
+type boldness [values.Dubious + 1]float64
+
+// fill returns an input with many values and pairs that no plan has had. Unless it is a switch, a variable
+// stays at the base with the chance calm.
+func (p *pairs) fill(random *rand.Rand, bold boldness, calm float64) input {
 	in := input{}
 	var taken []int
 	for _, i := range random.Perm(len(p.variables)) {
 		v := p.variables[i]
-		bold, best, highest := random.Float64() < boldness, 0, -1.0
-		if (len(v.choices) <= maxSwitch && !v.choices[1].guessed) || random.Float64() >= calm {
+		luck, best, highest := random.Float64(), 0, -1.0
+		if (len(v.choices) <= maxSwitch && v.choices[1].trust == values.Known) || random.Float64() >= calm {
 			for at, c := range v.choices {
-				if score := p.novelty(i, at, taken) + random.Float64()/4; score > highest && !c.banned && (bold || !c.guessed) {
+				if score := p.novelty(i, at, taken) + random.Float64()/4; score > highest && !c.banned && luck < bold[c.trust] {
 					best, highest = at, score
 				}
 			}

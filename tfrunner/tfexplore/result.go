@@ -3,6 +3,7 @@ package tfexplore
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -57,6 +58,40 @@ func (r *Result) String() string {
 		text += fmt.Sprintf("; %d failed only over made-up values", r.Noise)
 	}
 	return text + ")"
+}
+
+// gather joins each crowd of findings into its smallest. A crowd is three or more that have the same message and
+// the same value for some variable, as when one switch breaks every resource.
+func gather(findings []Finding) []Finding {
+	const crowd = 3
+	for {
+		var largest []int
+		sharing := map[[4]string][]int{}
+		for i, f := range findings {
+			for _, name := range slices.Sorted(maps.Keys(f.Vars)) {
+				key := [4]string{f.Summary, withoutAdvice(f.Detail), name, fmt.Sprint(f.Vars[name])}
+				if sharing[key] = append(sharing[key], i); len(sharing[key]) > len(largest) {
+					largest = sharing[key]
+				}
+			}
+		}
+		if len(largest) < crowd {
+			return findings
+		}
+		smallest := slices.MinFunc(largest, func(a, b int) int { return len(findings[a].Vars) - len(findings[b].Vars) })
+		var rest []Finding
+		for _, i := range largest {
+			if i != smallest {
+				findings[smallest].Also = slices.Concat(findings[smallest].Also, []string{findings[i].place()}, findings[i].Also)
+			}
+		}
+		for i, f := range findings {
+			if i == smallest || !slices.Contains(largest, i) {
+				rest = append(rest, f)
+			}
+		}
+		findings = rest
+	}
 }
 
 // VarFile returns Vars as a .tfvars file.

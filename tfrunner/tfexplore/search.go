@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/forecast"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfexplore/internal/values"
 )
 
 // A search makes the next input. It tries values and pairs of values that no plan has had, switches on the blocks
@@ -21,7 +22,7 @@ type search struct {
 	risks     []forecast.Place       // those still to be hunted, in turn
 	visits    map[*forecast.Site]int // plans that had the block, and inputs that aimed at it
 	misses    map[*forecast.Site]int // times that no way to it was found
-	boldness  float64                // the chance that a variable may take a guessed value; it falls while plans fail
+	boldness  boldness               // it falls while plans fail
 }
 
 // An obstacle tells the inputs that would only fail in a way that is known.
@@ -32,7 +33,7 @@ type obstacle struct {
 
 func newSearch(s *space, random *rand.Rand) *search {
 	made := &search{
-		space: s, random: random, pairs: newPairs(s.variables), boldness: 1,
+		space: s, random: random, pairs: newPairs(s.variables), boldness: boldness{1, 1, 1},
 		made: map[string]bool{s.key(nil): true}, visits: map[*forecast.Site]int{}, misses: map[*forecast.Site]int{},
 	}
 	base := s.forecast(nil)
@@ -68,10 +69,14 @@ func (s *search) isAvoided(in input) bool {
 // record notes what became of an input.
 func (s *search) record(in input, planned bool) {
 	if !planned {
-		s.boldness = max(0.1, s.boldness*0.8)
+		least := values.Guessed
+		if len(s.suspects(in, evaluation)) > 0 {
+			least = values.Dubious
+		}
+		s.boldness[least] = max(0.05, s.boldness[least]*0.7)
 		return
 	}
-	s.boldness = min(1, s.boldness*1.25)
+	s.boldness = boldness{1, min(1, s.boldness[values.Guessed]*1.4), min(1, s.boldness[values.Dubious]*1.2)}
 	s.pairs.cover(in)
 	f := s.forecast(in)
 	for _, block := range s.blocks {

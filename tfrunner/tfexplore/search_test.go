@@ -149,3 +149,32 @@ func TestAProvidersComplaintCorrectsTheGuesses(t *testing.T) {
 		assert.Equal(t, want == "30", strings.Contains(all, "my-class"), complaint)
 	}
 }
+
+func TestALookupTableKeepsItsEntries(t *testing.T) {
+	t.Parallel()
+	s := searchOf(t, `
+variable "ports" {
+  type    = map(number)
+  default = { http = 80, ssh = 22 }
+}
+variable "service" { default = "http" }
+output "port" { value = var.ports[var.service] }`, 0)
+	for _, c := range s.byName["ports"].choices {
+		assert.Contains(t, c.value.GoString(), `"ssh":cty.NumberIntVal(22)`)
+	}
+	assert.Equal(t, `cty.StringVal("ssh")`, s.byName["service"].choices[1].value.GoString())
+}
+
+func TestACrowdOfFindingsIsOne(t *testing.T) {
+	t.Parallel()
+	at := func(line int, summary string, vars tfvars.Values) Finding {
+		return Finding{File: "main.tf", Line: line, Summary: summary, Vars: vars}
+	}
+	pair := []Finding{at(1, "Invalid index", tfvars.Values{"on": false, "a": 1}), at(2, "Invalid index", tfvars.Values{"on": false})}
+	assert.Equal(t, pair, gather(slices.Clone(pair)))
+
+	other := at(3, "Null condition", tfvars.Values{"on": false})
+	joined := pair[1]
+	joined.Also = []string{"main.tf:1", "main.tf:4"}
+	assert.Equal(t, []Finding{joined, other}, gather(append(pair, other, at(4, "Invalid index", tfvars.Values{"on": false, "b": 1}))))
+}

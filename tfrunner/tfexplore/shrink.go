@@ -109,18 +109,30 @@ func simplify(value, base cty.Value, valid, fails func(cty.Value) bool) cty.Valu
 		return value
 	}
 	c := takeApart(value)
-	optional := slices.DeleteFunc(slices.Clone(c.present), func(i int) bool { return !valid(c.without([]int{i}, nil).value()) })
+	var inBase map[string]cty.Value
+	if c.names != nil && base != cty.NilVal && !base.IsNull() && (base.Type().IsObjectType() || base.Type().IsMapType()) {
+		inBase = base.AsValueMap()
+	}
+	// To drop an entry that a map has in the base too would be a step away from the base.
+	settled := func(i int) bool {
+		if inBase == nil || !base.Type().IsMapType() {
+			return false
+		}
+		entry, has := inBase[c.names[i]]
+		return has && forecast.Same(c.parts[i], entry)
+	}
+	optional := slices.DeleteFunc(slices.Clone(c.present), func(i int) bool { return settled(i) || !valid(c.without([]int{i}, nil).value()) })
 	kept := minimize(optional, func(kept []int) bool { return fails(c.without(optional, kept).value()) })
 	c = c.without(optional, kept)
-	for _, i := range c.present {
+	for _, i := range slices.DeleteFunc(slices.Clone(c.present), settled) {
 		within := func(test func(cty.Value) bool) func(cty.Value) bool {
 			return func(part cty.Value) bool { return test(c.with(i, part).value()) }
 		}
-		var inBase cty.Value
-		if c.names != nil && base != cty.NilVal && !base.IsNull() && (base.Type().IsObjectType() || base.Type().IsMapType()) {
-			inBase = base.AsValueMap()[c.names[i]]
+		var basePart cty.Value
+		if inBase != nil {
+			basePart = inBase[c.names[i]]
 		}
-		c = c.with(i, simplify(c.parts[i], inBase, within(valid), within(fails)))
+		c = c.with(i, simplify(c.parts[i], basePart, within(valid), within(fails)))
 	}
 	return c.value()
 }

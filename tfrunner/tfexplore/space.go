@@ -68,10 +68,10 @@ type variable struct {
 
 // A choice is one value of a variable.
 type choice struct {
-	value   cty.Value
-	guessed bool // it holds something made up
-	banned  bool // it has led to noise
-	plans   int
+	value  cty.Value
+	trust  values.Trust
+	banned bool // it has led to noise
+	plans  int
 }
 
 // maxChoices is the number of values for one variable.
@@ -184,7 +184,7 @@ func (s *space) choose(v *variable, conditions []*forecast.Site, random *rand.Ra
 			}
 		}
 		if accepted && i < len(v.proposal.Values) {
-			v.choices = append(v.choices, &choice{value: value, guessed: v.proposal.Trust(value) != values.Known})
+			v.choices = append(v.choices, &choice{value: value, trust: v.proposal.Trust(value)})
 		}
 	}
 	if len(v.choices) > maxChoices {

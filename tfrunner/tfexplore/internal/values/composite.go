@@ -70,6 +70,16 @@ func (u *usage) hasRecords() bool {
 	return k == isRecord || (k == isList || k == isMap) && u.part().hasRecords()
 }
 
+// isShapeless reports whether the type leaves the shape of u, or of its elements, to be guessed.
+func (u *usage) isShapeless() bool {
+	if !u.typ.IsCollectionType() {
+		return u.typ == cty.DynamicPseudoType
+	}
+	element := u.anyElement()
+	k, _ := element.kind()
+	return element.typ == cty.DynamicPseudoType || k == isRecord && element.typ.IsMapType()
+}
+
 // propose returns the values to try for a variable, which has the value base if that is not nil.
 func (m maker) propose(u *usage, base cty.Value) []cty.Value {
 	all := m.variants(u, base)
@@ -113,7 +123,7 @@ func record(names []string, value func(name string) cty.Value) cty.Value {
 	return cty.ObjectVal(members)
 }
 
-// collect returns a list or a map of those elements that differ. A lookup table keeps the keys that it has.
+// collect returns a list or a map of those elements that differ. A lookup table keeps the entries that it has.
 func (m maker) collect(u *usage, elements ...cty.Value) cty.Value {
 	var distinct []cty.Value
 	for _, element := range elements {
@@ -125,11 +135,11 @@ func (m maker) collect(u *usage, elements ...cty.Value) cty.Value {
 		return cty.TupleVal(distinct)
 	}
 	members := map[string]cty.Value{}
-	if u.table {
-		maps.Copy(members, u.examples[0].AsValueMap())
-	}
 	for i, element := range elements {
 		members[m.scalar(u.anyKey(), cty.String, i).AsString()] = element
+	}
+	if u.table {
+		maps.Copy(members, u.examples[0].AsValueMap())
 	}
 	return cty.ObjectVal(members)
 }

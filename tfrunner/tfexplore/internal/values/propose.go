@@ -93,7 +93,7 @@ func Propose(config *forecast.Config, base map[string]cty.Value, random *rand.Ra
 		if v.Nullable && (usages[name].null || v.Default.IsNull() || site.Attrs["nullable"] != nil || strict && v.Default.IsKnown()) {
 			p.Values = slices.Insert(p.Values, 0, cty.NullVal(cty.DynamicPseudoType))
 		}
-		if u := usages[name]; u.typ == cty.DynamicPseudoType || u.typ.IsCollectionType() && u.anyElement().typ == cty.DynamicPseudoType {
+		if usages[name].isShapeless() {
 			p.least = Dubious
 		}
 		proposals[name] = p
