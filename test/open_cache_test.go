@@ -62,7 +62,7 @@ resource "fake_object" "a" {
 	}
 
 	// Terraform does not verify a provider that it attaches to, so a changed package must not be served.
-	packages, _ := filepath.Glob(filepath.Join(dir, ".terraform", "providers", "*", "*", "*", "*", "*"))
+	packages, _ := filepath.Glob(filepath.Join(dir, ".terraform", "providers", "*", "*", "*", "*", testenv.Platform))
 	require.Len(t, packages, 1)
 	changed := filepath.Join(t.TempDir(), "package")
 	require.NoError(t, os.CopyFS(changed, os.DirFS(packages[0])))

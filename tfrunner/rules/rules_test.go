@@ -71,8 +71,8 @@ func TestConditions(t *testing.T) {
 			"fake_object.web: Close 443 on (known after apply).\n    self.rule[1].port = 443",
 		rule(web, `condition = self.value`): "fake_object.web: fails self.value\n    self.value = null",
 		rule(web, `condition = self.name`):  "fake_object.web: self.name is a string, want true or false\n    self.name = \"web\"",
-		rule(web, `condition = self.nmae != ""`): "fake_object.web: cannot evaluate self.nmae != \"\": This object does not have an attribute named \"nmae\".\n" +
-			"    self.nmae is absent: no nmae; did you mean \"name\"?",
+		rule(web, `condition = self.nam != ""`): "fake_object.web: cannot evaluate self.nam != \"\": This object does not have an attribute named \"nam\".\n" +
+			"    self.nam is absent: no nam; did you mean \"name\"?",
 	})
 }
 

@@ -7,5 +7,5 @@ rule "everything has an owner" {
 rule "SSH is closed" {
   resources = ["aws_security_group.*"]
   optional  = true
-  condition = alltrue([for r in self.ingress : r.from_port > 22 || r.to_port < 22 if r.protocol == "tcp"])
+  condition = alltrue([for r in self.ingress : r.protocol != "-1" && (r.from_port > 22 || r.to_port < 22)])
 }
