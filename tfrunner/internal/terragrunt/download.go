@@ -1,6 +1,7 @@
 package terragrunt
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,16 +30,33 @@ func (u *Unit) download(ctx context.Context, top string) (string, error) {
 	tf := engine.Terraform{Binary: binary.Path, Version: binary.Version, Tofu: binary.OpenTofu, Dir: top, Env: u.environment()}
 	tf.Env["TF_DATA_DIR"] = "source"
 	_, fault := tf.Capture(ctx, "get", "-no-color")
+	if ctx.Err() != nil {
+		return "", engine.ContextError(ctx)
+	}
 
-	// The module may be whole even so: without the unit's files, it need not be valid.
-
-	installed, err := source.ReadManifest(filepath.Join(top, "source", "modules"))
+	// Once it has the module, the engine judges the call, which has no arguments. Terraform 1.15 then does not list it.
+	modules := filepath.Join(top, "source", "modules")
+	installed, err := source.ReadManifest(modules)
 	for _, m := range installed {
-		if m.Key == "unit" && ctx.Err() == nil {
+		if m.Key == "unit" {
 			return filepath.Join(top, m.Dir), nil
 		}
 	}
-	return "", errors.Join(fault, err, errors.New("the engine did not download it"))
+	dir := filepath.Join(modules, "unit", subdirectory(u.config.Terraform.Source))
+	if fault != nil && strings.Contains(fault.Error(), "Missing required argument") && exists(dir) {
+		return dir, nil
+	}
+	return "", cmp.Or(fault, err, errors.New("the engine did not download it"))
+}
+
+// subdirectory returns what follows the double slash in the path of a remote source.
+func subdirectory(from string) string {
+	from, _, _ = strings.Cut(from, "?")
+	if _, rest, hasScheme := strings.Cut(from, "://"); hasScheme {
+		from = rest
+	}
+	_, within, _ := strings.Cut(from, "//")
+	return within
 }
 
 // moduleCall returns the arguments of a module block for a source. Only a registry's is spelled otherwise:
