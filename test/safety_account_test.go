@@ -87,7 +87,9 @@ resource "aws_ssm_parameter" "p" {
 		return err
 	}
 
-	require.ErrorContains(t, sweep(theirs), "it finds another object in place of aws_ssm_parameter.p")
+	// Given the object's identity, as by newer engines, the provider notices the namesake by itself.
+	const namesake = "it finds another object in place of aws_ssm_parameter|Unexpected Identity Change"
+	require.Regexp(t, namesake, sweep(theirs))
 	require.ErrorContains(t, sweep(logIn(t, moto, emptyAccount)), "it does not find aws_ssm_parameter.p")
 	cfg.Env = theirs.env()
 	_, err := tfrunner.Sandbox(t.Context(), cfg)
@@ -101,7 +103,7 @@ resource "aws_ssm_parameter" "p" {
 
 	// After a kill, only the journal may know the object.
 	testenv.Write(t, filepath.Join(os.Getenv("TFRUNNER_HOME"), "sandboxes", first.ID()), map[string]string{"terraform.tfstate": `{"version": 4, "resources": []}`})
-	require.ErrorContains(t, sweep(theirs), "it finds another object in place of aws_ssm_parameter (create number 1)")
+	require.Regexp(t, namesake, sweep(theirs))
 
 	require.NoError(t, sweep(logIn(t, moto, ourAccount)))
 	assert.Contains(t, ours.parameter(), "ParameterNotFound")
