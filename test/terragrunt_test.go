@@ -191,6 +191,17 @@ func TestUnitWithRemoteSource(t *testing.T) {
 	assert.Equal(t, "remote-ci", mustString(t, mustDeploy(t, r)["name"]))
 }
 
+func TestUnitWithNoSource(t *testing.T) {
+	t.Parallel()
+	repository := testenv.Files(t, map[string]string{
+		"live/terragrunt.hcl":  `inputs = { env = "ci" }`,
+		"live/main.tf":         `variable "env" {}` + "\n" + `module "name" { source = "../modules/name" }` + "\n" + `output "name" { value = "${module.name.name}-${var.env}" }`,
+		"modules/name/main.tf": `output "name" { value = "local" }`,
+	})
+	r := newSandbox(t, unitConfig(t, testenv.NewCloud(t), repository, "live"))
+	assert.Equal(t, "local-ci", mustString(t, mustDeploy(t, r)["name"]))
+}
+
 func TestUnitNeedsTerragruntAndASandbox(t *testing.T) {
 	t.Parallel()
 	dir := testenv.Files(t, map[string]string{"terragrunt.hcl": "", "main.tf": ""})

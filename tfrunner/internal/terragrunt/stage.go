@@ -16,6 +16,7 @@ import (
 	"github.com/mattn/go-zglob"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/testcache"
 )
 
@@ -45,15 +46,16 @@ func (u *Unit) Home() string {
 
 // localSource splits a source on this machine at its double slash. A unit with no source is its own.
 func (u *Unit) localSource() (root, within string, local bool) {
-	source := strings.TrimPrefix(cmp.Or(u.config.Terraform.Source, "."), "file://")
-	root, within, _ = strings.Cut(source, "//")
+	root, within, _ = strings.Cut(strings.TrimPrefix(cmp.Or(u.config.Terraform.Source, "."), "file://"), "//")
 	within = strings.TrimLeft(within, "/")
 	return u.within(root), within, strings.HasPrefix(root, ".") || filepath.IsAbs(root) || !strings.Contains(root, ":") && exists(u.within(root))
 }
 
 func (u *Unit) stageSource(ctx context.Context, top string) (string, error) {
 	root, within, local := u.localSource()
-	if !local {
+	if u.config.Terraform.Source == "" {
+		return u.stageCalledModules(top)
+	} else if !local {
 		return u.download(ctx, top)
 	}
 	if !filepath.IsLocal(cmp.Or(within, ".")) {
@@ -64,6 +66,20 @@ func (u *Unit) stageSource(ctx context.Context, top string) (string, error) {
 	}
 	staged := filepath.Join(top, filepath.Base(root))
 	return filepath.Join(staged, within), u.copyTree(root, staged, ".", nil)
+}
+
+// stageCalledModules copies the local modules that a unit with no source calls, each to its place relative to the unit.
+func (u *Unit) stageCalledModules(top string) (string, error) {
+	tree, err := source.LoadTree(u.Dir, source.Options{Tofu: true, DataDir: top})
+	if err != nil {
+		return filepath.Join(top, filepath.Base(u.Dir)), nil //nolint:nilerr // generated files may mend it; else reading the copy reports it
+	}
+	for m := range tree.Modules() {
+		if below, _ := filepath.Rel(tree.Dir, m.Dir); !filepath.IsLocal(below) {
+			err = errors.Join(err, u.copyTree(m.Dir, replica.At(top, m.Dir).Dir, ".", nil))
+		}
+	}
+	return replica.At(top, tree.Dir).Dir, err
 }
 
 func (u *Unit) copyOwnFiles(dir string) error { return u.copyTree(u.Dir, dir, ".", nil) }
