@@ -163,6 +163,10 @@ func TestMadeUpAWSValuesDecideNoCheck(t *testing.T) {
 	testenv.NeedProviders(t, "aws")
 	tf := tftest.New(t, tfrunner.Config{Mocks: []tfrunner.Mock{{Provider: "aws"}}, Dir: testenv.Files(t, map[string]string{"main.tf": `
 		variable "image" { default = "a" }
+		variable "team" { default = "a" }
+		provider "aws" {
+		  default_tags { tags = { team = var.team } }
+		}
 		variable "iops" { default = null }
 		variable "encrypted" { default = null }
 		data "aws_caller_identity" "me" {}
@@ -219,6 +223,8 @@ func TestMadeUpAWSValuesDecideNoCheck(t *testing.T) {
 
 	tf.Plan(expect.NoChanges())
 
+	tf.SetVars(tfvars.Values{"team": "b"})
+	tf.Plan(expect.NoReplace(), expect.Action("aws_instance.web", tfplan.Update))
 	tf.SetVars(tfvars.Values{"image": "b", "encrypted": false})
 	tf.Plan(
 		cannotTell(t, expect.Action("aws_instance.web", tfplan.Replace), "data.aws_ami.id"),

@@ -184,7 +184,7 @@ func TestSharedSettingsMustBeUsedByOneModule(t *testing.T) {
 	cloud := testenv.NewCloud(t)
 	cfg, unused := tfrunner.Share(tfrunner.Config{
 		Env:  cloud.Env(),
-		Vars: []tfvars.Source{tfvars.Values{"name": "a", "nmae": "b"}},
+		Vars: []tfvars.Source{tfvars.Values{"name": "a", "names": "b"}},
 		Mocks: []tfrunner.Mock{{Provider: "aws"}, mustParseMock(t, `
 			mock_data "fake_lookup" { defaults = { value = "found" } }
 			mock_data "fake_lookuq" {}`)},
@@ -198,7 +198,7 @@ func TestSharedSettingsMustBeUsedByOneModule(t *testing.T) {
 		mustPlan(t, newSandbox(t, cfg))
 	}
 	assert.Empty(t, cloud.Calls(), "a mock file mocks its provider even where its types are not used")
-	assert.EqualError(t, unused(), `Values (source 1): Value for undeclared variable (nmae): none of the modules declares it; did you mean "name"?
+	assert.EqualError(t, unused(), `Values (source 1): Value for undeclared variable (names): none of the modules declares it; did you mean "name"?
 cannot mock aws: none of the modules uses it
 the stub for the data source fake_lookuq has no effect: none of the modules uses it; did you mean "fake_lookup"?`)
 }

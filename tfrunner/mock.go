@@ -8,7 +8,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
-// AllProviders, as a [Mock]'s Provider, mocks every provider that reaches outside the sandbox.
+// AllProviders is the Provider of a [Mock] of every provider that reaches outside the sandbox.
 const AllProviders = mockset.All
 
 // A Mock stands in for a provider in a sandbox. The real provider validates and plans, with no credentials and

@@ -186,7 +186,7 @@ func (m *marker) noteCount(at site) {
 		sources := m.sources(inputsOf(at, at.block.Attrs[name].Expr))
 		origin := newValueSet(sources).decider
 		for _, s := range sources {
-			if name == "for_each" && s.Kind() == tfplan.List && s.place.Origin.Kind == "data" { // such as toset(zones.names)
+			if name == "for_each" && s.Kind() == tfplan.List && s.place.Kind == "data" { // such as toset(zones.names)
 				origin = s.place.Origin
 			}
 		}

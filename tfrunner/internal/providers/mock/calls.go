@@ -152,8 +152,9 @@ func (c *call) refresh(context.Context) (wire.Message, error) {
 	return response.WithAny(newIdentity, c.request.Get(currentIdentity)), nil
 }
 
+// seed takes from the provider block only where it works, so that a new default tag changes no made-up value.
 func (c *call) seed(arguments []byte) []byte {
-	return []byte(digestOf([]byte(c.typ.Name), []byte(c.config.digest), arguments))
+	return []byte(digestOf([]byte(c.typ.Name), fmt.Append(nil, c.config.settings), arguments))
 }
 
 // freshSeed returns a seed that follows from the arguments, and from the number of objects that had them before.

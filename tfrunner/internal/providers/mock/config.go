@@ -3,6 +3,7 @@ package mock
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -25,7 +26,7 @@ type Configuration struct {
 	kept     cty.Value         // what of it the real provider may see, with the profile's defaults
 	settings map[string]string // the strings in kept, which objects inherit
 	words    map[string]string // for forms
-	digest   string            // of kept
+	digest   string            // of kept, and of the variables that the profile keeps
 
 	request wire.Message // configures the real provider offline; nil if it is to stay unconfigured
 	err     error        // why the real provider cannot stand for this configuration
@@ -71,7 +72,7 @@ func (p *Provider) configuration(encoded wire.Message) (*Configuration, error) {
 		}
 		return value
 	})
-	c.digest, c.words = digest(c.kept), map[string]string{}
+	c.digest, c.words = digestOf([]byte(digest(c.kept)), fmt.Append(nil, p.profile.keptVariables(p.Env))), map[string]string{}
 	for _, file := range []*profileFile{p.profile.common, &p.profile.profileFile} {
 		if file != nil {
 			for name, value := range evaluate(file.Values, c.settings) {
@@ -131,7 +132,7 @@ func (p *Provider) blockToValidate(c *Configuration) (_ cty.Value, complete bool
 	})
 	complete = true
 	return p.types.Config.Build(func(name string, f *schema.Field) cty.Value {
-		complete = complete && !(f.Required && schema.IsEmpty(c.block.GetAttr(name)))
+		complete = complete && (!f.Required || !schema.IsEmpty(c.block.GetAttr(name)))
 		if slices.Contains(p.profile.Keep, name) {
 			return c.block.GetAttr(name)
 		}

@@ -144,8 +144,15 @@ var harmless = regexp.MustCompile(`^(?i:PATH|TMPDIR|TMP|TEMP|SYSTEMROOT|LANG|TZ|
 // Environment returns what the provider's process gets in place of the caller's environment.
 func (p *Profile) Environment(callers map[string]string) map[string]string {
 	env := merged(callers)
-	maps.DeleteFunc(env, func(name, _ string) bool { return !harmless.MatchString(name) && !p.keepEnv.MatchString(name) })
-	return merged(env, p.Env)
+	maps.DeleteFunc(env, func(name, _ string) bool { return !harmless.MatchString(name) })
+	return merged(env, p.keptVariables(callers), p.Env)
+}
+
+// keptVariables returns those of the caller's that are settings of the provider.
+func (p *Profile) keptVariables(callers map[string]string) map[string]string {
+	env := merged(callers)
+	maps.DeleteFunc(env, func(name, _ string) bool { return !p.keepEnv.MatchString(name) })
+	return env
 }
 
 // evaluate returns the members of an object in a profile, which may refer to the given strings.

@@ -24,10 +24,10 @@ func (c *call) read(ctx context.Context) (wire.Message, error) {
 		return c.lookUp(state, cty.NilVal)
 	}
 	response, err := c.ask(ctx, wire.ReadDataSource, c.request)
-	switch {
-	case err != nil:
+	if err != nil {
 		return c.lookUp(state, cty.NilVal)
-	case response.Err(diagnostics) != nil:
+	}
+	if failed := response.Err(diagnostics) != nil; failed { // by the module's own mistake
 		return response, nil
 	}
 	computed, err := c.schema.Decode(response.Get(state))
