@@ -92,7 +92,7 @@ var stateOnly = []string{"null", "random", "time", "tls"}
 // whose objects exist only in the state do not, so that it is enough to mock the cloud's provider.
 func IsReal(provider string, mocked []string) bool {
 	harmless := path.Base(path.Dir(provider)) == "hashicorp" && slices.Contains(stateOnly, path.Base(provider))
-	return provider != "terraform.io/builtin/terraform" && !slices.Contains(mocked, provider) && (!harmless || len(mocked) == 0)
+	return provider != source.BuiltInProvider && !slices.Contains(mocked, provider) && (!harmless || len(mocked) == 0)
 }
 
 // provisionedBlocks returns the type and name of each resource with a provisioner, which no mock stands in for.

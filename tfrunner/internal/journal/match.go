@@ -10,7 +10,7 @@ import (
 
 // fingerprint returns an object's id, and a digest of its state that Terraform's handling does not change.
 // Terraform reorders sets, and older providers mix up null with "", 0, false and empty collections.
-func fingerprint(s Snapshot) (id, print string) {
+func fingerprint(s Snapshot) (id, digest string) {
 	var state map[string]any
 	_ = json.Unmarshal(s.State, &state) // what is no object has no attributes
 	id, _ = state["id"].(string)
@@ -39,20 +39,20 @@ func sumLeaves(path string, value any) (sum uint64) {
 
 func idKey(s Snapshot, id string) string { return s.Provider + " " + s.Type + " " + id }
 
-func (j *Journal) index(o *Object, prints ...string) {
+func (j *Journal) index(o *Object, digests ...string) {
 	j.types[o.Type] = true
-	for _, print := range prints {
-		j.byPrint[print] = append(j.byPrint[print], o)
+	for _, digest := range digests {
+		j.byPrint[digest] = append(j.byPrint[digest], o)
 	}
 	if key := idKey(o.Snapshot, o.ID); o.ID != "" && !slices.Contains(j.byID[key], o) {
 		j.byID[key] = append(j.byID[key], o)
 	}
 }
 
-func (j *Journal) alias(o *Object, print string) {
-	if !slices.Contains(o.Prints, print) {
-		o.Prints = append(o.Prints, print)
-		j.index(o, print)
+func (j *Journal) alias(o *Object, digest string) {
+	if !slices.Contains(o.Prints, digest) {
+		o.Prints = append(o.Prints, digest)
+		j.index(o, digest)
 	}
 }
 
@@ -66,10 +66,10 @@ func (j *Journal) Tracks(typeName string) bool {
 // Match returns the objects that have had a state, or failing that the one live object with its id.
 // There are several if they are alike in all, as namesakes in two regions may be.
 func (j *Journal) Match(s Snapshot) (objects []Object) {
-	id, print := fingerprint(s)
+	id, digest := fingerprint(s)
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	for _, o := range j.byPrint[print] {
+	for _, o := range j.byPrint[digest] {
 		objects = append(objects, *o)
 	}
 	if objects != nil {
@@ -103,13 +103,13 @@ func (j *Journal) Find(s Snapshot, config string) (Object, bool) {
 
 // Rewritten records that a provider has put a state in another form, for a newer schema or another type.
 func (j *Journal) Rewritten(before, after Snapshot) {
-	_, print := fingerprint(after)
+	_, digest := fingerprint(after)
 	for _, match := range j.Match(before) {
 		j.change(match.Seq, func(o *Object) []byte {
-			if slices.Contains(o.Prints, print) {
+			if slices.Contains(o.Prints, digest) {
 				return nil
 			}
-			j.alias(o, print)
+			j.alias(o, digest)
 			j.types[after.Type] = true
 			return objectLine(*o)
 		})

@@ -87,7 +87,7 @@ func (j *Journal) change(seq int, edit func(*Object) []byte) {
 
 // Found records that a provider created, updated or read an object under a configuration.
 func (j *Journal) Found(seq int, now Snapshot, config string) {
-	id, print := fingerprint(now)
+	id, digest := fingerprint(now)
 	j.change(seq, func(o *Object) []byte {
 		if o.Status == Live && o.Config == config && string(o.State) == string(now.State) {
 			return nil
@@ -102,7 +102,7 @@ func (j *Journal) Found(seq int, now Snapshot, config string) {
 			o.Origin = ""
 		}
 		o.Status, o.Config, o.Snapshot, o.ID = Live, config, now, id
-		j.alias(o, print)
+		j.alias(o, digest)
 		return append(j.storeConfig(config), objectLine(*o)...)
 	})
 }

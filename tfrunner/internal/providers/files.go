@@ -29,7 +29,7 @@ func (p *proxy) guardFiles(ctx context.Context, c call, next handler) (wire.Mess
 			if err := p.files.Check(name); err != nil {
 				const newState = 1
 				failure := wire.Failure("File exists", "Not applied, because "+err.Error()+".")
-				return wire.Message{}.With(newState, c.request.Get(priorState)).With(diagnostics, failure), nil
+				return wire.Message{}.With(newState, c.request.Get(priorState)).With(diagnostics, failure), nil //nolint:nilerr // Terraform gets it as a diagnostic
 			}
 			p.files.Own(name)
 		}

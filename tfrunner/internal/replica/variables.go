@@ -65,7 +65,7 @@ func readsOf(m *source.Module) (reads []func(*scanner)) {
 	add := func(path hclsyntax.Expression, around extent) {
 		reads = append(reads, func(s *scanner) { s.needPath(s.text(path), around) })
 	}
-	visit := func(node hclsyntax.Node) hcl.Diagnostics {
+	visit := func(node hclsyntax.Node) hcl.Diagnostics { //nolint:unparam // the signature is HCL's
 		switch call, _ := node.(*hclsyntax.FunctionCallExpr); {
 		case call == nil || len(call.Args) == 0:
 		case call.Name == "fileset" && len(call.Args) == 2:

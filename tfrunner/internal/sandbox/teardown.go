@@ -202,7 +202,7 @@ func (t *teardown) run(ctx context.Context, args ...string) error {
 	for _, path := range t.varFiles {
 		args = append(args, "-var-file="+path)
 	}
-	tf := engine.Terraform{Binary: t.entry.Engine(), Dir: t.entry.Workdir(), Env: t.teardownOrder.Env}
+	tf := engine.Terraform{Binary: t.entry.Engine(), Dir: t.entry.Workdir(), Env: t.Env}
 	tf.Launcher = func(ctx context.Context, p engine.Process) (engine.Exit, error) {
 		p.Grace = stopGrace
 		result, err := t.launch(ctx, p)

@@ -24,7 +24,10 @@ const sample = `{"version": 4,
 func TestParse(t *testing.T) {
 	state, err := Parse([]byte(sample))
 	require.NoError(t, err)
-	assert.Equal(t, []Object{{Address: "t.counted[0]", Tainted: true}, {Address: `module.m[1].t.keyed["a \"b\""]`, ID: "x"}}, state.Objects())
+	assert.EqualExportedValues(t, []Object{
+		{Address: "t.counted[0]", Type: "t", Tainted: true},
+		{Address: `module.m[1].t.keyed["a \"b\""]`, Type: "t", ID: "x"},
+	}, state.Objects())
 	assert.ElementsMatch(t, []string{"in an output", "nested", "dynamic"}, state.Secrets())
 }
 

@@ -27,8 +27,8 @@ func (c *call) read(ctx context.Context) (wire.Message, error) {
 	if err != nil {
 		return c.lookUp(state, cty.NilVal)
 	}
-	if failed := response.Err(diagnostics) != nil; failed { // by the module's own mistake
-		return response, nil
+	if response.Err(diagnostics) != nil {
+		return response, nil //nolint:nilerr // the module's own mistake, which Terraform reports
 	}
 	computed, err := c.schema.Decode(response.Get(state))
 	if err != nil {
