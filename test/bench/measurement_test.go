@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -55,7 +57,7 @@ func (m measurement) run(b *testing.B) (c cost) {
 	settings, err := json.Marshal(m)
 	require.NoError(b, err)
 	child := exec.Command(os.Args[0], "-test.run=^TestMeasurement$", "-test.parallel="+flag.Lookup("test.parallel").Value.String())
-	child.Env = append(os.Environ(), measurementVar+"="+string(settings), "TFRUNNER_HOME="+m.Home)
+	child.Env = append(os.Environ(), measurementVar+"="+string(settings), "TFRUNNER_HOME="+m.Home, "PATH="+pathWithoutTerraform())
 
 	peak := func() int64 { return 0 }
 	if m.WatchMemory {
@@ -72,6 +74,16 @@ func (m measurement) run(b *testing.B) (c cost) {
 	return c
 }
 
+// pathWithoutTerraform keeps Terratest from running `terraform -version` as it is imported. That is over before
+// Terratest's clock starts, but would run again on tfrunner's, in the supervisor.
+func pathWithoutTerraform() string {
+	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
+		_, err := os.Stat(filepath.Join(dir, "terraform"))
+		return err == nil
+	})
+	return strings.Join(dirs, string(filepath.ListSeparator))
+}
+
 // TestMeasurement is the child process of [measurement.run].
 func TestMeasurement(t *testing.T) {
 	if os.Getenv(measurementVar) == "" {
@@ -84,7 +96,7 @@ func TestMeasurement(t *testing.T) {
 		test = m.withTerratest
 	}
 
-	start, used := time.Now(), processorTime(t)
+	used, start := processorTime(t), time.Now()
 	t.Run("all", func(t *testing.T) { // which returns when its tests and their cleanups have
 		for i := range m.Tests {
 			t.Run(fmt.Sprint(i), func(t *testing.T) {
