@@ -2,6 +2,7 @@ package test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -237,4 +238,28 @@ resource "fake_object" "a" {
 	require.ErrorIs(t, leak, context.DeadlineExceeded)
 	assert.ErrorContains(t, leak, "CloseTimeout has passed")
 	assert.Equal(t, []tfrunner.Object{{Address: "fake_object.a", ID: "a"}}, leak.Survivors)
+}
+
+func TestCreateThatAnInterruptedSuiteGaveUpIsNamed(t *testing.T) {
+	t.Parallel()
+	testenv.NeedVersion(t, "1.6", "1.6")
+	cloud := testenv.NewCloud(t)
+	cloud.Hold("held")
+	env := cloud.Env()
+	env["TFRUNNER_STOP_GRACE"] = "1ms"
+	r, err := tfrunner.Sandbox(t.Context(), tfrunner.Config{Env: env, Suite: &tfrunner.Suite{}, Dir: testenv.Files(t, map[string]string{
+		"main.tf": testenv.RequireFake + `resource "fake_object" "held" { name = "held" }`, "a.tftest.hcl": `run "a" {}`,
+	})})
+	require.NoError(t, err)
+	ctx, interrupt := context.WithCancel(t.Context())
+	go func() {
+		for ctx.Err() == nil && len(cloud.Objects()) == 0 {
+			time.Sleep(10 * time.Millisecond)
+		}
+		interrupt()
+	}()
+	_, err = r.Test(ctx)
+	var leak *tfrunner.LeakError
+	require.ErrorAs(t, errors.Join(err, r.Close()), &leak)
+	assert.Equal(t, []tfrunner.Object{{Address: "fake_object named held"}}, leak.Orphans)
 }

@@ -165,6 +165,20 @@ func TestEngineCrashLosesNothing(t *testing.T) {
 	}
 }
 
+func TestSupervisorOutlivesACreateThatFailsAfterAnEngineCrash(t *testing.T) {
+	t.Parallel()
+	cloud := testenv.NewCloud(t)
+	cloud.Hold("held")
+	c := spawn(t, cloud, childOptions{modules: []string{module(t, manyThenHeld)}, env: []string{"TFRUNNER_STOP_GRACE=200ms"}})
+	require.True(t, c.reaches(func() bool { return slices.Contains(cloud.Objects(), "held") }), "the child ended too early")
+	c.signalNamed("apply", syscall.SIGKILL)
+	assert.NotZero(t, c.wait())
+	c.settle()
+	assert.NotContains(t, c.String(), "supervisor process has died")
+	assert.Regexp(t, `possibly orphaned.*\s+fake_object.held\n`, c.String())
+	assert.Equal(t, []string{"held"}, c.cloud.Objects())
+}
+
 func TestOwnerOutlivesItsSupervisor(t *testing.T) {
 	t.Parallel()
 	c, _ := holding(t, childOptions{modules: []string{module(t, manyThenHeld)}})

@@ -31,7 +31,7 @@ func (h *Host) Delete(ctx context.Context, o journal.Object) error {
 	exact, others := p.journal.Settings(o.Config)
 	err := errUnseen
 	if exact != nil {
-		d := &deletion{proxy: p}
+		d := &directClient{proxy: p}
 		defer d.conn.bind(nil)
 		if err = d.read(ctx, o, exact); err == nil {
 			return d.delete(ctx)
@@ -41,7 +41,7 @@ func (h *Host) Delete(ctx context.Context, o journal.Object) error {
 		}
 	}
 	for _, settings := range others {
-		d := &deletion{proxy: p}
+		d := &directClient{proxy: p}
 		defer d.conn.bind(nil)
 		if d.read(ctx, o, settings) == nil && !isNull(d.state) {
 			return d.delete(ctx)
@@ -52,14 +52,15 @@ func (h *Host) Delete(ctx context.Context, o journal.Object) error {
 
 // Finds reports whether the configuration that the journal has for an object finds it.
 func (h *Host) Finds(ctx context.Context, o journal.Object) bool {
-	d := &deletion{proxy: h.proxy(o.Provider)}
+	d := &directClient{proxy: h.proxy(o.Provider)}
 	defer d.conn.bind(nil)
 	exact, _ := h.options.Journal.Settings(o.Config)
 	return d.proxy != nil && exact != nil && d.read(ctx, o, exact) == nil && !isNull(d.state)
 }
 
-// A deletion makes the calls that Terraform would. They pass through the whole chain, so the journal learns from them.
-type deletion struct {
+// A directClient makes the calls that Terraform would to read and delete one object.
+// They pass through the whole chain, so the journal learns from them.
+type directClient struct {
 	*proxy
 	conn connection
 
@@ -67,8 +68,8 @@ type deletion struct {
 	state, private, identity wire.Message
 }
 
-func (d *deletion) ask(ctx context.Context, method wire.Method, request wire.Message, diagnostics protowire.Number) (wire.Message, error) {
-	response, err := d.answer(ctx, call{conn: &d.conn, method: method, request: request})
+func (d *directClient) ask(ctx context.Context, method wire.Method, request wire.Message, diagnostics protowire.Number) (wire.Message, error) {
+	response, err := d.answer(ctx, d.conn.newCall(method, request, nil))
 	if err == nil {
 		err = response.Err(diagnostics)
 	}
@@ -76,7 +77,7 @@ func (d *deletion) ask(ctx context.Context, method wire.Method, request wire.Mes
 }
 
 // read configures the provider, and brings the object's state up to date. That is null if the object is missing.
-func (d *deletion) read(ctx context.Context, o journal.Object, settings journal.Settings) error {
+func (d *directClient) read(ctx context.Context, o journal.Object, settings journal.Settings) error {
 	text, _ := json.Marshal(settings) // each value is valid JSON
 	config, err := encodeJSON(d.types.Config, text)
 	if err == nil {
@@ -103,7 +104,7 @@ func (d *deletion) read(ctx context.Context, o journal.Object, settings journal.
 	return err
 }
 
-func (d *deletion) delete(ctx context.Context) error {
+func (d *directClient) delete(ctx context.Context) error {
 	if isNull(d.state) {
 		return nil
 	}

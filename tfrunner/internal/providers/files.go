@@ -13,23 +13,20 @@ import (
 // guardFiles refuses a change that would write over a file outside the copy. The plan has been checked
 // for that already, but it does not hold a name that is known only during the apply.
 func (p *proxy) guardFiles(ctx context.Context, c call, next handler) (wire.Message, error) {
-	const typeName, priorState, plannedState, diagnostics = 1, 2, 3, 3
 	if p.files == nil || c.method != wire.ReadResource && c.method != wire.ApplyChange {
 		return next(ctx, c)
 	}
-	attribute := guard.FileAttribute(c.request.Text(typeName))
+	attribute := guard.FileAttribute(c.request.Text(typeField))
 	if attribute == "" {
 		return next(ctx, c)
 	}
-	for _, name := range p.stringsOf(c, priorState, attribute) {
+	for _, name := range p.stringsOf(c, applyPrior, attribute) { // a read has its state in the same field
 		p.files.Own(name)
 	}
 	if c.method == wire.ApplyChange {
-		for _, name := range p.stringsOf(c, plannedState, attribute) {
+		for _, name := range p.stringsOf(c, applyPlanned, attribute) {
 			if err := p.files.Check(name); err != nil {
-				const newState = 1
-				failure := wire.Failure("File exists", "Not applied, because "+err.Error()+".")
-				return wire.Message{}.With(newState, c.request.Get(priorState)).With(diagnostics, failure), nil //nolint:nilerr // Terraform gets it as a diagnostic
+				return refuseChange(c, "File exists", "Not applied, because "+err.Error()+"."), nil //nolint:nilerr // Terraform gets it as a diagnostic
 			}
 			p.files.Own(name)
 		}

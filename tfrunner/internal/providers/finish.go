@@ -2,6 +2,7 @@ package providers
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
@@ -12,8 +13,10 @@ const finishPoll = 5 * time.Millisecond
 // finishChanges lets the changes in flight finish when Terraform is interrupted or dies, so that their
 // answers reach the journal. A provider that is stopped in the middle of a create may never tell the object's id.
 func (p *proxy) finishChanges(ctx context.Context, c call, next handler) (wire.Message, error) {
-	m := c.conn.bound.Load()
+	m := c.bound
 	switch {
+	case m == nil && c.method == wire.ApplyChange: // Terraform died as it asked
+		return nil, errors.New("the provider is not configured")
 	case m == nil:
 	case c.method == wire.Stop:
 		go p.stopWhenIdle(m)
@@ -23,6 +26,9 @@ func (p *proxy) finishChanges(ctx context.Context, c call, next handler) (wire.M
 		p.changes.Add(1)
 		defer p.changes.Add(-1)
 		defer m.applying.Add(-1)
+		if err := ctx.Err(); err != nil { // Drain may have returned already
+			return nil, err
+		}
 		defer context.AfterFunc(ctx, func() { p.stopWhenIdle(m) })()
 		return next(context.WithoutCancel(ctx), c)
 	}
@@ -35,6 +41,10 @@ func (p *proxy) stopWhenIdle(m *member) {
 	for start := time.Now(); m.applying.Load() > 0 && time.Since(start) < p.journal.Patience(); {
 		time.Sleep(finishPoll)
 	}
+	p.tellToStop(m)
+}
+
+func (p *proxy) tellToStop(m *member) {
 	if !m.stopped.Swap(true) {
 		_, _ = m.call(p.pool.ctx, wire.Stop, nil) // one that does not answer is killed in the end
 	}

@@ -45,13 +45,13 @@ func (h *Host) ResumeCreates() {
 
 // heedHalt carries out [Host.HaltCreates].
 func (p *proxy) heedHalt(ctx context.Context, c call, next handler) (wire.Message, error) {
-	m := c.conn.bound.Load()
+	m := c.bound
 	if m == nil || c.method != wire.ApplyChange || !isNull(c.request.Get(applyPrior)) {
 		return next(ctx, c)
 	}
 	halted, _ := p.journal.halt.current()
 	if halted.Err() != nil {
-		return wire.Message{}.With(applyNewState, null).With(applyDiagnostics, wire.Failure("Create refused", "The test was interrupted.")), nil
+		return refuseChange(c, "Create refused", "The test was interrupted."), nil
 	}
 	finished := make(chan struct{})
 	defer close(finished)
@@ -59,7 +59,7 @@ func (p *proxy) heedHalt(ctx context.Context, c call, next handler) (wire.Messag
 		select {
 		case <-finished:
 		case <-time.After(p.journal.Patience()):
-			_, _ = m.call(p.pool.ctx, wire.Stop, nil) // one that does not answer is killed in the end
+			p.tellToStop(m)
 		}
 	})()
 	return next(ctx, c)

@@ -11,6 +11,7 @@ import (
 // A call is one request from Terraform.
 type call struct {
 	conn    *connection
+	bound   *member // the connection's when the call came, since a change goes on after its connection has ended
 	method  wire.Method
 	request wire.Message
 	send    func(wire.Message) error // for each response of a stream but the last
@@ -20,6 +21,11 @@ type call struct {
 func (c call) with(method wire.Method, request wire.Message) call {
 	c.method, c.request = method, request
 	return c
+}
+
+// refuseChange returns the answer to an ApplyChange call that fails, and leaves the object as it was.
+func refuseChange(c call, summary, detail string) wire.Message {
+	return wire.Message{}.With(applyNewState, c.request.Get(applyPrior)).With(applyDiagnostics, wire.Failure(summary, detail))
 }
 
 // A handler answers a call.
@@ -60,7 +66,7 @@ func (p *proxy) answerSchemas(ctx context.Context, c call, next handler) (wire.M
 
 // answerValidation answers what Terraform validates before it configures the provider.
 func (p *proxy) answerValidation(ctx context.Context, c call, next handler) (wire.Message, error) {
-	if c.method.Validates() && c.conn.bound.Load() == nil {
+	if c.method.Validates() && c.bound == nil {
 		return p.validator.validate(ctx, c.method, c.request)
 	}
 	return next(ctx, c)
@@ -71,7 +77,7 @@ var errNoResponse = errors.New("the provider gave no response")
 
 // forward ends the chain: it passes the call to an instance of the provider.
 func (p *proxy) forward(ctx context.Context, c call) (wire.Message, error) {
-	m := c.conn.bound.Load()
+	m := c.bound
 	switch {
 	case c.method == wire.Configure:
 		m, configured := p.pool.bind(ctx, c.request)

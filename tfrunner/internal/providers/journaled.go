@@ -177,7 +177,7 @@ func (p *proxy) recordCreate(ctx context.Context, c call, next handler) (wire.Me
 	}
 	seq, err := p.journal.Begin(planned, c.conn.digest())
 	if err != nil {
-		return wire.Message{}.With(applyNewState, null).With(applyDiagnostics, wire.Failure("Create refused", err.Error())), nil
+		return refuseChange(c, "Create refused", err.Error()), nil
 	}
 	p.journal.Sync()
 	response, err := next(ctx, c)
@@ -190,7 +190,7 @@ func (p *proxy) recordCreate(ctx context.Context, c call, next handler) (wire.Me
 	case now.State != nil:
 		p.journal.Found(seq, now, c.conn.digest())
 		p.journal.Sync()
-	case !c.conn.bound.Load().stopped.Load(): // one that was told to stop may have given up on an object that exists
+	case !c.bound.stopped.Load(): // one that was told to stop may have given up on an object that exists
 		p.journal.Lost(seq, journal.Gone, c.conn.digest())
 	}
 	return response, err

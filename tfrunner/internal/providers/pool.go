@@ -100,11 +100,11 @@ func (p *pool) any() *member {
 // bind returns the member for a Configure request, and a function that gives its answer. One that is reused is
 // configured anew for each command, so that it reads credentials and files as often as a new process would.
 func (p *pool) bind(ctx context.Context, request wire.Message) (*member, func() (wire.Message, error)) {
-	const config = 2 // the rest of the request differs between planning and applying
+	config := request.Get(configureConfig) // the rest of the request differs between planning and applying
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	m := p.find(func(m *member) bool {
-		return m.configured != nil && (p.reuse || m.round == p.round) && bytes.Equal(m.request.Get(config), request.Get(config))
+		return m.configured != nil && (p.reuse || m.round == p.round) && bytes.Equal(m.request.Get(configureConfig), config)
 	})
 	if m == nil {
 		m = p.spareLocked()

@@ -60,6 +60,10 @@ func (c *connection) bind(m *member) {
 	}
 }
 
+func (c *connection) newCall(method wire.Method, request wire.Message, send func(wire.Message) error) call {
+	return call{conn: c, bound: c.bound.Load(), method: method, request: request, send: send}
+}
+
 type connectionKey struct{}
 
 // newProxy returns a proxy for the instances that start makes. With a cacheDir, it keeps answers there.
@@ -129,7 +133,7 @@ func (p *proxy) handle(_ any, stream grpc.ServerStream) error {
 	}
 	ctx := stream.Context()
 	send := func(response wire.Message) error { return stream.SendMsg(&response) }
-	response, err := p.answer(ctx, call{conn: ctx.Value(connectionKey{}).(*connection), method: method, request: request, send: send})
+	response, err := p.answer(ctx, ctx.Value(connectionKey{}).(*connection).newCall(method, request, send))
 	switch {
 	case errors.Is(err, errNoResponse):
 		return nil

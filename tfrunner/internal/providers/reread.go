@@ -19,7 +19,7 @@ func (h *Host) Reread(ctx context.Context, o journal.Object) (state []byte, err 
 		candidates = []journal.Settings{exact}
 	}
 	for _, settings := range candidates {
-		d := &deletion{proxy: p}
+		d := &directClient{proxy: p}
 		defer d.conn.bind(nil)
 		if err = d.read(ctx, o, settings); err == nil && !isNull(d.state) {
 			now, err := p.snapshot(o.Type, d.state, nil, nil)

@@ -56,16 +56,15 @@ func (p *proxy) learnSecrets(ctx context.Context, c call, next handler) (wire.Me
 
 // schemaOf returns the schema of the values in a call.
 func (p *proxy) schemaOf(c call) (*schema.Object, error) {
-	const typeName = 1
 	switch c.method {
 	case wire.ValidateProvider, wire.Configure:
 		return p.types.Config, nil
 	case wire.ValidateDataSource, wire.ReadDataSource:
-		return p.types.DataSources.Get(c.request.Text(typeName))
+		return p.types.DataSources.Get(c.request.Text(typeField))
 	case wire.ValidateEphemeral, wire.OpenEphemeral:
-		return p.types.Ephemerals.Get(c.request.Text(typeName))
+		return p.types.Ephemerals.Get(c.request.Text(typeField))
 	}
-	return p.types.Resources.Get(c.request.Text(typeName))
+	return p.types.Resources.Get(c.request.Text(typeField))
 }
 
 func (p *proxy) noteSecrets(secrets []string) {
