@@ -33,7 +33,12 @@ provider "aws" {
   token      = file("${var.home}/token")
   assume_role { role_arn = "arn:${var.key}" }
 }
-provider "kubernetes" { config_path = "~/cluster.yaml" }`
+provider "kubernetes" { config_path = "~/cluster.yaml" }
+provider "helm" { kubernetes = { config_path = "~/helm.yaml" } }
+provider "awscc" {
+  endpoints { sts = "https://${var.key}" }
+  default_tags { tags = { Owner = var.key } }
+}`
 
 	for _, c := range []struct {
 		provider, want string
@@ -49,6 +54,8 @@ provider "kubernetes" { config_path = "~/cluster.yaml" }`
 		{provider: "google", files: map[string]string{"google.json": "other"}, want: "(GOOGLE_APPLICATION_CREDENTIALS had another value)"},
 		{provider: "helm", files: map[string]string{".kube/config": "current-context: prod"}, want: "(~/.kube/config had another value)"},
 		{provider: "kubernetes", files: map[string]string{"cluster.yaml": "other"}, want: "(config_path of provider kubernetes had another value)"},
+		{provider: "helm", files: map[string]string{"helm.yaml": "other"}, want: "(config_path of provider helm had another value)"},
+		{provider: "awscc", key: "other", want: "(endpoints of provider awscc had another value)"},
 		{provider: "datadog", env: map[string]string{"DD_API_KEY": "x", "CI_JOB_TOKEN": "x"}, want: "(DD_API_KEY was not set)"},
 		{provider: "random", env: map[string]string{"AWS_SECRET_ACCESS_KEY": "other", "DD_API_KEY": "x"}},
 	} {

@@ -2,6 +2,7 @@ package account
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -9,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
@@ -125,7 +126,6 @@ func (s Setup) read(name string) string {
 }
 
 // addArguments adds the arguments of the provider's blocks, as far as they are known before Terraform runs.
-// A region is left out: a module may change it, and the journal follows each object to the region that it is in.
 func (s Setup) addArguments(settings map[string]string, provider string) {
 	for scope := range s.Module.Scopes() {
 		if !isLocal(scope) {
@@ -138,17 +138,49 @@ func (s Setup) addArguments(settings map[string]string, provider string) {
 				continue
 			}
 			label := strings.Trim(strings.Join([]string{scope.Key, local, block.Literal("alias")}, "."), ".")
-			inOrder := func(a, b *hcl.Attribute) int { return a.Range.Start.Byte - b.Range.Start.Byte }
-			for _, attr := range slices.SortedFunc(block.AllAttrs(), inOrder) {
-				if !matters(attr.Name) || attr.Name == "region" {
-					continue
+			walkArguments(scope, block, nil, func(names []string, value string) {
+				if name := settingName(names); name != "" {
+					settings[name+" of provider "+label] += s.withContent(value) + "\x00"
 				}
-				for _, value := range static.Strings(scope.Value(attr.Expr)) {
-					settings[attr.Name+" of provider "+label] += s.withContent(value) + "\x00"
-				}
-			}
+			})
 		}
 	}
+}
+
+// walkArguments visits each known string in a block, in a fixed order, with the names of the blocks, arguments and members around it.
+func walkArguments(scope *static.Scope, block *source.Block, outer []string, visit func(names []string, value string)) {
+	for _, argument := range slices.Sorted(maps.Keys(block.Attrs)) {
+		value, _ := scope.Value(block.Attrs[argument].Expr).UnmarkDeep()
+		for steps, v := range cty.DeepValues(value) {
+			if v.Type() != cty.String || !v.IsKnown() || v.IsNull() {
+				continue
+			}
+			names := slices.Concat(outer, []string{argument})
+			for _, step := range steps {
+				if member, ok := step.(cty.GetAttrStep); ok {
+					names = append(names, member.Name)
+				}
+			}
+			visit(names, v.AsString())
+		}
+	}
+	for _, nested := range block.Blocks {
+		walkArguments(scope, nested, slices.Concat(outer, []string{nested.Type}, nested.Labels), visit)
+	}
+}
+
+// settingName returns the first of the names around a value that may choose the account, or "".
+// A region is left out: a module may change it, and the journal follows each object to the region that it is in.
+func settingName(names []string) string {
+	for _, name := range names {
+		switch {
+		case name == "region", strings.HasSuffix(name, "tags"), strings.HasSuffix(name, "labels"):
+			return ""
+		case matters(name):
+			return name
+		}
+	}
+	return ""
 }
 
 func isLocal(scope *static.Scope) bool {
