@@ -42,14 +42,17 @@ resource "fake_object" "live" { name = "live" }`)}
 
 func TestDeployedModuleRunsNoProvisioner(t *testing.T) {
 	t.Parallel()
-	_, err := newSandbox(t, tfrunner.Config{Dir: testenv.Files(t, map[string]string{"main.tf": `
+	r := newSandbox(t, tfrunner.Config{Dir: testenv.Files(t, map[string]string{"main.tf": `
 terraform {
   backend "s3" {}
 }
 resource "terraform_data" "script" {
   provisioner "local-exec" { command = "exit 1" }
-}`})}).Deploy(t.Context())
+}`})})
+	_, err := r.Deploy(t.Context())
 	require.ErrorContains(t, err, "cannot apply terraform_data.script: the module looks deployed")
+	_, err = r.Handover(t.Context())
+	require.ErrorContains(t, err, "the module looks deployed")
 }
 
 func TestFileOutsideTheCopyIsNotOverwritten(t *testing.T) {

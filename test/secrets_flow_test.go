@@ -68,6 +68,10 @@ func TestSecretsThatOnlyTerraformKnows(t *testing.T) {
 		"output":     `module.child.own`,
 		"fetched":    `sensitive(data.fake_process.p.content)`,
 		"far":        `local.far`,
+		"cut":        `format("%.9s", var.plain)`,
+		"joined":     `sensitive("${var.plain}:${data.fake_process.p.content}")`,
+		"prefixed":   `local.prefixed`,
+		"public_fmt": `format("%s:%s", lower(data.fake_process.p.env_value), var.plain)`,
 		"public":     `lower(local.mixed.name)`,
 		"public_too": `lower(data.fake_process.p.env_value)`,
 	}
@@ -87,6 +91,7 @@ data "fake_process" "p" {
   path = "fetched.txt"
   env  = "PUBLIC"
 }
+resource "terraform_data" "source" { input = sensitive(data.fake_process.p.content) }
 module "child" {
   source = "./child"
   given  = file("passed.txt")
@@ -95,10 +100,30 @@ locals {
   mixed = { name = "IN-CLEAR", password = var.plain }
   near  = { key = title("${var.plain}${data.fake_process.p.region}") }
   far   = "a-${local.near.key}"
+
+  prefixed = resource.terraform_data.source.input
 }`}),
 		}).Plan(t.Context())
-		assertNoLeak(t, err, expressions, "fetched", "far")
+		assertNoLeak(t, err, expressions, "fetched", "far", "joined", "prefixed")
 	})
+}
+
+func TestSecretsInOverrideFilesAndInJSONOnOneLine(t *testing.T) {
+	t.Parallel()
+	_, err := newSandbox(t, tfrunner.Config{Env: testenv.NewCloud(t).Env(), Dir: testenv.Files(t, map[string]string{
+		"one.txt": canary + "-one", "two.txt": canary + "-two",
+		"main.tf":     testenv.RequireFake + `data "fake_lookup" "overridden" { name = "plain" }`,
+		"override.tf": `data "fake_lookup" "overridden" { name = sensitive(file("one.txt")) }`,
+		"line.tf.json": `{"variable": {"one": {"default": 1}}, "resource": {"terraform_data": {"a": {}, ` +
+			`"b": {"input": "${cidrhost(sensitive(file(\"two.txt\")), var.one)}"}}}}`,
+	})}).Plan(t.Context())
+	failed := mustBeRunError(t, err)
+	require.Len(t, failed.Diagnostics, 2)
+	for _, d := range failed.Diagnostics {
+		assert.Contains(t, []string{"data.fake_lookup.overridden", "terraform_data.b"}, d.Address)
+		assert.Empty(t, d.Variable)
+		assert.NotContains(t, d.String(), canary)
+	}
 }
 
 func TestSecretOfAnEphemeralResource(t *testing.T) {

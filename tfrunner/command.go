@@ -91,7 +91,7 @@ func (r *Runner) diagnostics(ctx context.Context, command string, raw []engine.D
 	if r.tree != nil {
 		blocks := indexBlocks(r.tree)
 		for i := range diags {
-			blocks.attribute(&diags[i], r.Vars())
+			blocks.attribute(&diags[i], raw[i].Range.Start.Column, r.Vars())
 		}
 	}
 	return distinct(diags)

@@ -113,7 +113,7 @@ func (r *Runner) inCallersLines(diags []engine.Diagnostic) []engine.Diagnostic {
 	return diags
 }
 
-// A blockIndex finds the top-level block at a line. It is keyed by file, relative to the root module.
+// A blockIndex finds the top-level block at a position. It is keyed by file, relative to the root module.
 type blockIndex map[string][]placedBlock
 
 type placedBlock struct {
@@ -129,8 +129,8 @@ func indexBlocks(tree *source.Tree) blockIndex {
 	for call := range tree.All() {
 		if _, again := addresses[call.Module]; again {
 			addresses[call.Module] = ambiguous
-		} else if addresses[call.Module] = ""; call.Key != "" {
-			addresses[call.Module] = "module." + strings.ReplaceAll(call.Key, ".", ".module.") + "."
+		} else {
+			addresses[call.Module] = call.Prefix()
 		}
 	}
 	index := blockIndex{}
@@ -146,24 +146,31 @@ func indexBlocks(tree *source.Tree) blockIndex {
 	return index
 }
 
-func (index blockIndex) at(file string, line int) (found placedBlock) {
+// at returns the last block that starts by the given position, or else the first on its line.
+// Only in JSON can several share a line, or come in another order than that of the text.
+func (index blockIndex) at(file string, at engine.Position) (found placedBlock) {
 	found.Block = &source.Block{}
-	for _, b := range index[filepath.Clean(file)] {
-		if start := b.DefRange.Start.Line; start <= line && start > found.DefRange.Start.Line {
-			found = b
+	inOrder := func(a, b placedBlock) int { return a.DefRange.Start.Byte - b.DefRange.Start.Byte }
+	for _, b := range slices.SortedFunc(slices.Values(index[filepath.Clean(file)]), inOrder) {
+		start := b.DefRange.Start
+		if start.Line > at.Line || found.DefRange.Start.Line == at.Line && start.Column > at.Column {
+			break
 		}
+		found = b
 	}
 	return found
 }
 
-var declaration = regexp.MustCompile(`(?:validation rule|declared) at (.+?):(\d+),`)
+var declaration = regexp.MustCompile(`(?:validation rule|declared) at (.+?):(\d+),(\d*)`)
 
 // attribute fills in the variable or block that d is about, where Terraform gives only a place.
-func (index blockIndex) attribute(d *Diagnostic, vars *tfvars.Set) {
-	block := index.at(d.File, d.Line)
-	if at := declaration.FindStringSubmatch(oneLine(d.Detail)); at != nil {
-		line, _ := strconv.Atoi(at[2])
-		if declared := index.at(at[1], line); declared.Type == "variable" {
+func (index blockIndex) attribute(d *Diagnostic, column int, vars *tfvars.Set) {
+	block := index.at(d.File, engine.Position{Line: d.Line, Column: column})
+	if match := declaration.FindStringSubmatch(oneLine(d.Detail)); match != nil {
+		var at engine.Position
+		at.Line, _ = strconv.Atoi(match[2])
+		at.Column, _ = strconv.Atoi(match[3])
+		if declared := index.at(match[1], at); declared.Type == "variable" {
 			block = declared
 		}
 	}

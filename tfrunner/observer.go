@@ -77,6 +77,11 @@ func (o *observer) masked(raw []engine.Diagnostic) []Diagnostic {
 	return diags
 }
 
+// maskedError converts the failure of a command that ran without a runner.
+func (o *observer) maskedError(command string, failed *engine.Error) *Error {
+	return &Error{Command: command, Diagnostics: distinct(o.masked(failed.Diagnostics)), Output: o.mask(failed.Output), cause: failed.Err}
+}
+
 // command reports the start and the end of run.
 func (o *observer) command(name string, run func() error) error {
 	start := time.Now()

@@ -109,7 +109,7 @@ func (o sweepObserver) Destroying(_ context.Context, destroy func(func(engine.Me
 	return o.command("destroy", func() error {
 		err := destroy(o.listen("destroy"))
 		if failed, ok := errors.AsType[*engine.Error](err); ok {
-			return &Error{Command: failed.Command, Diagnostics: distinct(o.masked(failed.Diagnostics)), Output: o.mask(failed.Output), cause: failed.Err}
+			return o.maskedError(failed.Command, failed)
 		}
 		return err
 	})

@@ -78,7 +78,7 @@ func ValidateVars(ctx context.Context, cfg Config, inputs ...tfvars.Source) (_ [
 
 	err = table.Run(ctx, varcheck.Options{Terraform: engine.Terraform{Binary: reader.binary.Path, Env: env}, Scratch: scratch, Include: cfg.Include})
 	if failed, ok := errors.AsType[*engine.Error](err); ok {
-		return nil, &Error{Command: "plan", Diagnostics: distinct(reader.obs.masked(failed.Diagnostics)), Output: reader.obs.mask(failed.Output), cause: failed.Err}
+		return nil, reader.obs.maskedError("plan", failed)
 	} else if err != nil {
 		return nil, err
 	}
@@ -109,6 +109,6 @@ func rejection(failure varcheck.Failure, vars *tfvars.Set, obs *observer) Diagno
 			index[file] = append(index[file], placedBlock{Block: block})
 		}
 	}
-	index.attribute(&d, vars)
+	index.attribute(&d, failure.Range.Start.Column, vars)
 	return d
 }

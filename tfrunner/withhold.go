@@ -45,7 +45,7 @@ func (r *Runner) withholdSecrets(ctx context.Context, command string, raw []engi
 		case !read:
 			return guess(kind, typ, name)
 		case len(marked) == 0 || name != "" && !slices.Contains(marked, name):
-			return secretflow.Public
+			return secretflow.Fetched
 		case kind == "resource" && state != nil:
 			r.obs.hide(state.Strings(typ, marked)...) // older engines do not mark these in the state
 			return secretflow.Masked
@@ -61,7 +61,7 @@ func (r *Runner) withholdSecrets(ctx context.Context, command string, raw []engi
 	raw = slices.Clone(raw)
 	for i, d := range raw {
 		masked := func(argument string) bool { return r.isMaskedAlready(command, d.Address, argument) }
-		if wary.Exposure(d, masked) == secretflow.Unmasked && exact.Exposure(d, masked) == secretflow.Unmasked && !show {
+		if wary.Exposure(d, masked).Leaks() && exact.Exposure(d, masked).Leaks() && !show {
 			raw[i] = secretflow.Withhold(d)
 		}
 	}

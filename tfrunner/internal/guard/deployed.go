@@ -23,8 +23,10 @@ func Deployed(root *source.Module) string {
 		if backends := settings.OfType("backend"); len(backends) > 0 {
 			return fmt.Sprintf("it has a backend %q block", strings.Join(backends[0].Labels, " "))
 		}
-		if len(settings.OfType("cloud")) > 0 {
-			return "it has a cloud block"
+		for _, kind := range []string{"cloud", "state_store"} {
+			if len(settings.OfType(kind)) > 0 {
+				return "it has a " + kind + " block"
+			}
 		}
 	}
 	dir := os.DirFS(root.Dir)
@@ -69,12 +71,12 @@ func CheckDeployed(root *source.Module, tree *source.Tree, plan *tfplan.Plan, mo
 	if refusal == nil {
 		return nil
 	}
-	provisioned := provisionedBlocks(tree)
+	provisioned := tree.Provisioned(false) // no mock stands in for a provisioner
 	for _, c := range plan.Changes() {
 		if !writes(c) {
 			continue
 		}
-		if IsReal(c.Provider, mocked) || provisioned[c.Address.Type+"."+c.Address.Name] {
+		if IsReal(c.Provider, mocked) || slices.Contains(provisioned, statefile.Block(c.Address.String())) {
 			return fmt.Errorf("cannot apply %s: %w", c.Name(), refusal)
 		}
 	}
@@ -93,17 +95,4 @@ var stateOnly = []string{"null", "random", "time", "tls"}
 func IsReal(provider string, mocked []string) bool {
 	harmless := path.Base(path.Dir(provider)) == "hashicorp" && slices.Contains(stateOnly, path.Base(provider))
 	return provider != source.BuiltInProvider && !slices.Contains(mocked, provider) && (!harmless || len(mocked) == 0)
-}
-
-// provisionedBlocks returns the type and name of each resource with a provisioner, which no mock stands in for.
-func provisionedBlocks(tree *source.Tree) map[string]bool {
-	found := map[string]bool{}
-	for m := range tree.Modules() {
-		for _, resource := range m.OfType("resource") {
-			if len(resource.OfType("provisioner")) > 0 {
-				found[strings.Join(resource.Labels, ".")] = true
-			}
-		}
-	}
-	return found
 }

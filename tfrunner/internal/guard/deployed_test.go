@@ -17,6 +17,7 @@ func TestDeployed(t *testing.T) {
 	}
 	for _, c := range []struct{ file, text, want string }{
 		{"main.tf", "terraform {\n cloud {}\n}", "it has a cloud block"},
+		{"main.tf", "terraform {\n state_store \"fs\" {}\n}", "it has a state_store block"},
 		{"main.tf.json", `{"terraform": {"backend": {"gcs": {}}}}`, `it has a backend "gcs" block`},
 		{"terraform.tfstate", state("managed"), "its terraform.tfstate holds objects"},
 		{"prod.tfstate", state("managed"), "its prod.tfstate holds objects"},

@@ -43,7 +43,7 @@ func (s *Sandbox) Apply(ctx context.Context, m Module, tf engine.Terraform, plan
 
 // unwatched returns the addresses of plan's creates that may leave something behind which the journal does not see.
 func (s *Sandbox) unwatched(plan *tfplan.Plan) (addresses []string) {
-	provisioned := provisionedBlocks(s.tree, false)
+	provisioned := s.tree.Provisioned(false)
 	for _, c := range plan.Changes() {
 		address := c.Address.String()
 		runsCommands := existsOnlyInState(c.Address.Type) && slices.Contains(provisioned, statefile.Block(address))
@@ -65,7 +65,7 @@ func (s *Sandbox) Handover(ctx context.Context, m Module, tf engine.Terraform) (
 	if len(s.tree.OfType("import")) > 0 {
 		return nil, errors.New("a module with import blocks cannot be handed over: teardown would not know which objects to spare")
 	}
-	if err := s.RefuseDeployed(m); err != nil {
+	if err := s.refuseDeployed(m); err != nil {
 		return nil, err
 	}
 	if err := s.Arm(ctx, m, tf); err != nil {

@@ -85,7 +85,7 @@ func (s *Sandbox) revive(ctx context.Context) (absent []string, err error) {
 	s.copy.Top, s.copy.Dir = s.entry.Tree(), s.entry.Workdir()
 	l := lineup{tofu: record.Tofu, version: record.Version, plain: record.Plain}
 	l.tree, _ = source.LoadTree(s.Dir(), source.Options{Tofu: record.Tofu}) // the journal's objects can do without it
-	l.inMemory = l.tree != nil && !record.Unjournaled && record.Workspace == "" && len(provisionedBlocks(l.tree, true)) == 0
+	l.inMemory = l.tree != nil && !record.Unjournaled && record.Workspace == "" && len(l.tree.Provisioned(true)) == 0
 	for _, p := range record.Providers {
 		l.installed = append(l.installed, initcache.Provider(p))
 	}

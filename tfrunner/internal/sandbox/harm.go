@@ -18,10 +18,10 @@ func (s *Sandbox) refuseHarm(m Module, plan *tfplan.Plan) error {
 	return errors.Join(err, guard.CheckDeployed(m.Tree.Module, s.tree, plan, s.standIns.mocked))
 }
 
-// RefuseDeployed stands in for refuseHarm where another tool makes the plans.
-func (s *Sandbox) RefuseDeployed(m Module) error {
+// refuseDeployed stands in for refuseHarm where another tool makes the plans.
+func (s *Sandbox) refuseDeployed(m Module) error {
 	isReal := func(address string) bool { return guard.IsReal(address, s.standIns.mocked) }
-	reaches := slices.ContainsFunc(s.standIns.served, isReal) ||
+	reaches := slices.ContainsFunc(s.standIns.served, isReal) || len(s.tree.Provisioned(false)) > 0 ||
 		slices.ContainsFunc(s.installed, func(p initcache.Provider) bool { return isReal(p.Address) })
 	if s.options.AllowDeployed || !reaches {
 		return nil

@@ -261,7 +261,7 @@ func (s *Sandbox) bypassingProviders(tofu bool) (addresses []string) {
 // A kept sandbox must resume from a whole state, and the http backend has no workspaces.
 func (s *Sandbox) canServeState() bool {
 	o := s.options
-	return !o.Keep && !o.Plain && o.Workspace == "" && len(s.bypassing) == 0 && len(provisionedBlocks(s.tree, true)) == 0
+	return !o.Keep && !o.Plain && o.Workspace == "" && len(s.bypassing) == 0 && len(s.tree.Provisioned(true)) == 0
 }
 
 // Terraform completes the settings for the next command, which then runs in the supervisor. Several may run at once.

@@ -148,7 +148,7 @@ func (t *teardown) prepare(secrets *memfile.Set) error {
 	if err != nil {
 		return err
 	}
-	t.provisioned = provisionedBlocks(tree, true)
+	t.provisioned = tree.Provisioned(true)
 	if len(t.Absent) > 0 {
 		return fmt.Errorf("its provider %s lived in a process that is gone, and no other may be given its state; "+
 			"sweep from Go with SweepOptions.Providers, or forget the sandbox", t.Absent[0])

@@ -47,7 +47,7 @@ func Withhold(d engine.Diagnostic) engine.Diagnostic {
 
 // Exposure returns the exposure of what a diagnostic may quote: the argument that it points at, or else
 // any in its block. It passes over the arguments for which masked is true.
-func (t *Tracer) Exposure(d engine.Diagnostic, masked func(argument string) bool) (worst Exposure) {
+func (t *Tracer) Exposure(d engine.Diagnostic, masked func(argument string) bool) (all Exposure) {
 	if slices.Contains(safeDetail, d.Summary) {
 		return Public
 	}
@@ -62,11 +62,26 @@ func (t *Tracer) Exposure(d engine.Diagnostic, masked func(argument string) bool
 		if scope.Dir != filepath.Dir(path) {
 			continue
 		}
-		if block := scope.BlockAt(filepath.Base(path), d.Range.Start.Line); block != nil {
-			worst = max(worst, t.within(scope, block, d, masked))
+		for _, block := range blocksAt(scope, filepath.Base(path), d.Range.Start.Line) {
+			all |= t.within(scope, block, d, masked)
 		}
 	}
-	return worst
+	return all
+}
+
+// blocksAt returns the blocks that a line may belong to, with their overrides. In JSON there can be several.
+func blocksAt(scope *static.Scope, file string, line int) (found []*source.Block) {
+	nearest := scope.BlockAt(file, line)
+	touches := func(r hcl.Range) bool {
+		return filepath.Base(r.Filename) == file && r.Start.Line <= line && line <= r.End.Line
+	}
+	for _, b := range scope.Blocks {
+		if b == nearest || slices.Contains(b.Layers, nearest) || touches(b.DefRange) ||
+			slices.ContainsFunc(slices.Collect(b.AllAttrs()), func(attr *hcl.Attribute) bool { return touches(attr.Range) }) {
+			found = append(found, b)
+		}
+	}
+	return found
 }
 
 func (t *Tracer) within(scope *static.Scope, block *source.Block, d engine.Diagnostic, masked func(string) bool) Exposure {
@@ -79,7 +94,7 @@ func (t *Tracer) within(scope *static.Scope, block *source.Block, d engine.Diagn
 		return !before(at, from) && before(at, call.CloseParenRange.End)
 	}
 	for attr := range block.AllAttrs() {
-		if before(at, attr.Range.Start) || !before(at, attr.Range.End) {
+		if filepath.Base(attr.Range.Filename) != filepath.Base(d.Range.Filename) || before(at, attr.Range.Start) || !before(at, attr.Range.End) {
 			continue
 		}
 		if block.Attrs[attr.Name] == attr && masked(attr.Name) {

@@ -1,6 +1,7 @@
 package secretflow
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,7 +16,7 @@ import (
 var (
 	// keepsText names the functions after which a secret is still in a form that masking finds.
 	keepsText = strings.Fields(`base64decode base64encode chomp chunklist coalesce coalescelist compact concat distinct element
-		ephemeralasnull flatten format formatlist indent join jsondecode jsonencode keys lookup merge one reverse setintersection
+		ephemeralasnull flatten indent join jsondecode jsonencode keys lookup merge one reverse setintersection
 		setproduct setsubtract setunion slice sort templatefile templatestring tolist tomap toset tostring trimspace try urlencode
 		values yamldecode yamlencode zipmap`)
 	// dropsText names those whose result gives no secret away, and nonsensitive, by which the author says so.
@@ -26,6 +27,9 @@ var (
 // expression returns the exposure of an expression in a block.
 // Calls for which unfinished is true have failed, so there is no result of theirs to quote.
 func (t *Tracer) expression(scope *static.Scope, block *source.Block, expr hcl.Expression, unfinished func(*hclsyntax.FunctionCallExpr) bool) Exposure {
+	if _, native := expr.(hclsyntax.Expression); !native {
+		unfinished = nil // a call within a JSON string does not know its place in the file
+	}
 	w := walker{Tracer: t, scope: scope, block: block, unfinished: unfinished, stack: []Exposure{Public}, selected: map[hclsyntax.Node][]string{}}
 	for _, native := range static.Native(expr) {
 		_ = hclsyntax.Walk(native, &w)
@@ -40,8 +44,8 @@ type walker struct {
 	block      *source.Block
 	unfinished func(*hclsyntax.FunctionCallExpr) bool
 
-	stack    []Exposure                  // the worst among the children so far, for each open node
-	seen     Exposure                    // the worst so far, which covers the collection of any for that is open
+	stack    []Exposure                  // of the children so far, for each open node
+	seen     Exposure                    // of all nodes so far, which covers the collection of any for that is open
 	selected map[hclsyntax.Node][]string // the names that follow an index or a splat, as b does in a[i].b
 }
 
@@ -64,7 +68,7 @@ func (w *walker) Exit(node hclsyntax.Node) hcl.Diagnostics {
 	top := len(w.stack) - 1
 	e := w.exposure(node, w.stack[top])
 	w.stack = w.stack[:top]
-	w.stack[top-1], w.seen = max(w.stack[top-1], e), max(w.seen, e)
+	w.stack[top-1], w.seen = w.stack[top-1]|e, w.seen|e
 	return nil
 }
 
@@ -74,7 +78,7 @@ func (w *walker) exposure(node hclsyntax.Node, children Exposure) Exposure {
 		names := append(static.Names(e.Traversal), w.selected[e]...)
 		exposure, named := w.reference(w.scope, w.block, names)
 		if !named {
-			return max(w.seen, w.collections())
+			return w.seen | w.collections()
 		}
 		return w.workOut(e, exposure)
 	case *hclsyntax.ForExpr:
@@ -92,48 +96,59 @@ func (w *walker) exposure(node hclsyntax.Node, children Exposure) Exposure {
 
 func (w *walker) call(call *hclsyntax.FunctionCallExpr, arguments Exposure) Exposure {
 	switch {
-	case w.unfinished != nil && w.unfinished(call), slices.Contains(keepsText, call.Name):
+	case w.unfinished != nil && w.unfinished(call), slices.Contains(keepsText, call.Name), w.isPlainFormat(call):
 		return arguments
 	case slices.Contains(dropsText, call.Name):
-		return Public
+		return arguments & Fetched
 	case call.Name == "sensitive":
 		return w.declaredSecret(arguments, w.scope.Value(call))
 	}
 	return w.changed(call, arguments)
 }
 
+// plainFormat matches a format whose verbs neither cut nor recode their values.
+var plainFormat = regexp.MustCompile(`^([^%]|%(\[\d+\])?[%dqsv])*$`)
+
+func (w *walker) isPlainFormat(call *hclsyntax.FunctionCallExpr) bool {
+	if call.Name != "format" && call.Name != "formatlist" || len(call.Args) == 0 {
+		return false
+	}
+	format := static.Strings(w.scope.Value(call.Args[0]))
+	return len(format) == 1 && plainFormat.MatchString(format[0])
+}
+
 // changed returns the exposure of an expression that makes another text of its operands.
 func (w *walker) changed(expr hcl.Expression, operands Exposure) Exposure {
-	if operands == Public {
-		return Public
+	if !operands.holdsSecrets() {
+		return operands
 	}
 	return w.workOut(expr, Unmasked)
 }
 
 // workOut evaluates an expression that may hold a secret. If it cannot, the exposure stays as it is.
 func (w *walker) workOut(expr hcl.Expression, exposure Exposure) Exposure {
-	if exposure == Public {
-		return Public
+	if !exposure.holdsSecrets() {
+		return exposure
 	}
 	return w.learn(w.scope.Value(expr), exposure)
 }
 
 // collections returns the exposure of what the block, and the dynamic blocks in it, repeat over.
-func (w *walker) collections() (worst Exposure) {
+func (w *walker) collections() (all Exposure) {
 	if w.block != nil {
 		for attr := range w.block.AllAttrs() {
 			if attr.Name == "for_each" {
-				worst = max(worst, w.attribute(w.scope, w.block, attr))
+				all |= w.attribute(w.scope, w.block, attr)
 			}
 		}
 	}
-	return worst
+	return all
 }
 
 // declaredSecret returns the exposure of a value that the module says is secret.
-// If it holds a known secret already, that is taken to be the reason.
+// Unless all that providers give to it is known as secret already, that part may be the reason.
 func (t *Tracer) declaredSecret(before Exposure, value cty.Value) Exposure {
-	if before < Masked {
+	if before != Masked {
 		before = Unmasked
 	}
 	return t.learn(value, before)

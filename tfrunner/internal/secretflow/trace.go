@@ -14,16 +14,23 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
 )
 
-// An Exposure says what printing a value could give away. A greater one is worse.
-type Exposure int
+// An Exposure is the set of the kinds of text that printing a value could show.
+type Exposure uint8
 
-// The exposures.
+// The kinds of text.
 const (
-	Public   Exposure = iota // it holds no secret
-	Doubtful                 // it may hold secrets or not, but any that it does are known
-	Masked                   // it holds secrets, all of which are known
-	Unmasked                 // it may hold a secret that is not known
+	Fetched  Exposure = 1 << iota // what a provider filled in, and does not call secret
+	Masked                        // secrets that are known
+	Unmasked                      // secrets that may not be known
+
+	Public   Exposure = 0                // only what the module and its variables show anyway
+	Doubtful          = Fetched | Masked // it may hold secrets or not, but any that it does are known
 )
+
+// Leaks reports whether masking may miss a secret.
+func (e Exposure) Leaks() bool { return e&Unmasked != 0 }
+
+func (e Exposure) holdsSecrets() bool { return e&(Masked|Unmasked) != 0 }
 
 // A Tracer follows the references in one configuration.
 type Tracer struct {
@@ -58,11 +65,11 @@ func (t *Tracer) attribute(scope *static.Scope, block *source.Block, attr *hcl.A
 	return t.traced[key]
 }
 
-// arguments returns the worst exposure among a block's arguments and nested blocks whose names keep accepts.
-func (t *Tracer) arguments(scope *static.Scope, block *source.Block, keep func(name string) bool) (worst Exposure) {
+// arguments returns the joint exposure of a block's arguments and nested blocks whose names keep accepts.
+func (t *Tracer) arguments(scope *static.Scope, block *source.Block, keep func(name string) bool) (all Exposure) {
 	for name, attr := range block.Attrs {
 		if keep(name) && name != "depends_on" && name != "count" {
-			worst = max(worst, t.attribute(scope, block, attr))
+			all |= t.attribute(scope, block, attr)
 		}
 	}
 	for _, nested := range block.Blocks {
@@ -72,11 +79,11 @@ func (t *Tracer) arguments(scope *static.Scope, block *source.Block, keep func(n
 		}
 		if keep(name) && name != "lifecycle" {
 			for attr := range nested.AllAttrs() {
-				worst = max(worst, t.attribute(scope, block, attr))
+				all |= t.attribute(scope, block, attr)
 			}
 		}
 	}
-	return worst
+	return all
 }
 
 // reference returns the exposure of what names refer to. It reports false for a
@@ -92,7 +99,7 @@ func (t *Tracer) reference(scope *static.Scope, block *source.Block, names []str
 		return t.attribute(scope, nil, scope.Local(names[1])), true
 	case "module":
 		return t.outputs(scope.Child(names[1]), names[2]), true
-	case "data", "ephemeral":
+	case "data", "ephemeral", "resource":
 		return t.object(scope, scope.Block(names[:3]...), names[3]), true
 	case "self":
 		return t.object(scope, block, names[1]), true
@@ -113,7 +120,7 @@ func (t *Tracer) variable(scope *static.Scope, name string) Exposure {
 }
 
 // outputs returns the exposure of one output of a module, or of all if name is empty.
-func (t *Tracer) outputs(child *static.Scope, name string) (worst Exposure) {
+func (t *Tracer) outputs(child *static.Scope, name string) (all Exposure) {
 	if child == nil {
 		return Public
 	}
@@ -126,9 +133,9 @@ func (t *Tracer) outputs(child *static.Scope, name string) (worst Exposure) {
 		if static.IsSecret(output) {
 			e = t.declaredSecret(e, static.Secret(child.Value(value.Expr)))
 		}
-		worst = max(worst, e)
+		all |= e
 	}
-	return worst
+	return all
 }
 
 // object returns the exposure of a resource's attribute. Terraform keeps the marks of the argument of that name.
@@ -140,5 +147,9 @@ func (t *Tracer) object(scope *static.Scope, block *source.Block, name string) E
 		copied := block.Labels[0] == "terraform_data" && name == "output" && argument == "input"
 		return argument == name || copied || name == "" && argument != "provisioner" && argument != "connection"
 	})
-	return max(configured, t.Attribute(block.Type, block.Labels[0], name))
+	filled := t.Attribute(block.Type, block.Labels[0], name)
+	if configured == Masked && block.Attrs[name] != nil { // the provider only hands it back
+		filled &^= Fetched
+	}
+	return configured | filled
 }

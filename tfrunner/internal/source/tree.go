@@ -68,6 +68,14 @@ func LoadTree(dir string, o Options) (*Tree, error) {
 	return tree, nil
 }
 
+// Prefix returns what the addresses of the module's blocks start with, such as "module.a.module.b.", or "" for the root.
+func (t *Tree) Prefix() string {
+	if t.Key == "" {
+		return ""
+	}
+	return "module." + strings.ReplaceAll(t.Key, ".", ".module.") + "."
+}
+
 // IsLocal reports whether a module's source is a path relative to its caller.
 func IsLocal(source string) bool {
 	source = strings.ReplaceAll(source, `\`, "/")
