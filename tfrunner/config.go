@@ -19,10 +19,8 @@ import (
 // Config says what a [Runner] runs, and how. Dir or FS is required, and the rest is optional.
 // Sandbox refuses the fields that are for Open alone, and Open those for Sandbox.
 type Config struct {
-	// Dir is the root module's directory: on disk, or else within FS. For a sandbox it may be a Terragrunt unit.
+	// Dir is the root module's directory. For a sandbox it may be a Terragrunt unit.
 	Dir string
-	// FS holds the module and all that it uses, as an embed.FS does. Only a sandbox takes one.
-	FS fs.FS
 	// Vars set variables, and the last wins. They rank above the environment and the module's own variable files.
 	Vars []tfvars.Source
 	// Env is laid over this process's environment, for Terraform and its providers.
@@ -60,6 +58,8 @@ type Config struct {
 	//
 	// Name tells the sandbox from others, in a sweep and when it is kept.
 	Name string
+	// FS holds the module and all that it uses, as an embed.FS does. Dir is then a path within it.
+	FS fs.FS
 	// Mocks stand in for providers, which then need no credentials and call no API.
 	Mocks []Mock
 	// Suite, if set, makes a sandbox for [Runner.Test]: it takes in the module's test files, and needs no variable to be set.

@@ -59,7 +59,7 @@ func Config(o *terraform.Options) (tfrunner.Config, error) {
 	refused.add("Reconfigure", o.Reconfigure, "a sandbox always starts afresh; before Open, remove the .terraform directory")
 	refused.add("Stdin", o.Stdin != nil, "tfrunner never lets Terraform prompt; set the variables in Config.Vars")
 	refused.add("Targets", len(o.Targets) > 0, "pass tfrunner.Target to Runner.Plan")
-	refused.add("TerraformBinary", strings.HasPrefix(filepath.Base(o.TerraformBinary), "terragrunt"), "tfrunner runs Terraform and OpenTofu, but not Terragrunt")
+	refused.add("TerraformBinary", strings.HasPrefix(filepath.Base(o.TerraformBinary), "terragrunt"), "leave it out; a sandbox takes a Terragrunt unit as Config.Dir, and runs Terraform or OpenTofu itself")
 	refused.add("Upgrade", o.Upgrade, "the lock file is always honoured; without one, the newest providers are used")
 	refused.add("WarningsAsErrors", len(o.WarningsAsErrors) > 0 && !cfg.WarningsAsErrors,
 		"Config.WarningsAsErrors takes all warnings or none; for some, read Runner.Warnings")

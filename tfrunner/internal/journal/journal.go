@@ -18,18 +18,18 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
 )
 
-// A Journal is the account of one sandbox. It is safe for concurrent use, within one process.
+// A Journal lists the objects of one sandbox. It is safe for concurrent use, within one process.
 type Journal struct {
 	path string
 
-	mu      sync.Mutex
-	objects []*Object // by Seq, from 1
-	configs map[string]*Config
-	byPrint map[string][]*Object
-	byID    map[string][]*Object
-	types   map[string]bool
-	notes   []Note
-	frozen  bool
+	mu            sync.Mutex
+	objects       []*Object // by Seq, from 1
+	configs       map[string]*Config
+	byFingerprint map[string][]*Object
+	byID          map[string][]*Object
+	types         map[string]bool
+	notes         []Note
+	frozen        bool
 
 	file *os.File // open for appending; nil until the whole journal has been written
 }
@@ -58,14 +58,14 @@ func Open(path string) (*Journal, error) {
 		}
 	}
 	for _, o := range j.objects {
-		j.index(o, o.Prints...)
+		j.index(o, o.Fingerprints...)
 	}
 	return j, nil
 }
 
 func (j *Journal) clear() {
 	j.objects, j.notes, j.configs, j.types = nil, nil, map[string]*Config{}, map[string]bool{}
-	j.byPrint, j.byID = map[string][]*Object{}, map[string][]*Object{}
+	j.byFingerprint, j.byID = map[string][]*Object{}, map[string][]*Object{}
 }
 
 func (j *Journal) replay(text []byte) error {

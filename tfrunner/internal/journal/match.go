@@ -42,7 +42,7 @@ func idKey(s Snapshot, id string) string { return s.Provider + " " + s.Type + " 
 func (j *Journal) index(o *Object, digests ...string) {
 	j.types[o.Type] = true
 	for _, digest := range digests {
-		j.byPrint[digest] = append(j.byPrint[digest], o)
+		j.byFingerprint[digest] = append(j.byFingerprint[digest], o)
 	}
 	if key := idKey(o.Snapshot, o.ID); o.ID != "" && !slices.Contains(j.byID[key], o) {
 		j.byID[key] = append(j.byID[key], o)
@@ -50,8 +50,8 @@ func (j *Journal) index(o *Object, digests ...string) {
 }
 
 func (j *Journal) alias(o *Object, digest string) {
-	if !slices.Contains(o.Prints, digest) {
-		o.Prints = append(o.Prints, digest)
+	if !slices.Contains(o.Fingerprints, digest) {
+		o.Fingerprints = append(o.Fingerprints, digest)
 		j.index(o, digest)
 	}
 }
@@ -69,7 +69,7 @@ func (j *Journal) Match(s Snapshot) (objects []Object) {
 	id, digest := fingerprint(s)
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	for _, o := range j.byPrint[digest] {
+	for _, o := range j.byFingerprint[digest] {
 		objects = append(objects, *o)
 	}
 	if objects != nil {
@@ -106,7 +106,7 @@ func (j *Journal) Rewritten(before, after Snapshot) {
 	_, digest := fingerprint(after)
 	for _, match := range j.Match(before) {
 		j.change(match.Seq, func(o *Object) []byte {
-			if slices.Contains(o.Prints, digest) {
+			if slices.Contains(o.Fingerprints, digest) {
 				return nil
 			}
 			j.alias(o, digest)

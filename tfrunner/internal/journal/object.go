@@ -41,9 +41,9 @@ type mark struct {
 type Object struct {
 	mark
 	Snapshot
-	ID     string   `json:"id"`
-	Until  int      `json:"until"`  // the last Seq when its create ended; later objects may depend on it
-	Prints []string `json:"prints"` // of each state that it has had, since Terraform may come back with any
+	ID           string   `json:"id"`
+	Until        int      `json:"until"`        // the last Seq when its create ended; later objects may depend on it
+	Fingerprints []string `json:"fingerprints"` // of each state that it has had, since Terraform may come back with any
 }
 
 // Alive reports whether the object must still be deleted, or found missing.

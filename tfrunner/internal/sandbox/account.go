@@ -1,21 +1,18 @@
 package sandbox
 
 import (
-	"archive/zip"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
-	accounts "github.com/terraformrunner/terraform-runner/tfrunner/internal/account"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/account"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/journal"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/memfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
@@ -25,8 +22,8 @@ import (
 
 // accountSetup returns what the real providers of a record are configured from. The tree is
 // the copy's, or nil if that cannot be read, and copied lists the files in it that no provider wrote.
-func (s *Sandbox) accountSetup(record ledger.Record, tree *source.Tree, copied []string, m Module) accounts.Setup {
-	setup := accounts.Setup{Env: s.options.Env, Generated: func(path string) bool {
+func (s *Sandbox) accountSetup(record ledger.Record, tree *source.Tree, copied []string, m Module) account.Setup {
+	setup := account.Setup{Env: s.options.Env, Generated: func(path string) bool {
 		relative, err := filepath.Rel(s.entry.Tree(), path)
 		return err == nil && filepath.IsLocal(relative) && !slices.Contains(copied, relative)
 	}}
@@ -66,15 +63,15 @@ func (s *Sandbox) checkSwept(ctx context.Context, ephemeral []byte) error {
 
 	defer s.stopStandIns() //nolint:errcheck // the teardown starts its own
 	return s.checkAccount(ctx, s.accountSetup(record, tree, record.Copied, m), m, false, func() error {
-		if _, err := s.survey(ctx); err != nil {
+		if _, err := s.takeInventory(ctx); err != nil {
 			return err
 		}
-		_, err := s.revive(ctx)
+		_, err := s.restoreApplied(ctx)
 		return err
 	})
 }
 
-func (s *Sandbox) checkAccount(ctx context.Context, setup accounts.Setup, m Module, resumed bool, ready func() error) error {
+func (s *Sandbox) checkAccount(ctx context.Context, setup account.Setup, m Module, resumed bool, ready func() error) error {
 	if s.options.SameAccount {
 		return nil
 	}
@@ -89,7 +86,7 @@ func (s *Sandbox) checkAccount(ctx context.Context, setup accounts.Setup, m Modu
 	if setup.Override = "SweepOptions.SameAccount"; resumed {
 		setup.Override = "Config.SameAccount"
 	}
-	err = s.entry.Record.Account.Check(setup, objects, func() ([]accounts.Object, error) {
+	err = s.entry.Record.Account.Check(setup, objects, func() ([]account.Object, error) {
 		if err := ready(); err != nil {
 			return nil, err
 		}
@@ -97,9 +94,9 @@ func (s *Sandbox) checkAccount(ctx context.Context, setup accounts.Setup, m Modu
 		if err != nil {
 			return nil, err
 		}
-		order := rereadOrder{Env: tf.Env, Variables: [][]byte{m.Stored, m.Ephemeral}, Lost: lost}
-		order.NeedsPlan = resumed || s.entry.Record.Unjournaled
-		found, err := opReread.call(ctx, s, order)
+		request := rereadRequest{Env: tf.Env, Variables: [][]byte{m.Stored, m.Ephemeral}, Lost: lost}
+		request.NeedsPlan = resumed || s.entry.Record.Unjournaled
+		found, err := opReread.call(ctx, s, request)
 		s.options.Observer.Hide(found.Secrets...)
 		return found.Objects, err
 	})
@@ -110,7 +107,7 @@ func (s *Sandbox) checkAccount(ctx context.Context, setup accounts.Setup, m Modu
 }
 
 // accountObjects returns what the sandbox has yet to destroy, and the journal's numbers of those that the state lacks.
-func accountObjects(record ledger.Record, state statefile.State, j *journal.Journal) (objects []accounts.Object, lost []int) {
+func accountObjects(record ledger.Record, state statefile.State, j *journal.Journal) (objects []account.Object, lost []int) {
 	stated := map[int]bool{}
 	for _, o := range state.Objects() {
 		object := accountObject(o.Address, o.Provider, o.ProviderBlock, o.Attributes())
@@ -128,96 +125,11 @@ func accountObjects(record ledger.Record, state statefile.State, j *journal.Jour
 	return objects, lost
 }
 
-func accountObject(address, provider, block string, attributes []byte) accounts.Object {
-	o := accounts.Object{Address: address, Provider: provider, Block: block}
+func accountObject(address, provider, block string, attributes []byte) account.Object {
+	o := account.Object{Address: address, Provider: provider, Block: block}
 	_ = json.Unmarshal(attributes, &o.Attributes) // what is no object shows no account
 	return o
 }
 
 // lostName names an object that the state lacks, and that may have no address.
 func lostName(o journal.Object) string { return fmt.Sprintf("%s (create number %d)", o.Type, o.Seq) }
-
-// A rereadOrder asks for a sandbox's objects as their providers see them now.
-type rereadOrder struct {
-	Env       map[string]string
-	Variables [][]byte // each as JSON, or nil
-	Lost      []int    // the journal's objects that the state lacks
-	NeedsPlan bool     // the journal cannot stand in for a plan that fails
-}
-
-type reread struct {
-	Objects []accounts.Object
-	Secrets []string
-}
-
-// reread reads the objects again, and changes neither the state nor the journal.
-func (x *executor) reread(ctx context.Context, order rereadOrder) (found reread, err error) {
-	defer x.journal.Freeze()()
-	t := &teardown{executor: x, teardownOrder: teardownOrder{Env: order.Env}}
-	refreshed, err := t.refresh(ctx, order.Variables)
-	for _, o := range refreshed.Objects() {
-		found.Objects = append(found.Objects, accountObject(o.Address, o.Provider, "", o.Attributes()))
-	}
-	unread := map[int]string{}
-	for _, seq := range order.Lost {
-		unread[seq] = lostName(x.journal.Get(seq))
-	}
-	if err != nil && !order.NeedsPlan { // as when a data source fails
-		err = nil
-		for seq, o := range t.inState() {
-			unread[seq] = o.Address
-		}
-	}
-	for seq, address := range unread {
-		if err != nil {
-			break
-		}
-		var state []byte
-		if state, err = x.host.Reread(ctx, x.journal.Get(seq)); state != nil {
-			found.Objects = append(found.Objects, accountObject(address, x.journal.Get(seq).Provider, "", state))
-		}
-	}
-	found.Secrets = slices.Concat(t.report.Secrets, x.host.Report().Secrets)
-	return found, err
-}
-
-// refresh returns the state as a refresh would leave it.
-func (t *teardown) refresh(ctx context.Context, variables [][]byte) (state statefile.State, err error) {
-	var secrets memfile.Set
-	defer secrets.Close()
-	for i, content := range variables {
-		if path := filepath.Join(t.host.SocketDir(), fmt.Sprintf("reread-%d.tfvars.json", i)); content != nil {
-			t.varFiles, err = append(t.varFiles, path), errors.Join(err, secrets.Write(path, content))
-		}
-	}
-	if err != nil {
-		return state, err
-	}
-	path := filepath.Join(t.Dir, "reread.tfplan")
-	defer os.Remove(path)
-	if err := t.run(ctx, "plan", "-refresh-only", "-out="+path); err != nil {
-		return state, summarize(err)
-	}
-	plan, err := zip.OpenReader(path)
-	if err != nil {
-		return state, err
-	}
-	defer plan.Close()
-	data, err := fs.ReadFile(plan, "tfstate")
-	if err != nil {
-		return state, err
-	}
-	return statefile.Parse(data)
-}
-
-// summarize leaves out the details of a failure, which may quote a secret that only Terraform knows.
-func summarize(err error) error {
-	if failed, ok := errors.AsType[*engine.Error](err); ok {
-		for _, d := range failed.Diagnostics {
-			if d.Severity == "error" {
-				return fmt.Errorf("reading the objects failed: %s", d.Summary)
-			}
-		}
-	}
-	return err
-}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	accounts "github.com/terraformrunner/terraform-runner/tfrunner/internal/account"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/account"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
@@ -91,7 +91,7 @@ func (s *Sandbox) arm(ctx context.Context, m Module, tf engine.Terraform, next l
 	for _, p := range s.installed {
 		next.Providers = append(next.Providers, ledger.Provider(p))
 	}
-	next.Account = accounts.Take(s.accountSetup(next, s.tree, s.copied, m))
+	next.Account = account.Take(s.accountSetup(next, s.tree, s.copied, m))
 
 	if err := s.entry.Arm(next, m.Stored); err != nil {
 		return err

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"time"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
@@ -28,22 +27,22 @@ func (l *Leak) Error() string { return "the sandbox may have left objects alive"
 // Close destroys the sandbox and removes it, or leaves it on disk if it is kept or its teardown fails.
 // If something may be left, the error is a [*Leak].
 func (s *Sandbox) Close(ctx context.Context) error {
-	found, err := s.survey(ctx)
+	found, err := s.takeInventory(ctx)
 	if s.options.Keep && len(found.Remaining) > 0 && len(found.Problems) == 0 && err == nil {
-		return errors.Join(s.stop(true), s.letGo(s.entry.Release))
+		return errors.Join(s.stop(true), s.detachAfter(s.entry.Release))
 	}
 	leak := s.tearDown(ctx, found, err)
 	stopped := s.stop(false)
 	switch {
 	case leak == nil:
-		return s.letGo(s.entry.Remove)
+		return s.detachAfter(s.entry.Remove)
 	case leak.Err == nil && !s.abandoned:
-		leak.Also = s.letGo(s.entry.Remove)
+		leak.Also = s.detachAfter(s.entry.Remove)
 	case s.entry.Record.Keep != "": // it is now for any sweep to finish
 		s.entry.Record.Keep = ""
-		leak.Also = errors.Join(stopped, s.entry.Save(), s.letGo(s.entry.Release))
+		leak.Also = errors.Join(stopped, s.entry.Save(), s.detachAfter(s.entry.Release))
 	default:
-		leak.Also = errors.Join(stopped, s.letGo(s.entry.Release))
+		leak.Also = errors.Join(stopped, s.detachAfter(s.entry.Release))
 	}
 	return leak
 }
@@ -51,10 +50,10 @@ func (s *Sandbox) Close(ctx context.Context) error {
 // Discard lets go of a sandbox that has not been used. One that was resumed stays as it was.
 func (s *Sandbox) Discard() error {
 	if s.entry.Record.Armed() {
-		return errors.Join(s.stop(true), s.letGo(s.entry.Release))
+		return errors.Join(s.stop(true), s.detachAfter(s.entry.Release))
 	}
 	_ = s.stop(false) // it may not have got as far as the supervisor
-	return s.letGo(s.entry.Remove)
+	return s.detachAfter(s.entry.Remove)
 }
 
 // stop ends the providers and the executor.
@@ -64,8 +63,9 @@ func (s *Sandbox) stop(kept bool) error {
 	return errors.Join(standIns, err)
 }
 
-// letGo releases or removes the entry, and then takes it from the supervisor, which finishes that if this process dies.
-func (s *Sandbox) letGo(how func() error) error {
+// detachAfter calls release, which releases or removes the entry, and then takes the entry from the supervisor,
+// which finishes that if this process dies.
+func (s *Sandbox) detachAfter(release func() error) error {
 	detach := func() {
 		if s.local == nil {
 			_, _ = opDetach.Call(context.Background(), s.supervisor, s.entry.Dir) // a supervisor that has died holds no lock
@@ -75,7 +75,7 @@ func (s *Sandbox) letGo(how func() error) error {
 		detach()
 	}
 	defer detach()
-	return how()
+	return release()
 }
 
 // Destroy is the teardown of Close, after which the sandbox can be used again, from Init on.
@@ -83,9 +83,9 @@ func (s *Sandbox) Destroy(ctx context.Context) error {
 	if !s.entry.Record.Armed() {
 		return nil
 	}
-	found, err := s.survey(ctx)
+	found, err := s.takeInventory(ctx)
 	leak := s.tearDown(ctx, found, err)
-	s.spent = true
+	s.needsCopy = true
 	if leak != nil && leak.Err != nil {
 		return leak
 	}
@@ -100,28 +100,28 @@ func (s *Sandbox) Destroy(ctx context.Context) error {
 	return leak
 }
 
-// survey returns what there is to destroy. If the supervisor has died, this process takes its place.
-func (s *Sandbox) survey(ctx context.Context) (account, error) {
+// takeInventory returns what there is to destroy. If the supervisor has died, this process takes its place.
+func (s *Sandbox) takeInventory(ctx context.Context) (inventory, error) {
 	if s.local == nil && s.supervisor.Gone() {
 		x, err := newExecutor(s.entry, s.settings())
 		if err != nil {
-			return account{}, err
+			return inventory{}, err
 		}
 		s.local, x.ephemeral = x, s.applied.Ephemeral
 		_ = s.stopStandIns() // so that all providers are started anew
 	}
 	if !s.entry.Record.Armed() {
-		return account{}, nil
+		return inventory{}, nil
 	}
-	found, err := opSurvey.call(ctx, s, false)
+	found, err := opInventory.call(ctx, s, false)
 	if err != nil && s.local == nil && s.supervisor.Gone() {
-		return s.survey(ctx)
+		return s.takeInventory(ctx)
 	}
 	return found, err
 }
 
-// tearDown destroys what a survey found, and returns nil if nothing can be left.
-func (s *Sandbox) tearDown(ctx context.Context, found account, err error) *Leak {
+// tearDown destroys what the inventory lists, and returns nil if nothing can be left.
+func (s *Sandbox) tearDown(ctx context.Context, found inventory, err error) *Leak {
 	if state, err := s.entry.State(); err == nil {
 		s.options.Observer.Hide(state.Secrets()...)
 	}
@@ -129,7 +129,7 @@ func (s *Sandbox) tearDown(ctx context.Context, found account, err error) *Leak 
 		err = s.options.Observer.Destroying(ctx, func(onMessage func(engine.Message)) error {
 			left, err := s.destroyObjects(ctx, onMessage)
 			if err != nil && s.local == nil && s.supervisor.Gone() {
-				if _, err = s.survey(ctx); err == nil {
+				if _, err = s.takeInventory(ctx); err == nil {
 					left, err = s.destroyObjects(ctx, onMessage)
 				}
 			}
@@ -148,40 +148,23 @@ func (s *Sandbox) tearDown(ctx context.Context, found account, err error) *Leak 
 	return &Leak{Err: err, Survivors: found.Remaining, Orphans: found.Orphans, Skipped: found.Skipped}
 }
 
-func (s *Sandbox) destroyObjects(ctx context.Context, onMessage func(engine.Message)) (left account, err error) {
-	order := teardownOrder{Log: filepath.Join(s.entry.Dir, "teardown.log"), Fresh: time.Since(s.appliedAt) < freshFor}
-	order.Stubbed = s.mocks.WatchesDeletes()
-	if order.Absent, err = s.revive(ctx); err != nil {
+func (s *Sandbox) destroyObjects(ctx context.Context, onMessage func(engine.Message)) (left inventory, err error) {
+	request := teardownRequest{Log: filepath.Join(s.entry.Dir, "teardown.log"), Fresh: time.Since(s.appliedAt) < freshFor}
+	request.Stubbed = s.mocks.WatchesDeletes()
+	if request.Absent, err = s.restoreApplied(ctx); err != nil {
 		return left, err
 	}
 	tf, err := s.Terraform(engine.Terraform{})
 	if err != nil {
 		return left, err
 	}
-	order.Env = tf.Env
-	run := func(ctx context.Context) { left, err = opTearDown.call(ctx, s, order) }
-	if engine.Follow(ctx, order.Log, run, onMessage) != nil { // there is no room even for an empty file
+	request.Env = tf.Env
+	run := func(ctx context.Context) { left, err = opTearDown.call(ctx, s, request) }
+	if engine.Follow(ctx, request.Log, run, onMessage) != nil { // there is no room even for an empty file
 		run(ctx)
 	}
-	os.Remove(order.Log)
+	os.Remove(request.Log)
 	s.note(left.Report)
 	s.options.Observer.Hide(left.Report.Secrets...)
 	return left, err
-}
-
-// failure says why objects remain, or may. It is nil if none can.
-func (a account) failure(ctx context.Context) error {
-	if len(a.Remaining) == 0 && len(a.Problems) == 0 {
-		return nil
-	}
-	failed := a.Failure
-	if failed == nil {
-		failed = &engine.Error{Command: "destroy"}
-	}
-	failed.Err = engine.ContextError(ctx)
-	failed.Output = strings.TrimSpace(failed.Output + "\n" + strings.Join(a.Problems, "\n"))
-	if failed.Err == nil && failed.Output == "" && len(failed.Diagnostics) == 0 {
-		failed.Err = errors.New("it reported success, but objects are still alive")
-	}
-	return failed
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
 
-// A lineup lists the providers for one copy of the module.
-type lineup struct {
+// A providerSet lists the providers for one copy of the module.
+type providerSet struct {
 	tree      *source.Tree // nil if it cannot be read
 	tofu      bool
 	version   string // the engine's
@@ -32,13 +32,13 @@ type lineup struct {
 
 // connect starts the providers: the stand-ins here, and the real ones in the executor.
 // The executor also stands in front of the served ones, to journal their objects.
-func (s *Sandbox) connect(ctx context.Context, l lineup) error {
-	if err := s.startStandIns(ctx, l); err != nil {
+func (s *Sandbox) connect(ctx context.Context, set providerSet) error {
+	if err := s.startStandIns(ctx, set); err != nil {
 		return err
 	}
-	request := setup{Dir: s.Dir(), Tofu: l.tofu, Version: l.version, Remotes: s.host.Remotes(), Usage: providers.UsageOf(l.tree, l.tofu), InMemory: l.inMemory}
-	for _, p := range l.installed {
-		if !l.plain && !s.host.Has(p.Address) {
+	request := setup{Dir: s.Dir(), Tofu: set.tofu, Version: set.version, Remotes: s.host.Remotes(), Usage: providers.UsageOf(set.tree, set.tofu), InMemory: set.inMemory}
+	for _, p := range set.installed {
+		if !set.plain && !s.host.Has(p.Address) {
 			request.Installed = append(request.Installed, p)
 		}
 	}
@@ -46,7 +46,7 @@ func (s *Sandbox) connect(ctx context.Context, l lineup) error {
 	return err
 }
 
-func (s *Sandbox) startStandIns(ctx context.Context, l lineup) error {
+func (s *Sandbox) startStandIns(ctx context.Context, set providerSet) error {
 	if err := s.stopStandIns(); err != nil {
 		return err
 	}
@@ -55,8 +55,8 @@ func (s *Sandbox) startStandIns(ctx context.Context, l lineup) error {
 		return err
 	}
 	s.host, err = providers.Start(ctx, providers.Options{
-		Dir: s.Dir(), Env: s.options.Env, SocketDir: sockets, Tofu: l.tofu, Tree: l.tree, StatePath: s.entry.StatePath(),
-		Installed: l.installed, Served: l.served, Mocks: l.mocks,
+		Dir: s.Dir(), Env: s.options.Env, SocketDir: sockets, Tofu: set.tofu, Tree: set.tree, StatePath: s.entry.StatePath(),
+		Installed: set.installed, Served: set.served, Mocks: set.mocks,
 	})
 	return err
 }
@@ -69,9 +69,9 @@ func (s *Sandbox) stopStandIns() error {
 	return host.Close()
 }
 
-// revive readies the copy that was last applied, and its providers, for a teardown.
+// restoreApplied readies the copy that was last applied, and its providers, for a teardown.
 // It returns the served providers that this process cannot give.
-func (s *Sandbox) revive(ctx context.Context) (absent []string, err error) {
+func (s *Sandbox) restoreApplied(ctx context.Context) (absent []string, err error) {
 	restored, err := s.entry.Restore()
 	if err != nil {
 		return nil, err
@@ -83,24 +83,24 @@ func (s *Sandbox) revive(ctx context.Context) (absent []string, err error) {
 	}
 
 	s.copy.Top, s.copy.Dir = s.entry.Tree(), s.entry.Workdir()
-	l := lineup{tofu: record.Tofu, version: record.Version, plain: record.Plain}
-	l.tree, _ = source.LoadTree(s.Dir(), source.Options{Tofu: record.Tofu}) // the journal's objects can do without it
-	l.inMemory = l.tree != nil && !record.Unjournaled && record.Workspace == "" && len(l.tree.Provisioned(true)) == 0
+	set := providerSet{tofu: record.Tofu, version: record.Version, plain: record.Plain}
+	set.tree, _ = source.LoadTree(s.Dir(), source.Options{Tofu: record.Tofu}) // the journal's objects can do without it
+	set.inMemory = set.tree != nil && !record.Unjournaled && record.Workspace == "" && len(set.tree.Provisioned(true)) == 0
 	for _, p := range record.Providers {
-		l.installed = append(l.installed, initcache.Provider(p))
+		set.installed = append(set.installed, initcache.Provider(p))
 	}
 	if wiped {
-		if l.installed, err = s.reinstall(ctx); err != nil {
+		if set.installed, err = s.reinstall(ctx); err != nil {
 			return nil, fmt.Errorf("its providers have gone from the cache, and cannot be installed again: %w", err)
 		}
 	}
-	offered, err := s.resolveStandIns(l.tree, record.Tofu, nil)
+	offered, err := s.resolveStandIns(set.tree, record.Tofu, nil)
 	if err != nil {
 		return nil, err
 	}
 	for _, address := range record.Served {
 		if i := slices.Index(offered.served, address); i >= 0 {
-			l.served = append(l.served, s.options.Served[i])
+			set.served = append(set.served, s.options.Served[i])
 		} else {
 			absent = append(absent, address)
 		}
@@ -109,15 +109,15 @@ func (s *Sandbox) revive(ctx context.Context) (absent []string, err error) {
 		switch i := slices.Index(offered.mocked, address); {
 		case slices.Contains(absent, address):
 		case i >= 0:
-			l.mocks = append(l.mocks, offered.mocks[i])
+			set.mocks = append(set.mocks, offered.mocks[i])
 		default:
-			l.mocks = append(l.mocks, providers.Mock{Provider: address})
+			set.mocks = append(set.mocks, providers.Mock{Provider: address})
 		}
 	}
 	if s.abandoned && !restored && !wiped && s.local.host != nil { // the real providers are still warm
-		return absent, s.startStandIns(ctx, l)
+		return absent, s.startStandIns(ctx, set)
 	}
-	return absent, s.connect(ctx, l)
+	return absent, s.connect(ctx, set)
 }
 
 // reinstall puts the record's providers back in the cache, where the copy's links lead, by way of a module that needs only them.

@@ -23,7 +23,7 @@ const doubtTimeout = time.Minute
 
 // inState returns the state's objects by their number in the journal.
 func (t *teardown) inState() map[int]statefile.Object {
-	state, _ := t.entry.State() // a torn one is reported in the account
+	state, _ := t.entry.State() // a torn one is reported in the inventory
 	objects := map[int]statefile.Object{}
 	for _, o := range state.Objects() {
 		if own, ok := t.journaled(o); ok {
@@ -100,16 +100,16 @@ func (t *teardown) deleteOne(ctx context.Context, o journal.Object, tainted bool
 	if o.Status == journal.Doubtful {
 		return t.settleDoubt(ctx, o)
 	}
-	t.tell(engine.ApplyStart, o)
+	t.emit(engine.ApplyStart, o)
 	err := t.host.Delete(ctx, o)
 	if err == nil && t.journal.Get(o.Seq).Status == journal.Live {
 		err = errors.New("its provider reported a delete, but did not show that the object is gone")
 	}
 	if err != nil {
-		t.tell(engine.ApplyErrored, o)
+		t.emit(engine.ApplyErrored, o)
 		return err
 	}
-	t.tell(engine.ApplyComplete, o)
+	t.emit(engine.ApplyComplete, o)
 	if t.hasProvisioner(o.Address) && !tainted && t.journal.Get(o.Seq).Status == journal.Gone {
 		t.journal.Note(journal.Note{Kind: journal.ProvisionerSkipped, Address: o.Address, ID: o.ID})
 	}
@@ -130,7 +130,7 @@ func (t *teardown) settleDoubt(ctx context.Context, o journal.Object) error {
 	return ctx.Err()
 }
 
-func (t *teardown) tell(event string, o journal.Object) {
+func (t *teardown) emit(event string, o journal.Object) {
 	m := engine.Message{Type: event}
 	m.Hook.Action, m.Hook.Resource.Addr = "delete", describe(o).Address
 	_, _ = t.events.Write(m.Encode()) // only progress is lost

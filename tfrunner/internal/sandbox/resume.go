@@ -11,8 +11,8 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
 )
 
-// enter returns the ledger's entry for a sandbox: the kept one that o resumes, or else a new one.
-func enter(ctx context.Context, o Options) (*ledger.Entry, error) {
+// openEntry returns the ledger's entry for a sandbox: the kept one that o resumes, or else a new one.
+func openEntry(ctx context.Context, o Options) (*ledger.Entry, error) {
 	record := ledger.Record{Created: time.Now().UTC(), Name: o.Name, Source: o.Source, Workspace: o.Workspace}
 	if o.Keep {
 		record.Keep = cmp.Or(o.Name, "unnamed")

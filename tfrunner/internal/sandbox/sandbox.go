@@ -98,7 +98,7 @@ type Sandbox struct {
 	standIns  standIns
 	mocks     *mockset.Set
 	bypassing []string // the real providers that Terraform starts itself, and the journal does not see
-	spent     bool     // a teardown has changed it
+	needsCopy bool     // a teardown has changed it, or it is not whole
 
 	host *providers.Host // of the mocks and the served providers; nil until they are started
 
@@ -115,7 +115,7 @@ func New(ctx context.Context, o Options) (*Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	entry, err := enter(ctx, o)
+	entry, err := openEntry(ctx, o)
 	if err != nil {
 		return nil, err
 	}
@@ -164,7 +164,7 @@ func (s *Sandbox) State() (statefile.State, error) { return s.entry.State() }
 
 // Receive copies a module. Every version goes to the same directory, since the state may hold its path.
 func (s *Sandbox) Receive(m Module) error {
-	s.spent = true // until the copy is whole
+	s.needsCopy = true // until the copy is whole
 	if s.copy.Dir == "" {
 		if s.copy = replica.At(s.entry.Tree(), m.Place); s.entry.Record.Armed() {
 			s.copy = replica.At(s.entry.Tree(), s.entry.Record.Workdir)
@@ -187,14 +187,14 @@ func (s *Sandbox) Receive(m Module) error {
 	if err != nil {
 		return fmt.Errorf("copy the module: %w", err)
 	}
-	s.spent = false
+	s.needsCopy = false
 	return nil
 }
 
 // Init initializes the copy and starts its providers, and returns its whole configuration.
 func (s *Sandbox) Init(ctx context.Context, m Module, tf engine.Terraform) (_ *source.Tree, err error) {
 	options := source.Options{Tofu: tf.Tofu, Reuse: m.Tree, TestDir: s.options.TestDir}
-	if s.spent {
+	if s.needsCopy {
 		options.Reuse = nil // the caller's files may have changed since they were read
 		if err := s.Receive(m); err != nil {
 			return nil, err
@@ -227,7 +227,7 @@ func (s *Sandbox) Init(ctx context.Context, m Module, tf engine.Terraform) (_ *s
 		return nil, err
 	}
 	s.bypassing = s.bypassingProviders(tf.Tofu)
-	return s.tree, s.connect(ctx, lineup{
+	return s.tree, s.connect(ctx, providerSet{
 		tree: s.tree, tofu: tf.Tofu, version: tf.Version.String(), installed: s.installed,
 		plain: s.options.Plain, served: s.options.Served, mocks: s.standIns.mocks, inMemory: s.canServeState(),
 	})

@@ -1,9 +1,7 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -45,7 +43,7 @@ func (x *executor) settle(_ context.Context, undisturbed bool) (none, error) {
 }
 
 // journaled returns the journal's entry for an object in the state. Of several that are alike,
-// it prefers the one with that address, then a live one with none yet, then any live one.
+// it prefers a live one with no address yet, then one with that address, then any live one.
 func (x *executor) journaled(o statefile.Object) (journal.Object, bool) {
 	return journaled(x.journal, o)
 }
@@ -112,31 +110,4 @@ func (x *executor) noteUnwatched(creates []ledger.Begun, state statefile.State) 
 			x.journal.Note(journal.Note{Kind: journal.Orphan, Address: address, ID: id})
 		}
 	}
-}
-
-// An Object is something that a sandbox created, or began to.
-type Object = ledger.Object
-
-// describe names an object of the journal. Without an address it goes by its type, and by its name if it has no id.
-func describe(o journal.Object) Object {
-	var planned struct{ Name string }
-	if o.Address == "" && o.ID == "" && json.Unmarshal(o.State, &planned) == nil && planned.Name != "" {
-		return Object{Address: o.Type + " named " + planned.Name}
-	}
-	return Object{Address: cmp.Or(o.Address, o.Type), ID: o.ID}
-}
-
-// remaining returns what a sandbox has yet to destroy: the live objects of its journal, and the
-// objects in its state that the journal does not know, unless they are imported or ignore accepts them.
-func remaining(record ledger.Record, state statefile.State, j *journal.Journal, ignore func(statefile.Object) bool) (objects []Object) {
-	for _, o := range j.Objects(journal.Object.Alive) {
-		objects = append(objects, describe(o))
-	}
-	for _, o := range state.Objects() {
-		if _, known := journaled(j, o); !known && !record.IsImported(o.Address) && (ignore == nil || !ignore(o)) {
-			objects = append(objects, Object{Address: o.Address, ID: o.ID})
-		}
-	}
-	slices.SortStableFunc(objects, func(a, b Object) int { return cmp.Compare(a.Address, b.Address) })
-	return objects
 }

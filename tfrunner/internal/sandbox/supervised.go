@@ -33,9 +33,9 @@ var (
 	opLaunch      = op[engine.Process, launched]{"launch", (*executor).launch}
 	opArm         = op[[]byte, none]{"arm", (*executor).arm}
 	opSettle      = op[bool, none]{"settle", (*executor).settle}
-	opSurvey      = op[none, account]{"survey", (*executor).survey}
-	opTearDown    = op[teardownOrder, account]{"tear down", (*executor).tearDown}
-	opReread      = op[rereadOrder, reread]{"reread", (*executor).reread}
+	opInventory   = op[none, inventory]{"inventory", (*executor).takeInventory}
+	opTearDown    = op[teardownRequest, inventory]{"tear down", (*executor).tearDown}
+	opReread      = op[rereadRequest, reread]{"reread", (*executor).reread}
 	opReset       = op[none, none]{"reset", (*executor).reset}
 	opStop        = op[bool, none]{"stop", (*executor).stop}
 )
@@ -86,7 +86,7 @@ func newService() supervisor.Service {
 	return supervisor.Service{OwnerDied: v.ownerDied, Finish: v.finish, Handlers: []supervisor.Handler{
 		opAttach.Handle(v.attach), opDetach.Handle(v.detach), opWatchDir.Handle(v.watchDir), opLaunchPlain.Handle(engine.Launch),
 		opConnect.handler(v), opEnvironment.handler(v), opLaunch.handler(v), opArm.handler(v), opSettle.handler(v),
-		opSurvey.handler(v), opTearDown.handler(v), opReread.handler(v), opReset.handler(v), opStop.handler(v),
+		opInventory.handler(v), opTearDown.handler(v), opReread.handler(v), opReset.handler(v), opStop.handler(v),
 	}}
 }
 
@@ -166,34 +166,4 @@ func closeAbandoned(x *executor) {
 	}
 	s := &Sandbox{entry: x.entry, local: x, abandoned: true, mocks: mockset.New(nil), options: Options{Env: x.Env, Keep: x.entry.Record.Keep != "", Observer: unobserved{}}}
 	_ = s.Close(ctx) // nobody is there to be told
-}
-
-// A Watched is a private directory of a runner that is no sandbox. The supervisor runs that runner's commands,
-// so that they stop gently if the owner dies, and then removes the directory.
-type Watched struct {
-	supervisor *supervisor.Client
-	dir        string
-}
-
-// Watch hands a directory to the supervisor.
-func Watch(ctx context.Context, dir string) (*Watched, error) {
-	client, err := supervisor.Connect()
-	if err == nil {
-		_, err = opWatchDir.Call(ctx, client, dir)
-	}
-	return &Watched{client, dir}, err
-}
-
-// Launch runs a command in the supervisor. It is an [engine.Launcher].
-func (w *Watched) Launch(ctx context.Context, p engine.Process) (engine.Exit, error) {
-	return opLaunchPlain.Call(ctx, w.supervisor, p)
-}
-
-// Close removes the directory.
-func (w *Watched) Close() error {
-	err := os.RemoveAll(w.dir)
-	if w.supervisor != nil {
-		_, _ = opDetach.Call(context.Background(), w.supervisor, w.dir) // one that has died needs no word
-	}
-	return err
 }

@@ -23,56 +23,8 @@ const (
 	stopGrace  = 3 * time.Second // between the end of a teardown's time and the killing of its processes
 )
 
-// An account says what is left of a sandbox.
-type account struct {
-	Remaining, Orphans, Skipped []Object
-
-	Failure  *engine.Error // of the last destroy, without its Err
-	Problems []string      // the other reasons why objects remain
-	Report   providers.Report
-}
-
-// survey ends what other tools still run in the sandbox, accounts for the last apply, and returns what there is to destroy.
-func (x *executor) survey(ctx context.Context, _ none) (account, error) {
-	if err := x.entry.Load(); err != nil {
-		return account{}, err
-	}
-	x.public.read(x.entry)
-	wait, cancel := context.WithTimeout(ctx, x.killAfter())
-	defer cancel()
-	x.mark().Interrupt(wait, func(program string) bool {
-		return slices.Contains([]string{filepath.Base(x.entry.Record.Binary), "terraform", "tofu"}, filepath.Base(program))
-	})
-	if x.host != nil {
-		x.host.Drain(wait)
-	}
-	_, err := x.settle(ctx, false)
-	return x.account(nil, err), nil
-}
-
-func (x *executor) account(ignore func(statefile.Object) bool, problems ...error) account {
-	state, torn := x.entry.State()
-	a := account{Remaining: remaining(x.entry.Record, state, x.journal, ignore), Orphans: slices.Clone(x.entry.Record.Orphans)}
-	for _, n := range x.journal.Notes() {
-		if o := (Object{Address: n.Address, ID: n.ID}); n.Kind == journal.Orphan {
-			a.Orphans = append(a.Orphans, o)
-		} else {
-			a.Skipped = append(a.Skipped, o)
-		}
-	}
-	for _, o := range x.journal.Objects(func(o journal.Object) bool { return o.Status == journal.Creating && o.Address == "" }) {
-		a.Orphans = append(a.Orphans, describe(o))
-	}
-	for _, err := range append(problems, torn) {
-		if err != nil && !slices.Contains(a.Problems, err.Error()) {
-			a.Problems = append(a.Problems, err.Error())
-		}
-	}
-	return a
-}
-
-// A teardownOrder holds the parts of a teardown that depend on who asks for it.
-type teardownOrder struct {
+// A teardownRequest holds the parts of a teardown that depend on who asks for it.
+type teardownRequest struct {
 	Env     map[string]string // with the mocks and served providers of the process that asks
 	Log     string            // an existing file, which takes the events
 	Fresh   bool              // the state was written a moment ago, so the first try can do without a refresh
@@ -83,7 +35,7 @@ type teardownOrder struct {
 // A teardown is one attempt to destroy all that a sandbox has created.
 type teardown struct {
 	*executor
-	teardownOrder
+	teardownRequest
 
 	events      *os.File
 	varFiles    []string
@@ -95,10 +47,10 @@ type teardown struct {
 	provisionersFailed []string // in it, by address
 }
 
-// tearDown destroys what the survey found. It leaves the copy changed, so that it must be made again before another plan.
-func (x *executor) tearDown(ctx context.Context, order teardownOrder) (account, error) {
-	t := &teardown{executor: x, teardownOrder: order, varFiles: []string{x.entry.VarFile()}}
-	t.events, _ = os.OpenFile(order.Log, os.O_WRONLY|os.O_APPEND, 0) // without it, only progress is lost
+// tearDown destroys what the inventory lists. It leaves the copy changed, so that it must be made again before another plan.
+func (x *executor) tearDown(ctx context.Context, request teardownRequest) (inventory, error) {
+	t := &teardown{executor: x, teardownRequest: request, varFiles: []string{x.entry.VarFile()}}
+	t.events, _ = os.OpenFile(request.Log, os.O_WRONLY|os.O_APPEND, 0) // without it, only progress is lost
 	defer t.events.Close()
 	var secrets memfile.Set
 	defer secrets.Close()
@@ -120,25 +72,14 @@ func (x *executor) tearDown(ctx context.Context, order teardownOrder) (account, 
 		t.destroy(ctx, true)
 	}
 
-	a := x.account(t.isHarmless)
-	if len(a.Remaining) > 0 {
-		a = x.account(t.isHarmless, append(problems, canDestroy)...)
-		a.explain(t.failure)
+	inv := x.inventory(t.isHarmless)
+	if len(inv.Remaining) > 0 {
+		inv = x.inventory(t.isHarmless, append(problems, canDestroy)...)
+		inv.explain(t.failure)
 	}
-	a.Report = t.report
-	a.Report.Add(x.host.Report())
-	return a, nil
-}
-
-func (a *account) explain(failure error) {
-	if failed, ok := errors.AsType[*engine.Error](failure); ok {
-		if a.Failure = failed; len(failed.Diagnostics) == 0 && failed.Err != nil {
-			a.Problems = append(a.Problems, failed.Err.Error())
-		}
-		failed.Err = nil
-	} else if failure != nil {
-		a.Problems = append(a.Problems, failure.Error())
-	}
+	inv.Report = t.report
+	inv.Report.Add(x.host.Report())
+	return inv, nil
 }
 
 // prepare lets Terraform destroy the copy. If it cannot, the journal's objects are deleted without it.
@@ -185,7 +126,7 @@ func (t *teardown) destroyAll(ctx context.Context) {
 }
 
 func (t *teardown) hasWork() bool {
-	state, _ := t.entry.State() // a torn one is reported in the account
+	state, _ := t.entry.State() // a torn one is reported in the inventory
 	return len(state.Objects()) > 0
 }
 
@@ -193,7 +134,7 @@ func (t *teardown) destroy(ctx context.Context, refresh bool) {
 	t.deleteFailed, t.provisionersFailed = false, nil
 	t.failure = t.run(ctx, "destroy", "-auto-approve", fmt.Sprintf("-refresh=%t", refresh))
 	if _, err := t.entry.State(); err != nil && !t.entry.Record.Unjournaled {
-		_ = t.entry.RestoreGoodState() // else the account reports it
+		_ = t.entry.RestoreGoodState() // else the inventory reports it
 	}
 }
 
@@ -211,11 +152,11 @@ func (t *teardown) run(ctx context.Context, args ...string) error {
 	}
 	log := filepath.Join(t.Dir, "destroy.log")
 	defer os.Remove(log)
-	_, err := tf.Run(ctx, engine.Command{Args: args, Log: log, OnMessage: t.hear})
+	_, err := tf.Run(ctx, engine.Command{Args: args, Log: log, OnMessage: t.onMessage})
 	return err
 }
 
-func (t *teardown) hear(m engine.Message) {
+func (t *teardown) onMessage(m engine.Message) {
 	switch m.Type {
 	case engine.ProvisionErrored:
 		t.provisionersFailed = append(t.provisionersFailed, m.Hook.Resource.Addr)
