@@ -1,30 +1,23 @@
 package tfrunner
 
 import (
-	"archive/zip"
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/savedplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/schemacache"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
-var (
-	errSandboxPlan = errors.New("a sandbox's plans stay with its private state; use Open to plan in one process and apply in another")
-	errForeignPlan = fmt.Errorf("%w: it was not made from the state in this runner's backend", ErrStalePlan)
-)
+var errSandboxPlan = errors.New("a sandbox's plans stay with its private state; use Open to plan in one process and apply in another")
 
 // SavePlan writes one of this runner's plans to a file that only this user can read, for [Runner.LoadPlan]
 // in another process. The file is Terraform's own, and holds secrets. Record the digest where the plan is reviewed.
@@ -42,11 +35,11 @@ func (r *Runner) SavePlan(ctx context.Context, plan *tfplan.Plan, path string) (
 		if err != nil {
 			return "", err
 		}
-		b, err := c.backend()
+		here, err := c.location()
 		if err != nil {
 			return "", err
 		}
-		data = withFingerprints(data, c.fingerprints(b))
+		data = savedplan.WithFingerprints(data, here)
 		if err := atomicfile.WriteDurably(path, data); err != nil {
 			return "", fmt.Errorf("save plan: %w", err)
 		}
@@ -72,9 +65,11 @@ func (r *Runner) LoadPlan(ctx context.Context, path, digest string) (*tfplan.Pla
 		return nil, fmt.Errorf("%s is not the plan that was reviewed: it does not have the digest %q", path, digest)
 	}
 	return inTurn(ctx, r, func(ctx context.Context) (*tfplan.Plan, error) {
-		// A plan that OpenTofu has encrypted is no archive, nor is the bookmark of a remote run. Only the engine can judge those.
-		if archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data))); err == nil {
-			if err := c.refuseForeign(ctx, archive); err != nil {
+		if file, err := savedplan.Open(data); err == nil { // else only the engine can judge it
+			if err = c.refuseForeign(ctx, file); errors.Is(err, savedplan.ErrForeign) {
+				err = fmt.Errorf("%w: %w", ErrStalePlan, err)
+			}
+			if err != nil {
 				return nil, fmt.Errorf("load %s: %w", path, err)
 			}
 		}
@@ -82,55 +77,29 @@ func (r *Runner) LoadPlan(ctx context.Context, path, digest string) (*tfplan.Pla
 	})
 }
 
-// refuseForeign fails if a saved plan was made for another state. Terraform would apply it on the
-// backend that the plan names, in whichever workspace is current.
-func (c *checkout) refuseForeign(ctx context.Context, planFile *zip.Reader) error {
+// location returns where the state is kept. Init must have run.
+func (c *checkout) location() (savedplan.Location, error) {
+	workspace := cmp.Or(c.env["TF_WORKSPACE"], c.selectedWorkspace(), "default")
+	return savedplan.Locate(c.r.inputs.Load().tree.Module, c.dataDir(), workspace, c.env)
+}
+
+// refuseForeign fails if a saved plan was made for another state.
+func (c *checkout) refuseForeign(ctx context.Context, file *savedplan.File) error {
 	if _, err := c.r.ready(ctx); err != nil { // init records the backend, and may select the workspace
 		return err
 	}
-	current, err := c.backend()
+	here, err := c.location()
 	if err != nil {
 		return err
 	}
-	planned, workspace, err := plannedBackend(planFile)
-	if err != nil {
-		return fmt.Errorf("read its backend: %w", err)
-	}
-	switch here, differences := cmp.Or(c.env["TF_WORKSPACE"], c.selectedWorkspace(), "default"), planned.differences(current); {
-	case planned.Type == "": // it does not say
-	case workspace != here:
-		return fmt.Errorf("it is a plan for workspace %q, but this runner is in %q; set Config.Workspace", workspace, here)
-	case planned.Type != current.Type:
-		return fmt.Errorf("%w, which is %s, not %s", errForeignPlan, current.Type, planned.Type)
-	case len(differences) > 0:
-		return fmt.Errorf("%w, which has another %s", errForeignPlan, strings.Join(differences, " and "))
-	}
-	return c.refuseOtherState(ctx, planFile, current)
-}
-
-// refuseOtherState compares lineages. A state has none until it is first written, and then the fingerprints decide.
-func (c *checkout) refuseOtherState(ctx context.Context, planFile *zip.Reader, current backend) error {
-	data, err := fs.ReadFile(planFile, "tfstate")
-	if err != nil {
-		return err
-	}
-	then, err := statefile.Parse(data)
-	if err != nil {
+	if err := file.CheckBackend(here); err != nil {
 		return err
 	}
 	now, err := c.state(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return c.r.failure(ctx, "state pull", err)
-	case then.Lineage != now.Lineage && (then.Lineage != "" || len(now.Objects()) > 0):
-		return errForeignPlan
-	case then.Lineage != "" || fitsFingerprints(planFile, c.fingerprints(current)):
-		return nil
-	case current.Type == "local":
-		return fmt.Errorf("%w, but in another directory", errForeignPlan)
-	default:
-		return fmt.Errorf("%w, but with another value of %s", errForeignPlan, strings.Join(locatingVariables[current.Type], " or "))
 	}
+	return file.CheckState(here, now)
 }
 
 func (r *Runner) adoptPlan(ctx context.Context, data []byte) (*tfplan.Plan, error) {

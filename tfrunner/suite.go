@@ -12,6 +12,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/hashicorp/go-version"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/guard"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
@@ -21,6 +24,11 @@ import (
 
 // ErrTestFailed means that [Runner.Test] ran every file to its end, and that one did not pass.
 var ErrTestFailed = errors.New("a test failed")
+
+var (
+	firstWithTest            = version.Must(version.NewVersion("1.6"))
+	firstWithTestParallelism = version.Must(version.NewVersion("1.12")) // of Terraform; OpenTofu has no such flag
+)
 
 // A Suite says how [Runner.Test] runs a module's .tftest.hcl files.
 type Suite struct {
@@ -90,7 +98,7 @@ func (r *Runner) Test(ctx context.Context, files ...string) ([]TestFile, error) 
 			results, err = r.runTests(ctx, tf, commands)
 			return err
 		})
-		if err = errors.Join(err, r.inputs.Load().coverage.Err()); err == nil && slices.ContainsFunc(results, TestFile.failed) {
+		if err == nil && slices.ContainsFunc(results, TestFile.failed) {
 			err = ErrTestFailed
 		}
 		return results, err
@@ -134,8 +142,8 @@ func (r *Runner) scheduleTests(ctx context.Context, files []*source.TestFile) ([
 			return nil, fmt.Errorf("cannot run %s: %w", f.Name, in.unappliable())
 		}
 	}
-	inTurn := func(f *source.TestFile) bool { return !r.cfg.Suite.ParallelReal && !effects[f].Isolated() }
-	return suite.Schedule(files, r.cfg.Suite.Parallel, inTurn), s.Arm(ctx, in.forSandbox(), r.engine(nil))
+	alone := func(f *source.TestFile) bool { return !r.cfg.Suite.ParallelReal && !effects[f].Isolated() }
+	return suite.Schedule(files, r.cfg.Suite.Parallel, alone), s.Arm(ctx, in.forSandbox(), r.engine(nil))
 }
 
 // runTests runs the commands at once, each on its own files.
@@ -150,16 +158,16 @@ func (r *Runner) runTests(ctx context.Context, tf engine.Terraform, commands [][
 	if r.cfg.Parallelism > 0 && !tf.Tofu && !tf.Version.Core().LessThan(firstWithTestParallelism) {
 		args = append(args, engine.Parallelism(r.cfg.Parallelism))
 	}
-	coverage := r.newSuiteCoverage(in)
+	coverage := suite.NewCoverage((*cover.Profile)(r.cfg.Coverage), in.coverage, in.tree, in.home(), in.vars)
 	if coverage != nil {
 		args = append(args, "-verbose")
 	}
 
 	var observing sync.Mutex // the observer takes one thing at a time
 	var running sync.WaitGroup
-	readers, errs := make([]*testReader, len(commands)), make([]error, len(commands))
+	results, errs := make([]*suite.Results, len(commands)), make([]error, len(commands))
 	for i, files := range commands {
-		readers[i] = newTestReader(r.obs, files, coverage)
+		results[i] = suite.NewResults(files, testEvents{r.obs}, coverage)
 		command := engine.Command{Args: slices.Clone(args), Log: r.private(fmt.Sprintf("test-%d.log", i))}
 		for _, f := range files {
 			command.Args = append(command.Args, "-filter="+filepath.FromSlash(f.Name))
@@ -167,7 +175,10 @@ func (r *Runner) runTests(ctx context.Context, tf engine.Terraform, commands [][
 		command.OnMessage = func(m engine.Message) {
 			observing.Lock()
 			defer observing.Unlock()
-			readers[i].read(m)
+			if m.Diagnostic == nil && m.Text != "" {
+				r.obs.logger.Debug(r.obs.mask(m.Text), "command", "test")
+			}
+			results[i].Add(suite.Parse(m))
 		}
 		running.Go(func() {
 			_, errs[i] = tf.Run(ctx, command)
@@ -176,16 +187,13 @@ func (r *Runner) runTests(ctx context.Context, tf engine.Terraform, commands [][
 	}
 	running.Wait()
 
-	mask := func(raw []engine.Diagnostic) []Diagnostic {
-		return r.obs.masked(r.withholdSecrets(ctx, "test", r.inCallersLines(raw), nil))
-	}
 	r.hearProviders()
-	var results []TestFile
+	var all []TestFile
 	var failure error // of one command, since a fault in the configuration is in each one's
-	for i, reader := range readers {
-		files, err := reader.finish(r.failure(ctx, "test", reader.withoutVerdicts(errs[i])), mask)
-		results, failure = append(results, files...), cmp.Or(failure, err)
+	for i := range commands {
+		files, err := r.finishTests(ctx, results[i], errs[i])
+		all, failure = append(all, files...), cmp.Or(failure, err)
 	}
-	slices.SortFunc(results, func(a, b TestFile) int { return cmp.Compare(a.Name, b.Name) })
-	return results, errors.Join(failure, coverage.err())
+	slices.SortFunc(all, func(a, b TestFile) int { return cmp.Compare(a.Name, b.Name) })
+	return all, errors.Join(failure, coverage.Err())
 }

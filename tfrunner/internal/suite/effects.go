@@ -32,7 +32,8 @@ func EffectsOf(tree *source.Tree, file *source.TestFile, tofu bool, mocked []str
 	for _, run := range file.Runs {
 		target := tree.Target(run)
 		if target == nil {
-			return Effects{Reads: true, Writes: true}
+			e.Reads, e.Writes = true, true
+			continue
 		}
 		u := usage{tofu: tofu}
 		u.visit(target, mocksOf(file, run))
@@ -129,8 +130,8 @@ func (u *usage) inherited(own mocks, providers map[string]source.Provider, child
 		}
 	}
 	below := maps.Clone(own) // a module that does not use a provider passes it on
-	childs, _ := child.Providers(u.tofu)
-	for name, p := range childs {
+	ofChild, _ := child.Providers(u.tofu)
+	for name, p := range ofChild {
 		if _, declared := providers[name]; declared || !own[name] {
 			below[name] = byAddress[p.Address]
 		}

@@ -27,12 +27,33 @@ const (
 	Ended // with the Status of the whole command
 )
 
+// A Status is the engine's verdict.
+type Status string
+
+// The statuses.
+const (
+	Passed  Status = "pass"
+	Failed  Status = "fail"
+	Errored Status = "error"
+	Skipped Status = "skip"
+)
+
+func statusOf(word string) Status {
+	switch s := Status(word); s {
+	case Passed, Failed, Skipped:
+		return s
+	case "pending":
+		return Skipped
+	}
+	return Errored
+}
+
 // A Message is one line of the output of `test -json`, in the same form for every engine. It is not yet masked.
 type Message struct {
 	Kind       Kind
 	Time       time.Time
 	File, Run  string // File has slashes
-	Status     string // pass, fail, error, skip or pending
+	Status     Status
 	Diagnostic engine.Diagnostic
 	Left       []string // with FileCleaning, the addresses that the engine failed to destroy
 	Document   []byte   // as `show -json` would give it, with at least the resources
@@ -79,16 +100,16 @@ func Parse(raw engine.Message) Message {
 	case l.OfRun.Progress == "starting":
 		m.Kind = RunStarted
 	case l.OfRun.Status != "":
-		m.Kind, m.Status = RunEnded, l.OfRun.Status
+		m.Kind, m.Status = RunEnded, statusOf(l.OfRun.Status)
 	case l.OfFile.Status != "":
-		m.Kind, m.Status = FileEnded, l.OfFile.Status
+		m.Kind, m.Status = FileEnded, statusOf(l.OfFile.Status)
 	case l.OfFile.Progress == "teardown", raw.Type == "test_cleanup":
 		m.Kind = FileCleaning
 		for _, failed := range l.Cleanup.Failed {
 			m.Left = append(m.Left, failed.Instance)
 		}
 	case l.Summary.Status != "":
-		m.Kind, m.Status = Ended, l.Summary.Status
+		m.Kind, m.Status = Ended, statusOf(l.Summary.Status)
 	case raw.Type == "test_plan":
 		m.Kind = Planned
 		m.Document = fmt.Appendf(nil, `{"format_version":"1.0","planned_values":{},"resource_changes":%s,"prior_state":%s}`, or(l.Plan.Changes, "[]"), or(l.Plan.Prior, "{}"))

@@ -1,4 +1,4 @@
-package main
+package savedplan
 
 import (
 	"archive/zip"
@@ -17,6 +17,8 @@ func TestOtherArchivesAreNamed(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, archive.Close())
 
-	assert.ErrorContains(t, checkArchive(artifact.Bytes()), "not a saved plan; unpack it first")
-	assert.ErrorContains(t, checkArchive(artifact.Bytes()[:40]), "truncated or damaged")
+	_, err = Open(artifact.Bytes())
+	assert.ErrorContains(t, err, "not a saved plan; unpack it first")
+	_, err = Open(artifact.Bytes()[:40])
+	assert.ErrorContains(t, err, "truncated or damaged")
 }

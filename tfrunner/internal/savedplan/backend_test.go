@@ -1,4 +1,4 @@
-package tfrunner
+package savedplan
 
 import (
 	"testing"

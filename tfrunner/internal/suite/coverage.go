@@ -1,4 +1,4 @@
-package tfrunner
+package suite
 
 import (
 	"errors"
@@ -12,27 +12,31 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suite"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
-// A suiteCoverage records what a suite's runs exercise. A nil one does nothing.
-type suiteCoverage struct {
-	in        *inputs
+// A Coverage records what a suite's runs exercise. A nil one does nothing.
+type Coverage struct {
+	tree      *source.Tree
+	vars      *tfvars.Set
+	home      string
 	profile   *cover.Profile
 	recorders map[string]*cover.Recorder // by the directory of the module that runs name
 	failure   error
 }
 
-func (r *Runner) newSuiteCoverage(in *inputs) *suiteCoverage {
-	if in.coverage == nil {
+// NewCoverage returns one that adds to profile, or nil if root is. Root is the recorder
+// of the root module of tree, and home the directory by which the caller knows that module.
+func NewCoverage(profile *cover.Profile, root *cover.Recorder, tree *source.Tree, home string, vars *tfvars.Set) *Coverage {
+	if root == nil {
 		return nil
 	}
-	return &suiteCoverage{in: in, profile: (*cover.Profile)(r.cfg.Coverage), recorders: map[string]*cover.Recorder{in.tree.Dir: in.coverage}}
+	return &Coverage{tree: tree, vars: vars, home: home, profile: profile, recorders: map[string]*cover.Recorder{tree.Dir: root}}
 }
 
-func (c *suiteCoverage) err() (err error) {
+// Err returns why some coverage was not recorded.
+func (c *Coverage) Err() (err error) {
 	if c == nil {
 		return nil
 	}
@@ -43,31 +47,31 @@ func (c *suiteCoverage) err() (err error) {
 }
 
 // recorder returns the one for the module of a run, or nil for a remote module.
-func (c *suiteCoverage) recorder(run source.Run) *cover.Recorder {
+func (c *Coverage) recorder(run source.Run) *cover.Recorder {
 	if run.Call == "" {
-		return c.in.coverage
+		return c.recorders[c.tree.Dir]
 	}
-	called := c.in.tree.Calls[run.Call]
+	called := c.tree.Calls[run.Call]
 	if called == nil {
 		return nil
 	}
 	if _, made := c.recorders[called.Dir]; !made {
-		relative, _ := filepath.Rel(c.in.tree.Dir, called.Dir)
-		recorder, err := cover.NewRecorder(c.profile, c.in.tree.Target(run), filepath.Join(c.in.home(), relative))
+		relative, _ := filepath.Rel(c.tree.Dir, called.Dir)
+		recorder, err := cover.NewRecorder(c.profile, c.tree.Target(run), filepath.Join(c.home, relative))
 		c.recorders[called.Dir], c.failure = recorder, errors.Join(c.failure, err)
 	}
 	return c.recorders[called.Dir]
 }
 
 // record takes in one message about a run.
-func (c *suiteCoverage) record(file *source.TestFile, run source.Run, m suite.Message) {
+func (c *Coverage) record(file *source.TestFile, run source.Run, m Message) {
 	if c == nil {
 		return
 	}
 	switch recorder := c.recorder(run); m.Kind {
-	case suite.Planned, suite.Applied:
+	case Planned, Applied:
 		parse := tfplan.Parse
-		if m.Kind == suite.Applied {
+		if m.Kind == Applied {
 			parse = tfplan.ParseState
 		}
 		plan, err := parse(m.Document)
@@ -75,19 +79,18 @@ func (c *suiteCoverage) record(file *source.TestFile, run source.Run, m suite.Me
 			c.failure = fmt.Errorf("measure the coverage of %s/%s: %w", file.Name, run.Name, err)
 			return
 		}
-		if recorder.PlannedWith(plan, c.given(file, run)); m.Kind == suite.Applied {
+		if recorder.PlannedWith(plan, c.given(file, run)); m.Kind == Applied {
 			recorder.Applied(plan)
 		}
-	case suite.Diagnosed:
+	case Diagnosed:
 		recorder.Rejected(m.Diagnostic.Detail)
-	case suite.RunEnded:
-		verdict := testStatusOf(m.Status)
+	case RunEnded:
 		for _, assert := range run.OfType("assert") {
-			if condition := assert.Attrs["condition"]; condition != nil && (verdict == TestPassed || verdict == TestFailed) {
+			if condition := assert.Attrs["condition"]; condition != nil && (m.Status == Passed || m.Status == Failed) {
 				recorder.Asserted(condition.Expr)
 			}
 		}
-		if expected := run.Attrs["expect_failures"]; expected != nil && verdict == TestPassed {
+		if expected := run.Attrs["expect_failures"]; expected != nil && m.Status == Passed {
 			for _, name := range variablesIn(expected.Expr) {
 				recorder.RejectedVariable(name, c.given(file, run))
 			}
@@ -96,10 +99,10 @@ func (c *suiteCoverage) record(file *source.TestFile, run source.Run, m suite.Me
 }
 
 // given returns the variables that are set for a run. One whose value only the engine knows is unknown.
-func (c *suiteCoverage) given(file *source.TestFile, run source.Run) map[string]cty.Value {
+func (c *Coverage) given(file *source.TestFile, run source.Run) map[string]cty.Value {
 	given := map[string]cty.Value{}
-	scope := static.Root(c.in.tree, c.in.vars.Render(tfvars.JSON))
-	for _, v := range c.in.vars.Variables() {
+	scope := static.Root(c.tree, c.vars.Render(tfvars.JSON))
+	for _, v := range c.vars.Variables() {
 		if v.Origin.Layer != tfvars.FromDefault {
 			given[v.Name] = scope.Named("var", v.Name)
 		}

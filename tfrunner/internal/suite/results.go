@@ -1,0 +1,135 @@
+package suite
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+)
+
+// A Result is that of a file or of a run. Its diagnostics are not yet masked.
+type Result struct {
+	Name        string
+	Status      Status
+	Diagnostics []engine.Diagnostic
+	Elapsed     time.Duration
+
+	started time.Time
+}
+
+// A FileResult holds the diagnostics that belong to no run, and the results of its runs in the order of Source.Runs.
+type FileResult struct {
+	Result
+	Source *source.TestFile
+	Runs   []Result
+
+	cleaning, judged bool
+}
+
+// An Observer is told of a command's progress.
+type Observer interface {
+	FileStarted(file Result)
+	RunFinished(file, run Result)
+	FileFinished(file Result)
+}
+
+// Results are those of one test command, built from its output. What has not started counts as skipped.
+type Results struct {
+	Files  []*FileResult       // in the order that the engine runs them
+	Loose  []engine.Diagnostic // those that belong to no file
+	Judged bool                // the command has given its verdict on the whole
+
+	observer Observer
+	coverage *Coverage
+	current  int // the index of the file that is running; -1 before the first
+}
+
+// NewResults returns the results of a command that is yet to run the files.
+func NewResults(files []*source.TestFile, observer Observer, coverage *Coverage) *Results {
+	r := &Results{observer: observer, coverage: coverage, current: -1}
+	for _, f := range files {
+		result := &FileResult{Result: Result{Name: f.Name, Status: Skipped}, Source: f}
+		for _, run := range f.Runs {
+			result.Runs = append(result.Runs, Result{Name: run.Name, Status: Skipped})
+		}
+		r.Files = append(r.Files, result)
+	}
+	return r
+}
+
+// Started reports whether the command got as far as its first file.
+func (r *Results) Started() bool { return r.current >= 0 }
+
+// CutShort reports whether f has started, but has no verdict.
+func (r *Results) CutShort(f *FileResult) bool {
+	return slices.Index(r.Files, f) == r.current && !f.judged
+}
+
+// Add takes in the next message of the command.
+func (r *Results) Add(m Message) {
+	switch i := slices.IndexFunc(r.Files, func(f *FileResult) bool { return f.Name == m.File }); {
+	case i >= 0:
+		r.advance(i, m.Time)
+		r.addToFile(r.Files[i], m)
+	case m.Kind == Began:
+		r.advance(0, m.Time)
+	case m.Kind == Ended:
+		r.advance(len(r.Files), m.Time)
+		r.Judged = true
+	case m.Kind == Diagnosed:
+		r.Loose = append(r.Loose, m.Diagnostic)
+	}
+}
+
+// advance ends the files before the one at index next, and starts that one.
+func (r *Results) advance(next int, now time.Time) {
+	for r.current < next {
+		start := now
+		if r.Started() {
+			f := r.Files[r.current]
+			start = f.started.Add(f.Elapsed) // OpenTofu is silent until a file's runs are over
+			r.observer.FileFinished(f.Result)
+		}
+		if r.current++; r.current < len(r.Files) {
+			f := r.Files[r.current]
+			f.started = start
+			r.observer.FileStarted(f.Result)
+		}
+	}
+}
+
+func (r *Results) addToFile(f *FileResult, m Message) {
+	f.Elapsed = m.Time.Sub(f.started)
+	switch i := slices.IndexFunc(f.Runs, func(run Result) bool { return run.Name == m.Run }); {
+	case m.Kind == FileEnded:
+		f.Status, f.judged = m.Status, true
+	case m.Kind == FileCleaning:
+		if f.cleaning = true; len(m.Left) > 0 {
+			f.Diagnostics = append(f.Diagnostics, engine.Diagnostic{
+				Severity: "error", Summary: "The engine did not destroy all that the file created",
+				Detail: "It left " + strings.Join(m.Left, ", ") + ". The sandbox's teardown deletes what is still alive, or names it.",
+			})
+		}
+	case i >= 0 && !f.cleaning:
+		r.addToRun(f, &f.Runs[i], m)
+		r.coverage.record(f.Source, f.Source.Runs[i], m)
+	case m.Kind == Diagnosed:
+		f.Diagnostics = append(f.Diagnostics, m.Diagnostic)
+	}
+}
+
+func (r *Results) addToRun(f *FileResult, run *Result, m Message) {
+	switch m.Kind {
+	case Diagnosed:
+		run.Diagnostics = append(run.Diagnostics, m.Diagnostic)
+	case RunStarted:
+		run.started = m.Time
+	case RunEnded:
+		if run.Status = m.Status; !run.started.IsZero() {
+			run.Elapsed = m.Time.Sub(run.started)
+		}
+		r.observer.RunFinished(f.Result, *run)
+	}
+}
