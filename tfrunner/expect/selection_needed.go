@@ -96,9 +96,12 @@ func (n needs) pairInstances(targets, users []*tfplan.Change, shared int) {
 
 	user := users[0].Address
 	inSharedModule := len(user.Module.Calls()) == shared
-	refers := map[string]bool{}
-	for _, reference := range n.plan.References(user) {
-		refers[reference] = inSharedModule
+	refers, comesLast := map[string]bool{}, map[string]bool{}
+	for _, argument := range n.plan.References(user) {
+		for _, reference := range argument {
+			refers[reference] = inSharedModule
+		}
+		comesLast[argument[len(argument)-1]] = inSharedModule
 	}
 	byLiteralKey := func(c *tfplan.Change) bool {
 		name, key := firstStep(c.Address, shared)
@@ -111,8 +114,8 @@ func (n needs) pairInstances(targets, users []*tfplan.Change, shared int) {
 	switch {
 	case slices.ContainsFunc(targets, byLiteralKey):
 		mark(byLiteralKey)
-	case refers[name] && !key.IsZero() && !refers["count.index"] && !refers["each.key"] && !refers["each.value"]:
-		mark(all) // as in aws_subnet.app[*].id
+	case comesLast[name] && !key.IsZero() && !refers["count.index"] && !refers["each.key"] && !refers["each.value"]:
+		mark(all) // as in aws_subnet.app[*].id; a reference that follows may be a key, as in aws_subnet.app[var.zone].id
 	case !slices.ContainsFunc(users, func(c *tfplan.Change) bool { return targetsWith[keys(c)] == nil }):
 		mark(func(c *tfplan.Change) bool { return usersWith[keys(c)] != nil })
 	case len(users) == len(targets):

@@ -39,6 +39,8 @@ type content struct {
 	invokes   int     // provider actions
 	configAt  span
 
+	mayHaveFailed bool // it is incomplete, and its version does not mark a failed plan
+
 	blocks lazyBlocks
 	config func() *config
 	index  lazyIndex
@@ -99,12 +101,16 @@ func (p *Plan) Raw() (*tfjson.Plan, error) {
 }
 
 // String returns the line of [Summary.String]. For an errored plan it starts with "planning failed".
+// An empty, incomplete plan of Terraform 1.4 or 1.5 says that planning may have failed.
 func (p *Plan) String() string {
 	if p.IsState() {
 		return fmt.Sprintf("state of %d resources", len(p.resources))
 	}
 	switch summary := p.Summary(); {
 	case p == nil || !p.Errored:
+		if p.parsed().mayHaveFailed && summary == (Summary{}) {
+			return "incomplete; planning may have failed"
+		}
 		return summary.String()
 	case summary == Summary{}:
 		return "planning failed"

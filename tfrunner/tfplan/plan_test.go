@@ -155,6 +155,19 @@ func TestErroredPlans(t *testing.T) {
 	})
 }
 
+func TestUnmarkedFailureIsNotCalledNoChanges(t *testing.T) {
+	for module, want := range map[string]string{
+		`{"outputs": {"a": {}}}`:                           "incomplete; planning may have failed",
+		`{"resources": [{"address": "terraform_data.a"}]}`: "incomplete; planning may have failed",
+		`{}`: "no changes",
+	} {
+		p, err := tfplan.Parse([]byte(`{"format_version": "1.2", "terraform_version": "1.5.7", "planned_values": {}, "configuration": {"root_module": ` + module + `}}`))
+		require.NoError(t, err)
+		assert.Equal(t, want, p.String())
+		assert.Equal(t, want != "no changes", p.Incomplete)
+	}
+}
+
 func TestCheckResults(t *testing.T) {
 	recorded.Plans(t, "create", func(t *testing.T, p *tfplan.Plan) {
 		assert.Equal(t, []tfplan.CheckResult{

@@ -2,12 +2,12 @@ package tfplan
 
 import "github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 
-// References returns what the arguments of a resource block refer to, as the plan's JSON has it:
-// relative to the block's module, with the keys that are written as literals, and each followed
-// by its prefixes. aws_vpc.main["eu"].id also gives aws_vpc.main["eu"] and aws_vpc.main.
+// References returns what each argument of a resource block refers to, as the plan's JSON has it:
+// in the order written, relative to the block's module, with the keys that are literals, and each
+// followed by its prefixes. aws_vpc.main["eu"].id also gives aws_vpc.main["eu"] and aws_vpc.main.
 //
 // The JSON leaves out dynamic blocks, and does not look behind locals. [Plan.Graph] does.
-func (p *Plan) References(block tfaddr.Address) []string {
+func (p *Plan) References(block tfaddr.Address) [][]string {
 	if p.parsed().config == nil {
 		return nil
 	}
@@ -27,20 +27,24 @@ func (p *Plan) References(block tfaddr.Address) []string {
 	return nil
 }
 
-// appendReferences appends the references of an expression, or of the expressions and nested blocks within s.
-func (d *document) appendReferences(references []string, s span) []string {
+// appendReferences appends those of an expression, or of each expression within s.
+func (d *document) appendReferences(all [][]string, s span) [][]string {
 	if d.first(s) == '[' {
+		var references []string
 		for item := range d.items(s) {
 			if d.first(item) == '"' {
 				references = append(references, d.string(item))
 			}
-			references = d.appendReferences(references, item)
+			all = d.appendReferences(all, item) // a nested block
+		}
+		if references != nil {
+			all = append(all, references)
 		}
 	}
 	for name, value := range d.members(s) {
 		if string(name) != "constant_value" {
-			references = d.appendReferences(references, value)
+			all = d.appendReferences(all, value)
 		}
 	}
-	return references
+	return all
 }

@@ -17,7 +17,8 @@ func (p *Plan) readStatus(w *wireFile) {
 	// These two versions save the plan of a failed run, and do not say so.
 	if strings.HasPrefix(w.TerraformVersion, "1.4.") || strings.HasPrefix(w.TerraformVersion, "1.5.") {
 		p.Errored = p.Errored || !p.state && slices.ContainsFunc(w.Checks, wireChecks.stopsPlanning)
-		p.Incomplete = p.Incomplete || p.leavesOutBlock()
+		p.Incomplete = p.Incomplete || p.leavesOutBlock() || !p.state && p.leavesOutOutput(w)
+		p.mayHaveFailed = p.Incomplete && p.options.Tree == nil // a runner has seen Terraform's exit status
 	}
 
 	if w.Applyable != nil {
@@ -36,13 +37,11 @@ func (w wireChecks) stopsPlanning() bool {
 // for_each, and so must have an instance, is missing from the plan.
 func (c *content) leavesOutBlock() bool {
 	planned := map[tfaddr.Address]bool{}
-	destroysAll := len(c.resources) > 0
 	for _, change := range c.resources {
 		planned[change.Address.Block()] = true
-		destroysAll = destroysAll && (change.Action == Delete || change.Address.Mode == tfaddr.Data)
 	}
-	if destroysAll {
-		return false // a plan to destroy lists only what exists
+	if c.destroysAll() {
+		return false
 	}
 	for address, block := range c.config().blocks() {
 		if address.Mode == tfaddr.Managed && !block.repeated && !planned[address] {
@@ -50,4 +49,21 @@ func (c *content) leavesOutBlock() bool {
 		}
 	}
 	return false
+}
+
+// leavesOutOutput reports whether an output of the root module was not planned. Even an unchanged or null one is listed.
+func (c *content) leavesOutOutput(w *wireFile) bool {
+	for name := range c.config().root.Outputs {
+		if _, planned := w.OutputChanges[name]; !planned {
+			return !c.destroysAll()
+		}
+	}
+	return false
+}
+
+// destroysAll reports whether the plan looks like one to destroy, which lists only what exists.
+func (c *content) destroysAll() bool {
+	return len(c.resources) > 0 && !slices.ContainsFunc(c.resources, func(change *Change) bool {
+		return change.Action != Delete && change.Address.Mode != tfaddr.Data
+	})
 }
