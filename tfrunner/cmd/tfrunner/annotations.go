@@ -11,12 +11,12 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
-// annotations returns one for each offender. The first of each failed check comes before the second of any, since few are shown.
+// annotations returns one for each item of each failed check. Few are shown, so every first item comes before any second.
 func (p *publication) annotations() []annotation {
 	var first, later []annotation
 	add := func(plan string, results []report.Result, sources func() *source.Tree) {
 		for _, result := range slices.DeleteFunc(slices.Clone(results), func(r report.Result) bool { return r.Err == nil }) {
-			for i, message := range offences(result.Err.Error()) {
+			for i, message := range failureItems(result.Err.Error()) {
 				a := annotation{title: strings.TrimPrefix(plan+": "+result.Name, ": "), message: message}
 				if len(first) < maxAnnotations && (i == 0 || len(later) < maxAnnotations) { // or it is only counted
 					a.file, a.line = declarationOf(message, sources())
@@ -42,8 +42,8 @@ func (p *publication) annotations() []annotation {
 	return append(first, later...)
 }
 
-// offences splits a check's failure into its items: a line, with the indented ones below it.
-func offences(failure string) []string {
+// failureItems splits a check's failure into its items: a line, with the indented ones below it.
+func failureItems(failure string) []string {
 	var items []string
 	start, end := 0, 0
 	for line := range strings.Lines(failure) {

@@ -31,16 +31,16 @@ func newApp() *cli.Command {
 		ConfigureShellCompletionCommand: configureCompletion,
 		ExitErrHandler:                  func(context.Context, *cli.Command, error) {}, // main exits
 	}
-	adopt(app)
+	addSharedParts(app)
 	for _, cmd := range app.Commands {
-		adopt(cmd)
+		addSharedParts(cmd)
 	}
 	return app
 }
 
-// adopt gives cmd what all commands share: help, completion, and the checking of
+// addSharedParts gives cmd what all commands share: help, completion, and the checking of
 // its arguments against ArgsUsage.
-func adopt(cmd *cli.Command) {
+func addSharedParts(cmd *cli.Command) {
 	action := cmd.Action
 	cmd.Action = func(ctx context.Context, cmd *cli.Command) error {
 		if cmd.Bool("help") {
@@ -108,11 +108,11 @@ func unknownCommand(parent *cli.Command, name string) error {
 	for _, cmd := range parent.VisibleCommands() {
 		known = append(known, cmd.Name)
 	}
-	return usageError(parent, fmt.Errorf("unknown command %q%s", name, cmp.Or(habits[name], suggest.Hint(name, known))))
+	return usageError(parent, fmt.Errorf("unknown command %q%s", name, cmp.Or(terraformCommandHints[name], suggest.Hint(name, known))))
 }
 
-// habits holds a hint for each of Terraform's commands that has a counterpart here.
-var habits = map[string]string{
+// terraformCommandHints holds a hint for each of Terraform's commands that has a counterpart here.
+var terraformCommandHints = map[string]string{
 	"show":    `; "inspect PLAN" shows a plan`,
 	"destroy": `; "sweep" destroys what sandboxes left`,
 }

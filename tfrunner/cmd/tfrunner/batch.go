@@ -2,11 +2,11 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"runtime"
 	"slices"
 	"strconv"
@@ -82,26 +82,45 @@ type batch struct {
 	progress *progress
 	parallel int
 	shard    shard
-	alone    bool     // one directory is named, so its output need not wait, and there is no table
-	junit    *os.File // made at once, so that a bad path costs no run and an old report cannot pass for this one
+	alone    bool // one directory is named, so its output need not wait, and there is no table
 	jobs     []*job
 }
 
-// newBatch returns the batch of jobs that args gave. The caller must call finish.
-func newBatch(cmd *cli.Command, args []string, jobs []*job) (_ *batch, err error) {
+// withBatch calls work with an empty batch for the directories in args. However that ends, it writes the file of -junit.
+func withBatch(cmd *cli.Command, args []string, work func(*batch) error) error {
 	_, pattern := cutPattern(args[0])
 	b := &batch{
 		cmd: cmd, out: cmd.Root().Writer, progress: newProgress(cmd.Root().ErrWriter),
-		parallel: cmd.Int("parallel"), alone: len(args) == 1 && !pattern, jobs: jobs,
+		parallel: cmp.Or(cmd.Int("parallel"), defaultParallel()), alone: len(args) == 1 && !pattern,
 	}
 	b.shard, _ = parseShard(cmd.String("shard")) // unset, or valid
-	if b.parallel == 0 {
-		b.parallel = defaultParallel()
+	if cmd.String("junit") == "" {
+		return work(b)
 	}
-	if path := cmd.String("junit"); path != "" {
-		b.junit, err = createFile(path)
+	file, err := createFile(cmd.String("junit")) // at once, so that a bad path costs no run and an old report cannot pass for this one
+	if err != nil {
+		return fmt.Errorf("-junit: %w", err)
 	}
-	return b, err
+	err = work(b)
+	if unwritten := errors.Join(junit.Write(file, cmd.FullName(), b.junit(err)), file.Close()); unwritten != nil {
+		return errors.Join(err, unwritten)
+	}
+	return err
+}
+
+// junit returns the suites of every job, and a case for the command's error if none of theirs has failed.
+func (b *batch) junit(err error) (suites []junit.Suite) {
+	for _, j := range b.jobs {
+		suites = append(suites, j.junit()...)
+	}
+	if err == nil || slices.ContainsFunc(b.jobs, func(j *job) bool { return j.err != nil }) {
+		return suites
+	}
+	whole := &job{dir: b.cmd.FullName(), err: withFlagHints(b.cmd, err)}
+	if isVerdict(err) {
+		whole.record(junit.Case{Name: "coverage", Status: junit.Failed, Message: "The coverage is below -covermin."})
+	}
+	return append(suites, whole.junit()...)
 }
 
 // pending returns the jobs that are not skipped.
@@ -178,18 +197,11 @@ func (b *batch) print(j *job, output string) {
 	}
 }
 
-// finish writes the table and the JUnit file, and returns the command's error.
+// finish writes the table, and returns the command's error.
 func (b *batch) finish() error {
 	var unwritten error
 	if !b.alone {
 		_, unwritten = io.WriteString(b.out, jobTable(b.jobs, console.PainterFor(b.out)))
-	}
-	if b.junit != nil {
-		var suites []junit.Suite
-		for _, j := range b.jobs {
-			suites = append(suites, j.junit()...)
-		}
-		unwritten = errors.Join(unwritten, junit.Write(b.junit, b.cmd.FullName(), suites), b.junit.Close())
 	}
 
 	var errs []error
@@ -205,8 +217,8 @@ func (b *batch) finish() error {
 	if err := errors.Join(append(errs, unwritten)...); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(b.jobs, func(j *job) bool { return j.outcome() == failed }) {
-		return errCheckFailed
+	if i := slices.IndexFunc(b.jobs, func(j *job) bool { return j.outcome() == failed }); i >= 0 {
+		return b.jobs[i].err
 	}
 	return nil
 }

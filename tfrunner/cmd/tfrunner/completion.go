@@ -20,9 +20,9 @@ func configureCompletion(cmd *cli.Command) {
 	cmd.Action = func(_ context.Context, cmd *cli.Command) error {
 		return usageError(cmd, fmt.Errorf("SHELL is bash, zsh, fish or pwsh, not %q", cmd.Args().First()))
 	}
-	adopt(cmd)
+	addSharedParts(cmd)
 	for _, shell := range cmd.Commands {
-		adopt(shell)
+		addSharedParts(shell)
 	}
 }
 

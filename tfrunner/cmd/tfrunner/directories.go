@@ -29,11 +29,11 @@ func findDirectories(args []string) ([]directory, error) {
 	var all []directory
 	index := map[string]int{}
 	add := func(d directory) {
-		if i, seen := index[physical(d.path)]; seen {
+		if i, seen := index[realPath(d.path)]; seen {
 			all[i].named = all[i].named || d.named
 			return
 		}
-		index[physical(d.path)] = len(all)
+		index[realPath(d.path)] = len(all)
 		all = append(all, d)
 	}
 	for _, arg := range args {
@@ -105,8 +105,8 @@ func readDirectory(path string) (directory, error) {
 	return d, err
 }
 
-// physical returns the one path that all the names of a directory share.
-func physical(path string) string {
+// realPath returns the one path that all the names of a directory share.
+func realPath(path string) string {
 	absolute, _ := filepath.Abs(path)
 	if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
 		return resolved

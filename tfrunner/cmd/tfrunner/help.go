@@ -12,16 +12,20 @@ import (
 )
 
 const overview = `Flags are spelled as Terraform's, and may follow the argument.
-Exit status: 0 success, 1 a check failed, 2 could not run.
+Exit status: 0 success, 1 a check or a test failed, 2 could not run.
 
 Environment:
   TFRUNNER_BINARY   the Terraform or OpenTofu binary to use
+  TFRUNNER_COVER    a directory in which to record coverage
   TFRUNNER_HOME     where the cache and the record of sandboxes live
+  TFRUNNER_MIRROR   where Terraform is downloaded from
   NO_COLOR          turns colour off
 
 Examples:
   tfrunner demo
+  tfrunner test ./...
   tfrunner run modules/network -var-file ci.tfvars
+  tfrunner plan infra -out tfplan -rules rules.hcl
   tfrunner inspect plan.json -no-destroy -format markdown
   tfrunner help run`
 

@@ -33,12 +33,12 @@ Examples:
 }
 
 func inspect(ctx context.Context, cmd *cli.Command) error {
-	gate, err := loadGate(cmd)
-	if err != nil {
-		return err
-	}
 	paths := distinctPaths(cmd.Args().Slice())
 	p := newPublication(cmd, len(paths))
+	gate, err := loadGate(cmd)
+	if err != nil {
+		return p.recordFailure(err)
+	}
 	var reading errgroup.Group
 	reading.SetLimit(runtime.GOMAXPROCS(0))
 	for i, path := range paths {
@@ -51,7 +51,7 @@ func inspect(ctx context.Context, cmd *cli.Command) error {
 		})
 	}
 	if err := reading.Wait(); err != nil && (len(paths) == 1 || errors.Is(err, context.Canceled)) {
-		return err
+		return p.recordFailure(err)
 	}
 
 	// A plan that cannot be read stands in the report as a failure, so that no reviewer overlooks it.

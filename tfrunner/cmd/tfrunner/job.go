@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -25,7 +24,7 @@ type job struct {
 	skipped string // why, if it was
 	detail  string // a few words for the table
 	suites  []junit.Suite
-	err     error // errCheckFailed alone if it ran to its end and failed
+	err     error // a verdict if it ran to its end and failed
 	elapsed time.Duration
 }
 
@@ -60,18 +59,19 @@ type outcome struct {
 	word    string
 	counted string // after a number
 	color   console.Color
+	status  junit.Status
 }
 
 var (
-	passed  = outcome{"pass", "passed", console.Green}
-	failed  = outcome{"FAIL", "failed", console.Red}
-	errored = outcome{"ERROR", "ended in an error", console.Red}
-	skipped = outcome{"skip", "skipped", console.Dim}
+	passed  = outcome{"pass", "passed", console.Green, junit.Passed}
+	failed  = outcome{"FAIL", "failed", console.Red, junit.Failed}
+	errored = outcome{"ERROR", "ended in an error", console.Red, junit.Errored}
+	skipped = outcome{"skip", "skipped", console.Dim, junit.Skipped}
 )
 
 func (j *job) outcome() outcome {
 	switch {
-	case j.err == errCheckFailed: //nolint:errorlint // any other error beside it matters more
+	case isVerdict(j.err):
 		return failed
 	case j.err != nil:
 		return errored
@@ -126,12 +126,4 @@ func jobTable(jobs []*job, paint console.Painter) string {
 		totals[j.outcome()]++
 	}
 	return fmt.Sprintf("%s\n%s.\n", &text, totals)
-}
-
-// createFile makes a file for a report, and the directories above it.
-func createFile(path string) (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return nil, err
-	}
-	return os.Create(path)
 }

@@ -1,12 +1,11 @@
 // Command tfrunner tests Terraform modules in sandboxes, and inspects and gates plans.
 //
 // Results go to stdout and progress to stderr. The exit status is 0 for success,
-// 1 if a check failed and 2 if the command could not run. See "tfrunner help".
+// 1 if a check or a test failed and 2 if the command could not run. See "tfrunner help".
 package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -23,9 +22,21 @@ const (
 	exitCannotRun   = 2
 )
 
-// errCheckFailed is returned by a command that ran to its end and has reported a failed check.
-// Only if it is the command's whole error, neither wrapped nor joined, is the exit status 1.
-var errCheckFailed = errors.New("a check failed")
+// A verdict is the error of a command that ran to its end, and has reported a failed check or test.
+type verdict string
+
+func (v verdict) Error() string { return string(v) }
+
+const (
+	errCheckFailed verdict = "a check failed"
+	errTestFailed  verdict = "a test failed"
+)
+
+// isVerdict reports whether err is a verdict alone, neither wrapped nor joined. Any other error beside one matters more.
+func isVerdict(err error) bool {
+	_, is := err.(verdict) //nolint:errorlint // see above
+	return is
+}
 
 // commands returns every command, in the order of the help.
 func commands() []*cli.Command {
@@ -67,7 +78,7 @@ func main() {
 	}
 	prefix := console.PainterFor(os.Stderr).Paint(console.Red, "tfrunner:")
 	fmt.Fprintln(os.Stderr, prefix, console.Lines(err.Error()))
-	if err == errCheckFailed { //nolint:errorlint // any other error beside it matters more
+	if isVerdict(err) {
 		os.Exit(exitCheckFailed)
 	}
 	os.Exit(exitCannotRun)

@@ -54,12 +54,12 @@ func planForReview(ctx context.Context, cmd *cli.Command, sources []tfvars.Sourc
 	if err := files.remove(); err != nil { // those of an earlier run, which a later step would take for this one's
 		return err
 	}
+	p := newPublication(cmd, 1)
 	gate, err := loadGate(cmd)
 	if err != nil {
-		return err
+		return p.recordFailure(err)
 	}
 
-	p := newPublication(cmd, 1)
 	r := p.set.Reports[0]
 	p.dirs[0] = cmd.Args().First()
 	err = withCheckout(ctx, cmd, sources, func(runner *tfrunner.Runner, progress *progress) error {
@@ -75,16 +75,10 @@ func planForReview(ctx context.Context, cmd *cli.Command, sources []tfvars.Sourc
 		}
 		return err
 	})
-	switch {
-	case err == nil:
+	if err == nil {
 		err = errors.Join(p.publish(), p.printDigest())
-	case r.Plan != nil:
-	case chosenFormat(cmd) == report.Text: // the error says as much as the report would
-		r.PlanErr = withFlagHints(cmd, err)
-		err = errors.Join(err, p.record())
-	default:
-		r.PlanErr = withFlagHints(cmd, err)
-		err = errors.Join(err, p.publish())
+	} else if err = p.recordFailure(err); chosenFormat(cmd) != report.Text { // as text, the error says as much as the report would
+		err = errors.Join(err, p.print())
 	}
 	if err != nil {
 		return errors.Join(err, files.remove())

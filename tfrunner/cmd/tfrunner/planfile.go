@@ -1,21 +1,18 @@
 package main
 
 import (
-	"archive/zip"
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/savedplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
@@ -37,15 +34,15 @@ func readPlan(ctx context.Context, cmd *cli.Command, path string) (plan *tfplan.
 	if err != nil {
 		return nil, "", fmt.Errorf("cannot read the plan: %w", err)
 	}
-	isArchive := bytes.HasPrefix(data, []byte("PK\x03\x04")) // as a saved plan is
-	if isArchive {
-		if err := checkArchive(data); err != nil {
+	var saved *savedplan.File
+	if bytes.HasPrefix(data, []byte("PK\x03\x04")) { // a zip archive
+		if saved, err = savedplan.Open(data); err != nil {
 			return nil, "", fmt.Errorf("cannot read the plan: %w", err)
 		}
 	}
 	var dataDir string
 	switch beside := filepath.Dir(path); {
-	case isArchive || bytes.HasPrefix(data, []byte(`{"remote_plan_format"`)): // or the bookmark of a run on HCP Terraform
+	case saved != nil || bytes.HasPrefix(data, []byte(`{"remote_plan_format"`)): // or the bookmark of a run on HCP Terraform
 		dir = cmp.Or(dir, plannedIn(path))
 		if data, dataDir, err = showPlan(ctx, dir, data); err != nil {
 			return nil, "", fmt.Errorf("cannot read the saved plan in the directory %q (see -dir): %w", dir, err)
@@ -63,6 +60,9 @@ func readPlan(ctx context.Context, cmd *cli.Command, path string) (plan *tfplan.
 		}
 	}
 	plan, err = tfplan.Parse(data, tfplan.Sources(dir), func(o *bridge.PlanOptions) { o.DataDir = dataDir })
+	if err == nil && saved != nil && saved.Errored() { // the JSON of Terraform 1.4 and 1.5 does not say so
+		plan.Errored, plan.Applyable = true, false
+	}
 	return plan, dir, err
 }
 
@@ -90,18 +90,6 @@ func readInput(stdin io.Reader, path string) ([]byte, error) {
 	return data.Bytes(), err
 }
 
-// checkArchive tells a saved plan from other zip archives, such as a CI job's artifact that holds one.
-func checkArchive(data []byte) error {
-	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return errors.New("it starts as a saved plan does, but is truncated or damaged")
-	}
-	if !slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == "tfstate" }) {
-		return errors.New("it is a zip archive, but not a saved plan; unpack it first")
-	}
-	return nil
-}
-
 // plannedIn guesses where a saved plan was made: beside the file, or else in the working directory.
 func plannedIn(path string) string {
 	if dir := filepath.Dir(path); holdsModule(dir) {
@@ -111,10 +99,6 @@ func plannedIn(path string) string {
 }
 
 func holdsModule(dir string) bool {
-	for _, pattern := range []string{"*.tf", "*.tf.json", "*.tofu", "*.tofu.json"} {
-		if found, _ := fs.Glob(os.DirFS(dir), pattern); len(found) > 0 {
-			return true
-		}
-	}
-	return false
+	d, _ := readDirectory(dir)
+	return d.config
 }

@@ -59,9 +59,10 @@ func newPublication(cmd *cli.Command, plans int) *publication {
 }
 
 // publish writes the report everywhere.
-func (p *publication) publish() error {
-	return errors.Join(p.set.Write(p.cmd.Root().Writer, chosenFormat(p.cmd)), p.record())
-}
+func (p *publication) publish() error { return errors.Join(p.print(), p.record()) }
+
+// print writes the report to stdout.
+func (p *publication) print() error { return p.set.Write(p.cmd.Root().Writer, chosenFormat(p.cmd)) }
 
 // record writes the report everywhere but to stdout.
 func (p *publication) record() error {
@@ -72,14 +73,20 @@ func (p *publication) record() error {
 	return errors.Join(errs...)
 }
 
+// recordFailure gives err as the cause in every report, so that no file of an earlier run passes for this one's. It returns err.
+func (p *publication) recordFailure(err error) error {
+	p.digest = ""
+	for _, r := range p.set.Reports {
+		r.PlanErr = withFlagHints(p.cmd, err)
+	}
+	return errors.Join(err, p.record())
+}
+
 func (p *publication) writeFile(path string) error {
 	if slices.ContainsFunc(p.cmd.Args().Slice(), func(input string) bool { return sameFile(input, path) }) {
 		return fmt.Errorf("-report %s would overwrite the plan", path)
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return fmt.Errorf("-report: %w", err)
-	}
-	file, err := os.Create(path)
+	file, err := createFile(path)
 	if err != nil {
 		return fmt.Errorf("-report: %w", err)
 	}
@@ -104,4 +111,12 @@ func (p *publication) verdict() error {
 		}
 	}
 	return errCheckFailed
+}
+
+// createFile makes a file for a report, and the directories above it.
+func createFile(path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	return os.Create(path)
 }

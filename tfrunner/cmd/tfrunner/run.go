@@ -42,7 +42,9 @@ Examples:
 			allowDeployedFlag(),
 			includeFlag(),
 		}, batchFlags("work on `N` directories at once; the default suits the cores and the memory"), coverFlags()),
-		Action: func(ctx context.Context, cmd *cli.Command) error { return run(ctx, cmd, sources) },
+		Action: func(ctx context.Context, cmd *cli.Command) error {
+			return withBatch(cmd, cmd.Args().Slice(), func(b *batch) error { return run(ctx, b, sources) })
+		},
 	}
 }
 
@@ -54,7 +56,8 @@ func includeFlag() cli.Flag {
 	return &cli.StringSliceFlag{Name: "include", Usage: "copy `PATH`, relative to DIR, into the sandbox too; may be repeated", TakesFile: true}
 }
 
-func run(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) (err error) {
+func run(ctx context.Context, b *batch, sources []tfvars.Source) (err error) {
+	cmd := b.cmd
 	cfg := tfrunner.Config{
 		Vars: sources, Include: cmd.StringSlice("include"), Coverage: coverProfile(cmd),
 		Workspace: cmd.String("workspace"), Keep: cmd.Bool("keep"), SameAccount: cmd.Bool("same-account"),
@@ -67,12 +70,7 @@ func run(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) (err er
 	if err != nil {
 		return err
 	}
-	jobs, err := findRootModules(cmd.Args().Slice())
-	if err != nil {
-		return err
-	}
-	b, err := newBatch(cmd, cmd.Args().Slice(), jobs)
-	if err != nil {
+	if b.jobs, err = findRootModules(cmd.Args().Slice()); err != nil {
 		return err
 	}
 	b.keepShard()
@@ -148,14 +146,14 @@ func findRootModules(args []string) ([]*job, error) {
 		return nil, err
 	}
 	all = slices.DeleteFunc(all, func(d directory) bool { return !d.named && !d.config && !d.unit })
-	parts := partsOfOthers(all)
+	reasons := nonRootModules(all)
 	var jobs []*job
 	for _, d := range all {
 		j := &job{dir: d.path}
 		if d.isParentOfUnits(all) {
 			j.skipped = sharedSettings
 		} else if !d.named && !d.unit {
-			j.skipped = parts[physical(d.path)]
+			j.skipped = reasons[realPath(d.path)]
 		}
 		jobs = append(jobs, j)
 	}
@@ -165,9 +163,9 @@ func findRootModules(args []string) ([]*job, error) {
 	return jobs, nil
 }
 
-// partsOfOthers says, by physical path, why a module is no root: another calls it, or it is a helper in a suite's directory.
-func partsOfOthers(all []directory) map[string]string {
-	parts := map[string]string{}
+// nonRootModules says, by real path, why a module is no root: another calls it, or it is a helper in a suite's directory.
+func nonRootModules(all []directory) map[string]string {
+	reasons := map[string]string{}
 	for _, d := range all {
 		if len(all) == 1 || !d.config {
 			continue
@@ -178,14 +176,14 @@ func partsOfOthers(all []directory) map[string]string {
 		}
 		for _, child := range tree.WithoutSuite().Calls {
 			if child != nil {
-				parts[child.Dir] = "called by " + d.path
+				reasons[child.Dir] = "called by " + d.path
 			}
 		}
 		for _, child := range tree.Calls {
 			if child != nil && strings.HasPrefix(child.Dir, filepath.Join(tree.Dir, defaultTestDirectory)+string(filepath.Separator)) {
-				parts[child.Dir] = "a helper of the suite in " + d.path
+				reasons[child.Dir] = "a helper of the suite in " + d.path
 			}
 		}
 	}
-	return parts
+	return reasons
 }

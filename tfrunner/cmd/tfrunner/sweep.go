@@ -49,8 +49,8 @@ func sweep(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) error
 		return usageError(cmd, errors.New("-forget needs the sandboxes to forget"))
 	}
 	for _, id := range o.IDs {
-		if name, _, assigns := strings.Cut(id, "="); assigns { // the rest may be a secret
-			return usageError(cmd, fmt.Errorf("unexpected argument %q", name+"=…"))
+		if strings.Contains(id, "=") {
+			return usageError(cmd, unexpectedArgument(id))
 		}
 	}
 

@@ -41,24 +41,24 @@ Examples:
 			&cli.StringFlag{Name: "test-directory", Usage: `find test files in ` + "`PATH`" + `, relative to DIR, in place of "tests"`, Value: defaultTestDirectory},
 		}, varFlags(&sources), []cli.Flag{allowDeployedFlag(), includeFlag()},
 			batchFlags("run `N` directories or files at once, even files of one suite that use real providers"), coverFlags()),
-		Action: func(ctx context.Context, cmd *cli.Command) error { return test(ctx, cmd, sources) },
+		Action: func(ctx context.Context, cmd *cli.Command) error {
+			args := cmd.Args().Slice()
+			if len(args) == 0 {
+				args = []string{"."}
+			}
+			return withBatch(cmd, args, func(b *batch) error { return test(ctx, b, args, sources) })
+		},
 	}
 }
 
-func test(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) error {
-	args := cmd.Args().Slice()
-	if len(args) == 0 {
-		args = []string{"."}
-	}
+func test(ctx context.Context, b *batch, args []string, sources []tfvars.Source) error {
+	cmd := b.cmd
 	s := selection{directory: cmd.String("test-directory"), filter: cmd.StringSlice("filter")}
 	jobs, err := s.findSuites(args)
 	if err != nil {
 		return err
 	}
-	b, err := newBatch(cmd, args, jobs)
-	if err != nil {
-		return err
-	}
+	b.jobs = jobs
 	if len(b.pending()) == 1 {
 		s.shard = b.shard // of its files
 	} else {
@@ -99,7 +99,7 @@ func (s selection) testModule(ctx context.Context, j *job, cfg tfrunner.Config) 
 		return err
 	})
 	if errors.Is(err, tfrunner.ErrTestFailed) {
-		err = errCheckFailed
+		err = errTestFailed
 	}
 	_, unwritten := io.WriteString(j.out, j.recordTests(results))
 	if left := errors.Join(unwritten, j.progress.step("Cleaning up", runner.Close)); left != nil {
@@ -148,7 +148,7 @@ func whyNone(files []string) string {
 func (s selection) matching(dir string, files []string) []string {
 	return slices.DeleteFunc(slices.Clone(files), func(name string) bool {
 		return len(s.filter) > 0 && !slices.ContainsFunc(s.filter, func(wanted string) bool {
-			return filepath.Clean(wanted) == filepath.FromSlash(name) || physical(wanted) == physical(filepath.Join(dir, name))
+			return filepath.Clean(wanted) == filepath.FromSlash(name) || realPath(wanted) == realPath(filepath.Join(dir, name))
 		})
 	})
 }
@@ -174,15 +174,15 @@ func (s selection) findSuites(args []string) ([]*job, error) {
 			j.skipped = sharedSettings
 		case d.unit:
 		case isModule:
-			if filesOf[d.path], taken[physical(testDir)] = files, true; len(s.matching(d.path, files)) == 0 {
+			if filesOf[d.path], taken[realPath(testDir)] = files, true; len(s.matching(d.path, files)) == 0 {
 				j.skipped = whyNone(files)
 			}
-		case d.tests && !taken[physical(d.path)]:
+		case d.tests && !taken[realPath(d.path)]:
 			j.skipped = "test files of no module; name their directory with -test-directory"
 		default:
 			continue
 		}
-		taken[physical(testDir)] = taken[physical(testDir)] || d.unit
+		taken[realPath(testDir)] = taken[realPath(testDir)] || d.unit
 		jobs = append(jobs, j)
 	}
 	if !slices.ContainsFunc(all, func(d directory) bool { return d.unit }) {

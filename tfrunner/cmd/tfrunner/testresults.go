@@ -12,12 +12,9 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/junit"
 )
 
-var (
-	outcomes = map[tfrunner.TestStatus]outcome{
-		tfrunner.TestPassed: passed, tfrunner.TestFailed: failed, tfrunner.TestErrored: errored, tfrunner.TestSkipped: skipped,
-	}
-	statuses = map[outcome]junit.Status{passed: junit.Passed, failed: junit.Failed, errored: junit.Errored, skipped: junit.Skipped}
-)
+var outcomes = map[tfrunner.TestStatus]outcome{
+	tfrunner.TestPassed: passed, tfrunner.TestFailed: failed, tfrunner.TestErrored: errored, tfrunner.TestSkipped: skipped,
+}
 
 // recordTests keeps a suite's results for the JUnit file and the table, and returns them as text.
 func (j *job) recordTests(files []tfrunner.TestFile) string {
@@ -27,8 +24,8 @@ func (j *job) recordTests(files []tfrunner.TestFile) string {
 	var text strings.Builder
 	paint, runs := console.PainterFor(j.out), tally{}
 	warned := map[tfrunner.Diagnostic]bool{} // each run repeats the module's warnings
-	show := func(indent string, verdict tfrunner.TestStatus, name string, diags []tfrunner.Diagnostic) {
-		fmt.Fprintf(&text, "%s%s %s\n", indent, outcomes[verdict].label(paint), console.Line(name))
+	show := func(indent string, status tfrunner.TestStatus, name string, diags []tfrunner.Diagnostic) {
+		fmt.Fprintf(&text, "%s%s %s\n", indent, outcomes[status].label(paint), console.Line(name))
 		for _, d := range diags {
 			if !warned[d] {
 				warned[d] = d.Severity == tfrunner.SeverityWarning
@@ -65,7 +62,7 @@ func junitSuite(file string, f tfrunner.TestFile) junit.Suite {
 	s := junit.Suite{Name: file, Time: f.Elapsed}
 	for _, run := range f.Runs {
 		s.Cases = append(s.Cases, junit.Case{
-			Name: run.Name, Status: statuses[outcomes[run.Status]], Message: errorsIn(run.Diagnostics), Time: run.Elapsed, File: file, Line: run.Line,
+			Name: run.Name, Status: outcomes[run.Status].status, Message: errorsIn(run.Diagnostics), Time: run.Elapsed, File: file, Line: run.Line,
 		})
 	}
 	if failsOutsideRuns(f) {
