@@ -95,6 +95,42 @@ output "all" {
 	assert.NoDirExists(t, filepath.Join(r.Dir(), "..", "unrelated"))
 }
 
+func TestPathsFromLoopsAndFilesAreCopied(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{
+		"unrelated/z": "", "root/paths.yaml": "next: ../chain/paths.json\r\nsize: 3\r\n", "chain/paths.json": `["../chained/z"]`,
+		"root/child/main.tf": `
+variable "path" {}
+output "text" { value = try(file(var.path), "fallback") }`,
+		"root/main.tf": `
+variable "up" { default = ".." }
+variable "names" { default = { a = ["nested"] } }
+module "child" {
+  for_each = toset(["instance"])
+  source   = "./child"
+  path     = "${var.up}/${each.key}/z"
+}
+resource "terraform_data" "counted" {
+  count = 1
+  input = try(file("${var.up}/${["counted"][count.index]}/z"), "fallback")
+}
+output "texts" {
+  value = flatten([
+    module.child["instance"].text, terraform_data.counted[0].input,
+    [for list in var.names : [for name in list : try(file(format("%s/%s/z", var.up, name)), "fallback")]],
+    [for path in try(jsondecode(file(yamldecode(file("paths.yaml")).next)), ["none"]) : try(file(path), "fallback")],
+  ])
+}`,
+	}
+	want := []string{"instance", "counted", "nested", "chained"}
+	for _, name := range want {
+		files[name+"/z"] = name
+	}
+	r := newSandbox(t, tfrunner.Config{Dir: filepath.Join(testenv.Files(t, files), "root")})
+	require.NoError(t, mustPlan(t, r).Check(expect.Output("texts", want)))
+	assert.NoDirExists(t, filepath.Join(r.Dir(), "..", "unrelated"))
+}
+
 func TestVariablesInModuleSources(t *testing.T) {
 	t.Parallel()
 	testenv.NeedVersion(t, "1.15", "1.8")

@@ -70,6 +70,7 @@ func TestSecretsThatOnlyTerraformKnows(t *testing.T) {
 		"far":        `local.far`,
 		"cut":        `format("%.9s", var.plain)`,
 		"joined":     `sensitive("${var.plain}:${data.fake_process.p.content}")`,
+		"tried":      `sensitive(try(templatefile("tried.txt", {}), "fallback"))`,
 		"prefixed":   `local.prefixed`,
 		"public_fmt": `format("%s:%s", lower(data.fake_process.p.env_value), var.plain)`,
 		"public":     `lower(local.mixed.name)`,
@@ -81,6 +82,7 @@ func TestSecretsThatOnlyTerraformKnows(t *testing.T) {
 			Vars: []tfvars.Source{tfvars.Values{"json": `{"key": "` + canary + `-field"}`, "plain": canary + "-plain"}},
 			Dir: testenv.Files(t, map[string]string{
 				"secret.txt": canary + "-file", "passed.txt": canary + "-passed", "own.txt": canary + "-own", "fetched.txt": canary + "-fetched",
+				"tried.txt": canary + "-tried",
 				"child/main.tf.json": `{
 					"variable": {"given": {"sensitive": true}},
 					"output": {"passed": {"value": "${var.given}", "sensitive": true}, "own": {"value": "${file(\"own.txt\")}", "sensitive": true}}}`,
@@ -104,7 +106,7 @@ locals {
   prefixed = resource.terraform_data.source.input
 }`}),
 		}).Plan(t.Context())
-		assertNoLeak(t, err, expressions, "fetched", "far", "joined", "prefixed")
+		assertNoLeak(t, err, expressions, "fetched", "far", "joined", "prefixed", "tried")
 	})
 }
 

@@ -157,11 +157,11 @@ func (c *copier) copyResolved(path string, e extent) error {
 	if !info.Mode().IsRegular() || c.keeps(dst) {
 		return nil
 	}
-	c.written = append(c.written, dst[len(c.Top)+1:])
-	if err := CopyFile(path, dst); !errors.Is(err, fs.ErrPermission) {
-		return err
+	if err = CopyFile(path, dst); errors.Is(err, fs.ErrPermission) {
+		return nil
 	}
-	return nil
+	c.written = append(c.written, dst[len(c.Top)+1:])
+	return err
 }
 
 func (c *copier) copyDir(dir, dst string, e extent) error {

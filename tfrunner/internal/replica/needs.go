@@ -61,6 +61,8 @@ type scanner struct {
 	texts  map[string]string // of locals, by name
 	scope  *static.Scope     // nil until the variables are known
 	found  []need
+
+	symbols static.Symbols // of the loops around the expression that is being read
 }
 
 func newScanner(root string, m *source.Module) *scanner {
@@ -176,7 +178,7 @@ func (s *scanner) needPath(text string, around extent) {
 // text returns as much of a string as is known without running Terraform.
 func (s *scanner) text(expr hclsyntax.Expression) string {
 	if s.scope != nil {
-		if value := s.scope.Value(expr); value.Type() == cty.String {
+		if value := s.scope.ValueWith(expr, s.symbols); value.Type() == cty.String {
 			if texts := static.Strings(value); len(texts) == 1 && !filepath.IsAbs(texts[0]) {
 				return texts[0]
 			}

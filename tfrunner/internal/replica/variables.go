@@ -1,7 +1,10 @@
 package replica
 
 import (
+	"iter"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -11,8 +14,10 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
 )
 
-// maxPath is the length from which a string is no path.
-const maxPath = 4096
+const (
+	maxPath   = 4096   // the length from which a string is no path
+	maxPasses = 10_000 // that are followed through the loops around one read, or around one call of a module
+)
 
 // Supplement adds to the copy the outside paths that variables lead to. The scope is that of the copy's root
 // module, and original is the directory that it was copied from. Files that are in the copy stay as they are.
@@ -42,48 +47,117 @@ func variableNeeds(root *static.Scope) (all []need) {
 			}
 		}
 	}
-	reads := map[*source.Module][]func(*scanner){}
+	reads := map[*source.Module][]read{}
 	for scope := range root.Scopes() {
-		s := newScanner(root.Dir, scope.Module)
-		s.scope = scope
-		if _, seen := reads[scope.Module]; !seen {
-			reads[scope.Module] = readsOf(scope.Module)
-			for _, path := range given { // for those that reach a read by way of for_each or the like
-				s.needPath(s.referenceText("path", "module")+"/"+path, nameOnly)
-			}
+		if _, seen := reads[scope.Module]; seen {
+			continue
 		}
-		for _, read := range reads[scope.Module] {
-			read(s)
+		reads[scope.Module] = readsOf(scope.Module)
+		s := newScanner(root.Dir, scope.Module)
+		for _, path := range given { // for those that reach a read by a way that is not followed
+			s.needPath(s.referenceText("path", "module")+"/"+path, nameOnly)
 		}
 		all = append(all, s.found...)
 	}
-	return all
+	return append(all, readNeeds(root.Dir, root, reads)...)
 }
 
-// readsOf returns, for each place where a module reads a path, a function that records the path.
-func readsOf(m *source.Module) (reads []func(*scanner)) {
-	add := func(path hclsyntax.Expression, around extent) {
-		reads = append(reads, func(s *scanner) { s.needPath(s.text(path), around) })
-	}
-	visit := func(node hclsyntax.Node) hcl.Diagnostics { //nolint:unparam // the signature is HCL's
-		switch call, _ := node.(*hclsyntax.FunctionCallExpr); {
-		case call == nil || len(call.Args) == 0:
-		case call.Name == "fileset" && len(call.Args) == 2:
-			reads = append(reads, func(s *scanner) { s.needMatches(s.text(call.Args[0]), s.text(call.Args[1])) })
-		case call.Name == "templatefile" || strings.HasPrefix(call.Name, "file"):
-			add(call.Args[0], nameOnly)
+// readNeeds lists the paths that a scope reads, and each instance of the modules below it.
+func readNeeds(root string, scope *static.Scope, reads map[*source.Module][]read) []need {
+	s := newScanner(root, scope.Module)
+	s.scope = scope
+	for _, r := range reads[scope.Module] {
+		for s.symbols = range passes(scope, r.loops) {
+			r.record(s)
 		}
-		return nil
 	}
-	for _, block := range m.Blocks {
-		for attr := range block.AllAttrs() {
-			for _, expr := range static.Native(attr.Expr) {
-				_ = hclsyntax.VisitAll(expr, visit)
-				if attr.Name == "source_dir" {
-					add(expr, everything)
-				}
+	for _, name := range slices.Sorted(maps.Keys(scope.Calls)) {
+		child := scope.Child(name)
+		if child == nil || !slices.ContainsFunc(slices.Collect(child.Modules()), func(m *source.Module) bool { return reads[m] != nil }) {
+			continue
+		}
+		for symbols := range passes(scope, static.BlockLoops(child.Call)) {
+			s.found = append(s.found, readNeeds(root, child.Instance(symbols), reads)...)
+		}
+	}
+	return s.found
+}
+
+// passes yields the symbols of the first passes through loops. Before those it yields none, which finds the known start of a path.
+func passes(scope *static.Scope, loops []static.Loop) iter.Seq[static.Symbols] {
+	return func(yield func(static.Symbols) bool) {
+		if len(loops) > 0 && !yield(nil) {
+			return
+		}
+		count := 0
+		for symbols := range scope.Iterations(loops) {
+			if count++; count > maxPasses || !yield(symbols) {
+				return
 			}
 		}
 	}
+}
+
+// A read is a place where a module reads a path.
+type read struct {
+	loops  []static.Loop // around it, the outermost first
+	record func(*scanner)
+}
+
+func readsOf(m *source.Module) (reads []read) {
+	for _, block := range m.Blocks {
+		reads = append(reads, readsIn(block, nil)...)
+	}
+	return reads
+}
+
+func readsIn(block *source.Block, outer []static.Loop) (reads []read) {
+	var own []static.Loop
+	if block.Type != "locals" { // where count is a name like any other
+		own = static.BlockLoops(block)
+	}
+	inner := slices.Concat(outer, own)
+	for name, attr := range block.Attrs {
+		loops := inner
+		if name == "for_each" || name == "count" {
+			loops = outer
+		}
+		for _, expr := range static.Native(attr.Expr) {
+			reads = append(reads, readsInExpression(expr, loops)...)
+			if name == "source_dir" {
+				reads = append(reads, read{loops, func(s *scanner) { s.needPath(s.text(expr), everything) }})
+			}
+		}
+	}
+	for _, nested := range block.Blocks {
+		reads = append(reads, readsIn(nested, inner)...)
+	}
+	return reads
+}
+
+func readsInExpression(expr hclsyntax.Expression, outer []static.Loop) (reads []read) {
+	var fors []*hclsyntax.ForExpr // met so far, so parents first
+	add := func(call *hclsyntax.FunctionCallExpr, record func(*scanner)) {
+		loops, at := slices.Clone(outer), call.Range().Start.Byte
+		for _, e := range fors {
+			if e.Range().ContainsOffset(at) && !e.CollExpr.Range().ContainsOffset(at) {
+				loops = append(loops, static.ForLoop(e))
+			}
+		}
+		reads = append(reads, read{loops, record})
+	}
+	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
+		if e, ok := node.(*hclsyntax.ForExpr); ok {
+			fors = append(fors, e)
+		}
+		switch call, _ := node.(*hclsyntax.FunctionCallExpr); {
+		case call == nil || len(call.Args) == 0:
+		case call.Name == "fileset" && len(call.Args) == 2:
+			add(call, func(s *scanner) { s.needMatches(s.text(call.Args[0]), s.text(call.Args[1])) })
+		case call.Name == "templatefile" || strings.HasPrefix(call.Name, "file"):
+			add(call, func(s *scanner) { s.needPath(s.text(call.Args[0]), nameOnly) })
+		}
+		return nil
+	})
 	return reads
 }

@@ -35,10 +35,14 @@ func (s *Sandbox) supplement(tree *source.Tree, m Module) error {
 	if err != nil {
 		return err
 	}
-	added, err := s.copy.Supplement(static.Root(tree, m.Stored, m.Ephemeral), m.Tree.Dir, own)
-	if err != nil {
-		return fmt.Errorf("copy the paths that variables name: %w", err)
+	for { // a file that was added may hold the path of another
+		added, err := s.copy.Supplement(static.Root(tree, m.Stored, m.Ephemeral), m.Tree.Dir, own)
+		if err != nil {
+			return fmt.Errorf("copy the paths that variables name: %w", err)
+		}
+		if s.copied = append(s.copied, added...); len(added) == 0 {
+			s.followed = m
+			return nil
+		}
 	}
-	s.copied, s.followed = append(s.copied, added...), m
-	return nil
 }

@@ -43,6 +43,7 @@ func functions(dir string) map[string]function.Function {
 		"pathexpand": path(func(path string) string { return ExpandHome(path, home) }),
 		"file":       read(func(data []byte) string { return string(data) }),
 		"filebase64": read(base64.StdEncoding.EncodeToString),
+		"yamldecode": yamlDecode,
 		"sensitive":  ofAny(Secret),
 		"nonsensitive": ofAny(func(v cty.Value) cty.Value {
 			v, _ = v.Unmark()

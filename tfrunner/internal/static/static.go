@@ -27,6 +27,8 @@ type Scope struct {
 	Parent *Scope        // nil for the root
 	Call   *source.Block // the module block in Parent
 
+	callSymbols Symbols // for the arguments of Call; nil unless this is one instance
+
 	root      string                     // the directory that Terraform runs in
 	vars      map[string]json.RawMessage // of the root
 	functions map[string]function.Function
@@ -108,7 +110,13 @@ func (s *Scope) Scopes() iter.Seq[*Scope] {
 }
 
 // Value returns the value of an expression, which is unknown if it cannot be worked out or is an error.
-func (s *Scope) Value(expr hcl.Expression) cty.Value {
+func (s *Scope) Value(expr hcl.Expression) cty.Value { return s.ValueWith(expr, nil) }
+
+// ValueWith is [Scope.Value] within loops.
+func (s *Scope) ValueWith(expr hcl.Expression, symbols Symbols) cty.Value {
+	if s.triesMissingFunction(expr) {
+		return cty.DynamicVal
+	}
 	named := map[string]map[string]cty.Value{"var": {}, "local": {}}
 	ctx := &hcl.EvalContext{Variables: map[string]cty.Value{}, Functions: s.functions}
 	for _, reference := range expr.Variables() {
@@ -124,11 +132,31 @@ func (s *Scope) Value(expr hcl.Expression) cty.Value {
 	for kind, values := range named {
 		ctx.Variables[kind] = cty.ObjectVal(values)
 	}
+	maps.Copy(ctx.Variables, symbols)
 	value, diags := expr.Value(ctx)
 	if diags.HasErrors() {
 		return cty.DynamicVal
 	}
 	return value
+}
+
+// triesMissingFunction reports whether try or can in expr may take a function that only Terraform has for a failure.
+func (s *Scope) triesMissingFunction(expr hcl.Expression) (found bool) {
+	for _, native := range Native(expr) {
+		var catching hcl.Range // the outermost such call around the node
+		_ = hclsyntax.VisitAll(native, func(node hclsyntax.Node) hcl.Diagnostics {
+			if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
+				_, have := s.functions[call.Name]
+				if caught := catching.ContainsOffset(call.Range().Start.Byte); caught {
+					found = found || !have
+				} else if call.Name == "try" || call.Name == "can" {
+					catching = call.Range()
+				}
+			}
+			return nil
+		})
+	}
+	return found
 }
 
 func (s *Scope) paths() cty.Value {
@@ -163,7 +191,7 @@ func (s *Scope) variable(name string) cty.Value {
 	case s.Parent == nil && s.vars == nil:
 		return cty.DynamicVal
 	case s.Parent != nil && s.Call.Attrs[name] != nil:
-		return s.Parent.Value(s.Call.Attrs[name].Expr)
+		return s.Parent.ValueWith(s.Call.Attrs[name].Expr, s.callSymbols)
 	}
 	if declared := s.Block("variable", name); declared != nil && declared.Attrs["default"] != nil {
 		if value, diags := declared.Attrs["default"].Expr.Value(nil); !diags.HasErrors() {
