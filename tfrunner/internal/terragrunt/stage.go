@@ -187,10 +187,14 @@ func (u *Unit) markDeployed(dir string) error {
 		text := fmt.Sprintf("terraform {\n  backend %q {}\n}\n", state.Backend)
 		return os.WriteFile(filepath.Join(dir, "remote_state_override.tf"), []byte(text), 0o600)
 	}
-	_, within, _ := u.localSource()
+	_, within, local := u.localSource()
+	if !local {
+		within = subdirectory(u.config.Terraform.Source)
+	}
 	cache := filepath.Join(u.Dir, ".terragrunt-cache")
 	states, _ := fs.Glob(os.DirFS(cache), path.Join("*", "*", within, "terraform.tfstate"))
-	for i, name := range states {
+	inWorkspaces, _ := fs.Glob(os.DirFS(cache), path.Join("*", "*", within, "terraform.tfstate.d", "*", "terraform.tfstate"))
+	for i, name := range slices.Concat(states, inWorkspaces) {
 		if err := replica.CopyFile(filepath.Join(cache, name), filepath.Join(dir, fmt.Sprintf("terragrunt-cache-%d.tfstate", i+1))); err != nil {
 			return err
 		}

@@ -101,6 +101,9 @@ func Read(ctx context.Context, dir string, o Options) (*Unit, error) {
 		return nil, fmt.Errorf("read what `terragrunt render --json` printed for %s: %w", dir, err)
 	}
 	u.Binary, u.Warnings = u.engine(u.config.Binary), warnings
+	if err := u.restoreNumbers(ctx, r); err != nil {
+		return nil, err
+	}
 	if err := u.readArguments(ctx, r); err != nil {
 		return nil, err
 	}
