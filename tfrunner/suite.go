@@ -128,15 +128,15 @@ func (r *Runner) chooseTests(names []string) ([]*source.TestFile, error) {
 // scheduleTests divides the files among commands, once it has found that none would harm what it did not create.
 func (r *Runner) scheduleTests(ctx context.Context, files []*source.TestFile) ([][]*source.TestFile, error) {
 	s, in := r.sandbox, r.inputs.Load()
-	deployed := guard.RefuseDeployed(guard.Deployed(in.tree.Module))
 	effects := map[*source.TestFile]suite.Effects{}
 	for _, f := range files {
 		e := suite.EffectsOf(r.tree, f, r.binary.OpenTofu, s.Mocked())
-		switch effects[f] = e; {
+		effects[f] = e
+		switch deployed := guard.RefuseDeployed(e.Deployed(in.tree, f)); {
 		case e.Imports:
 			return nil, fmt.Errorf("cannot run %s: it applies import blocks on a real provider, and the engine would then destroy objects "+
 				"that it did not create; mock the provider, or give those runs `command = plan`", f.Name)
-		case e.WritesRoot && deployed != nil && !r.cfg.AllowDeployed:
+		case deployed != nil && !r.cfg.AllowDeployed:
 			return nil, fmt.Errorf("cannot run %s: %w", f.Name, deployed)
 		case e.WritesRoot && in.unappliable() != nil:
 			return nil, fmt.Errorf("cannot run %s: %w", f.Name, in.unappliable())

@@ -3,6 +3,7 @@
 package suite
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -24,6 +25,22 @@ type Effects struct {
 
 // Isolated reports whether the file can run beside any other.
 func (e Effects) Isolated() bool { return !e.Reads && !e.Writes }
+
+// Deployed returns a sign that a module is deployed which the file, whose effects are e, applies for real.
+// It returns "" if there is none. The tree is the caller's own, since a copy has no state beside it.
+func (e Effects) Deployed(tree *source.Tree, file *source.TestFile) string {
+	if sign := guard.Deployed(tree.Module); e.WritesRoot && sign != "" {
+		return sign
+	}
+	for _, run := range file.Runs {
+		if target := tree.Target(run); e.Writes && run.Applies() && target != nil && target.Dir != tree.Dir {
+			if sign := guard.Deployed(target.Module); sign != "" {
+				return fmt.Sprintf("the one of run %q: %s", run.Name, sign)
+			}
+		}
+	}
+	return ""
+}
 
 // EffectsOf returns those of a file in the suite of tree, whose modules are installed.
 // Mocked holds the addresses of the providers that are mocked for the whole sandbox.
