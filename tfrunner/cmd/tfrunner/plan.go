@@ -48,7 +48,7 @@ Examples:
 
 func planForReview(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) error {
 	files := planFiles{plan: cmd.String("out"), digest: cmd.String("digest-file")}
-	if err := files.check(); err != nil {
+	if err := files.check(cmd.StringSlice("report")); err != nil {
 		return usageError(cmd, err)
 	}
 	if err := files.remove(); err != nil { // those of an earlier run, which a later step would take for this one's
@@ -121,11 +121,14 @@ type planFiles struct{ plan, digest string }
 // terraformFile matches the names of sources, variables and states.
 var terraformFile = regexp.MustCompile(`\.(tf|tofu|tfvars|tfstate|tfbackend|hcl)(\.json|\.backup)?$`)
 
-// check refuses names that it would do harm to remove.
-func (f planFiles) check() error {
+// check refuses names that it would do harm to remove, or that a report would overwrite.
+func (f planFiles) check(reports []string) error {
 	for flag, path := range map[string]string{"-out": f.plan, "-digest-file": f.digest} {
 		if terraformFile.MatchString(path) {
 			return fmt.Errorf("%s would replace %s, which is named like one of Terraform's own files", flag, path)
+		}
+		if slices.ContainsFunc(reports, func(report string) bool { return filepath.Clean(report) == filepath.Clean(path) }) {
+			return fmt.Errorf("%s and -report name the same file", flag)
 		}
 	}
 	switch info, err := os.Lstat(f.plan); {

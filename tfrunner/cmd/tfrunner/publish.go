@@ -36,6 +36,9 @@ func reportFlags() []cli.Flag {
 				if slices.ContainsFunc(paths, func(path string) bool { return formatOfFile(path) == "" }) {
 					return fmt.Errorf("the name must end in one of %s", strings.Join(slices.Sorted(maps.Keys(formatsByExtension)), ", "))
 				}
+				if slices.ContainsFunc(paths, terraformFile.MatchString) {
+					return errors.New("it is named like one of Terraform's own files")
+				}
 				return nil
 			},
 		},
