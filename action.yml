@@ -17,6 +17,11 @@ inputs:
     description: Whether to keep providers, modules and downloaded Terraform between runs.
     default: "true"
 
+outputs:
+  digest:
+    description: The digest of the plan that `tfrunner plan` saved last, for `tfrunner apply`.
+    value: ${{ steps.run.outputs.digest }}
+
 # A composite action has no step that runs when the job ends, so the commands run inside it, before the sweep.
 runs:
   using: composite
@@ -41,7 +46,8 @@ runs:
         restore-keys: tfrunner-${{ runner.os }}-${{ runner.arch }}-${{ github.job }}-
 
     # With exec, the signal for a cancelled job reaches the command.
-    - name: Run
+    - id: run
+      name: Run
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       run: exec bash -eo pipefail -c "${COMMANDS:?set the input run to the commands}"

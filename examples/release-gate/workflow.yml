@@ -11,9 +11,6 @@ permissions:
 
 concurrency: release
 
-env:
-  TFRUNNER: github.com/terraformrunner/terraform-runner/tfrunner/cmd/tfrunner@latest # pin a version
-
 jobs:
   plan:
     runs-on: ubuntu-latest
@@ -21,16 +18,14 @@ jobs:
       digest: ${{ steps.plan.outputs.digest }}
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-go@v5
-        with:
-          go-version: stable
-      - run: go install "$TFRUNNER"
       # The report becomes the job's summary, each failure an annotation, and the digest this step's output.
       # exec lets the signal for a cancelled job reach tfrunner.
       - id: plan
-        run: |
-          exec tfrunner plan infra -out release/tfplan -rules rules.hcl -lock-timeout 5m \
-            -title Release -report release/plan.html -report release/junit.xml
+        uses: terraformrunner/terraform-runner@v1.2.3 # the tag of a release
+        with:
+          run: |
+            exec tfrunner plan infra -out release/tfplan -rules rules.hcl -lock-timeout 5m \
+              -title Release -report release/plan.html -report release/junit.xml
       # The reports mask secrets, but the saved plan holds them. Whoever can read
       # the repository can read its artifacts, so it must be private.
       - if: ${{ !cancelled() }}
@@ -46,14 +41,12 @@ jobs:
     environment: production # its required reviewers read the plan's summary, and approve
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-go@v5
-        with:
-          go-version: stable
-      - run: go install "$TFRUNNER"
       - uses: actions/download-artifact@v4
         with:
           name: release
           path: release
-      - run: exec tfrunner apply infra release/tfplan -digest "$DIGEST" -lock-timeout 5m
+      - uses: terraformrunner/terraform-runner@v1.2.3 # the tag of a release
+        with:
+          run: exec tfrunner apply infra release/tfplan -digest "$DIGEST" -lock-timeout 5m
         env:
           DIGEST: ${{ needs.plan.outputs.digest }}
