@@ -13,7 +13,7 @@ test:
 test-engines: tools
 	set -e; for engine in $(ENGINES); do \
 		echo "== $$engine"; \
-		$(REAL_PROVIDERS) TFRUNNER_BINARY=$(TOOLS)/$$engine go test -timeout 30m ./test/... ./examples/... ./tfrunner/...; \
+		$(REAL_PROVIDERS) TFRUNNER_BINARY=$(TOOLS)/$$engine go test -count 1 -timeout 30m ./test/... ./examples/... ./tfrunner/...; \
 	done
 
 bench: tools

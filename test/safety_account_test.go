@@ -66,6 +66,13 @@ func (k motoKeys) env() map[string]string {
 	return env
 }
 
+const sharedParameter = `
+resource "aws_ssm_parameter" "p" {
+  name  = "shared"
+  type  = "String"
+  value = "ours"
+}`
+
 func TestAnotherAccountIsNeitherSweptNorResumed(t *testing.T) {
 	t.Parallel()
 	const ourAccount, theirAccount, emptyAccount = "111111111111", "222222222222", "333333333333"
@@ -73,12 +80,7 @@ func TestAnotherAccountIsNeitherSweptNorResumed(t *testing.T) {
 	ours, theirs := logIn(t, moto, ourAccount), logIn(t, moto, theirAccount)
 	theirs.call("ssm", "AmazonSSM.PutParameter", `{"Name": "shared", "Value": "theirs", "Type": "String"}`)
 
-	cfg := tfrunner.Config{Keep: true, Name: t.Name(), Env: ours.env(), Dir: testenv.Files(t, map[string]string{"main.tf": `
-resource "aws_ssm_parameter" "p" {
-  name  = "shared"
-  type  = "String"
-  value = "ours"
-}`})}
+	cfg := tfrunner.Config{Keep: true, Name: t.Name(), Env: ours.env(), Dir: testenv.Files(t, map[string]string{"main.tf": sharedParameter})}
 	first := newSandbox(t, cfg)
 	mustDeploy(t, first)
 	require.NoError(t, first.Close())
@@ -106,6 +108,31 @@ resource "aws_ssm_parameter" "p" {
 	require.Regexp(t, namesake, sweep(theirs))
 
 	require.NoError(t, sweep(logIn(t, moto, ourAccount)))
+	assert.Contains(t, ours.parameter(), "ParameterNotFound")
+	assert.Contains(t, theirs.parameter(), `"theirs"`)
+}
+
+func TestTeardownNoticesASwitchOfAccount(t *testing.T) {
+	t.Parallel()
+	moto := testenv.StartMoto(t)
+	ours, theirs := logIn(t, moto, "111111111111"), logIn(t, moto, "222222222222")
+	theirs.call("ssm", "AmazonSSM.PutParameter", `{"Name": "shared", "Value": "theirs", "Type": "String"}`)
+	home, env := t.TempDir(), moto.Env()
+	maps.Copy(env, map[string]string{"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": "", "AWS_SHARED_CREDENTIALS_FILE": filepath.Join(home, "credentials")})
+	switchTo := func(k motoKeys) {
+		testenv.Write(t, home, map[string]string{"credentials": fmt.Sprintf(
+			"[default]\naws_access_key_id = %s\naws_secret_access_key = %s\naws_session_token = %s\n", k.ID, k.Secret, k.Token)})
+	}
+
+	switchTo(ours)
+	r := newSandbox(t, tfrunner.Config{Env: env, Dir: testenv.Files(t, map[string]string{"main.tf": sharedParameter})})
+	mustDeploy(t, r)
+	switchTo(theirs)
+	require.ErrorContains(t, r.Destroy(t.Context()), "another account (AWS_SHARED_CREDENTIALS_FILE had another value)")
+	assert.Contains(t, ours.parameter(), `"ours"`)
+
+	switchTo(logIn(t, moto, "111111111111"))
+	require.NoError(t, r.Close())
 	assert.Contains(t, ours.parameter(), "ParameterNotFound")
 	assert.Contains(t, theirs.parameter(), `"theirs"`)
 }

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -32,6 +33,9 @@ type Setup struct {
 	Env       map[string]string // Terraform's whole environment
 	Module    *static.Scope     // for its provider blocks; may be nil
 
+	// SameRun is for the teardown of the run that applied. Only a file can have changed, and most often
+	// it holds a renewed token, so a provider that finds all its objects need not prove whose they are.
+	SameRun bool
 	// Override names the option that skips the check, for its error.
 	Override string
 	// Generated reports whether a file is one that the sandbox's own apply writes. It may be nil.
@@ -89,6 +93,11 @@ func compare(then, now map[string]string) (changes []change) {
 	return changes
 }
 
+// Unchanged reports whether every setting is as it was, so that Check has nothing to ask.
+func (a Account) Unchanged(s Setup) bool {
+	return !slices.ContainsFunc(s.Providers, func(provider string) bool { return a.changes(s, provider) != nil })
+}
+
 // Check fails unless s reaches the account of each of the objects: either the settings of its provider are
 // as they were, or that provider shows the account to be the same. For that, and only if it must, Check calls
 // reread, which returns the objects as their providers see them now and changes nothing.
@@ -111,7 +120,7 @@ func (a Account) Check(s Setup, objects []Object, reread func() ([]Object, error
 			moved := slices.ContainsFunc(changed[provider], func(c change) bool { return choosesPlace(c.name) })
 			err = sameAccount(provider, objects, now, moved)
 		}
-		if err != nil {
+		if err != nil && (!s.SameRun || !errors.Is(err, errNameless)) {
 			return refusal(changed[provider], err, s.Override)
 		}
 	}

@@ -38,6 +38,8 @@ func (o Object) identity() (name string, ofAccount bool) {
 	return "", false
 }
 
+var errNameless = errors.New("its objects have no ARN or other name that would tell them from namesakes")
+
 // evidence is what one provider block showed of its objects.
 type evidence struct {
 	missing     string // the address of one that it did not find
@@ -75,13 +77,14 @@ func sameAccount(provider string, then, now []Object, moved bool) error {
 			e.sameObject, e.sameAccount = true, e.sameAccount || ofAccount
 		}
 	}
+	var nameless error
 	for _, e := range inOrder {
 		switch {
 		case e.missing != "" && (moved || !e.sameAccount):
 			return fmt.Errorf("it does not find %s", e.missing)
 		case !e.sameObject:
-			return errors.New("its objects have no ARN or other name that would tell them from namesakes")
+			nameless = errNameless
 		}
 	}
-	return nil
+	return nameless
 }

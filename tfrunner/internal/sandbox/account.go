@@ -18,7 +18,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
 )
 
-// This file keeps a sweep or a resumed sandbox out of any account but the one that its objects are in.
+// This file keeps a teardown or a resumed sandbox out of any account but the one that its objects are in.
 
 // accountSetup returns what the real providers of a record are configured from. The tree is
 // the copy's, or nil if that cannot be read, and copied lists the files in it that no provider wrote.
@@ -54,15 +54,20 @@ func (s *Sandbox) CheckResumed(ctx context.Context, m Module, ready func() error
 	return nil
 }
 
-// checkSwept is CheckResumed for a sweep, which has the module and the variables of the last apply.
-func (s *Sandbox) checkSwept(ctx context.Context, ephemeral []byte) error {
+// appliedSetup is accountSetup for the module and the variables of the last apply.
+func (s *Sandbox) appliedSetup(ephemeral []byte) (account.Setup, Module) {
 	record := s.entry.Record
 	stored, _ := os.ReadFile(s.entry.VarFile())                                      // without these two,
 	tree, _ := source.LoadTree(s.entry.Workdir(), source.Options{Tofu: record.Tofu}) // settings count as changed
 	m := Module{Stored: stored, Ephemeral: ephemeral}
+	return s.accountSetup(record, tree, record.Copied, m), m
+}
 
+// checkSwept is CheckResumed for a sweep.
+func (s *Sandbox) checkSwept(ctx context.Context, ephemeral []byte) error {
+	setup, m := s.appliedSetup(ephemeral)
 	defer s.stopStandIns() //nolint:errcheck // the teardown starts its own
-	return s.checkAccount(ctx, s.accountSetup(record, tree, record.Copied, m), m, false, func() error {
+	return s.checkAccount(ctx, setup, m, false, func() error {
 		if _, err := s.takeInventory(ctx); err != nil {
 			return err
 		}
@@ -71,8 +76,19 @@ func (s *Sandbox) checkSwept(ctx context.Context, ephemeral []byte) error {
 	})
 }
 
+// checkSinceApply fails if a credentials file or a kubeconfig has been switched to another account since this run applied.
+// The providers must be running.
+func (s *Sandbox) checkSinceApply(ctx context.Context) error {
+	if s.applied.Tree == nil && !s.abandoned { // this run has not applied, so a sweep or CheckResumed has checked
+		return nil
+	}
+	setup, m := s.appliedSetup(s.applied.Ephemeral)
+	setup.SameRun = true
+	return s.checkAccount(ctx, setup, m, false, func() error { return nil })
+}
+
 func (s *Sandbox) checkAccount(ctx context.Context, setup account.Setup, m Module, resumed bool, ready func() error) error {
-	if s.options.SameAccount {
+	if s.options.SameAccount || s.entry.Record.Account.Unchanged(setup) {
 		return nil
 	}
 	j, err := journal.Open(s.entry.JournalPath())

@@ -154,6 +154,9 @@ func (s *Sandbox) destroyObjects(ctx context.Context, onMessage func(engine.Mess
 	if request.Absent, err = s.restoreApplied(ctx); err != nil {
 		return left, err
 	}
+	if err := s.checkSinceApply(ctx); err != nil {
+		return left, err
+	}
 	tf, err := s.Terraform(engine.Terraform{})
 	if err != nil {
 		return left, err

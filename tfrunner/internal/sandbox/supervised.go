@@ -165,5 +165,6 @@ func closeAbandoned(x *executor) {
 		return
 	}
 	s := &Sandbox{entry: x.entry, local: x, abandoned: true, mocks: mockset.New(nil), options: Options{Env: x.Env, Keep: x.entry.Record.Keep != "", Observer: unobserved{}}}
+	s.applied.Ephemeral = x.ephemeral
 	_ = s.Close(ctx) // nobody is there to be told
 }

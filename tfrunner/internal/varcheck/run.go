@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/memfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
@@ -45,8 +46,10 @@ func (t *Table) plan(ctx context.Context, o Options, checks []*check) (err error
 	tf := o.Terraform.WithEnv(map[string]string{"GOGC": cmp.Or(o.Terraform.Env["GOGC"], "400")})
 	maps.DeleteFunc(tf.Env, func(name, _ string) bool { return strings.HasPrefix(name, "TF_VAR_") })
 	values := filepath.Join(o.Scratch, "values.tfvars")
+	var offDisk memfile.Set // a value may be ephemeral
+	defer offDisk.Close()
 	if tf.Dir, err = t.emptyRoot(o, checks); err == nil {
-		err = write(tf.Dir, values, checks)
+		err = errors.Join(writeRoot(tf.Dir, checks), offDisk.Write(values, valuesOf(checks)))
 	}
 	if err != nil {
 		return fmt.Errorf("write the validation table: %w", err)
@@ -99,19 +102,30 @@ func locate(d engine.Diagnostic, checks []*check) (*check, Failure) {
 	return owner, failure
 }
 
-// write writes a root module that calls each check, and the file of its variables.
-func write(dir, valuesFile string, checks []*check) error {
+// inputName names the root module's variable for one value of one check.
+func inputName(check, value int) string { return fmt.Sprintf("v%d_%d", check, value) }
+
+// valuesOf returns the root module's variable file.
+func valuesOf(checks []*check) (text []byte) {
+	for i, check := range checks {
+		for j := range check.variables {
+			text = fmt.Appendf(text, "%s = %s\n", inputName(i, j), check.values[j])
+		}
+	}
+	return text
+}
+
+// writeRoot writes a root module that calls each check.
+func writeRoot(dir string, checks []*check) error {
 	manifest := []source.Installed{{Dir: "."}}
 	files := map[string]string{}
-	var values strings.Builder
 	for i, check := range checks {
 		name := fmt.Sprint("tfrunner-check-", i)
 		var declarations, arguments string
 		for j, variable := range check.variables {
-			input := fmt.Sprintf("v%d_%d", i, j)
+			input := inputName(i, j)
 			declarations += fmt.Sprintf("variable %q {}\n", input)
 			arguments += fmt.Sprintf("  %s = var.%s\n", variable, input)
-			fmt.Fprintf(&values, "%s = %s\n", input, check.values[j])
 		}
 		files[name+".tf"] = fmt.Sprintf("%smodule %q {\n  source = \"./%[2]s\"\n%s}\n", declarations, name, arguments)
 		for file, text := range check.files {
@@ -125,9 +139,7 @@ func write(dir, valuesFile string, checks []*check) error {
 			return err
 		}
 	}
-	return errors.Join(
-		source.WriteManifest(filepath.Join(dir, ".terraform", "modules"), manifest), // init would only write this
-		os.WriteFile(valuesFile, []byte(values.String()), 0o600))
+	return source.WriteManifest(filepath.Join(dir, ".terraform", "modules"), manifest) // init would only write this
 }
 
 // emptyRoot returns a directory with no configuration, but with the module's other files if a rule may read them.
