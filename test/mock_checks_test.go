@@ -1,6 +1,8 @@
 package test
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -117,6 +119,97 @@ func TestMadeUpValuesDecideNoCheck(t *testing.T) {
 	_, err = tfplan.As[string](value)
 	require.ErrorIs(t, err, tfplan.ErrMocked)
 	assert.Equal(t, id, mustString(t, value.AllowMadeUp()))
+}
+
+func TestAMadeUpValueKeepsItsMarkThroughAnyExpression(t *testing.T) {
+	t.Parallel()
+	madeUp := []string{
+		`element([for z in [local.v] : upper(z)], 0)`,
+		`upper(try(local.v, ""))`,
+		`var.on ? md5(local.v) : "own"`,
+		`var.on ? (startswith(local.v, "x") ? "a" : "b") : "c"`,
+		`can(regex("^prod", local.v))`,
+		`substr(local.v, 0, 4) == "prod"`,
+		`try(jsondecode(local.v).user, "admin")`,
+		`lookup({ a = "own" }, substr(local.v, 0, 1), "default")`,
+		`element(["a", "b"], length(local.v))`,
+		`length([for s in ["a"] : s if length(local.v) > 3])`,
+		`[local.v, upper(local.v)][1]`,
+		`one(keys({ (upper(local.v)) = 1 }))`,
+		`one([for k, _ in local.byName : k if startswith(local.byName[k].loud, "M")])`,
+		`flatten([for o in values(local.byName) : [{ x = o.loud }]])[0].x`,
+		`merge([for o in local.byName : { x = o.loud }]...).x`,
+		`one(local.byName.a[*].loud)`,
+		`one(values(local.byName)[*].loud)`,
+		`terraform_data.each["a"].output.loud`,
+		`length(terraform_data.counted)`,
+		`try(terraform_data.counted[0].input, "none")`,
+		`module.child["a"].tags.loud`,
+	}
+	own := []string{
+		`merge({ own = "own" }, { loud = upper(local.v) }).own`,
+		`one([for o in local.byName : lookup(o, "own", null)])`,
+		`one(keys(local.byName)) == "a" ? "own" : ""`,
+		`flatten([for o in values(local.byName) : [{ x = o.own, y = o.loud }]])[0].x`,
+		`length(compact([local.v])) == length([upper(local.v)]) ? "own" : ""`,
+		`var.on ? "own" : "${local.v}/*"`,
+		`data.fake_lookup.l != null && local.v != "" ? "own" : ""`,
+		`terraform_data.each["a"].output.own`,
+		`terraform_data.each["a"].output.key == "a" ? "own" : ""`,
+		`module.child["a"].tags.own`,
+	}
+	text := testenv.RequireFake + `
+		variable "on" { default = true }
+		data "fake_lookup" "l" { name = "any" }
+		locals {
+		  v      = data.fake_lookup.l.value
+		  byName = { a = { loud = upper(local.v), own = "own" } }
+		}
+		resource "terraform_data" "each" {
+		  for_each = local.byName
+		  input    = merge(each.value, { key = each.key })
+		}
+		resource "terraform_data" "counted" {
+		  count = var.on ? (length(local.v) > 100 ? 1 : 0) : 0
+		  input = "some"
+		}
+		resource "fake_object" "b" {
+		  name = "b"
+		  dynamic "rule" {
+		    for_each = length(local.v) > 100 ? [22] : []
+		    content { port = rule.value }
+		  }
+		}
+		module "child" {
+		  source   = "./child"
+		  for_each = local.byName
+		  tags     = each.value
+		}
+		output "list" { value = [{ id = local.v, loud = upper(local.v), own = "own" }] }
+		output "json" { value = jsonencode({ id = local.v, loud = upper(local.v) }) }
+	`
+	for i, expr := range slices.Concat(madeUp, own) {
+		text += fmt.Sprintf("output \"o%d\" { value = %s }\n", i, expr)
+	}
+	tf := tftest.New(t, tfrunner.Config{Mocks: []tfrunner.Mock{{Provider: "fake"}}, Dir: testenv.Files(t, map[string]string{
+		"main.tf":            text,
+		"child/main.tf.json": `{"variable": {"tags": {}}, "output": {"tags": {"value": {"loud": "${var.tags.loud}", "own": "${var.tags.own}"}}}}`,
+	})})
+	tf.Apply()
+	const why = "data.fake_lookup.value"
+	state := tf.State(
+		cannotTell(t, expect.Output("list[0].loud", expect.Not("")), why), expect.Output("list[0].own", "own"),
+		cannotTell(t, expect.Output("json.loud", expect.Not("")), why),
+		cannotTell(t, expect.Attr(`terraform_data.each["a"]`, "output.loud", expect.Not("")), why),
+		cannotTell(t, expect.Attr("fake_object.b", "rule", []any{}), why),
+		cannotTell(t, expect.Absent("terraform_data.counted"), why), expect.Count("terraform_data.each", 1),
+	)
+	for i, expr := range madeUp {
+		assert.True(t, state.Outputs()[fmt.Sprint("o", i)].IsMadeUp(), expr)
+	}
+	for i, expr := range own {
+		assert.NoError(t, state.Check(expect.Output(fmt.Sprint("o", len(madeUp)+i), "own")), expr)
+	}
 }
 
 func TestAnErrorNamesTheMadeUpValueBehindIt(t *testing.T) {

@@ -27,7 +27,7 @@ func (s *Set) Explain(tree *source.Tree, file string, line int, message string) 
 	slices.SortStableFunc(inputs, func(a, b input) int { return cmp.Compare(b.influence, a.influence) })
 	for _, in := range inputs {
 		kind := map[tfaddr.Mode]string{tfaddr.Managed: "resource", tfaddr.Data: "data", tfaddr.Ephemeral: "ephemeral"}[in.block.Mode]
-		for _, name := range in.names {
+		for _, name := range in.part {
 			if origin := (madeup.Origin{Kind: kind, Type: in.block.Type, Attribute: name}); !slices.Contains(suspects, origin) {
 				suspects = append(suspects, origin)
 			}
@@ -53,12 +53,12 @@ func inputsAt(tree *source.Tree, path string, line int) (inputs []input) {
 		at := site{scope: scope, block: block}
 		for attr := range block.AllAttrs() {
 			if attr.Range.Start.Line <= line && line <= attr.Range.End.Line {
-				inputs = append(inputs, inputsOf(at, attr.Expr)...)
+				inputs = append(inputs, inputsOf(at, attr.Expr, nil, copied)...)
 			}
 		}
 		for a := range arguments(at, block, nil) { // which know the iterators of dynamic blocks
 			if r := a.expr.Range(); len(a.iterators) > 0 && r.Start.Line <= line && line <= r.End.Line {
-				inputs = append(inputs, inputsOf(a.site, a.expr)...)
+				inputs = append(inputs, inputsOf(a.site, a.expr, nil, copied)...)
 			}
 		}
 	}

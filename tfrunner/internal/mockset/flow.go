@@ -1,75 +1,53 @@
 package mockset
 
 import (
-	"iter"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/forecast"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
-// An influence says how surely a value bears on an expression that reads it.
+// An influence says how a value bears on an expression that reads it.
 type influence int
 
 const (
-	perhaps  influence = iota // it is among values that the expression picks from, and shows there unchanged if it is picked
+	picked   influence = iota // it is among values that the expression picks from, and shows there unchanged if it is picked
+	copied                    // it shows there unchanged
 	compared                  // the expression tests it for equality
-	surely                    // the expression is computed from it
+	computed                  // the expression makes another value of it
 )
+
+// amongOthers returns the influence of one of several values, of which the result has this influence.
+func (i influence) amongOthers() influence {
+	if i == copied {
+		return picked
+	}
+	return i
+}
 
 // An input is an object that an expression reads, directly or through locals, variables, outputs and arguments.
 type input struct {
 	block tfaddr.Address
-	names []string // what is selected from it, perhaps after the key of an instance; none stands for the whole object
+	part  selection // within an instance
 	influence
 }
 
 // reads reports whether the input is at a path within the object, around it or within it.
 func (in input) reads(path tfaddr.Path) bool {
-	var names []string
-	for _, step := range path {
-		if name, named := step.Name(); named {
-			names = append(names, name)
+	for i, step := range path[:min(len(path), len(in.part))] {
+		name, named := step.Name()
+		if in.part[i:].startsWith(itsKeys, itsSize) || named && !in.part[i:].startsWith(name, anyKey, anyIndex) {
+			return false
 		}
 	}
-	start := slices.Index(in.names, names[0])
-	if start < 0 {
-		return len(in.names) == 0
-	}
-	shared := min(len(names), len(in.names)-start)
-	return slices.Equal(names[:shared], in.names[start:start+shared])
+	return true
 }
 
-// A site is where an expression stands.
-type site struct {
-	scope     *static.Scope
-	block     *source.Block             // for self and each; may be nil
-	iterators map[string]hcl.Expression // the collections of the for expressions and dynamic blocks around it
-}
-
-func (s site) with(iterator string, collection hcl.Expression) site {
-	outer := s.iterators
-	s.iterators = map[string]hcl.Expression{}
-	maps.Copy(s.iterators, outer)
-	s.iterators[iterator] = collection
-	return s
-}
-
-// picking lists the functions whose result holds some of their arguments' values as they are.
-var picking = strings.Fields(`try can lookup element one coalesce coalescelist compact concat distinct flatten merge slice values keys zipmap
-	tolist toset tomap setunion setproduct sort reverse jsonencode yamlencode templatefile join formatlist sensitive nonsensitive`)
-
-// maxNames limits the selections that are carried along, so that a cycle ends.
-const maxNames = 6
-
-// A tracer finds the inputs of expressions.
+// A tracer finds the inputs of expressions. Where it cannot tell what is selected, it takes all.
 type tracer struct {
 	inputs []input
 	seen   map[visit]bool
@@ -78,202 +56,214 @@ type tracer struct {
 type visit struct {
 	scope *static.Scope
 	expr  hcl.Range
-	names string
+	part  string
 	influence
 }
 
-// inputsOf returns those of the part of expr that names select.
-func inputsOf(at site, expr hcl.Expression, names ...string) []input {
-	t := tracer{seen: map[visit]bool{}}
-	t.enter(at, expr, names, surely)
+func newTracer() *tracer { return &tracer{seen: map[visit]bool{}} }
+
+// inputsOf returns those of a part of expr, which itself has the given influence.
+func inputsOf(at site, expr hcl.Expression, part selection, how influence) []input {
+	t := newTracer()
+	t.enter(at, expr, part, how)
 	return t.inputs
 }
 
 // enter follows an expression that others may lead to as well.
-func (t *tracer) enter(at site, expr hcl.Expression, names []string, how influence) {
-	names = names[:min(len(names), maxNames)]
-	v := visit{at.scope, expr.Range(), strings.Join(names, "."), how}
-	if t.seen[v] {
+func (t *tracer) enter(at site, expr hcl.Expression, part selection, how influence) {
+	part = part[:min(len(part), maxSteps)]
+	if v := (visit{at.scope, expr.Range(), strings.Join(part, "."), how}); !t.seen[v] {
+		t.seen[v] = true
+		t.follow(at, part, how, forecast.Native(expr))
+	}
+}
+
+func (t *tracer) follow(at site, part selection, how influence, exprs ...hclsyntax.Expression) {
+	for _, expr := range exprs {
+		switch e := expr.(type) {
+		case *hclsyntax.ScopeTraversalExpr:
+			t.resolve(at, part.under(selectionOf(e.Traversal)...), how)
+		case *hclsyntax.RelativeTraversalExpr:
+			t.follow(at, part.under(selectionOf(e.Traversal)...), how, e.Source)
+		case *hclsyntax.IndexExpr:
+			t.followIndex(at, part, how, e.Collection, e.Key)
+		case *hclsyntax.SplatExpr:
+			t.followSplat(at, part, how, e)
+		case *hclsyntax.ParenthesesExpr:
+			t.follow(at, part, how, e.Expression)
+		case *hclsyntax.TemplateWrapExpr:
+			t.follow(at, part, how, e.Wrapped)
+		case *hclsyntax.ObjectConsKeyExpr:
+			if e.ForceNonLiteral || hcl.ExprAsKeyword(e.Wrapped) == "" {
+				t.follow(at, part, how, e.Wrapped)
+			}
+		case *hclsyntax.TemplateExpr:
+			t.follow(at, nil, how, e.Parts...)
+		case *hclsyntax.TemplateJoinExpr:
+			t.follow(at, nil, how, e.Tuple)
+		case *hclsyntax.UnaryOpExpr:
+			t.follow(at, nil, computed, e.Val)
+		case *hclsyntax.BinaryOpExpr:
+			t.followOperation(at, e)
+		case *hclsyntax.ConditionalExpr:
+			t.follow(at, nil, computed, e.Condition)
+			t.follow(at, part, how.amongOthers(), e.TrueResult, e.FalseResult)
+		case *hclsyntax.TupleConsExpr:
+			if part.leadsIntoList() {
+				t.follow(at, part.rest(), how.amongOthers(), e.Exprs...)
+			}
+		case *hclsyntax.ObjectConsExpr:
+			t.followObject(at, part, how, e)
+		case *hclsyntax.ForExpr:
+			t.followFor(at, part, how, e)
+		case *hclsyntax.FunctionCallExpr:
+			t.followCall(at, part, how, e)
+		}
+	}
+}
+
+func (t *tracer) followIndex(at site, part selection, how influence, collection, key hclsyntax.Expression) {
+	t.follow(at, part.under(stepFor(constant(key))), how.amongOthers(), collection)
+	t.follow(at, nil, compared, key)
+}
+
+func (t *tracer) followSplat(at site, part selection, how influence, e *hclsyntax.SplatExpr) {
+	if len(part) == 0 || part.startsWith(itsSize) {
+		t.follow(at, selection{itsSize}, compared, e.Source)
+	}
+	if !part.leadsIntoList() {
 		return
 	}
-	t.seen[v] = true
-	parts := static.Native(expr)
-	if len(parts) > 1 {
-		how = perhaps
+	var element selection
+	if each, ok := e.Each.(*hclsyntax.RelativeTraversalExpr); ok && isSplatItem(each.Source) {
+		element = part.rest().under(selectionOf(each.Traversal)...)
+	} else if isSplatItem(e.Each) {
+		element = part.rest()
 	}
-	for _, part := range parts {
-		t.follow(at, part, names, how)
-	}
+	t.follow(at, element.under(anyIndex), how.amongOthers(), e.Source)
+	t.follow(at, nil, how.amongOthers(), e.Each) // for the keys in it
 }
 
-func (t *tracer) follow(at site, expr hclsyntax.Expression, names []string, how influence) {
-	each := func(names []string, how influence, parts ...hclsyntax.Expression) {
-		for _, part := range parts {
-			t.follow(at, part, names, how)
-		}
-	}
-	switch e := expr.(type) {
-	case *hclsyntax.ScopeTraversalExpr:
-		t.resolve(at, slices.Concat(static.Names(e.Traversal), names), how)
-	case *hclsyntax.RelativeTraversalExpr:
-		each(slices.Concat(static.Names(e.Traversal), names), how, e.Source)
-	case *hclsyntax.IndexExpr:
-		each(names, how, e.Collection)
-		each(nil, how, e.Key)
-	case *hclsyntax.SplatExpr:
-		if selection, ok := e.Each.(*hclsyntax.RelativeTraversalExpr); ok {
-			names = slices.Concat(static.Names(selection.Traversal), names)
-		}
-		each(names, perhaps, e.Source)
-	case *hclsyntax.ParenthesesExpr:
-		each(names, how, e.Expression)
-	case *hclsyntax.TemplateWrapExpr:
-		each(names, how, e.Wrapped)
-	case *hclsyntax.TemplateExpr:
-		each(nil, how, e.Parts...)
-	case *hclsyntax.TemplateJoinExpr:
-		each(nil, how, e.Tuple)
-	case *hclsyntax.UnaryOpExpr:
-		each(nil, how, e.Val)
-	case *hclsyntax.BinaryOpExpr:
-		if e.Op == hclsyntax.OpEqual || e.Op == hclsyntax.OpNotEqual {
-			how = min(how, compared)
-		}
-		each(nil, how, e.LHS, e.RHS)
-	case *hclsyntax.ConditionalExpr:
-		each(nil, how, e.Condition)
-		each(names, perhaps, e.TrueResult, e.FalseResult)
-	case *hclsyntax.TupleConsExpr:
-		each(names, perhaps, e.Exprs...)
-	case *hclsyntax.FunctionCallExpr:
-		if slices.Contains(picking, e.Name) {
-			each(names, perhaps, e.Args...)
-		} else {
-			each(nil, how, e.Args...)
-		}
-	case *hclsyntax.ForExpr:
-		t.follow(at.with(e.ValVar, e.CollExpr), e.ValExpr, names, perhaps)
-	case *hclsyntax.ObjectConsExpr:
-		t.followObject(at, e, names, how)
-	}
+func isSplatItem(expr hclsyntax.Expression) bool {
+	_, is := expr.(*hclsyntax.AnonSymbolExpr)
+	return is
 }
 
-func (t *tracer) followObject(at site, object *hclsyntax.ObjectConsExpr, names []string, how influence) {
-	for _, item := range object.Items {
-		if key, _ := item.KeyExpr.Value(nil); len(names) > 0 && key.RawEquals(cty.StringVal(names[0])) {
-			t.follow(at, item.ValueExpr, names[1:], how)
-			return
-		}
-	}
-	for _, item := range object.Items {
-		t.follow(at, item.ValueExpr, names, perhaps)
-	}
-}
-
-// resolve follows a reference, given as its names and then those that are selected from it.
-func (t *tracer) resolve(at site, names []string, how influence) {
-	root, rest := names[0], names[1:]
-	outside := site{scope: at.scope}
+func (t *tracer) followOperation(at site, e *hclsyntax.BinaryOpExpr) {
 	switch {
-	case at.iterators[root] != nil:
-		t.enter(at, at.iterators[root], slices.DeleteFunc(slices.Clone(rest), func(name string) bool { return name == "value" }), perhaps)
-	case root == "self" && at.block != nil && len(at.block.Labels) == 2:
-		t.read(at.scope, at.block.Type, slices.Concat(at.block.Labels, rest), how)
-	case len(rest) == 0:
-	case root == "each" && at.block != nil:
-		t.attribute(at, at.block.Attrs["for_each"], rest[1:], perhaps)
-	case root == "local":
-		t.attribute(outside, at.scope.Local(rest[0]), rest[1:], how)
-	case root == "var" && at.scope.Parent != nil:
-		t.attribute(site{scope: at.scope.Parent, block: at.scope.Call}, at.scope.Call.Attrs[rest[0]], rest[1:], how)
-	case root == "module":
-		t.outputs(at.scope.Child(rest[0]), rest[1:], how)
-	case root == "data" || root == "ephemeral":
-		t.read(at.scope, root, rest, how)
+	case e.Op != hclsyntax.OpEqual && e.Op != hclsyntax.OpNotEqual:
+		t.follow(at, nil, computed, e.LHS, e.RHS)
+	case constant(e.RHS).IsNull():
+		t.follow(at, selection{itsSize}, compared, e.LHS)
 	default:
-		t.read(at.scope, "resource", names, how)
+		t.follow(at, nil, compared, e.LHS, e.RHS)
 	}
 }
 
-func (t *tracer) attribute(at site, attr *hcl.Attribute, names []string, how influence) {
-	if attr != nil {
-		t.enter(at, attr.Expr, names, how)
-	}
-}
-
-func (t *tracer) outputs(child *static.Scope, names []string, how influence) {
-	switch {
-	case child == nil:
-	case len(names) == 0:
-		for _, output := range child.OfType("output") {
-			t.attribute(site{scope: child}, output.Attrs["value"], nil, perhaps)
+func (t *tracer) followObject(at site, part selection, how influence, e *hclsyntax.ObjectConsExpr) {
+	part = part.withoutIndexes()
+	for _, item := range e.Items {
+		t.followKey(at, part, how, item.KeyExpr)
+		switch key := stepFor(constant(item.KeyExpr)); {
+		case part.startsWith(itsKeys, itsSize):
+		case key != anyKey && part.startsWith(key):
+			t.follow(at, part.rest(), how, item.ValueExpr)
+		case key == anyKey || len(part) == 0 || part.startsWith(anyKey):
+			t.follow(at, part.rest(), how.amongOthers(), item.ValueExpr)
 		}
-	case child.Block("output", names[0]) != nil:
-		t.attribute(site{scope: child}, child.Block("output", names[0]).Attrs["value"], names[1:], how)
 	}
 }
 
-var modes = map[string]tfaddr.Mode{"resource": tfaddr.Managed, "data": tfaddr.Data, "ephemeral": tfaddr.Ephemeral}
+// followKey follows the key of an object's member, if that is among what is selected from the object.
+func (t *tracer) followKey(at site, part selection, how influence, key hclsyntax.Expression) {
+	if part.startsWith(itsSize) {
+		t.follow(at, nil, compared, key)
+	} else if len(part) == 0 || part.startsWith(itsKeys) {
+		t.follow(at, nil, how.amongOthers(), key)
+	}
+}
 
-// read notes an object, whose type and name come first in names, and follows the arguments that are read from it.
-func (t *tracer) read(scope *static.Scope, kind string, names []string, how influence) {
-	if len(names) < 2 || scope.Block(kind, names[0], names[1]) == nil {
+func (t *tracer) followFor(at site, part selection, how influence, e *hclsyntax.ForExpr) {
+	inner := at.with(e.KeyVar, iterator{at, e.CollExpr, []string{"key"}}).with(e.ValVar, iterator{at, e.CollExpr, []string{"value"}})
+	isObject := e.KeyExpr != nil
+	if isObject {
+		part = part.withoutIndexes()
+	}
+	if len(part) == 0 || part.startsWith(itsKeys, itsSize) {
+		t.follow(at, selection{itsSize}, compared, e.CollExpr)
+	}
+	t.follow(inner, nil, computed, e.CondExpr)
+	t.followKey(inner, part, how, e.KeyExpr)
+	switch {
+	case isObject && part.startsWith(itsKeys, itsSize), !isObject && !part.leadsIntoList():
+	case e.Group:
+		t.follow(inner, nil, how.amongOthers(), e.ValExpr)
+	default:
+		t.follow(inner, part.rest(), how.amongOthers(), e.ValExpr)
+	}
+}
+
+func (t *tracer) followCall(at site, part selection, how influence, e *hclsyntax.FunctionCallExpr) {
+	args := e.Args
+	if len(args) == 0 {
 		return
 	}
-	block, names := scope.Block(kind, names[0], names[1]), names[2:]
-	if len(names) == 0 {
-		how = perhaps
+	if e.ExpandFinal {
+		t.follow(at, selection{itsSize}, compared, args[len(args)-1])
 	}
-	t.inputs = append(t.inputs, input{blockAddress(scope, block), names, how})
-
-	// These compute an attribute from their arguments alone.
-	passesOn := block.Labels[0] == "terraform_data" || strings.HasSuffix(block.Labels[0], "_document") || block.Labels[0] == "google_iam_policy"
-	for a := range arguments(site{scope: scope, block: block}, block, nil) {
-		switch {
-		case len(names) > 0 && len(a.path) == 1 && a.path[0] == strings.TrimSuffix(names[0], "_all"):
-			t.enter(a.site, a.expr, names[1:], how)
-		case len(names) > 0 && a.path[0] == names[0], passesOn:
-			t.enter(a.site, a.expr, nil, perhaps)
+	switch e.Name {
+	case "try", "coalesce", "coalescelist", "concat", "merge", "reverse", "tolist", "tomap", "sensitive", "nonsensitive":
+		if e.ExpandFinal {
+			t.follow(at, part.under(anyKey), how.amongOthers(), args[len(args)-1])
+			args = args[:len(args)-1]
 		}
+		t.follow(at, part, how.amongOthers(), args...)
+	case "compact", "distinct", "setunion", "sort", "toset":
+		if part.startsWith(itsSize) { // which depends on the elements that are equal
+			t.follow(at, nil, compared, args...)
+		} else {
+			t.follow(at, part, how.amongOthers(), args...)
+		}
+	case "values":
+		if len(part) > 0 && part.leadsIntoList() {
+			part = part.rest().under(anyKey)
+		}
+		t.follow(at, part, how.amongOthers(), args...)
+	case "flatten":
+		t.followFlatten(at, part, how, args[0])
+	case "slice":
+		t.follow(at, part, how.amongOthers(), args[0])
+		t.follow(at, nil, computed, args[1:]...)
+	case "one", "element":
+		t.follow(at, part.under(anyKey), how.amongOthers(), args[0])
+		t.follow(at, nil, computed, args[1:]...)
+	case "lookup":
+		if len(args) > 1 {
+			t.followIndex(at, part, how, args[0], args[1])
+			t.follow(at, part, how.amongOthers(), args[2:]...)
+		}
+	case "keys":
+		t.follow(at, selection{itsKeys}, how.amongOthers(), args...)
+	case "length":
+		t.follow(at, selection{itsSize}, computed, args...)
+	case "can":
+		t.follow(at, selection{itsSize}, compared, args...)
+	case "format", "formatlist", "join", "jsonencode", "yamlencode", "setproduct", "tostring", "zipmap": // these keep strings whole
+		t.follow(at, nil, how, args...)
+	default:
+		t.follow(at, nil, computed, args...)
 	}
 }
 
-func blockAddress(scope *static.Scope, b *source.Block) tfaddr.Address {
-	return tfaddr.Address{Module: moduleAddress(scope.Tree), Mode: modes[b.Type], Type: b.Labels[0], Name: b.Labels[1]}
-}
-
-// An argument is an attribute that a block sets, at any depth.
-type argument struct {
-	site
-	path []string // the types of the nested blocks, and then its name
-	expr hcl.Expression
-}
-
-var metaArguments = []string{"count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection"}
-
-func arguments(at site, b *source.Block, path []string) iter.Seq[argument] {
-	return func(yield func(argument) bool) {
-		isMeta := func(name string) bool { return path == nil && slices.Contains(metaArguments, name) }
-		for name, attr := range b.Attrs {
-			if !isMeta(name) && !yield(argument{at, append(slices.Clip(path), name), attr.Expr}) {
-				return
-			}
-		}
-		for _, nested := range b.Blocks {
-			inner, name, bodies := at, nested.Type, []*source.Block{nested}
-			if collection := nested.Attrs["for_each"]; name == "dynamic" && collection != nil && len(nested.Labels) == 1 {
-				name, bodies = nested.Labels[0], nested.OfType("content")
-				if inner = at.with(name, collection.Expr); nested.Attrs["iterator"] != nil {
-					inner = at.with(hcl.ExprAsKeyword(nested.Attrs["iterator"].Expr), collection.Expr)
-				}
-			}
-			for _, body := range bodies {
-				for a := range arguments(inner, body, append(slices.Clip(path), name)) {
-					if !isMeta(name) && !yield(a) {
-						return
-					}
-				}
-			}
-		}
+func (t *tracer) followFlatten(at site, part selection, how influence, lists hclsyntax.Expression) {
+	const maxDepth = 4
+	if part.startsWith(itsSize) {
+		how = compared
+	} else if len(part) > 0 {
+		part = part.rest().under(anyIndex)
+	}
+	for range maxDepth {
+		t.follow(at, part, how.amongOthers(), lists)
+		part = part.under(anyIndex)
 	}
 }

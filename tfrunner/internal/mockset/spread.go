@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/madeup"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
@@ -34,28 +35,26 @@ func (m *marker) spreadValues(tree *source.Tree) {
 	}
 	for name, value := range m.plan.Outputs() {
 		if output := root.Block("output", name); output != nil && output.Attrs["value"] != nil {
-			m.spread(site{scope: root}, output.Attrs["value"].Expr, []tfplan.Value{value}, nil)
+			m.spread(site{scope: root}, output.Attrs["value"].Expr, nil, []tfplan.Value{value})
 		}
 	}
 }
 
 func (m *marker) spreadInto(at site) {
-	instances := m.instances[blockAddress(at.scope, at.block)]
-	if len(instances) == 0 {
-		return
+	var objects []tfplan.Value
+	for _, c := range m.instances[blockAddress(at.scope, at.block)] {
+		objects = append(objects, c.After)
 	}
 	for a := range arguments(at, at.block, nil) {
-		if len(m.sources(inputsOf(a.site, a.expr))) == 0 {
-			continue
-		}
-		var values []tfplan.Value
-		for _, c := range instances {
-			values = append(values, c.After)
-		}
+		values := objects
 		for _, name := range a.path {
 			values = membersNamed(values, name)
 		}
-		m.spread(a.site, a.expr, values, nil)
+		m.spread(a.site, a.expr, nil, values)
+	}
+	for _, name := range slices.AppendSeq(slices.Clone(documents), maps.Keys(echoes)) {
+		self := &hclsyntax.ScopeTraversalExpr{Traversal: hcl.Traversal{hcl.TraverseRoot{Name: "self"}, hcl.TraverseAttr{Name: name}}}
+		m.spread(at, self, nil, membersNamed(objects, name))
 	}
 }
 
@@ -69,13 +68,6 @@ func membersNamed(values []tfplan.Value, name string) (members []tfplan.Value) {
 		}
 	}
 	return members
-}
-
-// A valueSet holds the made-up values that an expression reads, and the parts within them.
-type valueSet struct {
-	strings map[string]madeup.Origin
-	others  []madeUpValue
-	decider madeup.Origin // of one that the expression is surely computed from
 }
 
 // A madeUpInput is a made-up value that an expression reads.
@@ -95,104 +87,99 @@ func (m *marker) sources(inputs []input) (found []madeUpInput) {
 	return found
 }
 
-func newValueSet(sources []madeUpInput) valueSet {
-	set := valueSet{strings: map[string]madeup.Origin{}}
-	var add func(v madeUpValue)
-	add = func(v madeUpValue) {
-		if v.Kind() == tfplan.String {
-			set.strings[text(v.Value)] = v.place.Origin
-		} else if parts := partsOf(v.Value); len(parts) > 0 || !slices.ContainsFunc(set.others, func(o madeUpValue) bool { return o.Equal(v.Value) }) {
-			set.others = append(set.others, v)
-			for _, part := range parts {
-				add(madeUpValue{part, v.place})
-			}
-		}
+// hidden reports whether the value may decide the expression without showing in it.
+func (in madeUpInput) hidden() bool {
+	switch in.influence {
+	case picked, copied:
+		return !isDistinctive(in.Value)
+	case compared:
+		return !madeup.Identifies(text(in.Value)) // nothing equals a made-up id that would not equal the real one
+	default:
+		return true
 	}
-	for _, s := range sources {
-		// Nothing equals a made-up id that would not equal the real one.
-		if add(s.madeUpValue); s.influence == surely || s.influence == compared && !madeup.Identifies(text(s.Value)) {
-			set.decider = s.place.Origin
-		}
-	}
-	return set
 }
 
-// spread marks what is made up in the values of the part of expr that names select.
-func (m *marker) spread(at site, expr hcl.Expression, values []tfplan.Value, names []string) {
-	sources := m.sources(inputsOf(at, expr, names...))
+// isDistinctive reports whether v is, or holds only, strings that are long enough to be found in a copy.
+func isDistinctive(v tfplan.Value) bool {
+	if parts := partsOf(v); len(parts) > 0 {
+		return !slices.ContainsFunc(parts, func(part tfplan.Value) bool { return !isDistinctive(part) })
+	}
+	return len(text(v)) >= minPart
+}
+
+// firstOrigin returns that of the first source that passes a test, and whether there is one.
+func firstOrigin(sources []madeUpInput, test func(madeUpInput) bool) (madeup.Origin, bool) {
+	if i := slices.IndexFunc(sources, test); i >= 0 {
+		return sources[i].place.Origin, true
+	}
+	return madeup.Origin{}, false
+}
+
+// spread marks what is made up in the values that a part of expr has.
+func (m *marker) spread(at site, expr hcl.Expression, part selection, values []tfplan.Value) {
+	values = slices.DeleteFunc(values, func(v tfplan.Value) bool { return v.Kind() == tfplan.Unknown })
+	if len(values) == 0 {
+		return
+	}
+	sources := m.sources(inputsOf(at, expr, part, copied))
 	if len(sources) == 0 {
 		return
 	}
-	set, members := newValueSet(sources), map[string][]tfplan.Value{}
+	sizeOrigin, sizeIsMadeUp := firstOrigin(m.sources(inputsOf(at, expr, selection{itsSize}.under(part...), compared)), madeUpInput.hidden)
+	within := map[string][]tfplan.Value{}
 	for _, v := range values {
 		switch {
-		case m.markCopies(v, set):
-		case set.decider != madeup.Origin{}:
-			m.mark(v, madeup.Mark{Origin: set.decider})
-			continue
-		}
-		for name, member := range v.Members() {
-			members[name] = append(members[name], member)
+		case v.Kind() != tfplan.List && v.Kind() != tfplan.Object || len(part) == maxSteps:
+			m.markFrom(v, sources)
+		case sizeIsMadeUp:
+			m.mark(v, madeup.Mark{Origin: sizeOrigin})
+		case v.Kind() == tfplan.List:
+			within[anyKey] = append(within[anyKey], v.Elements()...)
+		default:
+			for name, member := range v.Members() {
+				within[name] = append(within[name], member)
+			}
 		}
 	}
-	for name, values := range members {
-		if len(names) < maxNames {
-			m.spread(at, expr, values, append(slices.Clip(names), name))
-		}
+	for step, values := range within {
+		m.spread(at, expr, append(slices.Clip(part), step), values)
 	}
 }
 
-// markCopies marks where made-up values show in v, and reports whether any does. It leaves the members of v to its caller.
-func (m *marker) markCopies(v tfplan.Value, set valueSet) bool {
-	if v.Kind() == tfplan.String {
-		return m.markString(v, set)
-	}
-	if i := slices.IndexFunc(set.others, func(o madeUpValue) bool { return o.Equal(v) }); i >= 0 {
-		m.mark(v, madeup.Mark{Origin: set.others[i].place.Origin})
-		return true
-	}
-	found := false
-	for todo := v.Elements(); len(todo) > 0; todo = todo[1:] {
-		found = m.markCopies(todo[0], set) || found
-		todo = slices.AppendSeq(todo, maps.Values(todo[0].Members()))
-	}
-	return found
-}
-
-func (m *marker) markString(v tfplan.Value, set valueSet) bool {
-	whole := text(v)
-	if origin, found := set.strings[whole]; found {
+// markFrom marks a value whose expression reads the sources, unless it plainly owes them nothing.
+func (m *marker) markFrom(v tfplan.Value, sources []madeUpInput) {
+	origin, found := firstOrigin(sources, func(in madeUpInput) bool { return in.hidden() || len(partsOf(v)) > 0 })
+	if found {
 		m.mark(v, madeup.Mark{Origin: origin})
-		return true
+	} else if mark := copiesIn(text(v), sources); mark.Origin != (madeup.Origin{}) {
+		m.mark(v, mark)
+	} else if origin, found = firstOrigin(sources, func(in madeUpInput) bool { return in.influence == copied }); found {
+		m.mark(v, madeup.Mark{Origin: origin}) // the provider has changed it, perhaps into a hash
 	}
-	var mark madeup.Mark
-	for part, origin := range set.strings {
-		if len(part) >= minPart && strings.Contains(whole, part) {
-			mark = madeup.Mark{Origin: origin, Parts: append(mark.Parts, part)}
+}
+
+// copiesIn returns the mark for a string in which some of the sources show, or else the zero Mark.
+func copiesIn(whole string, sources []madeUpInput) (mark madeup.Mark) {
+	for _, source := range sources {
+		for todo := []tfplan.Value{source.Value}; len(todo) > 0; todo = append(todo[1:], partsOf(todo[0])...) {
+			switch part := text(todo[0]); {
+			case part == "":
+			case part == whole:
+				return madeup.Mark{Origin: source.place.Origin}
+			case strings.Contains(whole, part):
+				mark = madeup.Mark{Origin: source.place.Origin, Parts: append(mark.Parts, part)}
+			}
 		}
 	}
-	if mark.Parts != nil {
-		m.mark(v, mark)
-	}
-	return mark.Parts != nil
+	return mark
 }
 
 // noteCount notes a block or a module call whose instances a made-up value decides.
 func (m *marker) noteCount(at site) {
-	for _, name := range []string{"count", "for_each"} {
-		if at.block.Attrs[name] == nil {
-			continue
-		}
-		sources := m.sources(inputsOf(at, at.block.Attrs[name].Expr))
-		origin := newValueSet(sources).decider
-		for _, s := range sources {
-			if name == "for_each" && s.Kind() == tfplan.List && s.place.Kind == "data" { // such as toset(zones.names)
-				origin = s.place.Origin
-			}
-		}
-		if origin != (madeup.Origin{}) {
-			m.record.Counts = append(m.record.Counts, madeup.Count{Origin: origin, Blocks: blocksUnder(at)})
-		}
+	t := newTracer()
+	t.repetition(at)
+	if origin, found := firstOrigin(m.sources(t.inputs), madeUpInput.hidden); found {
+		m.record.Counts = append(m.record.Counts, madeup.Count{Origin: origin, Blocks: blocksUnder(at)})
 	}
 }
 
