@@ -34,7 +34,7 @@ func Run(ctx context.Context, cfg tfrunner.Config, o Options) (_ *Result, err er
 	if cover.Wanted((*cover.Profile)(cfg.Coverage)) {
 		e.planAll(ctx, e.space.rejectedInputs()) // so that coverage shows which validations can reject
 	}
-	e.result.Plans, e.result.Findings = e.planner.plans, gather(e.result.Findings)
+	e.result.Plans, e.result.Findings = e.planner.plans, gather(joinRepeats(e.result.Findings))
 	if ctx.Err() != nil {
 		return e.result, fmt.Errorf("stopped after %d of %d cases: %w", e.result.Cases, o.Cases, context.Cause(ctx))
 	}

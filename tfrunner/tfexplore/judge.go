@@ -62,7 +62,7 @@ func (e *explorer) judge(ctx context.Context, in input, out outcome) {
 // investigate shrinks a new fault, and reports whether it is a finding.
 func (e *explorer) investigate(ctx context.Context, in input, f fault, h *history) bool {
 	h.shrinks++
-	small, whole := e.shrink(ctx, in, f.cause, h.place)
+	small, whole := e.shrink(ctx, in, f.cause)
 	f, _ = e.planner.outcomes[e.space.key(small)].find(f.cause)
 	if f.kind != failedCheck {
 		if e.space.forecast(small).Fails(h.place) && h.smallest == nil {

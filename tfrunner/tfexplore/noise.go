@@ -9,17 +9,16 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/forecast"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/madeup"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfexplore/internal/values"
 )
 
 // Noise is a failure that a made-up value may be to blame for. It is no finding, but it wastes a case and hides
 // what lies behind it, so each must teach something. The same goes for a rejection that was not forecast.
 
-var mockValue = regexp.MustCompile(`mock[0-9a-f]{8}`)
-
 // quotesAMock reports whether Terraform's own words hold a value that a mock made up.
 func (f fault) quotesAMock() bool {
-	return f.kind != failedCheck && mockValue.MatchString(f.summary+" "+withoutAdvice(f.detail))
+	return f.kind != failedCheck && madeup.Token.MatchString(f.summary+" "+withoutAdvice(f.detail))
 }
 
 // withoutAdvice returns a diagnostic's detail without what the mocks add about the values that its line reads.
@@ -49,7 +48,7 @@ func (e *explorer) isolate(ctx context.Context, in input, f fault, suspects []st
 		})
 		return
 	case len(suspects) != 1 && e.isolating < e.Cases/2:
-		before, fails := e.planner.plans, e.reproduces(ctx, f.cause)
+		before, fails := e.planner.plans, e.reproduces(ctx, in, f.cause)
 		suspects = fewest(narrow(in, place, fails), fails).names()
 		e.search.avoidValues(in, suspects)
 		e.isolating += e.planner.plans - before

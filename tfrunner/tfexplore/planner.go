@@ -13,6 +13,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/forecast"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mockset"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
@@ -37,6 +38,7 @@ type planner struct {
 
 // An outcome is what became of one input.
 type outcome struct {
+	input   input
 	planned bool
 	faults  []fault // of the plan if it failed, and else of the checks
 }
@@ -134,6 +136,7 @@ func (p *planner) planAll(ctx context.Context, inputs []input, key func(input) s
 		if plan != nil {
 			outcomes[i] = outcome{planned: true, faults: p.checker.check(plan)}
 		}
+		outcomes[i].input = inputs[i]
 		p.outcomes[keys[i]] = outcomes[i]
 	}
 	return outcomes, nil
@@ -161,15 +164,9 @@ func (p *planner) plan(ctx context.Context, worker int, in input) (plan *tfplan.
 	return plan, nil, err
 }
 
-// harmless lists the providers that call no API.
-var harmless = []string{
-	source.BuiltInProvider, "hashicorp/archive", "hashicorp/assert", "hashicorp/cloudinit", "hashicorp/local", "hashicorp/null",
-	"hashicorp/random", "hashicorp/template", "hashicorp/time", "hashicorp/tls",
-}
-
 // realProviders returns the module's names for the providers that may call an API, and are neither mocked nor served.
 func realProviders(cfg tfrunner.Config, tree *source.Tree, tofu bool) (names []string) {
-	safe := slices.Clone(harmless)
+	var safe []string
 	for _, m := range cfg.Mocks {
 		safe = append(safe, m.Provider)
 		for _, stubs := range []map[string]tfrunner.Stub{m.Resources, m.DataSources, m.Ephemerals} {
@@ -182,10 +179,11 @@ func realProviders(cfg tfrunner.Config, tree *source.Tree, tofu bool) (names []s
 	for _, p := range cfg.Providers {
 		safe = append(safe, p.Source)
 	}
+	outside := mockset.Module{Tree: tree, Tofu: tofu}.Outside()
 	for m := range tree.Modules() {
 		providers, _ := m.Providers(tofu) // init reports an invalid source
 		for name, provider := range providers {
-			if !slices.ContainsFunc(safe, func(text string) bool {
+			if slices.Contains(outside, provider.Address) && !slices.ContainsFunc(safe, func(text string) bool {
 				address, _ := source.ProviderAddress(text, tofu)
 				return text == tfrunner.AllProviders || text == name || address == provider.Address
 			}) {

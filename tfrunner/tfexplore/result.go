@@ -94,6 +94,24 @@ func gather(findings []Finding) []Finding {
 	}
 }
 
+// joinRepeats joins to a finding those in which a provider has the same complaint about the same variables and some
+// more, as when a switch picks another copy of a resource. Terraform's own messages say too little for that.
+func joinRepeats(findings []Finding) []Finding {
+	repeats := func(f, first Finding) bool {
+		return f.Summary == first.Summary && f.Detail == first.Detail && !evaluationSummary.MatchString(f.Summary) &&
+			len(first.Vars) > 0 && len(f.Vars) > len(first.Vars) &&
+			!slices.ContainsFunc(slices.Collect(maps.Keys(first.Vars)), func(name string) bool { _, has := f.Vars[name]; return !has })
+	}
+	for i := len(findings) - 1; i >= 0; i-- {
+		f := findings[i]
+		if j := slices.IndexFunc(findings, func(first Finding) bool { return repeats(f, first) }); j >= 0 {
+			findings[j].Also = slices.Concat(findings[j].Also, []string{f.place()}, f.Also)
+			findings = slices.Delete(findings, i, i+1)
+		}
+	}
+	return findings
+}
+
 // VarFile returns Vars as a .tfvars file.
 func (f Finding) VarFile() string {
 	text, _ := f.Vars.Render(tfvars.HCL) // they are plain values

@@ -13,11 +13,16 @@ import (
 // maxShrinkPlans is the number of plans for shrinking one finding.
 const maxShrinkPlans = 150
 
-// reproduces returns a test of whether Terraform gives an input a fault with the cause c.
-func (e *explorer) reproduces(ctx context.Context, c cause) func(input) bool {
-	limit := e.planner.plans + maxShrinkPlans
+// reproduces returns a test of whether Terraform gives an input a fault with the cause c, as it does the known one.
+// It does not plan an input that the forecast rules out, unless the forecast is wrong about the known one.
+func (e *explorer) reproduces(ctx context.Context, known input, c cause) func(input) bool {
+	limit, place, ofKnown := e.planner.plans+maxShrinkPlans, e.causes[c].place, e.space.forecast(known)
+	needsBlock, needsFailure := c.kind != failedCheck && !ofKnown.Skips(place), c.kind == evaluation && ofKnown.Fails(place)
 	return func(in input) bool {
 		if ctx.Err() != nil || e.planner.plans >= limit || c.kind != rejection && e.space.isRejected(in) {
+			return false
+		}
+		if f := e.space.forecast(in); needsBlock && f.Skips(place) || needsFailure && f.Passes(place) {
 			return false
 		}
 		return slices.ContainsFunc(e.planAll(ctx, []input{in}), func(out outcome) bool {
@@ -28,20 +33,48 @@ func (e *explorer) reproduces(ctx context.Context, c cause) func(input) bool {
 }
 
 // shrink returns a small input with the same fault as in, and whether it got to the end. Terraform has confirmed the fault.
-func (e *explorer) shrink(ctx context.Context, in input, c cause, place forecast.Place) (_ input, whole bool) {
-	before, fails := e.planner.plans, e.reproduces(ctx, c)
-	// A forecast takes no time beside a plan, so it goes first if it can see the fault.
-	foreseen := func(trial input) bool { return e.space.forecast(trial).Fails(place) && !e.space.isRejected(trial) }
-	confirmed := false
-	if foreseen(in) {
-		if small := e.space.simplest(fewest(in, foreseen), foreseen); fails(small) {
-			in, confirmed = small, true
+func (e *explorer) shrink(ctx context.Context, in input, c cause) (_ input, whole bool) {
+	before, fails := e.planner.plans, e.reproduces(ctx, in, c)
+	small, confirmed := e.shrinkByForecast(in, c, fails)
+	if !confirmed {
+		small = e.space.simplest(fewest(narrow(e.smallestPlanned(in, c), e.causes[c].place, fails), fails), fails)
+	}
+	return fewest(small, fails), ctx.Err() == nil && e.planner.plans < before+maxShrinkPlans
+}
+
+// shrinkByForecast shrinks without planning, if the forecast can see the fault, and reports whether Terraform agrees.
+// The result may fail at an earlier place instead. It then starts again, and keeps clear of that place.
+func (e *explorer) shrinkByForecast(in input, c cause, fails func(input) bool) (_ input, confirmed bool) {
+	const maxRounds = 3
+	var earlier []forecast.Place
+	foreseen := func(trial input) bool {
+		f := e.space.forecast(trial)
+		return f.Fails(e.causes[c].place) && !slices.ContainsFunc(earlier, f.Fails) && !e.space.isRejected(trial)
+	}
+	for round := 0; round < maxRounds && foreseen(in); round++ {
+		small := e.space.simplest(fewest(in, foreseen), foreseen)
+		if fails(small) {
+			return small, true
+		}
+		for _, other := range e.planner.outcomes[e.space.key(small)].faults {
+			if place := e.space.config.PlaceAt(other.file, other.line); !e.space.forecast(in).Fails(place) {
+				earlier = append(earlier, place)
+			}
 		}
 	}
-	if !confirmed {
-		in = e.space.simplest(fewest(narrow(in, place, fails), fails), fails)
+	return nil, false
+}
+
+// smallestPlanned returns in, or a planned input that had the same fault with only some of its variables.
+func (e *explorer) smallestPlanned(in input, c cause) input {
+	smallest := in
+	for _, key := range slices.Sorted(maps.Keys(e.planner.outcomes)) {
+		out := e.planner.outcomes[key]
+		if _, found := out.find(c); found && len(out.input) < len(smallest) && len(in.only(out.input.names())) == len(out.input) {
+			smallest = out.input
+		}
 	}
-	return fewest(in, fails), ctx.Err() == nil && e.planner.plans < before+maxShrinkPlans
+	return smallest
 }
 
 // narrow returns the part of in that the failing attribute or its block refers to, if that fails too.

@@ -25,7 +25,8 @@ type Place struct {
 	Attribute hcl.Range
 
 	spots []spot
-	line  int // 0 for the whole attribute
+	needs []*Site // in each call, the site without an instance of which the line is not read; nil if it always is
+	line  int     // 0 for the whole attribute
 }
 
 // A spot is an attribute, and the site whose instances evaluate it.
@@ -62,7 +63,8 @@ func (c *Config) PlaceAt(file string, line int) Place {
 			}
 		}
 		t.site(around)
-		if attr := attributeAt(tree.Module, name, line); attr != nil {
+		attr := attributeAt(tree.Module, name, line)
+		if p.needs = append(p.needs, m.neededFor(attr, around)); attr != nil {
 			t.attribute(m, attr)
 			p.Attribute, p.spots = attr.Range, append(p.spots, m.spotOf(attr, around)...)
 		} else {
@@ -72,6 +74,17 @@ func (c *Config) PlaceAt(file string, line int) Place {
 	maps.Copy(wider.inputs, t.inputs)
 	p.Inputs, p.BlockInputs = t.result(), wider.result()
 	return p
+}
+
+// neededFor returns the top-level block around a site, or the call of its module if attr is what repeats that block.
+func (m *module) neededFor(attr *hcl.Attribute, around *Site) *Site {
+	for around != m.call && around.Parent != m.call {
+		around = around.Parent
+	}
+	if around != m.call && attr != nil && attr == around.repetition() {
+		return m.call
+	}
+	return around
 }
 
 // spotOf returns the spot of an attribute that stands directly in a site, or else is a local value.
@@ -153,6 +166,18 @@ func attributeAt(m *source.Module, file string, line int) (found *hcl.Attribute)
 		}
 	}
 	return found
+}
+
+// Skips reports whether the block around a place is sure to have no instance.
+func (f *Forecast) Skips(p Place) bool {
+	return len(p.needs) > 0 && !slices.ContainsFunc(p.needs, func(site *Site) bool { return f.Reaches(site) != No })
+}
+
+// Passes reports whether the expression at a place is sure to give a value.
+func (f *Forecast) Passes(p Place) bool {
+	return len(p.spots) > 0 && !slices.ContainsFunc(p.spots, func(s spot) bool {
+		return slices.ContainsFunc(f.instancesOf(s.site), func(in instance) bool { return !in.evaluate(s.attr).IsWhollyKnown() })
+	})
 }
 
 // Fails reports whether the expression at a place is sure to fail.

@@ -95,6 +95,17 @@ func (m Module) uses() (addresses []string, byType map[mock.Type][]string) {
 	return slices.Compact(slices.Sorted(slices.Values(addresses))), byType
 }
 
+// Outside returns the addresses of the module's providers that reach outside the sandbox.
+func (m Module) Outside() []string {
+	used, byType := m.uses()
+	return slices.DeleteFunc(used, func(address string) bool {
+		_, name, _ := strings.Cut(address, "/")
+		exceptions, contained := selfContained[name]
+		reaches := slices.ContainsFunc(exceptions, func(name string) bool { return byType[mock.Type{Kind: mock.DataSource, Name: name}] != nil })
+		return contained && !reaches || slices.Contains(m.Served, address)
+	})
+}
+
 // Choose returns the mocks of the providers that the module uses, in the order of their addresses.
 func (s *Set) Choose(m Module) ([]providers.Mock, error) {
 	if len(s.specs) == 0 {
@@ -108,7 +119,7 @@ func (s *Set) Choose(m Module) ([]providers.Mock, error) {
 		}
 	}
 	for _, spec := range s.specs {
-		named, err := m.named(spec, used, byType)
+		named, err := m.named(spec, used)
 		if err != nil {
 			return nil, err
 		}
@@ -135,15 +146,10 @@ func (s *Set) Choose(m Module) ([]providers.Mock, error) {
 }
 
 // named returns the providers that a spec names.
-func (m Module) named(spec Spec, used []string, byType map[mock.Type][]string) ([]string, error) {
+func (m Module) named(spec Spec, used []string) ([]string, error) {
 	switch {
 	case spec.Provider == All:
-		return slices.DeleteFunc(slices.Clone(used), func(address string) bool {
-			_, name, _ := strings.Cut(address, "/")
-			exceptions, contained := selfContained[name]
-			reaches := slices.ContainsFunc(exceptions, func(name string) bool { return byType[mock.Type{Kind: mock.DataSource, Name: name}] != nil })
-			return (contained && !reaches || slices.Contains(m.Served, address)) && !slices.Contains(m.Mocked, address)
-		}), nil
+		return slices.Concat(m.Outside(), m.Mocked), nil
 	case spec.Provider != "":
 		address, err := m.resolve(spec.Provider, used)
 		return []string{address}, err
@@ -167,7 +173,7 @@ func (m Module) resolve(name string, used []string) (string, error) {
 // the provider, so that a mock file never leaves real what it mocks in another module.
 func (m Module) owners(spec Spec, t mock.Type, used []string, byType map[mock.Type][]string) ([]string, error) {
 	if spec.Provider != "" && spec.Provider != All {
-		return m.named(spec, used, byType)
+		return m.named(spec, used)
 	}
 	prefix, _, _ := strings.Cut(t.Name, "_")
 	if prefix == "terraform" {
@@ -188,7 +194,7 @@ func (s *Set) CheckUse(m Module) error {
 	used, byType := m.uses()
 	for _, spec := range s.specs {
 		usage := s.usage(spec)
-		if named, _ := m.named(spec, used, byType); spec.Provider != "" && spec.Provider != All {
+		if named, _ := m.named(spec, used); spec.Provider != "" && spec.Provider != All {
 			use := item{used: slices.Contains(used, named[0])}
 			if len(used) > 0 && spec.Shared == nil {
 				use.hint = "; it uses " + strings.Join(used, ", ")

@@ -1,6 +1,7 @@
 package values
 
 import (
+	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
@@ -137,7 +138,8 @@ func fitAffix(subject, affixes flows, suffix bool) {
 	}
 }
 
-// fitPattern notes strings that match patterns. If a pattern only lists them, as ^(a|b)$ does, they are no guesses.
+// fitPattern notes strings that match patterns, unless the likely one for the subject's name does.
+// If a pattern only lists them, as ^(a|b)$ does, they are no guesses.
 func fitPattern(subject, patterns flows) {
 	for _, pattern := range texts(patterns) {
 		parsed, err := syntax.Parse(pattern, syntax.Perl)
@@ -146,10 +148,12 @@ func fitPattern(subject, patterns flows) {
 		}
 		matches, exact := spell(parsed.Simplify())
 		for _, u := range subject.inputs(unchanged) {
+			likely := sample("", []string{u.name}, 0)
+			fits, _ := regexp.MatchString(pattern, likely) // it has been parsed
 			for _, match := range matches {
 				if exact && strings.HasPrefix(pattern, "^") && strings.HasSuffix(pattern, "$") {
 					u.compare(cty.StringVal(match))
-				} else if match != "" {
+				} else if match != "" && (likely == "" || !fits) {
 					u.guesses = append(u.guesses, match)
 				}
 			}
