@@ -29,12 +29,14 @@ resource "terraform_data" "switched_off" {}
 resource "terraform_data" "some" { for_each = local.ab }
 resource "terraform_data" "named" { for_each = local.ab }
 resource "terraform_data" "splat" { count = 2 }
+resource "terraform_data" "picked" { count = 2 }
 resource "terraform_data" "unpaired" { count = 3 }
 resource "terraform_data" "chosen" { for_each = local.ab }
 resource "terraform_data" "passed" { for_each = local.ab }
 
 resource "terraform_data" "user_single" { input = [local.kept, terraform_data.named["b"].id, terraform_data.splat[*].id] }
 resource "terraform_data" "user_chosen" { input = [local.one, terraform_data.chosen[local.one].id] }
+resource "terraform_data" "user_picked" { input = element(terraform_data.picked[*].id, 0) }
 resource "terraform_data" "user_off" {
   count = 0
   input = terraform_data.switched_off.id
@@ -73,6 +75,7 @@ resource "terraform_data" "user_inner" {
 		"passed":       `terraform_data.passed["b"]` + lacks,
 		"inner":        `module.store["b"].terraform_data.inner` + lacks,
 		`chosen["b"]`:  `terraform_data.chosen["b"]` + doubt + "terraform_data.user_chosen depends on its block, but their keys do not pair up",
+		"picked[1]":    "terraform_data.picked[1]" + doubt + "terraform_data.user_picked depends on its block, but their keys do not pair up",
 		"unpaired[1]":  "terraform_data.unpaired[1]" + doubt + "terraform_data.user_unpaired depends on its block, but their keys do not pair up",
 	} {
 		if err := plan.Check(expect.Resources("terraform_data." + name).NeededBy("*.user_*")); want == "" {

@@ -114,3 +114,22 @@ func TestSuiteVerdictsAreTheEngines(t *testing.T) {
 	assert.NoError(t, coverage.Require("checked", 50))
 	assert.Error(t, coverage.Require("checked", 100), "no assert names module.shelf")
 }
+
+func TestCoverageDoesNotFailAnExpectedFailure(t *testing.T) {
+	t.Parallel()
+	files, err := runSuite(t, tfrunner.Config{Coverage: &tfcover.Profile{}, Dir: testenv.Files(t, map[string]string{"main.tf": `
+variable "n" {
+  validation {
+    condition     = var.n > 0
+    error_message = "Too small."
+  }
+}`, "main.tftest.hcl": `
+run "zero" {
+  command = plan
+  variables { n = 0 }
+  expect_failures = [var.n]
+}`})})
+	require.NoError(t, err)
+	assert.Equal(t, tfrunner.TestPassed, files[0].Runs[0].Status)
+	assert.Empty(t, files[0].Runs[0].Diagnostics)
+}

@@ -180,6 +180,7 @@ func (r *Runner) runTests(ctx context.Context, tf engine.Terraform, commands [][
 			}
 			results[i].Add(suite.Parse(m))
 		}
+		command.Expected = func(m engine.Message) bool { return results[i].Expected(suite.Parse(m)) }
 		running.Go(func() {
 			_, errs[i] = tf.Run(ctx, command)
 			_ = os.Remove(command.Log) // else it goes with its directory

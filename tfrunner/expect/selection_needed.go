@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -114,7 +115,7 @@ func (n needs) pairInstances(targets, users []*tfplan.Change, shared int) {
 	switch {
 	case slices.ContainsFunc(targets, byLiteralKey):
 		mark(byLiteralKey)
-	case comesLast[name] && !key.IsZero() && !refers["count.index"] && !refers["each.key"] && !refers["each.value"]:
+	case comesLast[name] && !key.IsZero() && !refers["count.index"] && !refers["each.key"] && !refers["each.value"] && !picksFrom(n.plan, user, name):
 		mark(all) // as in aws_subnet.app[*].id; a reference that follows may be a key, as in aws_subnet.app[var.zone].id
 	case !slices.ContainsFunc(users, func(c *tfplan.Change) bool { return targetsWith[keys(c)] == nil }):
 		mark(func(c *tfplan.Change) bool { return usersWith[keys(c)] != nil })
@@ -125,6 +126,11 @@ func (n needs) pairInstances(targets, users []*tfplan.Change, shared int) {
 			n.doubts[c] = fmt.Errorf("%s depends on its block, but their keys do not pair up", user.Block())
 		}
 	}
+}
+
+// picksFrom reports whether the sources show that user takes only some instances of the named block.
+func picksFrom(p *tfplan.Plan, user tfaddr.Address, name string) bool {
+	return bridge.PicksFrom.(func(*tfplan.Plan, tfaddr.Address, string) bool)(p, user, name)
 }
 
 // firstStep returns how the module at the given depth names a, or the module call that holds it.

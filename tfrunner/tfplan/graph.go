@@ -22,7 +22,7 @@ type lazyBlocks struct {
 	sources *source.Tree // nil if none were given
 	err     error
 
-	lifecycles func() map[*source.Module]map[string]*source.Block
+	resources func() map[*source.Module]map[string]*source.Block
 }
 
 // Graph returns the dependency graph of the planned configuration, with the instances
@@ -50,7 +50,7 @@ func (p *Plan) buildGraph() (*tfgraph.Graph, error) {
 		return nil, fmt.Errorf("cannot read the plan's sources: %w", err)
 	}
 	p.blocks.sources = sources
-	p.blocks.lifecycles = sync.OnceValue(p.indexLifecycles)
+	p.blocks.resources = sync.OnceValue(p.indexResources)
 	planned, err := p.outline(sources != nil)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the plan's configuration: %w", err)

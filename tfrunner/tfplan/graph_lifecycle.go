@@ -27,10 +27,11 @@ func (l Lifecycle) Ignores(path tfaddr.Path) bool {
 // Lifecycle returns the rules of the resource block that an address belongs to.
 // Plan JSON omits them, so it needs the sources, as a complete [Plan.Graph] does.
 func (p *Plan) Lifecycle(a tfaddr.Address) (Lifecycle, error) {
-	rules, err := p.lifecycleBlock(a)
+	resource, err := p.resourceBlock(a)
 	if err != nil {
 		return Lifecycle{}, err
 	}
+	rules := append(resource.OfType("lifecycle"), new(source.Block))[0]
 	var l Lifecycle
 	if list := rules.Attrs["ignore_changes"]; list != nil {
 		l.IgnoreChanges = outline.IgnoredPaths(list.Expr)
@@ -45,7 +46,8 @@ func (p *Plan) Lifecycle(a tfaddr.Address) (Lifecycle, error) {
 	return l, nil
 }
 
-func (p *Plan) lifecycleBlock(a tfaddr.Address) (*source.Block, error) {
+// resourceBlock returns the source of the block that an address belongs to.
+func (p *Plan) resourceBlock(a tfaddr.Address) (*source.Block, error) {
 	if _, err := p.Graph(); err != nil { // which holds the sources against the plan
 		return nil, err
 	}
@@ -62,23 +64,22 @@ func (p *Plan) lifecycleBlock(a tfaddr.Address) (*source.Block, error) {
 			return nil, errors.New("plan JSON omits lifecycle rules; install the module with `terraform init`")
 		}
 	}
-	rules := p.blocks.lifecycles()[tree.Module][a.Type+"."+a.Name]
-	if rules == nil || a.Mode != tfaddr.Managed {
+	block := p.blocks.resources()[tree.Module][a.Type+"."+a.Name]
+	if block == nil || a.Mode != tfaddr.Managed {
 		return nil, errNoResourceBlock
 	}
-	return rules, nil
+	return block, nil
 }
 
 var errNoResourceBlock = errors.New("has no resource block, so no lifecycle rules")
 
-// indexLifecycles returns the lifecycle block of each resource, or an empty one if it has none.
-func (p *Plan) indexLifecycles() map[*source.Module]map[string]*source.Block {
+// indexResources returns each module's resource blocks, by type and name.
+func (p *Plan) indexResources() map[*source.Module]map[string]*source.Block {
 	index := map[*source.Module]map[string]*source.Block{}
-	none := new(source.Block)
 	for m := range p.blocks.sources.Modules() {
 		index[m] = map[string]*source.Block{}
 		for _, resource := range m.OfType("resource") {
-			index[m][resource.Labels[0]+"."+resource.Labels[1]] = append(resource.OfType("lifecycle"), none)[0]
+			index[m][resource.Labels[0]+"."+resource.Labels[1]] = resource
 		}
 	}
 	return index

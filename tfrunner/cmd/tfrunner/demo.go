@@ -80,13 +80,13 @@ func demoReport(plan *tfplan.Plan) *report.Report {
 
 // A demo tells one sandbox's story, in chapters.
 type demo struct {
-	trial
+	moduleRun
 	cloud    *ccesim.Cloud
 	coverage *tfcover.Profile
 }
 
 func runDemo(ctx context.Context, root *cli.Command, sources []tfvars.Source) error {
-	d := &demo{trial{job: &job{out: root.Writer, progress: newProgress(root.ErrWriter)}}, demoCloud(), &tfcover.Profile{}}
+	d := &demo{moduleRun{job: &job{out: root.Writer, progress: newProgress(root.ErrWriter)}}, demoCloud(), &tfcover.Profile{}}
 	defer d.cloud.Close()
 	if _, _, watched := console.Size(root.ErrWriter); watched { // slow enough for the eye
 		d.cloud.Delay(ccesim.Install, 1500*time.Millisecond)

@@ -120,7 +120,7 @@ func runModule(ctx context.Context, j *job, cfg tfrunner.Config, planOnly bool, 
 	if files, _ := source.TestFiles(runner.Dir(), defaultTestDirectory, true); len(files) > 0 {
 		j.progress.printf("Passing over a suite of %s. To run it: tfrunner test %s", console.Count(len(files), "test file"), j.dir)
 	}
-	t := trial{job: j, runner: runner}
+	t := moduleRun{job: j, runner: runner}
 	err = t.exercise(ctx, planOnly, gate)
 	if left := t.finish(context.WithoutCancel(ctx), cfg.Keep); left != nil {
 		return errors.Join(err, left)

@@ -18,6 +18,7 @@ var (
 	UnitSource     any
 
 	MarkMadeUp      any // of tfplan, for the marks of mocks
+	PicksFrom       any // of tfplan, for package expect
 	NewGraphBuilder any // of tfgraph, for package outline
 )
 

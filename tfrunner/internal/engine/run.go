@@ -25,6 +25,9 @@ type Command struct {
 
 	// OnMessage, if set, is called for each line of output, on the caller's goroutine.
 	OnMessage func(Message)
+
+	// Expected, if set, reports whether a diagnostic is no failure of the command.
+	Expected func(Message) bool
 }
 
 // Run runs c and returns its warnings. It fails with an [*Error] if there is an error
@@ -40,6 +43,7 @@ func (tf Terraform) Run(ctx context.Context, c Command) ([]Diagnostic, error) {
 		switch {
 		case m.Diagnostic != nil && m.Diagnostic.Summary == stateFlagWarning:
 			return
+		case m.Diagnostic != nil && c.Expected != nil && c.Expected(m):
 		case m.Diagnostic != nil:
 			diags = append(diags, *m.Diagnostic)
 		case m.Type == "":

@@ -67,6 +67,17 @@ func (r *Results) CutShort(f *FileResult) bool {
 	return slices.Index(r.Files, f) == r.current && !f.judged
 }
 
+// Expected reports whether m is an error that a run has passed with, because its expect_failures names it.
+// Terraform prints those under -verbose, which coverage needs.
+func (r *Results) Expected(m Message) bool {
+	if m.Kind != Diagnosed || m.Diagnostic.Severity != "error" || r.coverage == nil || !r.Started() || r.current == len(r.Files) {
+		return false
+	}
+	f := r.Files[r.current]
+	i := slices.IndexFunc(f.Runs, func(run Result) bool { return run.Name == m.Run })
+	return f.Name == m.File && !f.cleaning && i >= 0 && f.Runs[i].Status == Passed && f.Source.Runs[i].Attrs["expect_failures"] != nil
+}
+
 // Add takes in the next message of the command.
 func (r *Results) Add(m Message) {
 	switch i := slices.IndexFunc(r.Files, func(f *FileResult) bool { return f.Name == m.File }); {
@@ -113,7 +124,9 @@ func (r *Results) addToFile(f *FileResult, m Message) {
 			})
 		}
 	case i >= 0 && !f.cleaning:
-		r.addToRun(f, &f.Runs[i], m)
+		if !r.Expected(m) {
+			r.addToRun(f, &f.Runs[i], m)
+		}
 		r.coverage.record(f.Source, f.Source.Runs[i], m)
 	case m.Kind == Diagnosed:
 		f.Diagnostics = append(f.Diagnostics, m.Diagnostic)

@@ -16,50 +16,50 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
-// A trial takes a sandbox through the steps of the run command.
-type trial struct {
+// A moduleRun takes a sandbox through the steps of the run command.
+type moduleRun struct {
 	*job
 	runner  *tfrunner.Runner
 	applied bool
 }
 
-func (t *trial) exercise(ctx context.Context, planOnly bool, gate func(*report.Report)) error {
-	first, err := t.plan(ctx, "Planning")
+func (m *moduleRun) exercise(ctx context.Context, planOnly bool, gate func(*report.Report)) error {
+	first, err := m.plan(ctx, "Planning")
 	if err != nil {
 		return err
 	}
-	t.detail = first.String()
+	m.detail = first.String()
 	r := &report.Report{Plan: first}
 	gate(r)
-	if err := t.show(r); err != nil || planOnly {
+	if err := m.show(r); err != nil || planOnly {
 		return err
 	}
-	if err := t.apply(ctx, first); err != nil {
+	if err := m.apply(ctx, first); err != nil {
 		return err
 	}
 
-	second, err := t.plan(ctx, "Planning again")
+	second, err := m.plan(ctx, "Planning again")
 	if err != nil {
 		return err
 	}
 	r = &report.Report{Plan: second, Title: "Second plan"}
 	r.Check("a second plan is empty", expect.NoChanges())
-	if err := t.addCheckBlocks(ctx, r); err != nil {
+	if err := m.addCheckBlocks(ctx, r); err != nil {
 		return err
 	}
-	return t.show(r)
+	return m.show(r)
 }
 
 // addCheckBlocks adds the verdict on the module's check blocks to the report of the second plan.
 // Where that plan cannot tell, as when a condition calls timestamp(), the state holds what the apply found.
-func (t *trial) addCheckBlocks(ctx context.Context, r *report.Report) error {
+func (m *moduleRun) addCheckBlocks(ctx context.Context, r *report.Report) error {
 	results := r.Plan.CheckResults()
 	if len(results) == 0 {
 		return nil
 	}
 	verdict := r.Plan.Check(expect.NoFailedChecks())
 	if verdict == nil && slices.ContainsFunc(results, func(c tfplan.CheckResult) bool { return c.Status == tfplan.StatusUnknown }) {
-		state, err := t.runner.State(ctx)
+		state, err := m.runner.State(ctx)
 		if err != nil {
 			return err
 		}
@@ -70,9 +70,9 @@ func (t *trial) addCheckBlocks(ctx context.Context, r *report.Report) error {
 }
 
 // show writes a report, and returns errCheckFailed if one of its checks failed.
-func (t *trial) show(r *report.Report) error {
-	t.recordResults(r.Results)
-	if err := r.Write(t.out, report.Text); err != nil {
+func (m *moduleRun) show(r *report.Report) error {
+	m.recordResults(r.Results)
+	if err := r.Write(m.out, report.Text); err != nil {
 		return err
 	}
 	if r.Err() != nil {
@@ -93,34 +93,34 @@ func (j *job) recordResults(results []report.Result) {
 }
 
 // step does one step, and records it if it succeeds. If it fails, so does the job.
-func (t *trial) step(doing string, work func() error) error {
+func (m *moduleRun) step(doing string, work func() error) error {
 	started := time.Now()
-	err := t.progress.step(doing, work)
+	err := m.progress.step(doing, work)
 	if err == nil {
-		t.record(junit.Case{Name: doing, Time: time.Since(started)})
+		m.record(junit.Case{Name: doing, Time: time.Since(started)})
 	}
 	return err
 }
 
-func (t *trial) plan(ctx context.Context, doing string) (plan *tfplan.Plan, err error) {
-	err = t.step(doing, func() error {
-		plan, err = t.runner.Plan(ctx)
+func (m *moduleRun) plan(ctx context.Context, doing string) (plan *tfplan.Plan, err error) {
+	err = m.step(doing, func() error {
+		plan, err = m.runner.Plan(ctx)
 		return err
 	})
 	return plan, err
 }
 
-func (t *trial) apply(ctx context.Context, plan *tfplan.Plan) error {
-	t.applied = true
+func (m *moduleRun) apply(ctx context.Context, plan *tfplan.Plan) error {
+	m.applied = true
 	var outputs tfplan.Outputs
-	err := t.step("Applying", func() (err error) {
-		outputs, err = t.runner.Apply(ctx, plan)
+	err := m.step("Applying", func() (err error) {
+		outputs, err = m.runner.Apply(ctx, plan)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return writeOutputs(t.out, outputs)
+	return writeOutputs(m.out, outputs)
 }
 
 func writeOutputs(out io.Writer, outputs tfplan.Outputs) error {
@@ -136,16 +136,16 @@ func writeOutputs(out io.Writer, outputs tfplan.Outputs) error {
 }
 
 // finish closes the sandbox, and says how to destroy it if it is kept.
-func (t *trial) finish(ctx context.Context, keep bool) error {
-	if t.applied && !keep {
-		return t.step("Destroying", t.runner.Close)
+func (m *moduleRun) finish(ctx context.Context, keep bool) error {
+	if m.applied && !keep {
+		return m.step("Destroying", m.runner.Close)
 	}
-	if err := t.runner.Close(); err != nil || !keep {
+	if err := m.runner.Close(); err != nil || !keep {
 		return err
 	}
 	// An empty sandbox is not kept, and then the listing fails.
-	if _, err := tfrunner.Sweep(ctx, tfrunner.SweepOptions{DryRun: true, IDs: []string{t.runner.ID()}}); err == nil {
-		t.progress.printf("Kept the sandbox. To destroy it, run: tfrunner sweep %s", t.runner.ID())
+	if _, err := tfrunner.Sweep(ctx, tfrunner.SweepOptions{DryRun: true, IDs: []string{m.runner.ID()}}); err == nil {
+		m.progress.printf("Kept the sandbox. To destroy it, run: tfrunner sweep %s", m.runner.ID())
 	}
 	return nil
 }
