@@ -54,14 +54,31 @@ func TestCodeInTheDocsIsCompiled(t *testing.T) {
 
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 	t.Parallel()
-	link := regexp.MustCompile(`\]\(([\w./-]+)(?:#[\w-]+)?\)`)
+	link := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`)
 	code := regexp.MustCompile("(?s)```.*?```|`.*?`")
-	for page, text := range repositoryFiles(t, ".md") {
-		for _, target := range link.FindAllStringSubmatch(code.ReplaceAllString(text, ""), -1) {
-			_, err := os.Stat(filepath.Join(filepath.Dir(page), target[1]))
+	pages := repositoryFiles(t, ".md")
+	for page, text := range pages {
+		for _, match := range link.FindAllStringSubmatch(code.ReplaceAllString(text, "code"), -1) {
+			target, anchor := page, match[2]
+			if match[1] != "" {
+				target = filepath.Join(filepath.Dir(page), match[1])
+			}
+			_, err := os.Stat(target)
 			assert.NoError(t, err, "in %s", page)
+			if anchor != "" {
+				assert.Contains(t, anchorsOf(pages[target]), anchor, "from %s to %s", page, target)
+			}
 		}
 	}
+}
+
+// anchorsOf returns the names that GitHub gives a page's headings.
+func anchorsOf(page string) (anchors []string) {
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
+		anchors = append(anchors, strings.ReplaceAll(strings.ToLower(punctuation.ReplaceAllString(heading[1], "")), " ", "-"))
+	}
+	return anchors
 }
 
 func TestImportingTftestLinksNothingHeavy(t *testing.T) {

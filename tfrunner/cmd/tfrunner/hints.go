@@ -26,8 +26,12 @@ var hints = map[string]string{
 	"SweepOptions.SameAccount": "-same-account",
 }
 
+// unsetVariable is how the library ends its message about a required variable that has no value.
+const unsetVariable = "it has no default, and nothing sets it"
+
 // inFlags rewrites a message of the library's for a user of cmd.
 func inFlags(cmd *cli.Command, text string) string {
+	text = strings.ReplaceAll(text, unsetVariable, "it has no default; set it with -var or -var-file")
 	return goName.ReplaceAllStringFunc(text, func(name string) string {
 		hint, known := hints[name]
 		if !known {
