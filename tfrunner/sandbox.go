@@ -73,7 +73,7 @@ func sandboxOptions(cfg Config) (o sandbox.Options, err error) {
 		return o, err
 	}
 	if _, set := o.Env["GOGC"]; !set && !cfg.PlainProviders {
-		o.Env["GOGC"] = "300" // Terraform otherwise spends a fifth of its time collecting a small heap
+		o.Env["GOGC"] = "250" // Terraform otherwise spends a fifth of its time collecting garbage; more costs a large module too much memory
 	}
 	return o, nil
 }
