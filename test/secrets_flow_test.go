@@ -2,6 +2,7 @@ package test
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -212,4 +213,41 @@ func TestSecretsStayOutOfASuite(t *testing.T) {
 	})}).Test(t.Context())
 	require.ErrorIs(t, err, tfrunner.ErrTestFailed)
 	assert.Contains(t, fmt.Sprint(files), "invalid CIDR address: (sensitive)")
+}
+
+// A key file is rotated after the apply, so that the teardown is the first to evaluate its content.
+func TestSecretsStayOutOfEveryTeardown(t *testing.T) {
+	t.Parallel()
+	for want, expression := range map[string]string{
+		"invalid CIDR address: (sensitive)": `sensitive(file(var.path))`,
+		"The text is withheld":              `sensitive(templatefile(var.path, {}))`,
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			cloud, keys := testenv.NewCloud(t), testenv.Files(t, map[string]string{"key": "10.0.0.0/8"})
+			path := []tfvars.Source{tfvars.Values{"path": filepath.Join(keys, "key")}}
+			r, err := tfrunner.Sandbox(t.Context(), tfrunner.Config{Env: cloud.Env(), Vars: path, Dir: fakeModule(t, `
+variable "path" {}
+provider "fake" { region = cidrhost(`+expression+`, 1) }
+resource "fake_object" "a" { name = "a" }`)})
+			require.NoError(t, err)
+			mustDeploy(t, r)
+			require.NoError(t, r.SetModule(t.Context(), tfrunner.Module{Dir: fakeModule(t, `variable "path" {}`)}))
+			mustPlan(t, r) // a teardown goes back to the module that was applied
+
+			testenv.Write(t, keys, map[string]string{"key": canary})
+			heal, sweep := cloud.Fail("delete"), tfrunner.SweepOptions{IDs: []string{r.ID()}, Env: cloud.Env()}
+			closed := r.Close()
+			_, swept := tfrunner.Sweep(t.Context(), sweep)
+			for _, err := range []error{closed, swept} {
+				assert.ErrorContains(t, err, want)
+				assert.NotContains(t, fmt.Sprint(err), canary)
+			}
+
+			heal()
+			testenv.Write(t, keys, map[string]string{"key": "10.0.0.0/8"})
+			_, err = tfrunner.Sweep(t.Context(), sweep)
+			require.NoError(t, err)
+		})
+	}
 }

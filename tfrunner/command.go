@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/locate"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 
@@ -78,21 +79,19 @@ func (r *Runner) addCrashes(failure *Error) {
 
 // diagnostics masks and locates what Terraform reported.
 func (r *Runner) diagnostics(ctx context.Context, command string, raw []engine.Diagnostic) []Diagnostic {
-	if len(raw) > 0 && r.tree != nil {
-		// A provider may quote a secret that it has only just generated.
-		var known *statefile.State
-		if state, err := r.place.state(ctx); err == nil {
-			r.obs.hide(state.Secrets()...)
-			known = &state
-		}
-		raw = r.withholdSecrets(ctx, command, r.inCallersLines(raw), known)
+	if len(raw) == 0 || r.tree == nil || r.sandbox != nil && command == "destroy" { // a sandbox has screened its teardown's
+		return distinct(r.obs.masked(raw))
 	}
-	diags := r.obs.masked(raw)
-	if r.tree != nil {
-		blocks := indexBlocks(r.tree)
-		for i := range diags {
-			blocks.attribute(&diags[i], raw[i].Range.Start.Column, r.Vars())
-		}
+	// A provider may quote a secret that it has only just generated.
+	var known *statefile.State
+	if state, err := r.place.state(ctx); err == nil {
+		r.obs.hide(state.Secrets()...)
+		known = &state
+	}
+	raw = r.screened(ctx, command, raw, known)
+	diags, blocks := r.obs.masked(raw), locate.InTree(r.tree)
+	for i := range diags {
+		diags[i].nameSubject(blocks, raw[i], r.Vars())
 	}
 	return distinct(diags)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,8 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/locate"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -93,97 +91,11 @@ func (d *Diagnostic) placeAt(origin tfvars.Origin) {
 	}
 }
 
-var mentionedLine = regexp.MustCompile(`([^\s"]+\.(?:tf|tofu)):(\d+),`)
-
-// inCallersLines takes the lines that a sandbox added to its copy off the line numbers in diags.
-func (r *Runner) inCallersLines(diags []engine.Diagnostic) []engine.Diagnostic {
-	if r.sandbox == nil {
-		return diags
-	}
-	diags = slices.Clone(diags)
-	for i := range diags {
-		d := &diags[i]
-		d.Range.Start.Line = replica.OriginalLine(filepath.Join(r.Dir(), d.Range.Filename), d.Range.Start.Line)
-		d.Detail = mentionedLine.ReplaceAllStringFunc(d.Detail, func(place string) string {
-			match := mentionedLine.FindStringSubmatch(place)
-			line, _ := strconv.Atoi(match[2])
-			return fmt.Sprintf("%s:%d,", match[1], replica.OriginalLine(filepath.Join(r.Dir(), match[1]), line))
-		})
-	}
-	return diags
-}
-
-// A blockIndex finds the top-level block at a position. It is keyed by file, relative to the root module.
-type blockIndex map[string][]placedBlock
-
-type placedBlock struct {
-	*source.Block
-	module string // "module.a." for a child module, or ambiguous
-}
-
-// ambiguous stands for the address of a module that is called more than once.
-const ambiguous = "?"
-
-func indexBlocks(tree *source.Tree) blockIndex {
-	addresses := map[*source.Module]string{}
-	for call := range tree.All() {
-		if _, again := addresses[call.Module]; again {
-			addresses[call.Module] = ambiguous
-		} else {
-			addresses[call.Module] = call.Prefix()
-		}
-	}
-	index := blockIndex{}
-	for m, address := range addresses {
-		dir, _ := filepath.Rel(tree.Dir, m.Dir)
-		for _, f := range m.Files {
-			name := filepath.Join(dir, f.Name)
-			for _, block := range f.Blocks {
-				index[name] = append(index[name], placedBlock{block, address})
-			}
-		}
-	}
-	return index
-}
-
-// at returns the last block that starts by the given position, or else the first on its line.
-// Only in JSON can several share a line, or come in another order than that of the text.
-func (index blockIndex) at(file string, at engine.Position) (found placedBlock) {
-	found.Block = &source.Block{}
-	inOrder := func(a, b placedBlock) int { return a.DefRange.Start.Byte - b.DefRange.Start.Byte }
-	for _, b := range slices.SortedFunc(slices.Values(index[filepath.Clean(file)]), inOrder) {
-		start := b.DefRange.Start
-		if start.Line > at.Line || found.DefRange.Start.Line == at.Line && start.Column > at.Column {
-			break
-		}
-		found = b
-	}
-	return found
-}
-
-var declaration = regexp.MustCompile(`(?:validation rule|declared) at (.+?):(\d+),(\d*)`)
-
-// attribute fills in the variable or block that d is about, where Terraform gives only a place.
-func (index blockIndex) attribute(d *Diagnostic, column int, vars *tfvars.Set) {
-	block := index.at(d.File, engine.Position{Line: d.Line, Column: column})
-	if match := declaration.FindStringSubmatch(oneLine(d.Detail)); match != nil {
-		var at engine.Position
-		at.Line, _ = strconv.Atoi(match[2])
-		at.Column, _ = strconv.Atoi(match[3])
-		if declared := index.at(match[1], at); declared.Type == "variable" {
-			block = declared
-		}
-	}
-	switch {
-	case block.Type == "variable":
-		d.Variable = block.Labels[0]
-		if v, ok := vars.Variable(d.Variable); ok && filepath.Base(d.File) == varFileName {
-			d.placeAt(v.Origin)
-		}
-	case d.Address != "" || block.module == ambiguous:
-	case block.Type == "resource":
-		d.Address = block.module + strings.Join(block.Labels, ".")
-	case block.Type == "data", block.Type == "ephemeral", block.Type == "output", block.Type == "check":
-		d.Address = block.module + block.Type + "." + strings.Join(block.Labels, ".")
+// nameSubject fills in the variable or the block that d is about. It was made from raw.
+func (d *Diagnostic) nameSubject(blocks locate.Index, raw engine.Diagnostic, vars *tfvars.Set) {
+	address, variable := blocks.Subject(raw)
+	d.Address, d.Variable = cmp.Or(d.Address, address), variable
+	if v, ok := vars.Variable(variable); ok && filepath.Base(d.File) == varFileName {
+		d.placeAt(v.Origin)
 	}
 }

@@ -74,7 +74,7 @@ func (r *Runner) finishTests(ctx context.Context, results *suite.Results, err er
 	failure, _ := errors.AsType[*Error](err)
 
 	mask := func(raw []engine.Diagnostic) []Diagnostic {
-		return distinct(r.obs.masked(r.withholdSecrets(ctx, "test", r.inCallersLines(raw), nil)))
+		return distinct(r.obs.masked(r.screened(ctx, "test", raw, nil)))
 	}
 	for i, f := range results.Files {
 		file := TestFile{Name: f.Name, Status: TestStatus(f.Status), Diagnostics: mask(f.Diagnostics), Elapsed: f.Elapsed}

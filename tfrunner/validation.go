@@ -11,6 +11,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/install"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/locate"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/varcheck"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -98,17 +99,12 @@ func ValidateVars(ctx context.Context, cfg Config, inputs ...tfvars.Source) (_ [
 
 // rejection masks a failed validation, and names its variable and the place where that was set.
 func rejection(failure varcheck.Failure, vars *tfvars.Set, obs *observer) Diagnostic {
-	d := obs.masked([]engine.Diagnostic{failure.Diagnostic})[0]
-	d.File = cmp.Or(d.File, varFileName)
+	raw := failure.Diagnostic
+	raw.Range.Filename = cmp.Or(raw.Range.Filename, varFileName)
+	d := obs.masked([]engine.Diagnostic{raw})[0]
 	if failure.Literal != "" { // the module's own words are no secret, even if a weak password under test is among them
 		d.Detail = failure.Literal + obs.mask(strings.TrimPrefix(failure.Detail, failure.Literal))
 	}
-	index := blockIndex{}
-	for file, blocks := range failure.Variables {
-		for _, block := range blocks {
-			index[file] = append(index[file], placedBlock{Block: block})
-		}
-	}
-	index.attribute(&d, failure.Range.Start.Column, vars)
+	d.nameSubject(locate.InFiles(failure.Variables), raw, vars)
 	return d
 }

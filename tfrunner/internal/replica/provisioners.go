@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
 
@@ -19,7 +22,7 @@ const (
 
 // DetachProvisioners edits each local-exec provisioner in the copy so that its command does not inherit
 // TF_REATTACH_PROVIDERS. A Terraform that the command runs then starts providers of its own, as it would
-// under plain Terraform. The edit may add lines; [OriginalLine] takes them off again.
+// under plain Terraform. The edit may add lines; [InOriginalLines] takes them off again.
 func (r Replica) DetachProvisioners(tree *source.Tree, tofu bool) error {
 	for m := range tree.Modules() {
 		if len(localExecs(m.Blocks)) == 0 || !contains(r.Top, m.Dir) {
@@ -106,8 +109,25 @@ func detachInJSON(text []byte, p *source.Block) []insertion {
 	return []insertion{{at.Start.Byte + 1, detached}}
 }
 
-// OriginalLine returns the line of the caller's file that stands at the given line of the copy's file at path.
-func OriginalLine(path string, line int) int {
+var mentionedLine = regexp.MustCompile(`([^\s"]+\.(?:tf|tofu)):(\d+),`)
+
+// InOriginalLines takes the lines that were added to the copy in dir off the line numbers in diags.
+func InOriginalLines(dir string, diags []engine.Diagnostic) []engine.Diagnostic {
+	diags = slices.Clone(diags)
+	for i := range diags {
+		d := &diags[i]
+		d.Range.Start.Line = originalLine(filepath.Join(dir, d.Range.Filename), d.Range.Start.Line)
+		d.Detail = mentionedLine.ReplaceAllStringFunc(d.Detail, func(place string) string {
+			match := mentionedLine.FindStringSubmatch(place)
+			line, _ := strconv.Atoi(match[2])
+			return fmt.Sprintf("%s:%d,", match[1], originalLine(filepath.Join(dir, match[1]), line))
+		})
+	}
+	return diags
+}
+
+// originalLine returns the line of the caller's file that stands at the given line of the copy's file at path.
+func originalLine(path string, line int) int {
 	text, _ := source.ReadFile(path) // a file that cannot be read was not edited
 	original := line
 	for present := range bytes.Lines(text) {

@@ -55,17 +55,17 @@ func (s *Sandbox) CheckResumed(ctx context.Context, m Module, ready func() error
 }
 
 // appliedSetup is accountSetup for the module and the variables of the last apply.
-func (s *Sandbox) appliedSetup(ephemeral []byte) (account.Setup, Module) {
+func (s *Sandbox) appliedSetup() (account.Setup, Module) {
 	record := s.entry.Record
 	stored, _ := os.ReadFile(s.entry.VarFile())                                      // without these two,
 	tree, _ := source.LoadTree(s.entry.Workdir(), source.Options{Tofu: record.Tofu}) // settings count as changed
-	m := Module{Stored: stored, Ephemeral: ephemeral}
+	m := Module{Stored: stored, Ephemeral: s.applied.Ephemeral}
 	return s.accountSetup(record, tree, record.Copied, m), m
 }
 
 // checkSwept is CheckResumed for a sweep.
-func (s *Sandbox) checkSwept(ctx context.Context, ephemeral []byte) error {
-	setup, m := s.appliedSetup(ephemeral)
+func (s *Sandbox) checkSwept(ctx context.Context) error {
+	setup, m := s.appliedSetup()
 	defer s.stopStandIns() //nolint:errcheck // the teardown starts its own
 	return s.checkAccount(ctx, setup, m, false, func() error {
 		if _, err := s.takeInventory(ctx); err != nil {
@@ -82,7 +82,7 @@ func (s *Sandbox) checkSinceApply(ctx context.Context) error {
 	if s.applied.Tree == nil && !s.abandoned { // this run has not applied, so a sweep or CheckResumed has checked
 		return nil
 	}
-	setup, m := s.appliedSetup(s.applied.Ephemeral)
+	setup, m := s.appliedSetup()
 	setup.SameRun = true
 	return s.checkAccount(ctx, setup, m, false, func() error { return nil })
 }
@@ -114,6 +114,9 @@ func (s *Sandbox) checkAccount(ctx context.Context, setup account.Setup, m Modul
 		request.NeedsPlan = resumed || s.entry.Record.Unjournaled
 		found, err := opReread.call(ctx, s, request)
 		s.options.Observer.Hide(found.Secrets...)
+		if len(found.Errors) > 0 {
+			err = fmt.Errorf("reading the objects failed: %s", s.screened(setup.Module, found.Errors, false)[0].Summary)
+		}
 		return found.Objects, err
 	})
 	if err != nil {

@@ -169,5 +169,9 @@ func (s *Sandbox) destroyObjects(ctx context.Context, onMessage func(engine.Mess
 	os.Remove(request.Log)
 	s.note(left.Report)
 	s.options.Observer.Hide(left.Report.Secrets...)
+	if left.Failure != nil {
+		applied, _ := s.appliedSetup()
+		left.Failure.Diagnostics = s.screened(applied.Module, left.Failure.Diagnostics, true)
+	}
 	return left, err
 }

@@ -27,6 +27,7 @@ type rereadRequest struct {
 type reread struct {
 	Objects []account.Object
 	Secrets []string
+	Errors  []engine.Diagnostic // of the plan, if its failure is why the objects could not be read
 }
 
 // reread reads the objects again, and changes neither the state nor the journal.
@@ -57,6 +58,12 @@ func (x *executor) reread(ctx context.Context, request rereadRequest) (found rer
 		}
 	}
 	found.Secrets = slices.Concat(t.report.Secrets, x.host.Report().Secrets)
+	if failed, ok := errors.AsType[*engine.Error](err); ok {
+		found.Errors = slices.DeleteFunc(failed.Diagnostics, func(d engine.Diagnostic) bool { return d.Severity != "error" })
+	}
+	if len(found.Errors) > 0 {
+		return found, nil
+	}
 	return found, err
 }
 
@@ -75,7 +82,7 @@ func (t *teardown) refresh(ctx context.Context, variables [][]byte) (state state
 	path := filepath.Join(t.Dir, "reread.tfplan")
 	defer os.Remove(path)
 	if err := t.run(ctx, "plan", "-refresh-only", "-out="+path); err != nil {
-		return state, summarize(err)
+		return state, err
 	}
 	plan, err := zip.OpenReader(path)
 	if err != nil {
@@ -87,16 +94,4 @@ func (t *teardown) refresh(ctx context.Context, variables [][]byte) (state state
 		return state, err
 	}
 	return statefile.Parse(data)
-}
-
-// summarize leaves out the details of a failure, which may quote a secret that only Terraform knows.
-func summarize(err error) error {
-	if failed, ok := errors.AsType[*engine.Error](err); ok {
-		for _, d := range failed.Diagnostics {
-			if d.Severity == "error" {
-				return fmt.Errorf("reading the objects failed: %s", d.Summary)
-			}
-		}
-	}
-	return err
 }

@@ -161,8 +161,8 @@ func (w Sweep) destroy(ctx context.Context, entry *ledger.Entry, ephemeral []byt
 	if err != nil {
 		return errors.Join(err, entry.Release())
 	}
-	s.local, x.ephemeral = x, ephemeral
-	if err := s.checkSwept(ctx, ephemeral); err != nil {
+	s.local, x.ephemeral, s.applied.Ephemeral = x, ephemeral, ephemeral
+	if err := s.checkSwept(ctx); err != nil {
 		return errors.Join(err, s.Discard())
 	}
 	visit.Status, visit.Err = statusDestroyed, s.Close(ctx)

@@ -32,30 +32,33 @@ var (
 
 const failedCall = "Error in function call"
 
-// ShowVariable names the environment variable that, set to 1, turns withholding off.
-const ShowVariable = "TFRUNNER_SHOW_WITHHELD"
+// showVariable names the environment variable that, set to 1, turns withholding off.
+const showVariable = "TFRUNNER_SHOW_WITHHELD"
 
-// Withhold returns d with only its place and what is sure to hold no secret.
-func Withhold(d engine.Diagnostic) engine.Diagnostic {
+// withhold returns d with only its place and what is sure to hold no secret.
+func withhold(d engine.Diagnostic) engine.Diagnostic {
 	if !slices.Contains(unsafeDetail, d.Summary) {
 		d.Summary = "Message withheld"
 	}
 	d.Detail = "The text is withheld, because it may quote a sensitive value that only Terraform knows. " +
-		"To see it, where no log keeps it, set " + ShowVariable + "=1."
+		"To see it, where no log keeps it, set " + showVariable + "=1."
 	return d
 }
 
-// Exposure returns the exposure of what a diagnostic may quote: the argument that it points at, or else
-// any in its block. It passes over the arguments for which masked is true.
-func (t *Tracer) Exposure(d engine.Diagnostic, masked func(argument string) bool) (all Exposure) {
+// exposure returns the exposure of what a diagnostic may quote: the argument that it points at, or else
+// any in its block. It passes over the arguments for which known is true.
+func (t *tracer) exposure(d engine.Diagnostic, known func(argument string) bool) (all exposure) {
 	if slices.Contains(safeDetail, d.Summary) {
-		return Public
+		return public
+	}
+	if t.root == nil {
+		return unmasked
 	}
 	path := d.Range.Filename
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(t.Root.Dir, path)
+		path = filepath.Join(t.root.Dir, path)
 	}
-	for scope := range t.Root.Scopes() {
+	for scope := range t.root.Scopes() {
 		for _, provider := range scope.OfType("provider") { // any of its errors may quote its settings
 			t.arguments(scope, provider, func(string) bool { return true })
 		}
@@ -63,7 +66,7 @@ func (t *Tracer) Exposure(d engine.Diagnostic, masked func(argument string) bool
 			continue
 		}
 		for _, block := range blocksAt(scope, filepath.Base(path), d.Range.Start.Line) {
-			all |= t.within(scope, block, d, masked)
+			all |= t.within(scope, block, d, known)
 		}
 	}
 	return all
@@ -84,7 +87,7 @@ func blocksAt(scope *static.Scope, file string, line int) (found []*source.Block
 	return found
 }
 
-func (t *Tracer) within(scope *static.Scope, block *source.Block, d engine.Diagnostic, masked func(string) bool) Exposure {
+func (t *tracer) within(scope *static.Scope, block *source.Block, d engine.Diagnostic, known func(string) bool) exposure {
 	at := hcl.Pos{Line: d.Range.Start.Line, Column: d.Range.Start.Column}
 	unfinished := func(call *hclsyntax.FunctionCallExpr) bool {
 		from := call.OpenParenRange.End
@@ -97,12 +100,13 @@ func (t *Tracer) within(scope *static.Scope, block *source.Block, d engine.Diagn
 		if filepath.Base(attr.Range.Filename) != filepath.Base(d.Range.Filename) || before(at, attr.Range.Start) || !before(at, attr.Range.End) {
 			continue
 		}
-		if block.Attrs[attr.Name] == attr && masked(attr.Name) {
-			return Masked
+		found := t.expression(scope, block, attr.Expr, unfinished) // even if it is known, since a file may have changed
+		if block.Attrs[attr.Name] == attr && known(attr.Name) {
+			return masked
 		}
-		return t.expression(scope, block, attr.Expr, unfinished)
+		return found
 	}
-	return t.arguments(scope, block, func(name string) bool { return !masked(name) })
+	return t.arguments(scope, block, func(name string) bool { return !known(name) })
 }
 
 func before(a, b hcl.Pos) bool { return a.Line < b.Line || a.Line == b.Line && a.Column < b.Column }

@@ -26,11 +26,11 @@ var (
 
 // expression returns the exposure of an expression in a block.
 // Calls for which unfinished is true have failed, so there is no result of theirs to quote.
-func (t *Tracer) expression(scope *static.Scope, block *source.Block, expr hcl.Expression, unfinished func(*hclsyntax.FunctionCallExpr) bool) Exposure {
+func (t *tracer) expression(scope *static.Scope, block *source.Block, expr hcl.Expression, unfinished func(*hclsyntax.FunctionCallExpr) bool) exposure {
 	if _, native := expr.(hclsyntax.Expression); !native {
 		unfinished = nil // a call within a JSON string does not know its place in the file
 	}
-	w := walker{Tracer: t, scope: scope, block: block, unfinished: unfinished, stack: []Exposure{Public}, selected: map[hclsyntax.Node][]string{}}
+	w := walker{tracer: t, scope: scope, block: block, unfinished: unfinished, stack: []exposure{public}, selected: map[hclsyntax.Node][]string{}}
 	for _, native := range static.Native(expr) {
 		_ = hclsyntax.Walk(native, &w)
 	}
@@ -39,18 +39,18 @@ func (t *Tracer) expression(scope *static.Scope, block *source.Block, expr hcl.E
 
 // A walker works out the exposure of each node of an expression from those of its children.
 type walker struct {
-	*Tracer
+	*tracer
 	scope      *static.Scope
 	block      *source.Block
 	unfinished func(*hclsyntax.FunctionCallExpr) bool
 
-	stack    []Exposure                  // of the children so far, for each open node
-	seen     Exposure                    // of all nodes so far, which covers the collection of any for that is open
+	stack    []exposure                  // of the children so far, for each open node
+	seen     exposure                    // of all nodes so far, which covers the collection of any for that is open
 	selected map[hclsyntax.Node][]string // the names that follow an index or a splat, as b does in a[i].b
 }
 
 func (w *walker) Enter(node hclsyntax.Node) hcl.Diagnostics {
-	w.stack = append(w.stack, Public)
+	w.stack = append(w.stack, public)
 	switch e := node.(type) {
 	case *hclsyntax.RelativeTraversalExpr:
 		w.selected[e.Source] = static.Names(e.Traversal)
@@ -72,7 +72,7 @@ func (w *walker) Exit(node hclsyntax.Node) hcl.Diagnostics {
 	return nil
 }
 
-func (w *walker) exposure(node hclsyntax.Node, children Exposure) Exposure {
+func (w *walker) exposure(node hclsyntax.Node, children exposure) exposure {
 	switch e := node.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
 		names := append(static.Names(e.Traversal), w.selected[e]...)
@@ -85,7 +85,7 @@ func (w *walker) exposure(node hclsyntax.Node, children Exposure) Exposure {
 		return w.workOut(e, children)
 	case *hclsyntax.BinaryOpExpr:
 		if e.Op.Type == cty.Bool {
-			return Public
+			return public
 		}
 		return w.changed(e, children)
 	case *hclsyntax.FunctionCallExpr:
@@ -94,12 +94,12 @@ func (w *walker) exposure(node hclsyntax.Node, children Exposure) Exposure {
 	return children
 }
 
-func (w *walker) call(call *hclsyntax.FunctionCallExpr, arguments Exposure) Exposure {
+func (w *walker) call(call *hclsyntax.FunctionCallExpr, arguments exposure) exposure {
 	switch {
 	case w.unfinished != nil && w.unfinished(call), slices.Contains(keepsText, call.Name), w.isPlainFormat(call):
 		return arguments
 	case slices.Contains(dropsText, call.Name):
-		return arguments & Fetched
+		return arguments & fetched
 	case call.Name == "sensitive":
 		return w.declaredSecret(arguments, w.scope.Value(call))
 	}
@@ -118,23 +118,23 @@ func (w *walker) isPlainFormat(call *hclsyntax.FunctionCallExpr) bool {
 }
 
 // changed returns the exposure of an expression that makes another text of its operands.
-func (w *walker) changed(expr hcl.Expression, operands Exposure) Exposure {
+func (w *walker) changed(expr hcl.Expression, operands exposure) exposure {
 	if !operands.holdsSecrets() {
 		return operands
 	}
-	return w.workOut(expr, Unmasked)
+	return w.workOut(expr, unmasked)
 }
 
 // workOut evaluates an expression that may hold a secret. If it cannot, the exposure stays as it is.
-func (w *walker) workOut(expr hcl.Expression, exposure Exposure) Exposure {
-	if !exposure.holdsSecrets() {
-		return exposure
+func (w *walker) workOut(expr hcl.Expression, before exposure) exposure {
+	if !before.holdsSecrets() {
+		return before
 	}
-	return w.learn(w.scope.Value(expr), exposure)
+	return w.learn(w.scope.Value(expr), before)
 }
 
 // collections returns the exposure of what the block, and the dynamic blocks in it, repeat over.
-func (w *walker) collections() (all Exposure) {
+func (w *walker) collections() (all exposure) {
 	if w.block != nil {
 		for attr := range w.block.AllAttrs() {
 			if attr.Name == "for_each" {
@@ -147,21 +147,21 @@ func (w *walker) collections() (all Exposure) {
 
 // declaredSecret returns the exposure of a value that the module says is secret.
 // Unless all that providers give to it is known as secret already, that part may be the reason.
-func (t *Tracer) declaredSecret(before Exposure, value cty.Value) Exposure {
-	if before != Masked {
-		before = Unmasked
+func (t *tracer) declaredSecret(before exposure, value cty.Value) exposure {
+	if before != masked {
+		before = unmasked
 	}
 	return t.learn(value, before)
 }
 
 // learn hides the secrets in a value. If part of it is unknown, the exposure stays as it is.
-func (t *Tracer) learn(value cty.Value, exposure Exposure) Exposure {
-	t.Hide(static.Secrets(value)...)
+func (t *tracer) learn(value cty.Value, before exposure) exposure {
+	t.hide(static.Secrets(value)...)
 	switch {
 	case !value.IsWhollyKnown():
-		return exposure
+		return before
 	case value.ContainsMarked():
-		return Masked
+		return masked
 	}
-	return Public
+	return public
 }

@@ -14,34 +14,34 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
 )
 
-// An Exposure is the set of the kinds of text that printing a value could show.
-type Exposure uint8
+// An exposure is the set of the kinds of text that printing a value could show.
+type exposure uint8
 
 // The kinds of text.
 const (
-	Fetched  Exposure = 1 << iota // what a provider filled in, and does not call secret
-	Masked                        // secrets that are known
-	Unmasked                      // secrets that may not be known
+	fetched  exposure = 1 << iota // what a provider filled in, and does not call secret
+	masked                        // secrets that are known
+	unmasked                      // secrets that may not be known
 
-	Public   Exposure = 0                // only what the module and its variables show anyway
-	Doubtful          = Fetched | Masked // it may hold secrets or not, but any that it does are known
+	public   exposure = 0                // only what the module and its variables show anyway
+	doubtful          = fetched | masked // it may hold secrets or not, but any that it does are known
 )
 
-// Leaks reports whether masking may miss a secret.
-func (e Exposure) Leaks() bool { return e&Unmasked != 0 }
+// leaks reports whether masking may miss a secret.
+func (e exposure) leaks() bool { return e&unmasked != 0 }
 
-func (e Exposure) holdsSecrets() bool { return e&(Masked|Unmasked) != 0 }
+func (e exposure) holdsSecrets() bool { return e&(masked|unmasked) != 0 }
 
-// A Tracer follows the references in one configuration.
-type Tracer struct {
-	Root *static.Scope
-	// Hide is given each secret that the tracer works out.
-	Hide func(secrets ...string)
-	// Attribute gives the exposure of an attribute as its provider fills it in. The kind is
+// A tracer follows the references in one configuration.
+type tracer struct {
+	root *static.Scope
+	// hide is given each secret that the tracer works out.
+	hide func(secrets ...string)
+	// provided gives the exposure of an attribute as its provider fills it in. The kind is
 	// "resource", "data" or "ephemeral", and an empty name stands for the whole object.
-	Attribute func(kind, typ, name string) Exposure
+	provided func(kind, typ, name string) exposure
 
-	traced map[traced]Exposure
+	traced map[traced]exposure
 }
 
 type traced struct {
@@ -50,23 +50,23 @@ type traced struct {
 }
 
 // attribute returns the exposure of a definition. Its block is nil for a local.
-func (t *Tracer) attribute(scope *static.Scope, block *source.Block, attr *hcl.Attribute) Exposure {
+func (t *tracer) attribute(scope *static.Scope, block *source.Block, attr *hcl.Attribute) exposure {
 	if attr == nil {
-		return Public
+		return public
 	}
 	if t.traced == nil {
-		t.traced = map[traced]Exposure{}
+		t.traced = map[traced]exposure{}
 	}
 	key := traced{scope, attr}
 	if _, started := t.traced[key]; !started {
-		t.traced[key] = Public // ends a cycle
+		t.traced[key] = public // ends a cycle
 		t.traced[key] = t.expression(scope, block, attr.Expr, nil)
 	}
 	return t.traced[key]
 }
 
 // arguments returns the joint exposure of a block's arguments and nested blocks whose names keep accepts.
-func (t *Tracer) arguments(scope *static.Scope, block *source.Block, keep func(name string) bool) (all Exposure) {
+func (t *tracer) arguments(scope *static.Scope, block *source.Block, keep func(name string) bool) (all exposure) {
 	for name, attr := range block.Attrs {
 		if keep(name) && name != "depends_on" && name != "count" {
 			all |= t.attribute(scope, block, attr)
@@ -88,11 +88,11 @@ func (t *Tracer) arguments(scope *static.Scope, block *source.Block, keep func(n
 
 // reference returns the exposure of what names refer to. It reports false for a
 // name that stands for an element of a collection, as each and a for's symbols do.
-func (t *Tracer) reference(scope *static.Scope, block *source.Block, names []string) (Exposure, bool) {
+func (t *tracer) reference(scope *static.Scope, block *source.Block, names []string) (exposure, bool) {
 	names = slices.Concat(names, []string{"", "", ""})
 	switch names[0] {
 	case "path", "terraform", "count":
-		return Public, true
+		return public, true
 	case "var":
 		return t.variable(scope, names[1]), true
 	case "local":
@@ -108,8 +108,8 @@ func (t *Tracer) reference(scope *static.Scope, block *source.Block, names []str
 	return t.object(scope, resource, names[2]), resource != nil
 }
 
-func (t *Tracer) variable(scope *static.Scope, name string) Exposure {
-	given := Public
+func (t *tracer) variable(scope *static.Scope, name string) exposure {
+	given := public
 	if scope.Parent != nil {
 		given = t.attribute(scope.Parent, scope.Call, scope.Call.Attrs[name])
 	}
@@ -120,9 +120,9 @@ func (t *Tracer) variable(scope *static.Scope, name string) Exposure {
 }
 
 // outputs returns the exposure of one output of a module, or of all if name is empty.
-func (t *Tracer) outputs(child *static.Scope, name string) (all Exposure) {
+func (t *tracer) outputs(child *static.Scope, name string) (all exposure) {
 	if child == nil {
-		return Public
+		return public
 	}
 	for _, output := range child.OfType("output") {
 		value := output.Attrs["value"]
@@ -139,17 +139,17 @@ func (t *Tracer) outputs(child *static.Scope, name string) (all Exposure) {
 }
 
 // object returns the exposure of a resource's attribute. Terraform keeps the marks of the argument of that name.
-func (t *Tracer) object(scope *static.Scope, block *source.Block, name string) Exposure {
+func (t *tracer) object(scope *static.Scope, block *source.Block, name string) exposure {
 	if block == nil || len(block.Labels) != 2 {
-		return Public
+		return public
 	}
 	configured := t.arguments(scope, block, func(argument string) bool {
 		copied := block.Labels[0] == "terraform_data" && name == "output" && argument == "input"
 		return argument == name || copied || name == "" && argument != "provisioner" && argument != "connection"
 	})
-	filled := t.Attribute(block.Type, block.Labels[0], name)
-	if configured == Masked && block.Attrs[name] != nil { // the provider only hands it back
-		filled &^= Fetched
+	filled := t.provided(block.Type, block.Labels[0], name)
+	if configured == masked && block.Attrs[name] != nil { // the provider only hands it back
+		filled &^= fetched
 	}
 	return configured | filled
 }

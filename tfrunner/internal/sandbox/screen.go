@@ -1,0 +1,30 @@
+package sandbox
+
+import (
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/locate"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secretflow"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
+)
+
+// screened readies the diagnostics of a command that the sandbox ran by itself, so that they need only be masked.
+// The root is the copy's, as it is on disk, or nil if that cannot be read. It need not be the module that the owner has by now.
+func (s *Sandbox) screened(root *static.Scope, diags []engine.Diagnostic, destroying bool) []engine.Diagnostic {
+	screen := secretflow.Screen{
+		Root: root, Env: s.options.Env, Hide: s.options.Observer.Hide,
+		Proxied: !s.entry.Record.Unjournaled && s.ProxiesAll(), Destroying: destroying,
+	}
+	if state, err := s.entry.State(); err == nil {
+		s.options.Observer.Hide(state.Secrets()...)
+		screen.State = &state
+	}
+	if diags = screen.Pass(diags); root == nil {
+		return diags
+	}
+	blocks := locate.InTree(root.Tree)
+	for i, d := range diags {
+		diags[i].Address, _ = blocks.Subject(d)
+	}
+	return replica.InOriginalLines(root.Dir, diags)
+}
