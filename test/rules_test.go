@@ -23,6 +23,7 @@ locals {
   one  = "a"
   kept = terraform_data.via_local.id
 }
+locals { first = terraform_data.first_for_all[0].id }
 resource "terraform_data" "via_local" { input = terraform_data.logs.id }
 resource "terraform_data" "logs" {}
 resource "terraform_data" "switched_off" {}
@@ -31,12 +32,28 @@ resource "terraform_data" "named" { for_each = local.ab }
 resource "terraform_data" "splat" { count = 2 }
 resource "terraform_data" "picked" { count = 2 }
 resource "terraform_data" "unpaired" { count = 3 }
+resource "terraform_data" "first_twice" { count = 2 }
+resource "terraform_data" "first_for_all" { count = 2 }
+resource "terraform_data" "first_for_modules" { for_each = local.ab }
+resource "terraform_data" "paired" { count = 2 }
 resource "terraform_data" "chosen" { for_each = local.ab }
 resource "terraform_data" "passed" { for_each = local.ab }
 
 resource "terraform_data" "user_single" { input = [local.kept, terraform_data.named["b"].id, terraform_data.splat[*].id] }
 resource "terraform_data" "user_chosen" { input = [local.one, terraform_data.chosen[local.one].id] }
 resource "terraform_data" "user_picked" { input = element(terraform_data.picked[*].id, 0) }
+resource "terraform_data" "user_first_twice" {
+  count = 2
+  input = element(terraform_data.first_twice[*].id, 0)
+}
+resource "terraform_data" "user_first_for_all" {
+  for_each = local.ab
+  input    = local.first
+}
+resource "terraform_data" "user_paired" {
+  count = 2
+  input = element(terraform_data.paired[*].id, count.index)
+}
 resource "terraform_data" "user_off" {
   count = 0
   input = terraform_data.switched_off.id
@@ -49,12 +66,19 @@ resource "terraform_data" "user_unpaired" {
   for_each = { first = 0, last = 2 }
   input    = terraform_data.unpaired[each.value].id
 }
+module "same" {
+  source   = "./same"
+  for_each = local.ab
+  id       = terraform_data.first_for_modules[local.one].id
+}
 module "store" {
   source    = "./store"
   for_each  = local.ab
   versioned = each.key == "a"
   other     = terraform_data.passed[each.key].id
-}`, "store/main.tf": `
+}`, "same/main.tf": `
+variable "id" {}
+resource "terraform_data" "user_same" { input = var.id }`, "store/main.tf": `
 variable "versioned" {}
 variable "other" {}
 resource "terraform_data" "inner" {}
@@ -65,18 +89,23 @@ resource "terraform_data" "user_inner" {
 	plan := mustPlan(t, newSandbox(t, tfrunner.Config{Dir: dir}))
 
 	const lacks, doubt = ": is not needed by any *.user_*", ": cannot tell that it is needed by any *.user_*: "
+	const alike = " depends on its block, but uses neither each nor count.index"
 	for name, want := range map[string]string{
-		"via_local":    "",
-		"splat":        "",
-		"logs":         "terraform_data.logs" + lacks, // only through another resource
-		"switched_off": "terraform_data.switched_off" + lacks,
-		"some":         `terraform_data.some["b"]` + lacks,
-		"named":        `terraform_data.named["a"]` + lacks,
-		"passed":       `terraform_data.passed["b"]` + lacks,
-		"inner":        `module.store["b"].terraform_data.inner` + lacks,
-		`chosen["b"]`:  `terraform_data.chosen["b"]` + doubt + "terraform_data.user_chosen depends on its block, but their keys do not pair up",
-		"picked[1]":    "terraform_data.picked[1]" + doubt + "terraform_data.user_picked depends on its block, but their keys do not pair up",
-		"unpaired[1]":  "terraform_data.unpaired[1]" + doubt + "terraform_data.user_unpaired depends on its block, but their keys do not pair up",
+		"via_local":              "",
+		"splat":                  "",
+		"paired":                 "",
+		"logs":                   "terraform_data.logs" + lacks, // only through another resource
+		"switched_off":           "terraform_data.switched_off" + lacks,
+		"some":                   `terraform_data.some["b"]` + lacks,
+		"named":                  `terraform_data.named["a"]` + lacks,
+		"passed":                 `terraform_data.passed["b"]` + lacks,
+		"inner":                  `module.store["b"].terraform_data.inner` + lacks,
+		`chosen["b"]`:            `terraform_data.chosen["b"]` + doubt + "terraform_data.user_chosen depends on its block, but their keys do not pair up",
+		"picked[1]":              "terraform_data.picked[1]" + doubt + "terraform_data.user_picked depends on its block, but their keys do not pair up",
+		"first_twice[1]":         "terraform_data.first_twice[1]" + doubt + "terraform_data.user_first_twice" + alike,
+		"first_for_all[1]":       "terraform_data.first_for_all[1]" + doubt + "terraform_data.user_first_for_all" + alike,
+		`first_for_modules["b"]`: `terraform_data.first_for_modules["b"]` + doubt + "module.same.terraform_data.user_same" + alike,
+		"unpaired[1]":            "terraform_data.unpaired[1]" + doubt + "terraform_data.user_unpaired depends on its block, but their keys do not pair up",
 	} {
 		if err := plan.Check(expect.Resources("terraform_data." + name).NeededBy("*.user_*")); want == "" {
 			assert.NoError(t, err)
@@ -91,7 +120,10 @@ resource "terraform_data" "user_inner" {
 
 	withoutSources, err := tfplan.Parse(plan.JSON())
 	require.NoError(t, err)
-	require.NoError(t, withoutSources.Check(expect.Resources("*.splat").NeededBy("*.user_*")))
+	require.NoError(t, withoutSources.Check(expect.Resources("*.paired").NeededBy("*.user_*")))
+	for _, name := range []string{"*.splat", "*.picked"} { // which plan JSON shows alike
+		require.ErrorContains(t, withoutSources.Check(expect.Resources(name).NeededBy("*.user_*")), "may use only some instances of its block; give the sources")
+	}
 	require.ErrorContains(t, withoutSources.Check(expect.Resources("*.via_local").NeededBy("*.user_*")), doubt+"the graph is incomplete")
 
 	for _, guard := range []func(string) tfplan.Check{expect.PreventDestroy, expect.CreateBeforeDestroy} {

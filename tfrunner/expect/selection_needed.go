@@ -96,6 +96,11 @@ func (n needs) pairInstances(targets, users []*tfplan.Change, shared int) {
 	}
 
 	user := users[0].Address
+	doubt := func(why string) {
+		for _, c := range targets {
+			n.doubts[c] = fmt.Errorf("%s %s", user.Block(), why)
+		}
+	}
 	inSharedModule := len(user.Module.Calls()) == shared
 	refers, comesLast := map[string]bool{}, map[string]bool{}
 	for _, argument := range n.plan.References(user) {
@@ -112,25 +117,37 @@ func (n needs) pairInstances(targets, users []*tfplan.Change, shared int) {
 	targetsWith, usersWith := groupBy(targets, keys), groupBy(users, keys)
 	name, key := firstStep(targets[0].Address, shared)
 
+	varies := variesByKey(n.plan, user, shared)
+	// A reference that follows may be a key, as in aws_subnet.app[var.zone].id.
+	namesWholeBlock := comesLast[name] && !key.IsZero() && !varies
+	picks, canTell := picksFrom(n.plan, user, name)
+
 	switch {
 	case slices.ContainsFunc(targets, byLiteralKey):
 		mark(byLiteralKey)
-	case comesLast[name] && !key.IsZero() && !refers["count.index"] && !refers["each.key"] && !refers["each.value"] && !picksFrom(n.plan, user, name):
-		mark(all) // as in aws_subnet.app[*].id; a reference that follows may be a key, as in aws_subnet.app[var.zone].id
-	case !slices.ContainsFunc(users, func(c *tfplan.Change) bool { return targetsWith[keys(c)] == nil }):
+	case namesWholeBlock && !canTell:
+		doubt("may use only some instances of its block; give the sources (-dir on the command line)")
+	case namesWholeBlock && !picks:
+		mark(all) // as in aws_subnet.app[*].id
+	case !varies && len(users) > 1:
+		doubt("depends on its block, but uses neither each nor count.index")
+	case varies && !slices.ContainsFunc(users, func(c *tfplan.Change) bool { return targetsWith[keys(c)] == nil }):
 		mark(func(c *tfplan.Change) bool { return usersWith[keys(c)] != nil })
 	case len(users) == len(targets):
 		mark(all)
 	default:
-		for _, c := range targets {
-			n.doubts[c] = fmt.Errorf("%s depends on its block, but their keys do not pair up", user.Block())
-		}
+		doubt("depends on its block, but their keys do not pair up")
 	}
 }
 
-// picksFrom reports whether the sources show that user takes only some instances of the named block.
-func picksFrom(p *tfplan.Plan, user tfaddr.Address, name string) bool {
-	return bridge.PicksFrom.(func(*tfplan.Plan, tfaddr.Address, string) bool)(p, user, name)
+// picksFrom reports whether user takes only some instances of the named block, and whether the sources are there to tell.
+func picksFrom(p *tfplan.Plan, user tfaddr.Address, name string) (picks, canTell bool) {
+	return bridge.PicksFrom.(func(*tfplan.Plan, tfaddr.Address, string) (bool, bool))(p, user, name)
+}
+
+// variesByKey reports whether the instances of user, below the module at the given depth, may refer to different objects.
+func variesByKey(p *tfplan.Plan, user tfaddr.Address, depth int) bool {
+	return bridge.VariesByKey.(func(*tfplan.Plan, tfaddr.Address, int) bool)(p, user, depth)
 }
 
 // firstStep returns how the module at the given depth names a, or the module call that holds it.

@@ -107,7 +107,8 @@ type wireConfig struct {
 	ModuleCalls map[string]struct {
 		wireRepetition
 		Expressions map[string]struct {
-			Constant span `json:"constant_value"`
+			Constant   span     `json:"constant_value"`
+			References []string `json:"references"`
 		} `json:"expressions"`
 		Module *wireConfig `json:"module"`
 	} `json:"module_calls"`

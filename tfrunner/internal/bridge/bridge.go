@@ -19,6 +19,7 @@ var (
 
 	MarkMadeUp      any // of tfplan, for the marks of mocks
 	PicksFrom       any // of tfplan, for package expect
+	VariesByKey     any // likewise
 	NewGraphBuilder any // of tfgraph, for package outline
 )
 
