@@ -108,6 +108,7 @@ func TestMockFileMistakes(t *testing.T) {
 		"mock_data \"a_b\" {}\nmock_data \"a_b\" {}":            "m.tfmock.hcl:2,1-16: Duplicate",
 		`override_resource { target = a_b.c }`:                  "stub the whole type",
 		`override_data { target = data.a_b.c }`:                 "stub the whole type",
+		`mock_data "" {}`:                                       "m.tfmock.hcl:1,11-13: Invalid type name",
 		state + "values = { vpc = 1 }\n}":                       "Give its outputs",
 		"\xff\xfem\x00o\x00c\x00k\x00_\x00d\x00a\x00t\x00a\x00": "UTF-16",
 	} {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/mock"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
@@ -97,7 +98,9 @@ func (r *fileReader) object(attr *hcl.Attribute) map[string]any {
 func (r *fileReader) readStub(block *hcl.Block, t mock.Type, inPlan bool) {
 	content := r.content(block.Body, stubSchema)
 	values := r.object(content.Attributes["defaults"])
-	if _, again := r.spec.Stubs[t]; again {
+	if !hclsyntax.ValidIdentifier(t.Name) {
+		r.reject(block.LabelRanges[0], "Invalid type name", "The label of a %s block is a type, such as \"aws_instance\".", block.Type)
+	} else if _, again := r.spec.Stubs[t]; again {
 		r.reject(block.DefRange, "Duplicate "+block.Type+" block", "The file has one for %s already.", t.Name)
 	} else if t == remoteState {
 		r.addRemoteState(block, anyRemoteState, values)
