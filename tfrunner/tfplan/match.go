@@ -20,19 +20,20 @@ func (c *content) pairs() []pair {
 	m.objects, m.targets = c.moveEnds()
 
 	// Objects with the same attributes are told apart by their keys, then by their names too.
-	// Where arguments are unknown, only a round that includes the name is strict enough.
+	// Only a round that includes the name can afford to be lenient.
 	anywhere := func(tfaddr.Address) string { return "" }
 	nameAndKeys := func(a tfaddr.Address) string { return a.Name + keyText(a) }
-	m.pairRound(false, anywhere, anywhere)
-	m.pairRound(false, keyText, keyText)
-	m.pairRound(true, nameAndKeys, nameAndKeys)
+	m.pairRound(exact, anywhere, anywhere)
+	m.pairRound(exact, keyText, keyText)
+	m.pairRound(withUnknown, nameAndKeys, nameAndKeys)
+	m.pairRound(withOmitted, nameAndKeys, nameAndKeys)
 
 	// The rest of a module is sought in the module that its paired objects moved to.
 	newModules := map[tfaddr.Module]tfaddr.Module{}
 	for _, p := range m.pairs {
 		newModules[p.from.Address.Module] = p.to.Address.Module
 	}
-	m.pairRound(true, func(a tfaddr.Address) string {
+	m.pairRound(withOmitted, func(a tfaddr.Address) string {
 		if newModule, ok := newModules[a.Module]; ok {
 			a.Module = newModule
 		}
@@ -68,7 +69,7 @@ func (c *content) moveEnds() (objects []*object, targets []*target) {
 		case Delete:
 			objects = append(objects, newObject(change))
 		default:
-			if o, t := newObject(change), targetOf(change); !t.matches(o) { // else it is in the right place, but tainted or the like
+			if o, t := newObject(change), targetOf(change); !t.matches(o, exact) { // else it is in the right place, but tainted or the like
 				objects, targets = append(objects, o), append(targets, t)
 			}
 		}
@@ -131,12 +132,21 @@ type matcher struct {
 	pairs   []pair
 }
 
+// A leniency says how far a target may fall short of describing its object. Each includes those before it.
+type leniency int
+
+const (
+	exact       leniency = iota
+	withUnknown          // some of its arguments are unknown
+	withOmitted          // the object has nested blocks that it leaves out
+)
+
 // A scope holds the objects and targets that may pair in one round.
 type scope struct{ provider, typ, name string }
 
 // pairRound pairs each target with the only object in its scope that matches it, unless
 // that object is the only match of another target too.
-func (m *matcher) pairRound(withUnknown bool, scopeOfObject, scopeOfTarget func(tfaddr.Address) string) {
+func (m *matcher) pairRound(l leniency, scopeOfObject, scopeOfTarget func(tfaddr.Address) string) {
 	if len(m.targets) == 0 {
 		return
 	}
@@ -149,9 +159,9 @@ func (m *matcher) pairRound(withUnknown bool, scopeOfObject, scopeOfTarget func(
 	}
 	only, claims := map[*target]*object{}, map[*object]int{}
 	for _, t := range m.targets {
-		if withUnknown || !t.hasUnknown {
+		if l >= withUnknown || !t.hasUnknown {
 			s := scope{t.Provider, t.Address.Type, scopeOfTarget(t.Address)}
-			only[t] = t.onlyMatch(shorter(t.candidates, within[s]), s)
+			only[t] = t.onlyMatch(shorter(t.candidates, within[s]), s, l)
 			claims[only[t]]++
 		}
 	}
@@ -166,13 +176,13 @@ func (m *matcher) pairRound(withUnknown bool, scopeOfObject, scopeOfTarget func(
 }
 
 // onlyMatch returns the only unpaired candidate in the scope that matches t, or nil.
-func (t *target) onlyMatch(candidates []*object, s scope) (only *object) {
+func (t *target) onlyMatch(candidates []*object, s scope, l leniency) (only *object) {
 	const most = 512 // with more, nothing about t is distinctive
 	if len(candidates) > most {
 		return nil
 	}
 	for _, o := range candidates {
-		if !o.paired && o.scope == s && t.matches(o) {
+		if !o.paired && o.scope == s && t.matches(o, l) {
 			if only != nil {
 				return nil
 			}

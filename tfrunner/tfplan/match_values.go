@@ -18,6 +18,7 @@ type target struct {
 	*Change
 	hashes     []valueHash
 	computed   []string  // attributes that are only copied from the object that is there now
+	omitted    []string  // nested blocks that a create leaves out, and that the cloud may have added to an object
 	hasUnknown bool      // an argument is unknown, so it may turn out to be anything
 	candidates []*object // every object that matches it is among these
 }
@@ -40,12 +41,20 @@ func newTarget(c *Change, config *document, arguments span) *target {
 			}
 		})
 	}
+	if c.Action == Create && arguments != (span{}) {
+		for name, value := range c.doc.members(c.After.data) {
+			empty := c.doc.first(value) == '[' && c.doc.next(value.start+1) == span{}
+			if empty && config.member(arguments, string(name)) == (span{}) {
+				t.omitted = append(t.omitted, string(name))
+			}
+		}
+	}
 	t.hashes = valueHashes(c.Address.Type, c.After, t.computed)
 	return t
 }
 
 // matches reports whether o has every known attribute that t asks for.
-func (t *target) matches(o *object) bool {
+func (t *target) matches(o *object, l leniency) bool {
 	for _, h := range t.hashes {
 		if _, found := slices.BinarySearch(o.hashes, h); !found {
 			return false
@@ -53,7 +62,7 @@ func (t *target) matches(o *object) bool {
 	}
 	same := true
 	eachPair(o.Before, t.After, func(name string, have, wanted Value) {
-		same = same && (slices.Contains(t.computed, name) || valuesMatch(have, wanted))
+		same = same && (slices.Contains(t.computed, name) || l >= withOmitted && slices.Contains(t.omitted, name) || valuesMatch(have, wanted))
 	})
 	return same
 }

@@ -75,3 +75,16 @@ func TestDoubtfulMovesAreNotSuggested(t *testing.T) {
 		assert.Empty(t, suggested(p), name)
 	}
 }
+
+func TestABlockThatTheCloudAddedHidesNoRenamedModule(t *testing.T) {
+	plan := func(name, arguments string) *tfplan.Plan {
+		return inline(t, fmt.Sprintf(`"resource_changes":[
+			{"address":"module.old.a.main","change":{"actions":["delete"],"before":{"name":"x","recovery":[{"by":"email"}]},"after":null}},
+			{"address":"module.new.a.%[1]s","change":{"actions":["create"],"before":null,"after":{"name":"x","recovery":[]}}}],
+			"configuration":{"root_module":{"module_calls":{"new":{"module":{"resources":[{"address":"a.%[1]s","expressions":{%s}}]}}}}}`, name, arguments))
+	}
+	const named = `"name":{"constant_value":"x"}`
+	assert.Equal(t, []string{"rename: module.old -> module.new"}, suggested(plan("main", named)))
+	assert.Empty(t, suggested(plan("other", named)), "with another name too, it may be another object")
+	assert.Empty(t, suggested(plan("main", named+`,"recovery":{"constant_value":[]}`)), "the module asks for none")
+}
