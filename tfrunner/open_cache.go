@@ -22,7 +22,7 @@ func (c *checkout) attach(ctx context.Context, tf engine.Terraform, usage func()
 	}
 }
 
-// attachForPlan is attach for a plan and its show. In a sandbox, whose providers are attached already, c is nil.
+// attachForPlan is attach for a plan, its show and the schemas of its types. In a sandbox, whose providers are attached already, c is nil.
 func (c *checkout) attachForPlan(ctx context.Context, tf engine.Terraform) (_ engine.Terraform, detach func()) {
 	if c == nil || isHosted(c.r.tree.Module) { // whose runs may need no provider here
 		return tf, func() {}

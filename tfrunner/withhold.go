@@ -48,6 +48,8 @@ func (r *Runner) sensitiveAttributes(ctx context.Context) secretflow.Marks {
 	}
 	var data []byte
 	if tf, err := r.ready(ctx); err == nil {
+		tf, detach := r.checkout.attachForPlan(ctx, tf)
+		defer detach()
 		data, _ = tf.Capture(ctx, tf.WithVars("providers", "schema", "-json")...)
 	}
 	attributes := secretflow.ParseMarks(data)

@@ -16,7 +16,7 @@ import (
 var (
 	// Under these Terraform quotes no value, or leaves out a sensitive one by itself.
 	safeDetail = []string{
-		"Argument is deprecated", "Call to unknown function", "Check block assertion failed", "Deprecated attribute",
+		"Argument is deprecated", "Call to unknown function", "Check block assertion failed", "Deprecated attribute", "Deprecated value used",
 		"Incorrect attribute value type", "Inconsistent conditional result types", "Instance cannot be destroyed", "Invalid count argument",
 		"Invalid for_each argument", "Invalid index", "Invalid template interpolation value", "Invalid use of ephemeral value",
 		"Invalid value for input variable", "Invalid value for variable", "Missing required argument",
