@@ -139,7 +139,7 @@ func TestPlanForAnotherBackendIsRefused(t *testing.T) {
 	require.NoError(t, err)
 
 	_, err = staging.LoadPlan(t.Context(), file, digest)
-	require.ErrorContains(t, err, "not made from the state in this runner's backend")
+	require.ErrorContains(t, err, "not made from the state in this backend")
 	_, err = prod.LoadPlan(t.Context(), file, digest)
 	require.NoError(t, err)
 }

@@ -47,6 +47,15 @@ func (d Diagnostic) String() string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ") + indent(d.Detail)
 }
 
+// line is String on one line.
+func (d Diagnostic) line() string {
+	heading, detail, _ := strings.Cut(d.String(), "\n")
+	if detail != "" {
+		heading = strings.TrimRight(heading, ".:") + ":"
+	}
+	return oneLine(heading + " " + detail)
+}
+
 // distinct returns diags without repeats.
 func distinct(diags []Diagnostic) []Diagnostic {
 	seen := map[Diagnostic]bool{}

@@ -102,7 +102,7 @@ func (o *observer) command(name string, run func() error) error {
 
 func (o *observer) diagnose(command string, diags []Diagnostic) {
 	for _, d := range diags {
-		o.emit(Event{Kind: Diagnosed, Command: command, Address: d.Address, Diagnostic: &d, Message: string(d.Severity) + ": " + oneLine(d.String())})
+		o.emit(Event{Kind: Diagnosed, Command: command, Address: d.Address, Diagnostic: &d, Message: string(d.Severity) + ": " + d.line()})
 	}
 }
 

@@ -22,7 +22,7 @@ import (
 
 // ErrForeign means that a plan was made for another state. Terraform would apply it
 // on the backend that the plan names, in whichever workspace is current.
-var ErrForeign = errors.New("it was not made from the state in this runner's backend")
+var ErrForeign = errors.New("it was not made from the state in this backend")
 
 // The fields of Terraform's protobuf messages.
 const (
