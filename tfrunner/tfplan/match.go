@@ -138,7 +138,7 @@ type leniency int
 const (
 	exact       leniency = iota
 	withUnknown          // some of its arguments are unknown
-	withOmitted          // the object has nested blocks that it leaves out
+	withOmitted          // the object has lists or nested blocks that it leaves out
 )
 
 // A scope holds the objects and targets that may pair in one round.

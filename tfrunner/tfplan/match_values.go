@@ -18,7 +18,7 @@ type target struct {
 	*Change
 	hashes     []valueHash
 	computed   []string  // attributes that are only copied from the object that is there now
-	omitted    []string  // nested blocks that a create leaves out, and that the cloud may have added to an object
+	omitted    []string  // what a create leaves out; if that is a list or a nested block, the cloud may have filled it in
 	hasUnknown bool      // an argument is unknown, so it may turn out to be anything
 	candidates []*object // every object that matches it is among these
 }
@@ -44,7 +44,7 @@ func newTarget(c *Change, config *document, arguments span) *target {
 	if c.Action == Create && arguments != (span{}) {
 		for name, value := range c.doc.members(c.After.data) {
 			empty := c.doc.first(value) == '[' && c.doc.next(value.start+1) == span{}
-			if empty && config.member(arguments, string(name)) == (span{}) {
+			if c.doc.first(value) == 'n' || empty && config.member(arguments, string(name)) == (span{}) {
 				t.omitted = append(t.omitted, string(name))
 			}
 		}
@@ -62,7 +62,8 @@ func (t *target) matches(o *object, l leniency) bool {
 	}
 	same := true
 	eachPair(o.Before, t.After, func(name string, have, wanted Value) {
-		same = same && (slices.Contains(t.computed, name) || l >= withOmitted && slices.Contains(t.omitted, name) || valuesMatch(have, wanted))
+		filledIn := l >= withOmitted && have.Kind() == List && slices.Contains(t.omitted, name)
+		same = same && (filledIn || slices.Contains(t.computed, name) || valuesMatch(have, wanted))
 	})
 	return same
 }

@@ -76,11 +76,11 @@ func TestDoubtfulMovesAreNotSuggested(t *testing.T) {
 	}
 }
 
-func TestABlockThatTheCloudAddedHidesNoRenamedModule(t *testing.T) {
+func TestWhatTheCloudFilledInHidesNoRenamedModule(t *testing.T) {
 	plan := func(name, arguments string) *tfplan.Plan {
 		return inline(t, fmt.Sprintf(`"resource_changes":[
-			{"address":"module.old.a.main","change":{"actions":["delete"],"before":{"name":"x","recovery":[{"by":"email"}]},"after":null}},
-			{"address":"module.new.a.%[1]s","change":{"actions":["create"],"before":null,"after":{"name":"x","recovery":[]}}}],
+			{"address":"module.old.a.main","change":{"actions":["delete"],"before":{"name":"x","subnets":["s"],"recovery":[{"by":"email"}]},"after":null}},
+			{"address":"module.new.a.%[1]s","change":{"actions":["create"],"before":null,"after":{"name":"x","subnets":null,"recovery":[]}}}],
 			"configuration":{"root_module":{"module_calls":{"new":{"module":{"resources":[{"address":"a.%[1]s","expressions":{%s}}]}}}}}`, name, arguments))
 	}
 	const named = `"name":{"constant_value":"x"}`
