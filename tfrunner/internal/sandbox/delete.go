@@ -89,9 +89,9 @@ func (t *teardown) delete(ctx context.Context, objects []journal.Object) (progre
 				return nil
 			})
 		}
-		ended := context.AfterFunc(ctx, func() { t.host.Drain(ctx) }) // which kills a provider that hangs
+		stop := onCancel(ctx, func() { t.host.Drain(ctx) }) // which kills a provider that hangs
 		_ = group.Wait()
-		ended()
+		stop()
 	}
 	return progress, problems
 }

@@ -36,16 +36,18 @@ func (x *executor) launch(ctx context.Context, p engine.Process) (result launche
 		return result, err
 	}
 
-	if command == "test" {
-		defer context.AfterFunc(ctx, x.host.HaltCreates)()
-	}
+	stop := onCancel(ctx, func() {
+		if command == "test" {
+			x.host.HaltCreates()
+		}
+	})
 	flags, err := x.enter(command)
 	if err == nil {
 		p.Args = slices.Insert(p.Args, 1, flags...)
 		result.Exit, err = engine.Launch(ctx, p)
 	}
-	last := x.leave()
-	if last {
+	stop()
+	if last := x.leave(); last {
 		drain, cancel := context.WithTimeout(context.Background(), p.Grace)
 		defer cancel()
 		x.host.Drain(drain)
