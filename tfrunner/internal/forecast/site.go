@@ -56,17 +56,6 @@ func (s *Site) IsCondition() bool { return s.Type == "validation" || s.Type == "
 // repetition returns the site's count or for_each, or nil.
 func (s *Site) repetition() *hcl.Attribute { return cmp.Or(s.Attrs["for_each"], s.Attrs["count"]) }
 
-// Iterator returns the name by which the content of a dynamic block knows each element.
-func Iterator(dynamic *source.Block) string {
-	if attr := dynamic.Attrs["iterator"]; attr != nil {
-		for _, name := range Native(attr.Expr).Variables() {
-			return name.RootName()
-		}
-		return dynamic.Literal("iterator") // in JSON
-	}
-	return dynamic.Labels[0]
-}
-
 // A Config is a tree of modules, indexed. It is not safe for concurrent use.
 type Config struct {
 	Tree  *source.Tree

@@ -63,7 +63,7 @@ func arguments(at site, b *source.Block, path []string) iter.Seq[argument] {
 			inner, name, bodies := at, nested.Type, []*source.Block{nested}
 			if collection := nested.Attrs["for_each"]; name == "dynamic" && collection != nil && len(nested.Labels) == 1 {
 				name, bodies = nested.Labels[0], nested.OfType("content")
-				inner = at.with(forecast.Iterator(nested), iterator{at, collection.Expr, nil})
+				inner = at.with(nested.Iterator(), iterator{at, collection.Expr, nil})
 				blocks := &hclsyntax.ForExpr{CollExpr: forecast.Native(collection.Expr), SrcRange: collection.Range} // for how many there are
 				if !yield(argument{at, append(slices.Clip(path), name), blocks}) {
 					return

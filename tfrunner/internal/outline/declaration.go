@@ -97,11 +97,7 @@ func (d *declaration) addNested(v visibility, b *source.Block, iterators []strin
 }
 
 func (d *declaration) addDynamic(b *source.Block, outer []string) {
-	iterator := b.Labels[0]
-	if attr := b.Attrs["iterator"]; attr != nil {
-		iterator = hcl.ExprAsKeyword(attr.Expr)
-	}
-	inner := append(slices.Clip(outer), iterator)
+	inner := append(slices.Clip(outer), b.Iterator())
 	d.addAttrs(hidden, b, outer, "iterator", "labels")
 	d.addAttrs(hidden, b, inner, "iterator", "for_each")
 	for _, content := range b.Blocks {

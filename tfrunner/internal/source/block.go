@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -26,6 +27,14 @@ type Block struct {
 
 // OfType returns the blocks of one type that are nested directly in b.
 func (b *Block) OfType(typ string) []*Block { return ofType(b.Blocks, typ) }
+
+// Iterator returns the name by which the content of a dynamic block, which must have its label, knows each element.
+func (b *Block) Iterator() string {
+	if attr := b.Attrs["iterator"]; attr != nil {
+		return cmp.Or(hcl.ExprAsKeyword(attr.Expr), b.Literal("iterator"), b.Labels[0])
+	}
+	return b.Labels[0]
+}
 
 // Literal returns the named attribute as text, or "" unless it is a constant string, number or bool.
 func (b *Block) Literal(name string) string {

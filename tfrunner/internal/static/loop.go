@@ -1,7 +1,6 @@
 package static
 
 import (
-	"cmp"
 	"iter"
 	"maps"
 
@@ -31,9 +30,7 @@ func ForLoop(e *hclsyntax.ForExpr) Loop {
 func BlockLoops(b *source.Block) []Loop {
 	name := "each"
 	if b.Type == "dynamic" && len(b.Labels) == 1 {
-		if name = b.Labels[0]; b.Attrs["iterator"] != nil {
-			name = cmp.Or(hcl.ExprAsKeyword(b.Attrs["iterator"].Expr), name)
-		}
+		name = b.Iterator()
 	}
 	switch {
 	case b.Attrs["for_each"] != nil:

@@ -88,7 +88,7 @@ func (r reader) body(block *source.Block) {
 	}
 	for _, nested := range block.Blocks {
 		if nested.Type == "dynamic" && len(nested.Labels) == 1 {
-			r.iterate(forecast.Iterator(nested), nested).body(nested)
+			r.iterate(nested.Iterator(), nested).body(nested)
 		} else {
 			r.body(nested)
 		}
