@@ -23,19 +23,24 @@ import (
 // accountSetup returns what the real providers of a record are configured from. The tree is
 // the copy's, or nil if that cannot be read, and copied lists the files in it that no provider wrote.
 func (s *Sandbox) accountSetup(record ledger.Record, tree *source.Tree, copied []string, m Module) account.Setup {
-	setup := account.Setup{Env: s.options.Env, Generated: func(path string) bool {
+	setup := account.Setup{Providers: realProviders(record), Env: s.options.Env, Generated: func(path string) bool {
 		relative, err := filepath.Rel(s.entry.Tree(), path)
 		return err == nil && filepath.IsLocal(relative) && !slices.Contains(copied, relative)
 	}}
 	if tree != nil {
 		setup.Module = static.Root(tree, m.Stored, m.Ephemeral)
 	}
+	return setup
+}
+
+// realProviders returns the addresses of those that are neither served nor mocked.
+func realProviders(record ledger.Record) (addresses []string) {
 	for _, p := range record.Providers {
 		if !slices.Contains(record.Served, p.Address) && !slices.Contains(record.Mocked, p.Address) {
-			setup.Providers = append(setup.Providers, p.Address)
+			addresses = append(addresses, p.Address)
 		}
 	}
-	return setup
+	return addresses
 }
 
 // CheckResumed fails if the sandbox was kept, and m or the environment may lead to another account than its objects are in.
@@ -80,6 +85,9 @@ func (s *Sandbox) checkSwept(ctx context.Context) error {
 // The providers must be running.
 func (s *Sandbox) checkSinceApply(ctx context.Context) error {
 	if s.applied.Tree == nil && !s.abandoned { // this run has not applied, so a sweep or CheckResumed has checked
+		return nil
+	}
+	if len(realProviders(s.entry.Record)) == 0 { // there is no account, so the module need not be read
 		return nil
 	}
 	setup, m := s.appliedSetup()
