@@ -113,22 +113,27 @@ func (n needs) pairInstances(targets, users []*tfplan.Change, shared int) {
 		name, key := firstStep(c.Address, shared)
 		return !key.IsZero() && refers[name+key.String()]
 	}
-	keys := func(c *tfplan.Change) string { return keysBelow(c.Address, shared) }
-	targetsWith, usersWith := groupBy(targets, keys), groupBy(users, keys)
-	name, key := firstStep(targets[0].Address, shared)
+	if slices.ContainsFunc(targets, byLiteralKey) {
+		mark(byLiteralKey)
+		return
+	}
 
 	varies := variesByKey(n.plan, user, shared)
 	// A reference that follows may be a key, as in aws_subnet.app[var.zone].id.
-	namesWholeBlock := comesLast[name] && !key.IsZero() && !varies
-	picks, canTell := picksFrom(n.plan, user, name)
+	if name, key := firstStep(targets[0].Address, shared); comesLast[name] && !key.IsZero() && !varies {
+		switch picks, canTell := picksFrom(n.plan, user, name); {
+		case !canTell:
+			doubt("may use only some instances of its block; give the sources (-dir on the command line)")
+			return
+		case !picks:
+			mark(all) // as in aws_subnet.app[*].id
+			return
+		}
+	}
 
+	keys := func(c *tfplan.Change) string { return keysBelow(c.Address, shared) }
+	targetsWith, usersWith := groupBy(targets, keys), groupBy(users, keys)
 	switch {
-	case slices.ContainsFunc(targets, byLiteralKey):
-		mark(byLiteralKey)
-	case namesWholeBlock && !canTell:
-		doubt("may use only some instances of its block; give the sources (-dir on the command line)")
-	case namesWholeBlock && !picks:
-		mark(all) // as in aws_subnet.app[*].id
 	case !varies && len(users) > 1:
 		doubt("depends on its block, but uses neither each nor count.index")
 	case varies && !slices.ContainsFunc(users, func(c *tfplan.Change) bool { return targetsWith[keys(c)] == nil }):
