@@ -33,7 +33,7 @@ func (in instance) repeat(site *Site) (all []instance) {
 	}
 	name := strings.TrimPrefix(attr.Name, "for_") // count or each
 	if site.Type == "dynamic" {
-		name = site.Block.Iterator()
+		name = site.Iterator()
 	}
 	add := func(members map[string]cty.Value) {
 		names := map[string]cty.Value{}
