@@ -70,11 +70,14 @@ func heldUntil(struck func(*child) bool) func(*child) bool {
 	return func(c *child) bool {
 		if c != watched { // from the start, since a timeout may come early
 			watched = c
+			opened := make(chan struct{})
+			c.t.Cleanup(func() { <-opened }) // before the cloud's directory is removed
 			go func() {
+				defer close(opened)
 				for !struck(c) && c.t.Context().Err() == nil {
 					time.Sleep(40 * time.Millisecond)
 				}
-				_ = os.WriteFile(filepath.Join(c.cloud.Dir, ".open"), nil, 0o600) // else the test is over
+				assert.NoError(c.t, os.WriteFile(filepath.Join(c.cloud.Dir, ".open"), nil, 0o600))
 			}()
 		}
 		id, _ := os.ReadFile(filepath.Join(c.cloud.Dir, ".held"))
