@@ -106,7 +106,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	onlyImporter := map[string]string{
 		"testing": "/tftest",
 		"github.com/gruntwork-io/terratest/modules/terraform": "/terratestcompat",
-		"github.com/hashicorp/terraform-exec/tfexec":          "/internal/engine",
+		"github.com/hashicorp/terraform-exec/tfexec":          "/internal/exec/engine",
 	}
 	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "../tfrunner/...").Output()
 	require.NoError(t, err)

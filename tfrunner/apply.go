@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 

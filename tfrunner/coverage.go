@@ -5,7 +5,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
 // recorder returns what records the coverage of a module that has just been read. It is nil unless that is wanted.

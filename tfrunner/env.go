@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
 )
 
 // overlay returns this process's environment with more laid over it.

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"

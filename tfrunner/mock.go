@@ -3,8 +3,8 @@ package tfrunner
 import (
 	"maps"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mockset"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/mock"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/mockset"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 

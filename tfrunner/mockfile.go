@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mockset"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/mock"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/testcache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/mockset"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/testcache"
 )
 
 // LoadMocks reads mock files, in the form of Terraform's own .tfmock.hcl, for [Config.Mocks].

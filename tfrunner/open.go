@@ -13,13 +13,13 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/home"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/schemacache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/schemacache"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/home"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )

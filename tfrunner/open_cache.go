@@ -3,9 +3,9 @@ package tfrunner
 import (
 	"context"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/schemacache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/schemacache"
 )
 
 // attach readies tf for a command that only reads, on the schema cache. The caller must call detach after it.

@@ -9,7 +9,7 @@ import (
 	"weak"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/install"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/choose"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/choose"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )

@@ -8,10 +8,10 @@ import (
 	"path"
 	"regexp"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )

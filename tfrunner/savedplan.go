@@ -9,10 +9,10 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/savedplan"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/schemacache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/savedplan"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/schemacache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/atomicfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )

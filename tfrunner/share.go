@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mockset"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/mockset"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 

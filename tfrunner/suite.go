@@ -15,11 +15,11 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/guard"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/guard"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suite"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
 )
 
 // ErrTestFailed means that [Runner.Test] ran every file to its end, and that one did not pass.

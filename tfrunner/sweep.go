@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )

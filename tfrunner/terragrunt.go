@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/guard"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/guard"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/install"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/locate"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/varcheck"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/locate"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/varcheck"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 

@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secretflow"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/secretflow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/madeup"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/madeup"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )

@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/redact"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/redact"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )

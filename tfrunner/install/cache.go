@@ -13,7 +13,7 @@ import (
 	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/hc-install/product"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/home"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/home"
 )
 
 // A cache is a directory with one subdirectory for each downloaded version.

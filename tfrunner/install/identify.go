@@ -15,7 +15,7 @@ import (
 
 	"github.com/hashicorp/go-version"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/home"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/home"
 )
 
 const probeTimeout = 2 * time.Minute // a shim may first install what it stands for

@@ -3,7 +3,7 @@ package report
 import (
 	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 

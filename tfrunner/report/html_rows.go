@@ -1,7 +1,7 @@
 package report
 
 import (
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/report/internal/diff"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )

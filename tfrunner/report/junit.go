@@ -4,7 +4,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/junit"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/junit"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 

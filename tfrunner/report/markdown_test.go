@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/terraformrunner/terraform-runner/internal/bigplan"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 )
 
 // outsideCode returns what is left of Markdown without its code blocks and spans.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 )
 
 func (d *diagram) writeMermaid(out *bufio.Writer) {

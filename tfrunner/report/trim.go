@@ -1,6 +1,6 @@
 package report
 
-import "github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+import "github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 
 // trimmed returns the diagram without its disabled blocks, which in a general module are most of them.
 // One stays if it lies on a chain between two blocks that are not disabled, so that no dependency is lost.

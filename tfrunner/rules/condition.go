@@ -13,8 +13,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/tffunc"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/tffunc"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )

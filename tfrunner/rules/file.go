@@ -12,8 +12,8 @@ import (
 	"github.com/zclconf/go-cty/cty/gocty"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/forecast"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
 	"github.com/terraformrunner/terraform-runner/tfrunner/rules"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"

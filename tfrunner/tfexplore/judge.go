@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/forecast"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
 )
 
 // A history is what is known of one cause.

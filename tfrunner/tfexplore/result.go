@@ -10,8 +10,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/redact"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/redact"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfexplore/internal/values"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )

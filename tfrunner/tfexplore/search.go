@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/forecast"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfexplore/internal/values"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/forecast"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfexplore/internal/values"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/align"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/align"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/outline"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/outline"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 

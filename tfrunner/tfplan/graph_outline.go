@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/outline"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/outline"
 )
 
 // wireOutline is the part of a module in a plan's configuration that holds references.

@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 

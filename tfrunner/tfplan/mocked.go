@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/madeup"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/madeup"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 

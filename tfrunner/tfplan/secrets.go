@@ -3,7 +3,7 @@ package tfplan
 import (
 	"sync"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/redact"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/redact"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 

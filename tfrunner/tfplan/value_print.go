@@ -5,7 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/redact"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/redact"
 )
 
 const (

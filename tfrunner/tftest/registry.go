@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/interrupt"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/interrupt"
 )
 
 // bindings is global because signals are. It takes them only while there is a sandbox.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )

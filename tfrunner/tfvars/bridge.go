@@ -2,7 +2,7 @@ package tfvars
 
 import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
 func init() {

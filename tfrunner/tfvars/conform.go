@@ -10,7 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
 )
 
 // maxPerValue is the number of faults, and of dropped keys, that are reported for one value.

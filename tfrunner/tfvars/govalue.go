@@ -10,7 +10,7 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
 // fromGo returns the value that Terraform would read from v's JSON.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/redact"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/redact"
 )
 
 // secrets collects the text of secret values. All is added before anything is masked.

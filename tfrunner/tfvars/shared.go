@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
 )
 
 // Share returns the sources for use with many modules, each of which takes the variables that it declares

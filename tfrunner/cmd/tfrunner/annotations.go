@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/report"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )

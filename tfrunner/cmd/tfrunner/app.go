@@ -10,7 +10,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
 )
 
 func newApp() *cli.Command {

@@ -18,8 +18,8 @@ import (
 	"github.com/urfave/cli/v3"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/junit"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/junit"
 )
 
 // batchFlags returns the flags of the commands that take many directories.

@@ -15,7 +15,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/ccesim"
 	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/report"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfcover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"

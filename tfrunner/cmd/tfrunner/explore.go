@@ -14,9 +14,9 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/redact"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/redact"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfexplore"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/junit"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/junit"
 )
 
 var errNotStarted = errors.New("not started")

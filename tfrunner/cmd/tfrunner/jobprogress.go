@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 )
 
 // A reporter is told how the work on one directory goes. It is a [*progress], or among many directories a [*jobProgress].

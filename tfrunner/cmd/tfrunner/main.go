@@ -13,8 +13,8 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/interrupt"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/interrupt"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 )
 
 const (

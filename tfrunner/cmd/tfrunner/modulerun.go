@@ -10,8 +10,8 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/junit"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/junit"
 	"github.com/terraformrunner/terraform-runner/tfrunner/report"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )

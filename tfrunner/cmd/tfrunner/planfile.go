@@ -12,7 +12,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/savedplan"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/savedplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 

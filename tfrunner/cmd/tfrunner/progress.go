@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 )
 
 const (

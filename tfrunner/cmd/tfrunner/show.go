@@ -8,11 +8,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/choose"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/interrupt"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/schemacache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/choose"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/schemacache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/interrupt"
 )
 
 // showPlan has Terraform turn a saved plan into JSON, and returns the data directory in which that worked.

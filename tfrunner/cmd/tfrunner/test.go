@@ -14,8 +14,8 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suggest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 

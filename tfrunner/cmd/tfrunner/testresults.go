@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/junit"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/junit"
 )
 
 var outcomes = map[tfrunner.TestStatus]outcome{

@@ -15,10 +15,10 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/install"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/choose"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/choose"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )

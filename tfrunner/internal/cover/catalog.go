@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/forecast"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/redact"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/redact"
 )
 
 // A catalog lists what is counted in a tree of modules.

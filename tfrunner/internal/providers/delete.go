@@ -8,8 +8,8 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/journal"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
 )
 
 var errUnseen = errors.New("it was made under a provider configuration that is no longer known, and no other finds it; " +

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 )
 
 func loadTree(t *testing.T, files map[string]string) *source.Tree {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/atomicfile"
 )
 
 // A diskCache is a directory of cached answers from one provider binary, shared between processes.

@@ -5,9 +5,9 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/guard"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/guard"
 )
 
 // guardFiles refuses a change that would write over a file outside the copy. The plan has been checked

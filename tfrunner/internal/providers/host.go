@@ -14,11 +14,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/guard"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/journal"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/initcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/guard"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
 )
 
 const reattachVariable = "TF_REATTACH_PROVIDERS"

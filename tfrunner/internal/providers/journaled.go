@@ -9,10 +9,10 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/journal"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/retention"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/retention"
 )
 
 // Fields of the messages about one object. Each starts with its type.

@@ -8,9 +8,9 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/netns"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/mock"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/netns"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/initcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 )
 

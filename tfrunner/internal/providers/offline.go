@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/mock"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/hashicorp/go-plugin"
 	"github.com/hashicorp/go-plugin/runner"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/tether"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/tether"
 )
 
 var handshake = plugin.HandshakeConfig{

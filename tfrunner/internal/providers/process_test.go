@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/initcache"
 )
 
 func TestProviderThatCannotStart(t *testing.T) {

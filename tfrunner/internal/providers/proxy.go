@@ -13,10 +13,10 @@ import (
 	"google.golang.org/grpc/stats"
 	"google.golang.org/grpc/status"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/guard"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/mock"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/guard"
 )
 
 // A proxy is what Terraform takes for one provider.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/journal"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
 )
 
 // Reread returns the state of an object of the journal as its provider sees it now, or nil if it is missing.

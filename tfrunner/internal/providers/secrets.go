@@ -7,9 +7,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
 )
 
 // valueFields gives, for each call that may bring a new secret, the field of its request and of its response that does.

@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 

@@ -9,13 +9,13 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/account"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/journal"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/account"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/ledger"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
 )
 
 // This file keeps a teardown or a resumed sandbox out of any account but the one that its objects are in.

@@ -6,9 +6,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/ledger"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/atomicfile"
 )
 
 // A backend tells Terraform where a sandbox's state is. The copy has lost its own backend block.

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/home"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/home"
 )
 
 // This file makes a module behave in the copy as it does in the checkout.

@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 )
 
 // freshFor is how long after an apply a teardown first tries to do without a refresh.

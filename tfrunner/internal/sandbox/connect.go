@@ -11,11 +11,11 @@ import (
 
 	"github.com/hashicorp/go-version"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/initcache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/ledger"
 )
 
 // A providerSet lists the providers for one copy of the module.

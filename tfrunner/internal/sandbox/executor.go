@@ -8,12 +8,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/journal"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/tether"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/tether"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/initcache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/ledger"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
 )
 
 // An executor is the part of a sandbox that outlives its owner: Terraform's processes, the real providers,

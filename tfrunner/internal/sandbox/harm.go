@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/guard"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/initcache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/guard"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 

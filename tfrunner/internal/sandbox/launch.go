@@ -11,9 +11,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
 )
 
 // A launched is the result of one command.

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/ledger"
 )
 
 // A publicText is what a sandbox stores anyway: its root module, its test files and its variables.

@@ -8,10 +8,10 @@ import (
 	"os"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/journal"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/retention"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/retention"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 

@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/account"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/memfile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/memfile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/account"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 

@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/ledger"
 )
 
 // openEntry returns the ledger's entry for a sandbox: the kept one that o resumes, or else a new one.

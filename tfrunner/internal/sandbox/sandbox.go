@@ -15,17 +15,17 @@ import (
 	"sync"
 	"time"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/home"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/initcache"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mockset"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/supervisor"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/tether"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/mockset"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/initcache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/ledger"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/supervisor"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/tether"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/home"
 )
 
 // Options describe a sandbox. Most are those of tfrunner.Config.

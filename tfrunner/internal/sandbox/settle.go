@@ -7,8 +7,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/journal"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/ledger"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mockset"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/mockset"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/ledger"
 )
 
 // standIns lists, by address, the providers that are not the installed ones. A real provider would take

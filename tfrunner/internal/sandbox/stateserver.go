@@ -9,7 +9,7 @@ import (
 	"os"
 	"sync"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/atomicfile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/atomicfile"
 )
 
 // A stateServer is an http backend, on loopback, for one state file.

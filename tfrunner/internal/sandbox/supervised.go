@@ -9,10 +9,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/ledger"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mockset"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/supervisor"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/supervisor"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/mockset"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/ledger"
 )
 
 // This is the one thing that importing tfrunner does, and only in a process that was started as a supervisor.

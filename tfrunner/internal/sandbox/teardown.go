@@ -9,12 +9,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/journal"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/memfile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/memfile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 

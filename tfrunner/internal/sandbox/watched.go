@@ -4,8 +4,8 @@ import (
 	"context"
 	"os"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/supervisor"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/supervisor"
 )
 
 // A Watched is a private directory of a runner that is no sandbox. The supervisor runs that runner's commands,

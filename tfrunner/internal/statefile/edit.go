@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/retention"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/retention"
 )
 
 // A Change is what [Edit] does to one object.

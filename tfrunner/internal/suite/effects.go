@@ -9,8 +9,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/guard"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/guard"
 )
 
 // Effects says what a test file can do outside the engine. Where its text leaves a doubt, they say the worse.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 )
 
 // A Kind says what a [Message] reports.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
 // A Result is that of a file or of a run. Its diagnostics are not yet masked.

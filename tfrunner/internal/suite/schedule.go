@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
 // Schedule divides files among at most limit commands that run at once, so that each has about as many runs.

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/static"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )

@@ -18,8 +18,8 @@ import (
 	"time"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/install"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/testcache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/testcache"
 )
 
 // A renderer runs `terragrunt render` in a unit, with all that it writes kept in a temporary directory.

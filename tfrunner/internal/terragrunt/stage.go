@@ -15,9 +15,9 @@ import (
 
 	"github.com/mattn/go-zglob"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/replica"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/testcache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/testcache"
 )
 
 // Stage lays the unit out under top, an empty directory, as Terragrunt does in its cache: the source, the unit's own

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/align"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/redact"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/redact"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/align"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 

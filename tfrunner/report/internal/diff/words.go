@@ -5,8 +5,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/align"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/align"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 )
 
 // Text is one line in parts. Those at odd indexes differ from the other side.

@@ -1,0 +1,165 @@
+package varcheck
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+)
+
+// A rule is the validation of one variable, cut out as a module of its own with all that it refers to.
+type rule struct {
+	variables  []string                   // the validated one first
+	files      map[string]string          // by name; variable blocks keep their files and lines
+	blocks     map[string][]*source.Block // of those variables, by file name
+	readsFiles bool                       // it calls a function such as file or fileexists
+	needs      string                     // something that it uses and only the whole module can supply, if any
+}
+
+// A cutter cuts rules out of a module.
+type cutter struct {
+	variables map[string]*source.Block
+	locals    hcl.Attributes
+	texts     map[string][]byte // by file name
+	ends      map[hcl.Range]int // of each block in HCL, by its header
+}
+
+func rulesOf(m *source.Module) []*rule {
+	c := cutter{variables: map[string]*source.Block{}, locals: hcl.Attributes{}, texts: map[string][]byte{}, ends: map[hcl.Range]int{}}
+	for _, f := range m.Files {
+		c.texts[f.Name] = f.Bytes
+	}
+	for _, block := range m.OfType("locals") {
+		for name, attr := range block.Attrs {
+			c.locals[name] = attr
+		}
+	}
+	for _, block := range m.OfType("variable") {
+		c.variables[block.Labels[0]] = block
+	}
+	var rules []*rule
+	for _, block := range m.OfType("variable") {
+		if len(block.OfType("validation")) > 0 {
+			r := &rule{files: map[string]string{}, blocks: map[string][]*source.Block{}}
+			c.takeVariable(r, block.Labels[0])
+			c.writeVariables(r)
+			rules = append(rules, r)
+		}
+	}
+	return rules
+}
+
+func (c cutter) takeVariable(r *rule, name string) {
+	if c.variables[name] == nil || slices.Contains(r.variables, name) {
+		return // Terraform reports a name that is not declared
+	}
+	r.variables = append(r.variables, name)
+	for _, layer := range layersOf(c.variables[name]) {
+		for _, validation := range layer.OfType("validation") {
+			for _, part := range []string{"condition", "error_message"} {
+				if attr := validation.Attrs[part]; attr != nil {
+					c.follow(r, attr)
+				}
+			}
+		}
+	}
+}
+
+func (c cutter) takeLocal(r *rule, name string) {
+	attr := c.locals[name]
+	if attr == nil {
+		return
+	}
+	file, format := "local."+name+".tf", "locals {\n%s\n}\n"
+	if isJSONFile(attr.Range.Filename) {
+		file, format = file+".json", `{"locals": {%s}}`
+	}
+	if _, taken := r.files[file]; !taken {
+		r.put(file, fmt.Sprintf(format, attr.Range.SliceBytes(c.textOf(attr.Range))))
+		c.follow(r, attr)
+	}
+}
+
+// follow takes into the rule what attr refers to.
+func (c cutter) follow(r *rule, attr *hcl.Attribute) {
+	for _, function := range calledFunctions(attr, c.textOf(attr.Range)) {
+		r.readsFiles = r.readsFiles || strings.HasPrefix(function, "file") || function == "templatefile"
+		if strings.HasPrefix(function, "provider::") {
+			r.needs = function
+		}
+	}
+	for _, reference := range attr.Expr.Variables() {
+		name := attributeOf(reference)
+		switch root := reference.RootName(); {
+		case root == "var":
+			c.takeVariable(r, name)
+		case root == "local":
+			c.takeLocal(r, name)
+		case root != "path" && root != "terraform" && root != "tofu" && name != "":
+			r.needs = root + "." + name
+		}
+	}
+}
+
+// writeVariables writes the rule's variable blocks, overrides included, for Terraform to merge.
+func (c cutter) writeVariables(r *rule) {
+	for _, name := range r.variables {
+		for _, layer := range layersOf(c.variables[name]) {
+			file := filepath.Base(layer.DefRange.Filename)
+			r.blocks[file] = append(r.blocks[file], layer)
+		}
+	}
+	for file, blocks := range r.blocks {
+		slices.SortFunc(blocks, func(a, b *source.Block) int { return a.DefRange.Start.Byte - b.DefRange.Start.Byte })
+		var parts []string
+		line := 1
+		for _, block := range blocks {
+			part := strings.Repeat("\n", max(0, block.DefRange.Start.Line-line)) + c.blockText(block)
+			parts, line = append(parts, part), line+strings.Count(part, "\n")
+		}
+		if isJSONFile(file) {
+			r.put(file, `{"variable": {`+strings.Join(parts, ",")+"}}")
+		} else {
+			r.put(file, strings.Join(parts, "")+"\n")
+		}
+	}
+}
+
+// put adds a file to the rule, which runs as a child module.
+func (r *rule) put(file, text string) { r.files[file] = string(asChildModule(file, []byte(text))) }
+
+// blockText returns a variable block as it is written: in JSON, as a member of an object.
+// Its file has been parsed before, so it has no faults.
+func (c cutter) blockText(block *source.Block) string {
+	at, text := block.DefRange, c.textOf(block.DefRange)
+	if isJSONFile(at.Filename) {
+		var body json.RawMessage
+		_ = json.NewDecoder(bytes.NewReader(text[at.Start.Byte:])).Decode(&body)
+		return fmt.Sprintf("%q: %s", block.Labels[0], body)
+	}
+	if _, parsed := c.ends[at]; !parsed {
+		file, _ := hclsyntax.ParseConfig(text, at.Filename, hcl.InitialPos)
+		for _, b := range file.Body.(*hclsyntax.Body).Blocks {
+			c.ends[b.DefRange()] = b.Range().End.Byte
+		}
+	}
+	return string(text[at.Start.Byte:c.ends[at]])
+}
+
+func (c cutter) textOf(at hcl.Range) []byte { return c.texts[filepath.Base(at.Filename)] }
+
+func layersOf(block *source.Block) []*source.Block {
+	if block.Layers == nil {
+		return []*source.Block{block}
+	}
+	return block.Layers
+}
+
+func isJSONFile(name string) bool { return strings.HasSuffix(name, ".json") }

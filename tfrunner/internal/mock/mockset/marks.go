@@ -1,0 +1,170 @@
+package mockset
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/madeup"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+)
+
+// A marker marks one plan or state.
+type marker struct {
+	plan   *tfplan.Plan
+	record *madeup.Record
+	mark   func(tfplan.Value, madeup.Mark)
+
+	instances map[tfaddr.Address][]*tfplan.Change // by block
+	madeUp    map[tfaddr.Address][]madeUpValue    // as they will be after apply, by block
+}
+
+type madeUpValue struct {
+	tfplan.Value
+	place mock.Place
+}
+
+// Mark marks what is guessed or made up in a plan or a state of the module, which must not be shared yet.
+func (s *Set) Mark(plan *tfplan.Plan, tree *source.Tree) {
+	if len(s.specs) == 0 {
+		return
+	}
+	m := marker{plan: plan, instances: map[tfaddr.Address][]*tfplan.Change{}, madeUp: map[tfaddr.Address][]madeUpValue{}}
+	m.record, m.mark = bridge.MarkMadeUp.(func(*tfplan.Plan) (*madeup.Record, func(tfplan.Value, madeup.Mark)))(plan)
+	m.record.InText = s.notes.OriginIn
+	findings := s.notes.Findings()
+	for _, c := range plan.Resources() {
+		m.instances[c.Address.Block()] = append(m.instances[c.Address.Block()], c)
+		if s.notes.Mocks(c.Provider) {
+			m.markObject(c, s.notes, findings)
+		}
+	}
+	m.spreadGuesses()
+	if len(m.madeUp) > 0 {
+		m.spreadValues(tree)
+	}
+}
+
+func (m *marker) markObject(c *tfplan.Change, notes *mock.Notes, findings map[mock.Fingerprint]mock.Finding) {
+	t := mock.Type{Kind: mock.Resource, Name: c.Address.Type}
+	if c.Address.Mode == tfaddr.Data {
+		t.Kind = mock.DataSource
+	}
+	var found mock.Finding
+	if c.Before.Kind() == tfplan.Object {
+		var seen bool
+		if found, seen = findings[fingerprint(t, false, c.Before)]; !seen {
+			found = notes.Presume(c.Provider, t)
+		}
+	}
+	if m.plan.IsState() {
+		found = mock.Finding{Before: found.Before, After: found.Before} // whatever a plan has said since
+	}
+	switch c.Action {
+	case tfplan.NoOp, tfplan.Update, tfplan.Move, tfplan.Import:
+		c.Guess = m.brief(found.Guess)
+		for _, place := range found.Repeated {
+			if rules, _ := m.plan.Lifecycle(c.Address); !rules.Ignores(place.Path) { // without them, it is a guess
+				c.Guess = cmp.Or(c.Guess, place.Advice())
+			}
+		}
+	case tfplan.Read:
+		found.After = nil
+	default:
+		if found.After = findings[fingerprint(t, true, c.After)].After; c.Reason == "replace_because_cannot_update" {
+			c.Guess = m.brief(found.Guess)
+		}
+	}
+	for _, place := range found.Before {
+		for _, v := range valuesAt(c.Before, place.Path) {
+			m.mark(v, madeup.Mark{Origin: place.Origin})
+		}
+	}
+	for _, place := range found.After {
+		for _, v := range valuesAt(c.After, place.Path) {
+			m.mark(v, madeup.Mark{Origin: place.Origin})
+			m.madeUp[c.Address.Block()] = append(m.madeUp[c.Address.Block()], madeUpValue{v, place})
+		}
+	}
+}
+
+// brief returns the start of a text that may quote a provider's error, masked and on one line.
+func (m *marker) brief(text string) string {
+	const most = 300
+	if text == "" {
+		return ""
+	}
+	line := strings.Join(strings.Fields(m.plan.Mask(text)), " ") // in this order, or half a secret would be left
+	if short := fmt.Sprintf("%.*s", most, line); len(short) < len(line) {
+		return short + "…"
+	}
+	return line
+}
+
+func fingerprint(t mock.Type, planned bool, object tfplan.Value) mock.Fingerprint {
+	attributes := map[string]string{}
+	for name, v := range object.Members() {
+		attributes[name] = text(v)
+	}
+	return mock.NewFingerprint(t, planned, attributes)
+}
+
+// text returns v if it is a string, or else "".
+func text(v tfplan.Value) string {
+	if v.Kind() != tfplan.String {
+		return ""
+	}
+	s, _ := tfplan.As[string](v.AllowMadeUp()) // it is one
+	return s
+}
+
+func partsOf(v tfplan.Value) []tfplan.Value {
+	return slices.AppendSeq(v.Elements(), maps.Values(v.Members()))
+}
+
+// valuesAt returns the parts of v at a path. Unlike [tfplan.Value.Walk] it makes no new value of them, which could not be marked.
+func valuesAt(v tfplan.Value, path tfaddr.Path) (found []tfplan.Value) {
+	switch kind := v.Kind(); {
+	case kind == tfplan.Absent || kind == tfplan.Unknown:
+	case len(path) == 0:
+		found = append(found, v)
+	case path[0].IsSplat():
+		for _, element := range v.Elements() {
+			found = append(found, valuesAt(element, path[1:])...)
+		}
+	case kind == tfplan.List || kind == tfplan.Object:
+		found = valuesAt(v.Walk(path[:1]), path[1:])
+	}
+	return found
+}
+
+// spreadGuesses marks what depends on a guess. If an object is replaced after all, what uses its id changes too.
+func (m *marker) spreadGuesses() {
+	guessed := slices.DeleteFunc(m.plan.Resources(), func(c *tfplan.Change) bool { return c.Guess == "" })
+	done := map[[2]string]bool{}
+	for _, c := range guessed {
+		block := c.Address.Block().String()
+		if done[[2]string{block, string(c.Action)}] {
+			continue
+		}
+		done[[2]string{block, string(c.Action)}] = true
+		dependents := slices.Collect(maps.Keys(m.instances)) // without a graph, any may be one
+		if graph, err := m.plan.Graph(); err == nil {
+			dependents, _ = graph.AllDependents(block) // the block is in the graph
+		}
+		for _, dependent := range dependents {
+			for _, other := range m.instances[dependent] {
+				stays := other.Action == tfplan.NoOp || other.Action == tfplan.Update || other.Action == tfplan.Move
+				if dependent.Mode == tfaddr.Managed && !other.Skipped && (stays || other.Action == tfplan.Replace && c.Action == tfplan.Replace) {
+					other.Guess = cmp.Or(other.Guess, "it depends on "+c.Name()+", whose action is a guess")
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,98 @@
+// Package guard finds the applies that would harm what a sandbox did not create.
+package guard
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+)
+
+// Deployed returns the sign that a root module is deployed somewhere, such as
+// `it has a backend "s3" block`, or "" if there is none. The module must be the caller's, not a copy.
+func Deployed(root *source.Module) string {
+	for _, settings := range root.OfType("terraform") {
+		if backends := settings.OfType("backend"); len(backends) > 0 {
+			return fmt.Sprintf("it has a backend %q block", strings.Join(backends[0].Labels, " "))
+		}
+		for _, kind := range []string{"cloud", "state_store"} {
+			if len(settings.OfType(kind)) > 0 {
+				return "it has a " + kind + " block"
+			}
+		}
+	}
+	dir := os.DirFS(root.Dir)
+	for _, pattern := range []string{"*.tfstate", "terraform.tfstate.d/*/terraform.tfstate"} {
+		names, _ := fs.Glob(dir, pattern) // the patterns are valid
+		for _, name := range names {
+			if sign := stateSign(dir, name); sign != "" {
+				return sign
+			}
+		}
+	}
+	return ""
+}
+
+func stateSign(dir fs.FS, name string) string {
+	data, err := fs.ReadFile(dir, name)
+	if err == nil && len(bytes.TrimSpace(data)) == 0 {
+		return ""
+	}
+	switch state, err := statefile.Parse(data); {
+	case err != nil: // as when it is encrypted
+		return "its " + name + " cannot be read, and may hold objects"
+	case len(state.Objects()) > 0:
+		return "its " + name + " holds objects"
+	}
+	return ""
+}
+
+// RefuseDeployed returns the error for a module with the given sign of being deployed, or nil if there is no sign.
+func RefuseDeployed(sign string) error {
+	if sign == "" {
+		return nil
+	}
+	return fmt.Errorf("the module looks deployed (%s): a sandbox could overwrite its live objects and then destroy them. "+
+		"Mock its providers, or give it names or an account of its own and use Config.AllowDeployed", sign)
+}
+
+// CheckDeployed fails if root looks deployed and plan would make or change anything real.
+// The tree is the initialized one, and mocked holds the addresses of the mocked providers.
+func CheckDeployed(root *source.Module, tree *source.Tree, plan *tfplan.Plan, mocked []string) error {
+	refusal := RefuseDeployed(Deployed(root))
+	if refusal == nil {
+		return nil
+	}
+	provisioned := tree.Provisioned(false) // no mock stands in for a provisioner
+	for _, c := range plan.Changes() {
+		if !writes(c) {
+			continue
+		}
+		if IsReal(c.Provider, mocked) || slices.Contains(provisioned, statefile.Block(c.Address.String())) {
+			return fmt.Errorf("cannot apply %s: %w", c.Name(), refusal)
+		}
+	}
+	return nil
+}
+
+func writes(c *tfplan.Change) bool {
+	return c.Address.Mode == tfaddr.Managed && c.Remains() && c.Action != tfplan.Move
+}
+
+// stateOnly names HashiCorp's providers whose objects exist only in the state.
+var stateOnly = []string{"null", "random", "time", "tls"}
+
+// IsReal reports whether the provider at an address counts as real. Beside mocks, those
+// whose objects exist only in the state do not, so that it is enough to mock the cloud's provider.
+func IsReal(provider string, mocked []string) bool {
+	harmless := path.Base(path.Dir(provider)) == "hashicorp" && slices.Contains(stateOnly, path.Base(provider))
+	return provider != source.BuiltInProvider && !slices.Contains(mocked, provider) && (!harmless || len(mocked) == 0)
+}
