@@ -9,6 +9,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs"
 )
 
 // Run explores the module that cfg names. Its variables are the base input, which must plan.
@@ -32,7 +33,7 @@ func Run(ctx context.Context, cfg tfrunner.Config, o Options) (_ *Result, err er
 	}
 	e.explore(ctx)
 	if cover.Wanted((*cover.Profile)(cfg.Coverage)) {
-		e.planAll(ctx, e.space.rejectedInputs()) // so that coverage shows which validations can reject
+		e.planAll(ctx, e.space.RejectedInputs(maxBatch)) // so that coverage shows which validations can reject
 	}
 	e.result.Plans, e.result.Findings = e.planner.plans, gather(joinRepeats(e.result.Findings))
 	if ctx.Err() != nil {
@@ -47,8 +48,8 @@ type explorer struct {
 	Options
 	stop    context.CancelCauseFunc
 	planner *planner
-	space   *space
-	search  *search
+	space   *inputs.Space
+	search  *inputs.Search
 	result  *Result
 
 	causes    map[cause]*history
@@ -69,24 +70,24 @@ func (e *explorer) start(ctx context.Context) (err error) {
 		return err
 	}
 	random := rand.New(rand.NewPCG(e.Seed, 0))
-	if e.space, err = newSpace(e.planner.config, e.planner.baseVars, e.Options, random); err != nil {
+	if e.space, err = inputs.NewSpace(e.planner.config, e.planner.baseVars, inputs.Options{Pin: e.Pin, Values: e.Values}, random); err != nil {
 		return err
 	}
-	e.search = newSearch(e.space, random)
-	e.planner.outcomes[e.space.key(nil)] = base
+	e.search = inputs.NewSearch(e.space, random)
+	e.planner.outcomes[e.space.Key(nil)] = base
 	return nil
 }
 
 // explore plans cases, a few at a time. How many does not depend on the machine, so that a seed gives the same run.
 func (e *explorer) explore(ctx context.Context) {
-	for batch := []input{{}}; len(batch) > 0; {
+	for batch := []inputs.Input{{}}; len(batch) > 0; {
 		size := maxBatch
 		for i, out := range e.planAll(ctx, batch) {
 			if ctx.Err() != nil {
 				return
 			}
 			e.result.Cases++
-			e.search.record(batch[i], out.planned)
+			e.search.Record(batch[i], out.planned)
 			if e.judge(ctx, batch[i], out); !out.planned {
 				size = maxBatch / 2 // since what is learnt from one failure spares the next cases
 			}
@@ -95,13 +96,13 @@ func (e *explorer) explore(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		batch = e.search.next(min(size, e.Cases-e.result.Cases))
+		batch = e.search.Next(min(size, e.Cases-e.result.Cases))
 	}
 }
 
 // planAll returns the outcome of each input. If it cannot, it stops the exploration.
-func (e *explorer) planAll(ctx context.Context, inputs []input) []outcome {
-	outcomes, err := e.planner.planAll(ctx, inputs, e.space.key)
+func (e *explorer) planAll(ctx context.Context, batch []inputs.Input) []outcome {
+	outcomes, err := e.planner.planAll(ctx, batch, e.space.Key)
 	if err != nil {
 		e.stop(err)
 		return nil

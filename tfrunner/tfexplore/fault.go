@@ -3,11 +3,11 @@ package tfexplore
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
 	"github.com/terraformrunner/terraform-runner/tfrunner/rules"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
@@ -22,35 +22,11 @@ type fault struct {
 
 // A cause is what the faults of one kind have in common.
 type cause struct {
-	kind  faultKind
+	kind  inputs.FaultKind
 	file  string
 	line  int
 	topic string // the summary, without values
 }
-
-type faultKind int
-
-const (
-	rejection   faultKind = iota // the module's own validation or condition said no
-	evaluation                   // an expression failed
-	combination                  // a provider wants an argument that is missing, or one fewer
-	badValue                     // a provider objects for some other reason, or a string does not convert
-	failedCheck
-)
-
-var (
-	rejectionSummary  = regexp.MustCompile(`^Invalid value for variable$|(pre|post)condition failed$`)
-	evaluationSummary = regexp.MustCompile(`(?i)^(Invalid (index|function argument|operand|count argument|for_each argument|for_each set|` +
-		`dynamic for_each value|template interpolation value|'for' condition|object key|expanding argument value|value for input variable|` +
-		`condition result|validation result|variable validation result|error message|value for module argument)|Error in function call|` +
-		`Attempt to (get attribute from|index) null value|Unsupported attribute|Null (condition|value as key)|Condition is null|Operation failed|` +
-		`Inconsistent conditional result types|Incorrect (condition|key) type|Iteration over|Duplicate object key|Splat of null value|` +
-		`Missing map element|Output refers to sensitive values|Required variable not set|Not enough function arguments)`)
-	combinationSummary = regexp.MustCompile(`(?i)^(Missing (required|attribute configuration)|Missing configuration for required|Conflicting configuration|` +
-		`Invalid (combination of arguments|attribute combination)|(Insufficient|Too many) \w+ blocks|(Not enough|Too many) list items)`)
-	wrongType      = regexp.MustCompile(`a (number|bool) is required`)
-	valueInSummary = regexp.MustCompile(`"[^"]*"|\d+|, got .*`)
-)
 
 // faultsOf returns the errors of a failed plan, one for each cause, in an order that does not vary.
 func faultsOf(failed *tfrunner.Error) (faults []fault) {
@@ -58,17 +34,12 @@ func faultsOf(failed *tfrunner.Error) (faults []fault) {
 		if d.Severity != tfrunner.SeverityError {
 			continue
 		}
-		f := fault{cause{badValue, d.File, d.Line, valueInSummary.ReplaceAllString(d.Summary, "")}, d.Summary, d.Detail, d.Address}
-		switch {
-		case rejectionSummary.MatchString(d.Summary), failed.Command == "load":
-			f.kind = rejection
+		f := fault{cause{inputs.KindOf(d.Summary, d.Detail), d.File, d.Line, inputs.Topic(d.Summary)}, d.Summary, d.Detail, d.Address}
+		if f.kind == inputs.Rejection || failed.Command == "load" {
+			f.kind = inputs.Rejection
 			if file, line, found := forecast.ValidationIn(d.Detail); found {
 				f.file, f.line = file, line
 			}
-		case evaluationSummary.MatchString(d.Summary) && !wrongType.MatchString(d.Detail):
-			f.kind = evaluation
-		case combinationSummary.MatchString(d.Summary):
-			f.kind = combination
 		}
 		faults = append(faults, f)
 	}
@@ -85,13 +56,13 @@ func distinct(faults []fault) []fault {
 
 // rejections returns the faults with which the module itself turned the input down.
 func (o outcome) rejections() []fault {
-	return slices.DeleteFunc(slices.Clone(o.faults), func(f fault) bool { return f.kind != rejection })
+	return slices.DeleteFunc(slices.Clone(o.faults), func(f fault) bool { return f.kind != inputs.Rejection })
 }
 
 // find returns the fault that has a cause. An input that the module rejects has no other faults that count.
 func (o outcome) find(c cause) (fault, bool) {
 	i := slices.IndexFunc(o.faults, func(f fault) bool { return f.cause == c })
-	if i < 0 || c.kind != rejection && len(o.rejections()) > 0 {
+	if i < 0 || c.kind != inputs.Rejection && len(o.rejections()) > 0 {
 		return fault{}, false
 	}
 	return o.faults[i], true
@@ -143,11 +114,11 @@ func (c *checker) split(summary string, err error) (faults []fault) {
 		if notOne == nil {
 			f.cause, f.address = c.blocks[address.Block().String()], subject
 		}
-		f.kind, f.topic = failedCheck, summary
+		f.kind, f.topic = inputs.FailedCheck, summary
 		faults = append(faults, f)
 	}
 	if len(faults) == 0 { // an error may have no text
-		return []fault{{cause: cause{kind: failedCheck, topic: summary}, summary: summary}}
+		return []fault{{cause: cause{kind: inputs.FailedCheck, topic: summary}, summary: summary}}
 	}
 	return faults
 }

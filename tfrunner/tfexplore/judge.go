@@ -5,49 +5,50 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
 )
 
 // A history is what is known of one cause.
 type history struct {
 	place    forecast.Place
-	smallest input // of those that gave a finding; nil if none has
-	finding  *int  // its index; nil if there is none, or it is listed under another
+	smallest inputs.Input // of those that gave a finding; nil if none has
+	finding  *int         // its index; nil if there is none, or it is listed under another
 	shrinks  int
 }
 
 // judge makes findings of a case's faults, and keeps later cases from running into the same.
-func (e *explorer) judge(ctx context.Context, in input, out outcome) {
+func (e *explorer) judge(ctx context.Context, in inputs.Input, out outcome) {
 	faults := out.rejections()
 	if len(faults) > 0 {
 		e.result.Rejected++
 	} else {
 		faults = out.faults
 	}
-	known, onlyNoise := e.search.isAvoided(in), !out.planned && len(out.rejections()) == 0
+	known, onlyNoise := e.search.IsAvoided(in), !out.planned && len(out.rejections()) == 0
 	for _, f := range faults {
 		h := e.causes[f.cause]
 		seen := h != nil
 		if !seen {
-			h = &history{place: e.space.config.PlaceAt(f.file, f.line)}
+			h = &history{place: e.planner.config.PlaceAt(f.file, f.line)}
 			e.causes[f.cause] = h
 		}
 		switch {
 		case ctx.Err() != nil:
 			return
-		case e.correct(in.only(h.place.Inputs), f):
+		case e.space.Correct(in.Only(h.place.Inputs), f.kind, f.summary, f.detail):
 			continue
-		case known && f.kind != failedCheck && seen: // it was made before the last case taught how to avoid it
+		case known && f.kind != inputs.FailedCheck && seen: // it was made before the last case taught how to avoid it
 			onlyNoise = onlyNoise && h.smallest == nil
 			continue
-		case f.kind == rejection:
-			e.isolate(ctx, in, f, in.only(h.place.Inputs).names())
+		case f.kind == inputs.Rejection:
+			e.isolate(ctx, in, f, in.Only(h.place.Inputs).Names())
 		case h.smallest != nil:
-			if f.kind != failedCheck {
+			if f.kind != inputs.FailedCheck {
 				e.avoidAgain(ctx, in, f, h)
 			}
-		case len(e.space.suspects(in.only(h.place.Inputs), f.kind)) > 0:
-			e.isolate(ctx, in, f, e.space.suspects(in.only(h.place.Inputs), f.kind))
+		case len(e.space.Suspects(in.Only(h.place.Inputs), f.kind)) > 0:
+			e.isolate(ctx, in, f, e.space.Suspects(in.Only(h.place.Inputs), f.kind))
 			continue
 		case !e.investigate(ctx, in, f, h):
 			continue
@@ -60,19 +61,19 @@ func (e *explorer) judge(ctx context.Context, in input, out outcome) {
 }
 
 // investigate shrinks a new fault, and reports whether it is a finding.
-func (e *explorer) investigate(ctx context.Context, in input, f fault, h *history) bool {
+func (e *explorer) investigate(ctx context.Context, in inputs.Input, f fault, h *history) bool {
 	h.shrinks++
 	small, whole := e.shrink(ctx, in, f.cause)
-	f, _ = e.planner.outcomes[e.space.key(small)].find(f.cause)
-	if f.kind != failedCheck {
-		if e.space.forecast(small).Fails(h.place) && h.smallest == nil {
-			e.search.avoid(h.place.Inputs, func(_ input, other *forecast.Forecast) bool { return other.Fails(h.place) })
+	f, _ = e.planner.outcomes[e.space.Key(small)].find(f.cause)
+	if f.kind != inputs.FailedCheck {
+		if e.space.Forecast(small).Fails(h.place) && h.smallest == nil {
+			e.search.Avoid(h.place.Inputs, func(_ inputs.Input, other *forecast.Forecast) bool { return other.Fails(h.place) })
 		} else {
-			e.search.avoidValues(small, small.names())
-			e.search.avoidValues(in, small.names())
+			e.search.AvoidValues(small, small.Names())
+			e.search.AvoidValues(in, small.Names())
 		}
 	}
-	if len(e.space.suspects(small, f.kind)) > 0 || f.quotesAMock() {
+	if len(e.space.Suspects(small, f.kind)) > 0 || f.quotesAMock() {
 		return false
 	}
 	if h.smallest == nil || len(small) < len(h.smallest) {
@@ -83,17 +84,17 @@ func (e *explorer) investigate(ctx context.Context, in input, f fault, h *histor
 }
 
 // avoidAgain deals with another way into a finding.
-func (e *explorer) avoidAgain(ctx context.Context, in input, f fault, h *history) {
+func (e *explorer) avoidAgain(ctx context.Context, in inputs.Input, f fault, h *history) {
 	const maxShrinks = 3
-	switch names := h.smallest.names(); {
-	case len(in.only(names)) == len(names) && len(names) > 1 && in.only(names).isFlat(): // it seems that any values of them clash
-		e.search.avoid(names, func(other input, _ *forecast.Forecast) bool { return len(other.only(names)) == len(names) })
-	case len(in.only(names)) == len(names):
-		e.search.avoidValues(in, names)
+	switch names := h.smallest.Names(); {
+	case len(in.Only(names)) == len(names) && len(names) > 1 && in.Only(names).IsFlat(): // it seems that any values of them clash
+		e.search.Avoid(names, func(other inputs.Input, _ *forecast.Forecast) bool { return len(other.Only(names)) == len(names) })
+	case len(in.Only(names)) == len(names):
+		e.search.AvoidValues(in, names)
 	case h.shrinks < maxShrinks:
 		e.investigate(ctx, in, f, h)
 	default:
-		e.search.avoidValues(in, h.place.Inputs)
+		e.search.AvoidValues(in, h.place.Inputs)
 	}
 }
 
@@ -108,8 +109,8 @@ func (e *explorer) report(c cause, f Finding) {
 	}
 	for i, earlier := range findings {
 		other := e.causes[e.reported[i]]
-		near := h.place.Attribute == other.place.Attribute && !h.place.Attribute.Empty() && earlier.Detail == f.Detail && h.smallest.setsAny(other.smallest.names())
-		if c.kind != failedCheck && earlier.Summary == f.Summary && (near || earlier.VarFile() == f.VarFile()) {
+		near := h.place.Attribute == other.place.Attribute && !h.place.Attribute.Empty() && earlier.Detail == f.Detail && h.smallest.SetsAny(other.smallest.Names())
+		if c.kind != inputs.FailedCheck && earlier.Summary == f.Summary && (near || earlier.VarFile() == f.VarFile()) {
 			if !slices.Contains(earlier.Also, f.place()) {
 				findings[i].Also = append(findings[i].Also, f.place())
 			}

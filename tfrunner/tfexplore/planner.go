@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/mockset"
@@ -38,7 +39,7 @@ type planner struct {
 
 // An outcome is what became of one input.
 type outcome struct {
-	input   input
+	input   inputs.Input
 	planned bool
 	faults  []fault // of the plan if it failed, and else of the checks
 }
@@ -105,10 +106,10 @@ func (p *planner) start(ctx context.Context, warn func(string)) (outcome, error)
 }
 
 // planAll returns the outcome of each input, and plans those that are new side by side.
-func (p *planner) planAll(ctx context.Context, inputs []input, key func(input) string) ([]outcome, error) {
-	outcomes, plans, keys := make([]outcome, len(inputs)), make([]*tfplan.Plan, len(inputs)), make([]string, len(inputs))
-	todo := make(chan int, len(inputs))
-	for i, in := range inputs {
+func (p *planner) planAll(ctx context.Context, batch []inputs.Input, key func(inputs.Input) string) ([]outcome, error) {
+	outcomes, plans, keys := make([]outcome, len(batch)), make([]*tfplan.Plan, len(batch)), make([]string, len(batch))
+	todo := make(chan int, len(batch))
+	for i, in := range batch {
 		var known bool
 		keys[i] = key(in)
 		if outcomes[i], known = p.outcomes[keys[i]]; !known {
@@ -122,7 +123,7 @@ func (p *planner) planAll(ctx context.Context, inputs []input, key func(input) s
 	for worker := range min(len(todo), len(p.runners)) {
 		group.Go(func() (err error) {
 			for i := range todo {
-				if plans[i], outcomes[i].faults, err = p.plan(ctx, worker, inputs[i]); err != nil {
+				if plans[i], outcomes[i].faults, err = p.plan(ctx, worker, batch[i]); err != nil {
 					break
 				}
 			}
@@ -136,24 +137,20 @@ func (p *planner) planAll(ctx context.Context, inputs []input, key func(input) s
 		if plan != nil {
 			outcomes[i] = outcome{planned: true, faults: p.checker.check(plan)}
 		}
-		outcomes[i].input = inputs[i]
+		outcomes[i].input = batch[i]
 		p.outcomes[keys[i]] = outcomes[i]
 	}
 	return outcomes, nil
 }
 
 // plan returns the plan of an input, or else the faults that Terraform reports, or else an error.
-func (p *planner) plan(ctx context.Context, worker int, in input) (plan *tfplan.Plan, _ []fault, err error) {
+func (p *planner) plan(ctx context.Context, worker int, in inputs.Input) (plan *tfplan.Plan, _ []fault, err error) {
 	if p.runners[worker] == nil {
 		if p.runners[worker], err = tfrunner.Sandbox(ctx, p.cfg); err != nil {
 			return nil, nil, err
 		}
 	}
-	values := tfvars.Values{}
-	for name, value := range in {
-		values[name] = value
-	}
-	if err = p.runners[worker].ResetVars(ctx, values); err == nil {
+	if err = p.runners[worker].ResetVars(ctx, in.Values()); err == nil {
 		plan, err = p.runners[worker].Plan(ctx)
 	}
 	if failed, ok := errors.AsType[*tfrunner.Error](err); ok && ctx.Err() == nil {

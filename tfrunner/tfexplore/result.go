@@ -1,18 +1,14 @@
 package tfexplore
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
-
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/redact"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfexplore/internal/values"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -98,7 +94,7 @@ func gather(findings []Finding) []Finding {
 // more, as when a switch picks another copy of a resource. Terraform's own messages say too little for that.
 func joinRepeats(findings []Finding) []Finding {
 	repeats := func(f, first Finding) bool {
-		return f.Summary == first.Summary && f.Detail == first.Detail && !evaluationSummary.MatchString(f.Summary) &&
+		return f.Summary == first.Summary && f.Detail == first.Detail && inputs.KindOf(f.Summary, "") != inputs.Evaluation &&
 			len(first.Vars) > 0 && len(f.Vars) > len(first.Vars) &&
 			!slices.ContainsFunc(slices.Collect(maps.Keys(first.Vars)), func(name string) bool { _, has := f.Vars[name]; return !has })
 	}
@@ -152,52 +148,9 @@ func (f Finding) String() string {
 }
 
 // finding describes a fault and the input that has it.
-func (e *explorer) finding(f fault, in input, shrunk bool) Finding {
-	mask := e.planner.basePlan.Mask
-	found := Finding{
+func (e *explorer) finding(f fault, in inputs.Input, shrunk bool) Finding {
+	return Finding{
 		Summary: f.summary, Detail: strings.TrimSpace(f.detail), Address: f.address,
-		File: filepath.ToSlash(f.file), Line: f.line, Vars: tfvars.Values{}, Shrunk: shrunk,
+		File: filepath.ToSlash(f.file), Line: f.line, Vars: e.space.Shown(in, e.planner.basePlan.Mask), Shrunk: shrunk,
 	}
-	for name, value := range in {
-		v := e.space.byName[name]
-		if found.Vars[name] = plain(value, mask); v.secret && (e.Values[name] != nil || !v.isMadeUp(value)) {
-			found.Vars[name] = redact.Mark
-		}
-	}
-	return found
-}
-
-// isMadeUp reports whether every string and number in a value is the explorer's own, and so no secret.
-func (v *variable) isMadeUp(value cty.Value) bool {
-	for _, part := range cty.DeepValues(value) {
-		if texts := values.Scalars(part); part.Type().IsPrimitiveType() && len(texts) > 0 && !v.proposal.IsGuess(texts[0]) {
-			return false
-		}
-	}
-	return true
-}
-
-// plain returns a value as encoding/json would decode it, with its text masked.
-func plain(value cty.Value, mask func(string) string) any {
-	switch typ := value.Type(); {
-	case value.IsNull():
-		return nil
-	case typ == cty.Bool:
-		return value.True()
-	case typ == cty.Number:
-		return json.Number(values.Scalars(value)[0])
-	case typ == cty.String:
-		return mask(value.AsString())
-	case typ.IsObjectType(), typ.IsMapType():
-		members := map[string]any{}
-		for name, member := range value.AsValueMap() {
-			members[mask(name)] = plain(member, mask)
-		}
-		return members
-	}
-	elements := []any{}
-	for _, element := range value.Elements() {
-		elements = append(elements, plain(element, mask))
-	}
-	return elements
 }

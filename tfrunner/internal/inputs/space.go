@@ -1,4 +1,4 @@
-package tfexplore
+package inputs
 
 import (
 	"encoding/json"
@@ -10,38 +10,15 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs/values"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfexplore/internal/values"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
-// An input holds the variables that differ from the base.
-type input map[string]cty.Value
-
-func (in input) names() []string { return slices.Sorted(maps.Keys(in)) }
-
-// only returns the part of in that sets the named variables.
-func (in input) only(names []string) input {
-	part := input{}
-	for _, name := range names {
-		if value, set := in[name]; set {
-			part[name] = value
-		}
-	}
-	return part
-}
-
-func (in input) setsAny(names []string) bool { return len(in.only(names)) > 0 }
-
-// isFlat reports whether in has no collections or objects.
-func (in input) isFlat() bool {
-	return !slices.ContainsFunc(in.names(), func(name string) bool { return !in[name].IsNull() && in[name].CanIterateElements() })
-}
-
-// A space is the inputs that may be tried.
-type space struct {
+// A Space is the inputs that may be tried.
+type Space struct {
 	config     *forecast.Config
 	base       map[string]cty.Value
 	variables  []*variable // those that can vary, by name
@@ -60,6 +37,7 @@ type variable struct {
 	*forecast.Variable
 	name     string
 	secret   bool
+	listed   bool // its values are the caller's
 	proposal values.Proposal
 	choices  []*choice   // the first is the base value
 	strikes  int         // the times that it was to blame for noise
@@ -77,8 +55,15 @@ type choice struct {
 // maxChoices is the number of values for one variable.
 const maxChoices = 64
 
-func newSpace(config *forecast.Config, set *tfvars.Set, o Options, random *rand.Rand) (*space, error) {
-	s := &space{config: config, base: map[string]cty.Value{}, byName: map[string]*variable{}}
+// Options limit the values that variables take.
+type Options struct {
+	Pin    []string         // the variables that keep their base values
+	Values map[string][]any // the values to try for a variable, in place of generated ones
+}
+
+// NewSpace returns the inputs around a base that plans, whose variables are in set.
+func NewSpace(config *forecast.Config, set *tfvars.Set, o Options, random *rand.Rand) (*Space, error) {
+	s := &Space{config: config, base: map[string]cty.Value{}, byName: map[string]*variable{}}
 	public, err := s.declare(set)
 	if err != nil {
 		return nil, err
@@ -93,6 +78,7 @@ func newSpace(config *forecast.Config, set *tfvars.Set, o Options, random *rand.
 	for _, name := range slices.Sorted(maps.Keys(s.byName)) {
 		v := s.byName[name]
 		if listed, isListed := o.Values[name]; isListed {
+			v.listed = true
 			if v.proposal.Values, err = v.parse(listed); err != nil {
 				return nil, err
 			}
@@ -110,7 +96,7 @@ func newSpace(config *forecast.Config, set *tfvars.Set, o Options, random *rand.
 }
 
 // declare reads the root variables and their base values. It returns those that are no secrets.
-func (s *space) declare(set *tfvars.Set) (public map[string]cty.Value, err error) {
+func (s *Space) declare(set *tfvars.Set) (public map[string]cty.Value, err error) {
 	public = map[string]cty.Value{}
 	for _, site := range s.config.Sites {
 		if site.Variable == nil || site.Parent != nil {
@@ -135,8 +121,8 @@ func (s *space) declare(set *tfvars.Set) (public map[string]cty.Value, err error
 }
 
 // findGates lists the conditions and the blocks. It returns the conditions that one variable decides alone, by its name.
-func (s *space) findGates() map[string][]*forecast.Site {
-	own, base := map[string][]*forecast.Site{}, s.forecast(nil)
+func (s *Space) findGates() map[string][]*forecast.Site {
+	own, base := map[string][]*forecast.Site{}, s.Forecast(nil)
 	for _, site := range s.config.Sites {
 		switch g := (gate{site, s.config.Inputs(site)}); {
 		case site.Type == "variable", site.Type == "output":
@@ -167,7 +153,7 @@ func (v *variable) parse(listed []any) (all []cty.Value, err error) {
 var probes = []cty.Value{cty.NumberIntVal(-1), cty.NumberIntVal(1e9), cty.StringVal("?")}
 
 // choose makes the variable's choices from the proposed values that differ, and that its own conditions accept.
-func (s *space) choose(v *variable, conditions []*forecast.Site, random *rand.Rand) {
+func (s *Space) choose(v *variable, conditions []*forecast.Site, random *rand.Rand) {
 	seen, rejecting := map[string]bool{v.key(s.base[v.name]): true}, map[*forecast.Site]bool{}
 	for i, value := range slices.Concat(v.proposal.Values, probes) {
 		key := v.key(value)
@@ -175,7 +161,7 @@ func (s *space) choose(v *variable, conditions []*forecast.Site, random *rand.Ra
 			continue
 		}
 		seen[key] = true
-		f, accepted := s.config.For(input{v.name: value}), true
+		f, accepted := s.config.For(Input{v.name: value}), true
 		for _, site := range conditions {
 			if f.Rejects(site) == forecast.Yes {
 				if accepted = false; !rejecting[site] && site.Type == "validation" {
@@ -202,10 +188,10 @@ func (v *variable) key(value cty.Value) string {
 	return value.GoString()
 }
 
-// key returns the same text for inputs that the module cannot tell apart.
-func (s *space) key(in input) string {
+// Key returns the same text for inputs that the module cannot tell apart.
+func (s *Space) Key(in Input) string {
 	var key strings.Builder
-	for _, name := range in.names() {
+	for _, name := range in.Names() {
 		if v := s.byName[name]; !forecast.Same(v.Convert(in[name]), s.base[name]) {
 			fmt.Fprintf(&key, "%s=%s\n", name, v.key(in[name]))
 		}
@@ -213,23 +199,24 @@ func (s *space) key(in input) string {
 	return key.String()
 }
 
-func (s *space) forecast(in input) *forecast.Forecast { return s.config.For(in, s.base) }
+// Forecast returns what is known of the plan of in without planning it.
+func (s *Space) Forecast(in Input) *forecast.Forecast { return s.config.For(in, s.base) }
 
-// rejectedInputs returns a few inputs that between them make each validation reject, if any value tried does.
-func (s *space) rejectedInputs() (inputs []input) {
+// RejectedInputs returns a few inputs that between them make each validation reject, if any value tried does.
+func (s *Space) RejectedInputs(most int) (inputs []Input) {
 	for _, v := range s.variables {
 		for i, value := range v.rejected {
 			if i == len(inputs) {
-				inputs = append(inputs, input{})
+				inputs = append(inputs, Input{})
 			}
 			inputs[i][v.name] = value
 		}
 	}
-	return inputs[:min(len(inputs), maxBatch)]
+	return inputs[:min(len(inputs), most)]
 }
 
-// isRejected reports whether a validation or a precondition is sure to reject an input.
-func (s *space) isRejected(in input) bool {
-	f := s.forecast(in)
-	return slices.ContainsFunc(s.conditions, func(c gate) bool { return in.setsAny(c.inputs) && f.Rejects(c.site) == forecast.Yes })
+// IsRejected reports whether a validation or a precondition is sure to reject an input.
+func (s *Space) IsRejected(in Input) bool {
+	f := s.Forecast(in)
+	return slices.ContainsFunc(s.conditions, func(c gate) bool { return in.SetsAny(c.inputs) && f.Rejects(c.site) == forecast.Yes })
 }

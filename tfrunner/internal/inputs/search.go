@@ -1,18 +1,18 @@
-package tfexplore
+package inputs
 
 import (
 	"maps"
 	"math/rand/v2"
 	"slices"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs/values"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfexplore/internal/values"
 )
 
-// A search makes the next input. It tries values and pairs of values that no plan has had, switches on the blocks
+// A Search makes the next input. It tries values and pairs of values that no plan has had, switches on the blocks
 // that plans have had least, and steers clear of what is known to fail.
-type search struct {
-	*space
+type Search struct {
+	*Space
 	random *rand.Rand
 	pairs  *pairs
 
@@ -28,49 +28,51 @@ type search struct {
 // An obstacle tells the inputs that would only fail in a way that is known.
 type obstacle struct {
 	inputs []string
-	blocks func(input, *forecast.Forecast) bool
+	blocks func(Input, *forecast.Forecast) bool
 }
 
-func newSearch(s *space, random *rand.Rand) *search {
-	made := &search{
-		space: s, random: random, pairs: newPairs(s.variables), boldness: boldness{1, 1, 1},
-		made: map[string]bool{s.key(nil): true}, visits: map[*forecast.Site]int{}, misses: map[*forecast.Site]int{},
+// NewSearch starts a search of s, whose base has been planned.
+func NewSearch(s *Space, random *rand.Rand) *Search {
+	made := &Search{
+		Space: s, random: random, pairs: newPairs(s.variables), boldness: boldness{1, 1, 1},
+		made: map[string]bool{s.Key(nil): true}, visits: map[*forecast.Site]int{}, misses: map[*forecast.Site]int{},
 	}
-	base := s.forecast(nil)
+	base := s.Forecast(nil)
 	made.risks = slices.DeleteFunc(s.config.Risks(), base.Fails) // the forecast is wrong about those, since the base plans
 	random.Shuffle(len(made.risks), func(i, j int) { made.risks[i], made.risks[j] = made.risks[j], made.risks[i] })
 	for _, c := range s.conditions {
-		made.avoid(c.inputs, func(_ input, f *forecast.Forecast) bool { return f.Rejects(c.site) == forecast.Yes })
+		made.Avoid(c.inputs, func(_ Input, f *forecast.Forecast) bool { return f.Rejects(c.site) == forecast.Yes })
 	}
 	return made
 }
 
-func (s *search) avoid(inputs []string, blocks func(input, *forecast.Forecast) bool) {
+// Avoid steers later inputs clear of those that blocks holds for. It changes only the named variables to that end.
+func (s *Search) Avoid(inputs []string, blocks func(Input, *forecast.Forecast) bool) {
 	s.obstacles = append(s.obstacles, obstacle{inputs, blocks})
 }
 
-// avoidValues keeps later inputs from having the values that in has for the named variables, set or not.
-func (s *search) avoidValues(in input, names []string) {
-	part := in.only(names)
+// AvoidValues keeps later inputs from having the values that in has for the named variables, set or not.
+func (s *Search) AvoidValues(in Input, names []string) {
+	part := in.Only(names)
 	if len(part) == 0 {
 		return
 	}
-	s.avoid(names, func(other input, _ *forecast.Forecast) bool {
-		return maps.EqualFunc(other.only(names), part, forecast.Same)
+	s.Avoid(names, func(other Input, _ *forecast.Forecast) bool {
+		return maps.EqualFunc(other.Only(names), part, forecast.Same)
 	})
 }
 
-// isAvoided reports whether in is among the inputs that are now steered clear of.
-func (s *search) isAvoided(in input) bool {
-	f := s.forecast(in)
-	return slices.ContainsFunc(s.obstacles, func(o obstacle) bool { return in.setsAny(o.inputs) && o.blocks(in, f) })
+// IsAvoided reports whether in is among the inputs that are now steered clear of.
+func (s *Search) IsAvoided(in Input) bool {
+	f := s.Forecast(in)
+	return slices.ContainsFunc(s.obstacles, func(o obstacle) bool { return in.SetsAny(o.inputs) && o.blocks(in, f) })
 }
 
-// record notes what became of an input.
-func (s *search) record(in input, planned bool) {
+// Record notes what became of an input.
+func (s *Search) Record(in Input, planned bool) {
 	if !planned {
 		least := values.Guessed
-		if len(s.suspects(in, evaluation)) > 0 {
+		if len(s.Suspects(in, Evaluation)) > 0 {
 			least = values.Dubious
 		}
 		s.boldness[least] = max(0.05, s.boldness[least]*0.7)
@@ -78,7 +80,7 @@ func (s *search) record(in input, planned bool) {
 	}
 	s.boldness = boldness{1, min(1, s.boldness[values.Guessed]*1.4), min(1, s.boldness[values.Dubious]*1.2)}
 	s.pairs.cover(in)
-	f := s.forecast(in)
+	f := s.Forecast(in)
 	for _, block := range s.blocks {
 		if f.Reaches(block.site) != forecast.No {
 			s.visits[block.site]++
@@ -86,11 +88,11 @@ func (s *search) record(in input, planned bool) {
 	}
 }
 
-// next returns up to n new inputs. It returns fewer if it finds no more.
-func (s *search) next(n int) (batch []input) {
+// Next returns up to n new inputs. It returns fewer if it finds no more.
+func (s *Search) Next(n int) (batch []Input) {
 	const attempts, guided = 200, 2
 	for failed := 0; len(batch) < n && failed < attempts; failed++ {
-		var in input
+		var in Input
 		var targets []gate
 		if failed == 0 && len(s.made)%2 == 0 {
 			in = s.hunt()
@@ -99,12 +101,12 @@ func (s *search) next(n int) (batch []input) {
 			s.drafts++
 			in, targets = s.draft(s.drafts)
 		} else if in == nil {
-			in = s.scatter(input{}, s.variables, s.random.Float64())
+			in = s.scatter(Input{}, s.variables, s.random.Float64())
 		}
 		if !s.repair(in, targets) {
 			continue
 		}
-		if key := s.key(in); !s.made[key] {
+		if key := s.Key(in); !s.made[key] {
 			s.made[key], batch, failed = true, append(batch, in), -1
 		}
 	}
@@ -113,7 +115,7 @@ func (s *search) next(n int) (batch []input) {
 
 // draft returns the nth input before repair, and the blocks that it aims at. Inputs that change much find more at
 // once, and those that change little find what needs the rest to be as it was, so the kinds take turns.
-func (s *search) draft(n int) (input, []gate) {
+func (s *Search) draft(n int) (Input, []gate) {
 	const targets = 3
 	switch n % 4 {
 	case 1:
@@ -125,7 +127,7 @@ func (s *search) draft(n int) (input, []gate) {
 	case 3:
 		return s.pairs.fill(s.random, s.boldness, 0), nil
 	}
-	in := input{}
+	in := Input{}
 	reached := s.aim(in, targets)
 	for _, target := range reached {
 		s.scatter(in, s.varying(slices.Concat(s.config.Arguments(target.site), target.inputs)), 0.5)
@@ -138,10 +140,10 @@ func (s *search) draft(n int) (input, []gate) {
 
 // hunt looks for an input on which some expression is forecast to fail, and returns nil if it finds none for now.
 // Hundreds of inputs can be forecast in the time of one plan, and each expression depends on only a few variables.
-func (s *search) hunt() input {
+func (s *Search) hunt() Input {
 	const work, tries = 4000, 24
 	for limit, left := s.config.Work+work, len(s.risks); left > 0 && s.config.Work < limit; left-- {
-		risk, start := s.risks[0], input{}
+		risk, start := s.risks[0], Input{}
 		s.risks = s.risks[1:]
 		if site := risk.Site(); site != nil && !s.reach(start, gate{site, risk.Inputs}, nil) {
 			continue
@@ -149,7 +151,7 @@ func (s *search) hunt() input {
 		variables := s.varying(risk.Inputs)
 		for range tries {
 			in := s.scatter(maps.Clone(start), variables, s.random.Float64())
-			if s.forecast(in).Fails(risk) && s.repair(in, nil) && s.forecast(in).Fails(risk) && len(s.suspects(in, evaluation)) == 0 {
+			if s.Forecast(in).Fails(risk) && s.repair(in, nil) && s.Forecast(in).Fails(risk) && len(s.Suspects(in, Evaluation)) == 0 {
 				return in
 			}
 		}
@@ -158,7 +160,7 @@ func (s *search) hunt() input {
 	return nil
 }
 
-func (s *search) varying(names []string) (all []*variable) {
+func (s *Search) varying(names []string) (all []*variable) {
 	for _, name := range names {
 		if v := s.byName[name]; v != nil && len(v.choices) > 1 {
 			all = append(all, v)
@@ -168,7 +170,7 @@ func (s *search) varying(names []string) (all []*variable) {
 }
 
 // scatter gives each of the variables a random choice, with the given chance.
-func (s *search) scatter(in input, variables []*variable, chance float64) input {
+func (s *Search) scatter(in Input, variables []*variable, chance float64) Input {
 	for _, v := range variables {
 		if s.random.Float64() < chance {
 			s.change(in, v)
@@ -177,7 +179,7 @@ func (s *search) scatter(in input, variables []*variable, chance float64) input 
 	return in
 }
 
-func (s *search) change(in input, v *variable) {
+func (s *Search) change(in Input, v *variable) {
 	if i := s.random.IntN(len(v.choices)); i == 0 || v.choices[i].banned {
 		delete(in, v.name)
 	} else {
@@ -186,7 +188,7 @@ func (s *search) change(in input, v *variable) {
 }
 
 // aim changes in so that it has some of the blocks that have been visited least, and returns those.
-func (s *search) aim(in input, most int) (reached []gate) {
+func (s *Search) aim(in Input, most int) (reached []gate) {
 	const maxMisses = 2
 	candidates := slices.DeleteFunc(slices.Clone(s.blocks), func(b gate) bool { return s.misses[b.site] >= maxMisses })
 	s.random.Shuffle(len(candidates), func(i, j int) { candidates[i], candidates[j] = candidates[j], candidates[i] })
@@ -202,8 +204,8 @@ func (s *search) aim(in input, most int) (reached []gate) {
 }
 
 // distance is how far in is from having all of the targets.
-func (s *search) distance(in input, targets []gate) (sum int) {
-	f := s.forecast(in)
+func (s *Search) distance(in Input, targets []gate) (sum int) {
+	f := s.Forecast(in)
 	for _, target := range targets {
 		sum += f.Distance(target.site)
 	}
@@ -211,14 +213,14 @@ func (s *search) distance(in input, targets []gate) (sum int) {
 }
 
 // reach changes in until it has the target as well as the others. If it finds no way, it leaves in as it was.
-func (s *search) reach(in input, target gate, others []gate) bool {
+func (s *Search) reach(in Input, target gate, others []gate) bool {
 	all := append(slices.Clip(others), target)
-	return s.descend(in, target.inputs, func(trial input) int { return s.distance(trial, all) })
+	return s.descend(in, target.inputs, func(trial Input) int { return s.distance(trial, all) })
 }
 
 // descend changes the named variables at random, and keeps each change that does not raise the cost, until that is 0.
 // If it does not get there, it leaves in as it was.
-func (s *search) descend(in input, names []string, cost func(input) int) bool {
+func (s *Search) descend(in Input, names []string, cost func(Input) int) bool {
 	const stepsEach, maxSteps = 16, 300
 	variables, best, least := s.varying(names), maps.Clone(in), cost(in)
 	for step := 0; least > 0 && step < min(stepsEach*len(variables), maxSteps); step++ {
@@ -238,16 +240,16 @@ func (s *search) descend(in input, names []string, cost func(input) int) bool {
 }
 
 // repair changes in until no obstacle blocks it, and keeps the targets if it can. It reports whether it succeeded.
-func (s *search) repair(in input, targets []gate) bool {
+func (s *Search) repair(in Input, targets []gate) bool {
 	const passes = 6
 	for pass := range passes {
-		f, clean := s.forecast(in), true
+		f, clean := s.Forecast(in), true
 		for _, o := range s.obstacles {
-			if !in.setsAny(o.inputs) || !o.blocks(in, f) {
+			if !in.SetsAny(o.inputs) || !o.blocks(in, f) {
 				continue
 			}
-			blocked := func(trial input) int {
-				if o.blocks(trial, s.forecast(trial)) {
+			blocked := func(trial Input) int {
+				if o.blocks(trial, s.Forecast(trial)) {
 					return 1
 				}
 				return 2 * min(1, s.distance(trial, targets))
@@ -257,7 +259,7 @@ func (s *search) repair(in input, targets []gate) bool {
 				s.retreat(in, o)
 				targets = slices.DeleteFunc(targets, func(target gate) bool { return s.distance(in, []gate{target}) > 0 })
 			}
-			f, clean = s.forecast(in), false
+			f, clean = s.Forecast(in), false
 		}
 		if clean {
 			return true
@@ -267,10 +269,10 @@ func (s *search) repair(in input, targets []gate) bool {
 }
 
 // retreat puts an obstacle's variables back to the base, one at a time, until it no longer blocks.
-func (s *search) retreat(in input, o obstacle) {
-	names := in.only(o.inputs).names()
+func (s *Search) retreat(in Input, o obstacle) {
+	names := in.Only(o.inputs).Names()
 	for _, i := range s.random.Perm(len(names)) {
-		if delete(in, names[i]); !o.blocks(in, s.forecast(in)) {
+		if delete(in, names[i]); !o.blocks(in, s.Forecast(in)) {
 			return
 		}
 	}

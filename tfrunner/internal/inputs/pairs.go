@@ -1,10 +1,10 @@
-package tfexplore
+package inputs
 
 import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfexplore/internal/values"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs/values"
 )
 
 // Pairs are tracked among the first maxPaired choices of each variable, which are its plainest.
@@ -33,7 +33,7 @@ func newPairs(variables []*variable) *pairs {
 }
 
 // cover notes the values of an input that planned.
-func (p *pairs) cover(in input) {
+func (p *pairs) cover(in Input) {
 	var numbers []int
 	for i, v := range p.variables {
 		at := 0
@@ -56,8 +56,8 @@ type boldness [values.Dubious + 1]float64
 
 // fill returns an input with many values and pairs that no plan has had. Unless it is a switch, a variable
 // stays at the base with the chance calm.
-func (p *pairs) fill(random *rand.Rand, bold boldness, calm float64) input {
-	in := input{}
+func (p *pairs) fill(random *rand.Rand, bold boldness, calm float64) Input {
+	in := Input{}
 	var taken []int
 	for _, i := range random.Perm(len(p.variables)) {
 		v := p.variables[i]

@@ -1,4 +1,4 @@
-package tfexplore
+package inputs
 
 import (
 	"fmt"
@@ -18,22 +18,22 @@ import (
 
 // These tests need no Terraform: they take every input to plan.
 
-func searchOf(t *testing.T, text string, seed uint64) *search {
+func searchOf(t *testing.T, text string, seed uint64) *Search {
 	dir := testenv.Files(t, map[string]string{"main.tf": text})
 	tree, err := source.LoadTree(dir, source.Options{})
 	require.NoError(t, err)
 	set, err := tfvars.Resolve(tfvars.Module{Dir: dir})
 	require.NoError(t, err)
 	random := rand.New(rand.NewPCG(seed, 0))
-	s, err := newSpace(forecast.New(tree), set, Options{}, random)
+	s, err := NewSpace(forecast.New(tree), set, Options{}, random)
 	require.NoError(t, err)
-	return newSearch(s, random)
+	return NewSearch(s, random)
 }
 
-func (s *search) take(n int) (all []input) {
-	for batch := []input{{}}; len(batch) > 0; batch = s.next(min(maxBatch, n-len(all))) {
+func (s *Search) take(n int) (all []Input) {
+	for batch := []Input{{}}; len(batch) > 0; batch = s.Next(min(4, n-len(all))) {
 		for _, in := range batch {
-			s.record(in, true)
+			s.Record(in, true)
 		}
 		all = append(all, batch...)
 	}
@@ -52,10 +52,10 @@ func TestEveryPairOfFiveHundredSwitchesIsTried(t *testing.T) {
 	t.Parallel()
 	const n = 500
 	var seen [n][n][4]bool
-	for _, in := range searchOf(t, switches(n), 0).take(DefaultCases) {
+	for _, in := range searchOf(t, switches(n), 0).take(100) {
 		var on [n]int
 		for i := range on {
-			on[i] = len(in.only([]string{fmt.Sprint("s", i)}))
+			on[i] = len(in.Only([]string{fmt.Sprint("s", i)}))
 		}
 		for i := range on {
 			for j := range i {
@@ -81,7 +81,7 @@ func TestTheSearchRepeats(t *testing.T) {
 	keys := func(seed uint64) (all []string) {
 		s := searchOf(t, text, seed)
 		for _, in := range s.take(20) {
-			all = append(all, s.key(in))
+			all = append(all, s.Key(in))
 		}
 		return all
 	}
@@ -94,7 +94,7 @@ func TestASmallModuleIsExhaustedButForWhatItRejects(t *testing.T) {
 	assert.Len(t, searchOf(t, switches(3)+`output "o" {
   value = 1
   precondition { condition = !(var.s0 && var.s1) }
-}`, 0).take(DefaultCases), 6)
+}`, 0).take(100), 6)
 }
 
 func TestChoices(t *testing.T) {
@@ -135,11 +135,11 @@ func TestAProvidersComplaintCorrectsTheGuesses(t *testing.T) {
 		`"my-class" is an invalid ARN`:                             "",
 	} {
 		s := searchOf(t, "variable \"v\" {\ntype = list(object({ class = optional(string), days = optional(number) }))\ndefault = []\n}", 0)
-		e, v := &explorer{space: s.space}, s.byName["v"]
+		v := s.byName["v"]
 		both := slices.IndexFunc(v.choices, func(c *choice) bool {
 			return strings.Contains(c.value.GoString(), `"my-class"), "days":cty.NumberIntVal(1)`)
 		})
-		require.True(t, e.correct(input{"v": v.choices[both].value}, fault{cause: cause{kind: badValue}, summary: complaint}), complaint)
+		require.True(t, s.Correct(Input{"v": v.choices[both].value}, BadValue, complaint, ""), complaint)
 		var all string
 		for _, c := range v.choices {
 			all += c.value.GoString()
@@ -163,30 +163,6 @@ output "port" { value = var.ports[var.service] }`, 0)
 		assert.Contains(t, c.value.GoString(), `"ssh":cty.NumberIntVal(22)`)
 	}
 	assert.Equal(t, `cty.StringVal("ssh")`, s.byName["service"].choices[1].value.GoString())
-}
-
-func TestACrowdOfFindingsIsOne(t *testing.T) {
-	t.Parallel()
-	at := func(line int, summary string, vars tfvars.Values) Finding {
-		return Finding{File: "main.tf", Line: line, Summary: summary, Vars: vars}
-	}
-	pair := []Finding{at(1, "Invalid index", tfvars.Values{"on": false, "a": 1}), at(2, "Invalid index", tfvars.Values{"on": false})}
-	assert.Equal(t, pair, gather(slices.Clone(pair)))
-
-	other := at(3, "Null condition", tfvars.Values{"on": false})
-	joined := pair[1]
-	joined.Also = []string{"main.tf:1", "main.tf:4"}
-	assert.Equal(t, []Finding{joined, other}, gather(append(pair, other, at(4, "Invalid index", tfvars.Values{"on": false, "b": 1}))))
-}
-
-func TestAComplaintThatRepeatsIsOneFinding(t *testing.T) {
-	t.Parallel()
-	first := Finding{File: "main.tf", Line: 1, Summary: "Invalid Attribute Combination", Detail: "no capacity", Vars: tfvars.Values{"capacity": 1}}
-	again, other, joined := first, first, first
-	again.Line, again.Vars = 2, tfvars.Values{"capacity": 5, "scaled": true}
-	other.Line, other.Vars = 3, tfvars.Values{"size": 5, "scaled": true}
-	joined.Also = []string{"main.tf:2"}
-	assert.Equal(t, []Finding{other, joined}, joinRepeats([]Finding{again, other, first}))
 }
 
 func TestALikelyValueThatFitsAPatternIsEnough(t *testing.T) {

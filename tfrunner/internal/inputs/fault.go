@@ -1,0 +1,47 @@
+package inputs
+
+import (
+	"regexp"
+)
+
+// A FaultKind tells who objected to an input, and to what.
+type FaultKind int
+
+// The kinds of fault.
+const (
+	Rejection   FaultKind = iota // the module's own validation or condition said no
+	Evaluation                   // an expression failed
+	Combination                  // a provider wants an argument that is missing, or one fewer
+	BadValue                     // a provider objects for some other reason, or a string does not convert
+	FailedCheck                  // it planned, and the plan is at fault
+)
+
+var (
+	rejectionSummary  = regexp.MustCompile(`^Invalid value for variable$|(pre|post)condition failed$`)
+	evaluationSummary = regexp.MustCompile(`(?i)^(Invalid (index|function argument|operand|count argument|for_each argument|for_each set|` +
+		`dynamic for_each value|template interpolation value|'for' condition|object key|expanding argument value|value for Input variable|` +
+		`condition result|validation result|variable validation result|error message|value for module argument)|Error in function call|` +
+		`Attempt to (get attribute from|index) null value|Unsupported attribute|Null (condition|value as key)|Condition is null|Operation failed|` +
+		`Inconsistent conditional result types|Incorrect (condition|key) type|Iteration over|Duplicate object key|Splat of null value|` +
+		`Missing map element|Output refers to sensitive values|Required variable not set|Not enough function arguments)`)
+	combinationSummary = regexp.MustCompile(`(?i)^(Missing (required|attribute configuration)|Missing configuration for required|Conflicting configuration|` +
+		`Invalid (Combination of arguments|attribute Combination)|(Insufficient|Too many) \w+ blocks|(Not enough|Too many) list items)`)
+	wrongType      = regexp.MustCompile(`a (number|bool) is required`)
+	valueInSummary = regexp.MustCompile(`"[^"]*"|\d+|, got .*`)
+)
+
+// KindOf returns the kind of one of Terraform's errors.
+func KindOf(summary, detail string) FaultKind {
+	switch {
+	case rejectionSummary.MatchString(summary):
+		return Rejection
+	case evaluationSummary.MatchString(summary) && !wrongType.MatchString(detail):
+		return Evaluation
+	case combinationSummary.MatchString(summary):
+		return Combination
+	}
+	return BadValue
+}
+
+// Topic returns an error's summary without the values in it.
+func Topic(summary string) string { return valueInSummary.ReplaceAllString(summary, "") }

@@ -1,0 +1,34 @@
+package tfexplore
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
+func TestACrowdOfFindingsIsOne(t *testing.T) {
+	t.Parallel()
+	at := func(line int, summary string, vars tfvars.Values) Finding {
+		return Finding{File: "main.tf", Line: line, Summary: summary, Vars: vars}
+	}
+	pair := []Finding{at(1, "Invalid index", tfvars.Values{"on": false, "a": 1}), at(2, "Invalid index", tfvars.Values{"on": false})}
+	assert.Equal(t, pair, gather(slices.Clone(pair)))
+
+	other := at(3, "Null condition", tfvars.Values{"on": false})
+	joined := pair[1]
+	joined.Also = []string{"main.tf:1", "main.tf:4"}
+	assert.Equal(t, []Finding{joined, other}, gather(append(pair, other, at(4, "Invalid index", tfvars.Values{"on": false, "b": 1}))))
+}
+
+func TestAComplaintThatRepeatsIsOneFinding(t *testing.T) {
+	t.Parallel()
+	first := Finding{File: "main.tf", Line: 1, Summary: "Invalid Attribute Combination", Detail: "no capacity", Vars: tfvars.Values{"capacity": 1}}
+	again, other, joined := first, first, first
+	again.Line, again.Vars = 2, tfvars.Values{"capacity": 5, "scaled": true}
+	other.Line, other.Vars = 3, tfvars.Values{"size": 5, "scaled": true}
+	joined.Also = []string{"main.tf:2"}
+	assert.Equal(t, []Finding{other, joined}, joinRepeats([]Finding{again, other, first}))
+}
