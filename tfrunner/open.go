@@ -1,27 +1,16 @@
 package tfrunner
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
-	"time"
+	"slices"
 
-	"github.com/gofrs/flock"
-
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/schemacache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/home"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
 // Open returns a runner for the directory itself, on the module's own backend, with its state locked
@@ -35,194 +24,96 @@ func Open(ctx context.Context, cfg Config) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp(engine.SocketRoot(os.TempDir()), "tfrunner")
+	c, err := checkout.New(ctx, checkout.Options{
+		Env: baseEnv(cfg.Env), Workspace: cfg.Workspace, Backend: cfg.Backend, BackendFiles: cfg.BackendFiles,
+		Served: served(cfg.Providers), Plain: cfg.PlainProviders,
+	})
 	if err != nil {
 		return nil, err
 	}
-	r := newRunner(cfg, scratch)
-	c := &checkout{r: r, env: baseEnv(cfg.Env)}
-	r.place, r.checkout = c, c
-	if c.scratch, err = sandbox.Watch(ctx, scratch); err == nil {
-		err = r.load(ctx, Module{Dir: cfg.Dir, Vars: cfg.Vars})
-	}
-	if err != nil {
+	r := newRunner(cfg, c.Scratch())
+	r.place = opened{c, r}
+	if err := r.load(ctx, Module{Dir: cfg.Dir, Vars: cfg.Vars}); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
 }
 
-// A checkout is the place of a runner from [Open].
-type checkout struct {
-	r            *Runner
-	scratch      *sandbox.Watched
-	root         string
-	env          map[string]string
-	backendFiles []string
-	host         *providers.Host        // of the providers that this process serves
-	attached     schemacache.Attachment // of the installed ones, during a command that only reads
+// opened is the place of a runner from [Open].
+type opened struct {
+	*checkout.Checkout
+	r *Runner
 }
 
-func (c *checkout) dir() string { return c.root }
+func (o opened) dir() string { return o.Dir() }
 
-func (c *checkout) variables(in *inputs) []byte {
-	if isHosted(in.tree.Module) {
-		return explicitVariables(in.vars)
+func (opened) variables(in *inputs) []byte {
+	if checkout.Hosted(in.tree.Module) {
+		return checkout.ExplicitVariables(in.vars)
 	}
 	return in.allVariables()
 }
 
-func (c *checkout) receive(in *inputs) error {
-	if c.root != "" {
-		return nil
-	}
-	c.root = in.tree.Dir
-	return errors.Join(c.chooseWorkspace(), c.configureBackend())
+func (o opened) receive(in *inputs) error { return o.Receive(in.tree) }
+
+func (o opened) init(ctx context.Context, in *inputs) (*source.Tree, error) {
+	return o.Init(ctx, in.tree, o.r.engine(nil))
 }
 
-func (c *checkout) dataDir() string {
-	dir := cmp.Or(c.env["TF_DATA_DIR"], ".terraform")
-	if filepath.IsAbs(dir) {
-		return dir
-	}
-	return filepath.Join(c.root, dir)
+func (o opened) terraform(*inputs) (engine.Terraform, error) { return o.Terraform(o.r.engine(nil)) }
+
+func (o opened) forPlan(ctx context.Context, tf engine.Terraform) (engine.Terraform, func()) {
+	return o.AttachForPlan(ctx, tf)
 }
 
-// chooseWorkspace fixes the workspace now, so that nothing which happens in the directory can change it.
-func (c *checkout) chooseWorkspace() error {
-	asked, inherited := c.r.cfg.Workspace, c.env["TF_WORKSPACE"]
-	if asked != "" && inherited != "" && asked != inherited {
-		return fmt.Errorf("the workspace is %q by Config.Workspace, but %q by TF_WORKSPACE; set only one", asked, inherited)
-	}
-	if name := cmp.Or(asked, inherited, c.selectedWorkspace()); name != "" {
-		c.env["TF_WORKSPACE"] = name
-	}
-	return nil
-}
+func (o opened) report() providers.Report { return o.Report() }
 
-// selectedWorkspace returns the workspace that the user or the init of a cloud block selected, or "" if neither has.
-func (c *checkout) selectedWorkspace() string {
-	selected, _ := os.ReadFile(filepath.Join(c.dataDir(), "environment"))
-	return strings.TrimSpace(string(selected))
-}
-
-// configureBackend puts the backend's settings in files. Each set of them gets a data directory of its own,
-// so that runs for two environments can share a checkout. Its name is stable, because saved plans hold it.
-func (c *checkout) configureBackend() error {
-	settings := tfvars.Values{}
-	for name, value := range c.r.cfg.Backend {
-		settings[name] = value
-	}
-	rendered, err := settings.Render(tfvars.HCL)
-	if err != nil || len(settings)+len(c.r.cfg.BackendFiles) == 0 {
-		return err
-	}
-
-	identity := sha256.New()
-	for _, name := range c.r.cfg.BackendFiles {
-		content, err := os.ReadFile(name)
-		if err != nil {
-			return fmt.Errorf("read backend settings: %w", err)
-		}
-		if err := c.addBackendFile(filepath.Ext(name), content); err != nil {
-			return err
-		}
-		identity.Write(content)
-	}
-	identity.Write(rendered)
-	c.env["TF_DATA_DIR"] = filepath.Join(cmp.Or(c.env["TF_DATA_DIR"], ".terraform"), fmt.Sprintf("tfrunner-%.6x", identity.Sum(nil)))
-	return errors.Join(os.MkdirAll(c.dataDir(), 0o700), c.addBackendFile(".hcl", rendered))
-}
-
-func (c *checkout) addBackendFile(extension string, content []byte) error {
-	path := c.r.private(fmt.Sprintf("backend-%d%s", len(c.backendFiles)+1, extension))
-	c.backendFiles = append(c.backendFiles, path)
-	return os.WriteFile(path, content, 0o600)
-}
-
-func (c *checkout) init(ctx context.Context, in *inputs) (*source.Tree, error) {
-	locks, err := home.Dir("locks")
-	if err != nil {
-		return nil, err
-	}
-	// Two inits at once in one directory would install over each other.
-	lock := flock.New(filepath.Join(locks, fmt.Sprintf("init-%.8x", sha256.Sum256([]byte(c.root)))))
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-		return nil, err
-	}
-	defer lock.Close()
-
-	if c.host == nil {
-		o := providers.Options{Dir: c.root, Env: c.env, SocketDir: c.r.scratch, Tofu: c.r.binary.OpenTofu, Served: served(c.r.cfg.Providers)}
-		if c.host, err = providers.Start(ctx, o); err != nil {
-			return nil, err
+// explain says what to do about a remote run that cannot be saved, and so can be neither checked nor reviewed.
+func (opened) explain(_ *inputs, failure *Error) {
+	for _, d := range failure.Diagnostics {
+		if d.Summary == "Saving a generated plan is currently not supported" {
+			failure.Diagnostics = []Diagnostic{{
+				Severity: SeverityError, Summary: "This workspace's remote runs cannot save a plan",
+				Detail: "tfrunner checks and applies only saved plans. Use a cloud block with Terraform 1.6 or later in place of backend \"remote\",\n" +
+					"or set the workspace's execution mode to local.",
+			}}
+			return
 		}
 	}
-	tf, err := c.terraform(in)
-	if err != nil {
-		return nil, err
-	}
-	initialize := tf.Init
-	if c.env["TF_WORKSPACE"] != "" && isHosted(in.tree.Module) {
-		initialize = tf.InitInWorkspace
-	}
-	if err := initialize(ctx, c.backendFiles...); err != nil {
-		return nil, err
-	}
-	return source.LoadTree(c.root, source.Options{Tofu: tf.Tofu, DataDir: c.dataDir(), Reuse: in.tree})
 }
 
-func (c *checkout) terraform(*inputs) (engine.Terraform, error) {
-	attach, err := c.host.Env()
-	tf := c.r.engine(c.env).WithEnv(attach)
-	tf.Launcher = c.scratch.Launch
-	return tf, err
-}
-
-func (c *checkout) report() providers.Report {
-	report := c.host.Report()
-	report.Add(c.attached.Report())
-	return report
-}
-
-func (*checkout) explain(_ *inputs, failure *Error) { explainHosted(failure) }
-
-func (c *checkout) apply(_ context.Context, _ *inputs, _ *tfplan.Plan, run func(log string) error) error {
-	if err := run(c.r.private("log")); !isEmptyRemotePlan(err) {
+func (o opened) apply(_ context.Context, _ *inputs, _ *tfplan.Plan, run func(log string) error) error {
+	if err := run(o.r.private("log")); !isEmptyRemotePlan(err) {
 		return err
 	}
 	return nil
 }
 
-func (c *checkout) state(ctx context.Context) (statefile.State, error) {
-	tf, err := c.r.ready(ctx)
+// isEmptyRemotePlan reports whether err is the refusal to apply a remote plan that has nothing to do.
+func isEmptyRemotePlan(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && slices.ContainsFunc(failure.Diagnostics, func(d Diagnostic) bool { return d.Summary == "Saved plan has no changes" })
+}
+
+func (o opened) state(ctx context.Context) (statefile.State, error) {
+	tf, err := o.r.ready(ctx)
 	if err != nil {
 		return statefile.State{}, err
 	}
-	tf, detach := c.attach(ctx, tf, schemacache.NoTypes)
-	defer detach()
-	data, err := tf.Capture(ctx, tf.WithVars("state", "pull")...)
-	if err != nil || len(strings.TrimSpace(string(data))) == 0 { // nothing has been applied
-		return statefile.State{}, err
-	}
-	return statefile.Parse(data)
+	return o.State(ctx, tf)
 }
 
-func (c *checkout) destroy(ctx context.Context) error {
-	if err := c.r.readyToPlan(ctx); err != nil {
+func (o opened) destroy(ctx context.Context) error {
+	if err := o.r.readyToPlan(ctx); err != nil {
 		return err
 	}
-	return c.r.retry(ctx, func() error {
-		tf, err := c.r.ready(ctx)
+	return o.r.retry(ctx, func() error {
+		tf, err := o.r.ready(ctx)
 		if err != nil {
 			return err
 		}
-		return c.r.run(ctx, tf, c.r.private("log"), append(c.r.stateFlags("destroy"), "-auto-approve", "-var-file="+tf.VarFile))
+		return o.r.run(ctx, tf, o.r.private("log"), append(o.r.stateFlags("destroy"), "-auto-approve", "-var-file="+tf.VarFile))
 	})
 }
 
-func (c *checkout) close(context.Context) (err error) {
-	if c.host != nil {
-		err = c.host.Close()
-	}
-	return errors.Join(err, c.scratch.Close())
-}
+func (o opened) close(context.Context) error { return o.Close() }

@@ -9,6 +9,7 @@ import (
 	"weak"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -59,7 +60,7 @@ func (r *Runner) Plan(ctx context.Context, options ...PlanOption) (*tfplan.Plan,
 
 // readyToPlan comes before a loop of retries, so that those of init do not multiply them.
 func (r *Runner) readyToPlan(ctx context.Context) error {
-	if in := r.inputs.Load(); in.missing != nil && !isHosted(in.tree.Module) { // whose workspace may set them
+	if in := r.inputs.Load(); in.missing != nil && !checkout.Hosted(in.tree.Module) { // whose workspace may set them
 		return in.missing
 	}
 	_, err := r.ready(ctx)
@@ -71,8 +72,8 @@ func (r *Runner) plan(ctx context.Context, options []PlanOption) (*tfplan.Plan, 
 	if err != nil {
 		return nil, err
 	}
-	tf, detach := r.checkout.attachForPlan(ctx, tf)
-	defer detach()
+	tf, done := r.place.forPlan(ctx, tf)
+	defer done()
 	saved := savedPlan{path: r.private(r.plans.newName()), varFile: tf.VarFile}
 	args := append(r.stateFlags("plan"), "-var-file="+tf.VarFile, "-out="+saved.path)
 	for _, option := range options {

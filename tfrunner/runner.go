@@ -27,9 +27,7 @@ type Runner struct {
 	cfg   Config
 	place place
 
-	// One of these is the place too.
-	sandbox  *sandboxed
-	checkout *checkout
+	sandbox *sandboxed // the place too, if that is a sandbox
 
 	scratch string // a private directory for variable files, plans and logs
 	obs     *observer
@@ -63,6 +61,11 @@ type place interface {
 	variables(in *inputs) []byte
 	// terraform returns the settings for the next command.
 	terraform(in *inputs) (engine.Terraform, error)
+	// forPlan readies tf for a plan, its show and the schemas of its types. The caller must call done after them.
+	forPlan(ctx context.Context, tf engine.Terraform) (_ engine.Terraform, done func())
+	// savePlan and loadPlan carry a plan to another process.
+	savePlan(ctx context.Context, plan *tfplan.Plan, path string) (digest string, err error)
+	loadPlan(ctx context.Context, path, digest string) (*tfplan.Plan, error)
 	// report returns what the providers' proxies have learned since the last call.
 	report() providers.Report
 	// explain adds what only this place knows to a command's failure.

@@ -132,6 +132,21 @@ func (s *sandboxed) terraform(in *inputs) (engine.Terraform, error) {
 	return s.Terraform(s.r.engine(nil))
 }
 
+// forPlan has nothing to do, since a sandbox's providers are attached already.
+func (*sandboxed) forPlan(_ context.Context, tf engine.Terraform) (engine.Terraform, func()) {
+	return tf, func() {}
+}
+
+var errSandboxPlan = errors.New("a sandbox's plans stay with its private state; use Open to plan in one process and apply in another")
+
+func (*sandboxed) savePlan(context.Context, *tfplan.Plan, string) (string, error) {
+	return "", errSandboxPlan
+}
+
+func (*sandboxed) loadPlan(context.Context, string, string) (*tfplan.Plan, error) {
+	return nil, errSandboxPlan
+}
+
 func (s *sandboxed) report() providers.Report { return s.Report() }
 
 func (s *sandboxed) explain(in *inputs, failure *Error) {

@@ -48,8 +48,8 @@ func (r *Runner) sensitiveAttributes(ctx context.Context) secretflow.Marks {
 	}
 	var data []byte
 	if tf, err := r.ready(ctx); err == nil {
-		tf, detach := r.checkout.attachForPlan(ctx, tf)
-		defer detach()
+		tf, done := r.place.forPlan(ctx, tf)
+		defer done()
 		data, _ = tf.Capture(ctx, tf.WithVars("providers", "schema", "-json")...)
 	}
 	attributes := secretflow.ParseMarks(data)
