@@ -4,7 +4,6 @@ package testenv
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -55,10 +54,7 @@ func StartPostgres(t interface {
 		t.Fatalf("initdb: %v\n%s", err, out)
 	}
 
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	must(t, listener.Close())
+	port := freePort(t)
 	server := command("postgres", "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", "-F")
 	must(t, server.Start())
 	t.Cleanup(func() {

@@ -9,6 +9,7 @@
 //	TFRUNNER_TEST_MIRROR   a filesystem mirror with real providers, unpacked
 //	TFRUNNER_TEST_MOTO     moto's server, a simulated AWS; by default moto_server on PATH
 //	TFRUNNER_TEST_TERRAGRUNT  Terragrunt; by default the one on PATH
+//	TFRUNNER_TEST_KUBERNETES  a directory with etcd, kube-apiserver and kube-controller-manager
 //	TFRUNNER_TEST_REQUIRE  1 fails, rather than skips, a test whose real provider or moto is missing
 //	TFRUNNER_TEST_LONG     1 runs the long tests too
 package testenv
@@ -35,7 +36,7 @@ type T interface {
 }
 
 // Main runs the tests with a temporary TFRUNNER_HOME and a CLI configuration that names only
-// filesystem mirrors, and without the Terraform, tfrunner and AWS settings of the caller's shell.
+// filesystem mirrors, and without the Terraform, tfrunner, AWS and Kubernetes settings of the caller's shell.
 // It returns the exit status.
 func Main(m interface{ Run() int }) int {
 	if os.Getenv(rootVar) != "" {
@@ -81,7 +82,7 @@ func isForeign(name string) bool {
 	switch prefix, _, _ := strings.Cut(name, "_"); prefix {
 	case "TFRUNNER":
 		return name != "TFRUNNER_BINARY" && !strings.HasPrefix(name, "TFRUNNER_TEST_")
-	case "TF", "TOFU", "TG", "AWS", "FAKE":
+	case "TF", "TOFU", "TG", "AWS", "KUBE", "KUBECONFIG", "HELM", "FAKE":
 		return true
 	}
 	return false
