@@ -145,6 +145,11 @@ func TestRulesHaveTerraformsFunctions(t *testing.T) {
 		`[startswith("ab", "a"), endswith("ab", "a"), strcontains("abc", "b"), base64encode("日"), base64decode("5pel"), can(base64decode("?"))]`,
 		`[contains(["a", 1], 1), flatten([[1], [[2]]]), keys({b = 1, a = 2}), distinct(["a", "a"]), compact(["", "a"]), setsubtract(["a", "b"], ["a"])]`,
 		`[regexall("[0-9]", "a1b2"), can(regex("x", "a")), try(tonumber("a"), 0), format("%03d", 7), join("-", sort(["b", "a"])), merge({a = 1}, null)]`,
+		`[lookup(tomap({a = "x"}), "b", 1), can(lookup(tomap({a = "x"}), "a", [])), coalesce(tostring(null), 1), transpose({a = ["x", "y"], b = ["x"]})]`,
+		`[yamldecode("{a: [1, yes, '2', ~], b: 0x10}"), yamlencode({a = [1, "b"]}), can(yamldecode("[")), jsondecode("[{}]"), urlencode("a b/日")]`,
+		`[cidrhost("10.0.0.0/24", -2), cidrnetmask("10.0.0.0/12"), can(cidrnetmask("::/8")), cidrsubnet("fd00::/16", 48, 70000), cidrsubnets("10.0.0.0/16", 4, 8)]`,
+		`[can(cidrsubnet("10.0.0.0/30", 8, 0)), can(cidrhost("10.0.0.0/24", 1.5)), md5("a"), sha1("a"), sha256("a"), sha512("a"), base64sha256("a"), base64sha512("a")]`,
+		`[indent(2, "a\nb"), formatlist("%s-%[1]s-%v", ["a", "b"], 1), setproduct(["a"], [1, 2]), [for k, v in {a = 1} : "${k}=${v}" if v > 0]]`,
 	}
 	var main, text strings.Builder
 	for i, expression := range expressions {

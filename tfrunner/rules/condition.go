@@ -21,7 +21,7 @@ import (
 
 // An expression is HCL that may refer to self.
 type expression struct {
-	hcl.Expression
+	*tffunc.Bounded
 	text  string        // as written, on one line
 	paths []tfaddr.Path // what it reads of self; an empty one is all of it
 }
@@ -31,7 +31,7 @@ func (r *reader) expression(attr *hcl.Attribute, file []byte) *expression {
 	if attr == nil {
 		return nil
 	}
-	e := &expression{Expression: attr.Expr, text: strings.Join(strings.Fields(string(attr.Expr.Range().SliceBytes(file))), " ")}
+	e := &expression{text: strings.Join(strings.Fields(string(attr.Expr.Range().SliceBytes(file))), " ")}
 	for _, reference := range attr.Expr.Variables() {
 		if reference.RootName() != "self" {
 			r.reject(reference.SourceRange(), "%s can refer only to self, not to %s", attr.Name, reference.RootName())
@@ -52,6 +52,7 @@ func (r *reader) expression(attr *hcl.Attribute, file []byte) *expression {
 	if attr.Name == "condition" && len(attr.Expr.Variables()) == 0 {
 		r.reject(attr.Range, "condition does not refer to self, so it says the same of every resource; is it in quotes?")
 	}
+	e.Bounded = tffunc.Bound(attr.Expr)
 	return e
 }
 
@@ -95,7 +96,7 @@ func (e *expression) evaluate(object tfplan.Value, toCty func(tfplan.Value) cty.
 		}
 		self = cty.ObjectVal(attributes)
 	}
-	return e.Value(&hcl.EvalContext{Variables: map[string]cty.Value{"self": self}, Functions: tffunc.Pure()})
+	return e.Value(map[string]cty.Value{"self": self})
 }
 
 // A condition is a test that each instance must pass, and what to say if one does not.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -14,14 +13,6 @@ import (
 	"github.com/hashicorp/hcl/v2/json"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/testcache"
-)
-
-// Limits on one file. The parser recurses once for each level of nesting,
-// and takes time quadratic in the lines of a heredoc.
-const (
-	MaxFileSize     = 32 << 20
-	MaxNesting      = 1000
-	MaxHeredocLines = 20_000
 )
 
 // ReadFile reads a file, but no more of it than [Parse] needs in order to refuse it as too large.
@@ -36,7 +27,7 @@ func ReadFile(path string) ([]byte, error) {
 }
 
 // Parse parses data as JSON if name ends in ".json", and as HCL otherwise.
-// It accepts what Terraform accepts, within the limits above.
+// It accepts what Terraform accepts, within the limits of this package.
 func Parse(name string, data []byte) (*hcl.File, hcl.Diagnostics) {
 	top := hcl.Range{Filename: name, Start: hcl.InitialPos, End: hcl.InitialPos}
 	if diags := checkLimits(top, data); diags != nil {
@@ -68,49 +59,6 @@ func ParseExpression(text []byte) (hcl.Expression, hcl.Diagnostics) {
 	return hclsyntax.ParseExpression(text, "", hcl.InitialPos)
 }
 
-func checkLimits(top hcl.Range, data []byte) hcl.Diagnostics {
-	if len(data) > MaxFileSize {
-		return problem(top, "File too large", "The limit is %d MiB.", MaxFileSize>>20)
-	}
-	if tooDeep(data) {
-		return problem(top, "Nesting too deep", "The limit is %d levels.", MaxNesting)
-	}
-	if line := longHeredoc(data); line > 0 {
-		top.Start.Line = line
-		return problem(top, "Heredoc too long", "The limit is %d lines. Put the text in a file of its own, or in JSON.", MaxHeredocLines)
-	}
-	return nil
-}
-
-var heredocStart = regexp.MustCompile(`<<-?([\pL_][\pL\d_-]*)\r?\n$`)
-
-// longHeredoc returns the line on which the first heredoc over the limit starts, or 0.
-func longHeredoc(data []byte) int {
-	var marker []byte
-	number, start := 0, 0
-	for line := range bytes.Lines(data) {
-		switch number++; {
-		case marker == nil:
-			if at := bytes.LastIndex(line, []byte("<<")); at >= 0 && !isComment(line) {
-				if match := heredocStart.FindSubmatch(line[at:]); match != nil {
-					marker, start = match[1], number
-				}
-			}
-		case !bytes.Equal(bytes.TrimSpace(line), marker):
-		case number-start-1 > MaxHeredocLines:
-			return start
-		default:
-			marker = nil
-		}
-	}
-	return 0
-}
-
-func isComment(line []byte) bool {
-	line = bytes.TrimSpace(line)
-	return bytes.HasPrefix(line, []byte("#")) || bytes.HasPrefix(line, []byte("//"))
-}
-
 func isJSON(name string) bool { return strings.HasSuffix(name, ".json") }
 
 // wrongEncoding names the encoding of a file that failed to parse, if that is the cause.
@@ -125,39 +73,6 @@ func wrongEncoding(name string, data []byte) string {
 		return "not UTF-8 (perhaps Windows-1252, GBK or Shift JIS)"
 	}
 	return ""
-}
-
-// tooDeep counts brackets byte by byte, and pays for the lexer only when that count,
-// which includes those in strings and comments, is over the limit.
-func tooDeep(data []byte) bool {
-	if depth(data) <= MaxNesting {
-		return false
-	}
-	// Brackets are lexed alike in HCL and JSON. This much text holds any honest excess.
-	tokens, _ := hclsyntax.LexConfig(data[:min(len(data), 4<<20)], "", hcl.InitialPos)
-	var brackets []byte
-	for _, token := range tokens {
-		switch token.Type {
-		case hclsyntax.TokenQuotedLit, hclsyntax.TokenStringLit, hclsyntax.TokenComment:
-		default:
-			brackets = append(brackets, token.Bytes...)
-		}
-	}
-	return depth(brackets) > MaxNesting || depth(data) > 100*MaxNesting
-}
-
-func depth(data []byte) (deepest int) {
-	level := 0
-	for _, c := range data {
-		switch c {
-		case '(', '[', '{':
-			level++
-			deepest = max(deepest, level)
-		case ')', ']', '}':
-			level = max(level-1, 0)
-		}
-	}
-	return deepest
 }
 
 func problem(at hcl.Range, summary, format string, args ...any) hcl.Diagnostics {

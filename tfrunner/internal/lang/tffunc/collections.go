@@ -3,7 +3,9 @@ package tffunc
 import (
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
@@ -12,6 +14,9 @@ import (
 
 // nullable is a parameter that takes anything that is known, null included.
 var nullable = function.Parameter{Name: "value", Type: cty.DynamicPseudoType, AllowNull: true, AllowDynamicType: true}
+
+// anyValue is a parameter that takes unknown values too.
+var anyValue = function.Parameter{Name: "value", Type: cty.DynamicPseudoType, AllowNull: true, AllowDynamicType: true, AllowUnknown: true}
 
 var length = define(cty.Number, func(args []cty.Value) (cty.Value, error) {
 	switch typ := args[0].Type(); {
@@ -82,40 +87,48 @@ var index = function.New(withParams(specify(cty.Number, func(args []cty.Value) (
 	return cty.NilVal, errors.New("the list has no such element")
 }), nil, function.Parameter{Name: "list", Type: cty.DynamicPseudoType}, nullable))
 
-// lookup differs from cty's in that its default may be null or left out.
+// lookup differs from cty's in that its default may be null, unknown or left out.
 var lookup = function.New(withParams(specify(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
-	if typ := args[0].Type(); !typ.IsMapType() && !typ.IsObjectType() || len(args) > 3 {
+	typ := args[0].Type()
+	if !typ.IsMapType() && !typ.IsObjectType() || len(args) > 3 {
 		return cty.NilVal, errors.New("the arguments are not a map, a key and a default")
 	}
-	if found, ok := args[0].AsValueMap()[args[1].AsString()]; ok {
+	fallback, err := cty.NilVal, fmt.Errorf("there is no key %q", args[1].AsString())
+	if len(args) == 3 {
+		if fallback, err = args[2], nil; typ.IsMapType() {
+			if fallback, err = convert.Convert(fallback, typ.ElementType()); err != nil {
+				return cty.NilVal, errors.New("the default does not have the type of the map's elements")
+			}
+		}
+	}
+	if found, diags := hcl.Index(args[0], args[1], nil); !diags.HasErrors() {
 		return found, nil
 	}
-	if len(args) == 2 {
-		return cty.NilVal, fmt.Errorf("there is no key %q", args[1].AsString())
-	}
-	return args[2], nil
-}), &nullable, function.Parameter{Name: "map", Type: cty.DynamicPseudoType}, function.Parameter{Name: "key", Type: cty.String}))
+	return fallback, err
+}), &anyValue, function.Parameter{Name: "map", Type: cty.DynamicPseudoType}, function.Parameter{Name: "key", Type: cty.String}))
 
-// coalesce differs from cty's in that it skips empty strings too.
-var coalesce = function.New(withParams(specify(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
-	var types []cty.Type
-	for _, arg := range args {
-		if !arg.IsNull() {
-			types = append(types, arg.Type())
+var transpose = define(cty.Map(cty.List(cty.String)), func(args []cty.Value) (cty.Value, error) {
+	if !args[0].IsWhollyKnown() {
+		return cty.UnknownVal(cty.Map(cty.List(cty.String))), nil
+	}
+	keys := map[string][]cty.Value{}
+	for key, list := range args[0].Elements() {
+		if list.IsNull() || slices.ContainsFunc(list.AsValueSlice(), cty.Value.IsNull) {
+			return cty.NilVal, errors.New("a list or an element is null")
+		}
+		for _, element := range list.Elements() {
+			keys[element.AsString()] = append(keys[element.AsString()], key)
 		}
 	}
-	common, _ := convert.UnifyUnsafe(types)
-	for _, arg := range args {
-		switch {
-		case arg.IsNull() || arg.RawEquals(cty.StringVal("")):
-		case common == cty.NilType:
-			return cty.NilVal, errors.New("the arguments do not have the same type")
-		default:
-			return convert.Convert(arg, common)
-		}
+	if len(keys) == 0 {
+		return cty.MapValEmpty(cty.List(cty.String)), nil
 	}
-	return cty.NilVal, errors.New("every argument is null or empty")
-}), &nullable))
+	lists := map[string]cty.Value{}
+	for element, found := range keys {
+		lists[element] = cty.ListVal(found)
+	}
+	return cty.MapVal(lists), nil
+}, cty.Map(cty.List(cty.String)))
 
 func withParams(spec *function.Spec, variadic *function.Parameter, params ...function.Parameter) *function.Spec {
 	spec.Params, spec.VarParam = params, variadic

@@ -3,7 +3,7 @@ package tffunc
 import (
 	"encoding/base64"
 	"errors"
-	"net/netip"
+	"hash"
 	"strings"
 	"unicode/utf8"
 
@@ -20,16 +20,27 @@ func stringTest(test func(text, part string) bool) function.Function {
 
 // replace takes a search text between slashes for a regular expression.
 var replace = define(cty.String, func(args []cty.Value) (cty.Value, error) {
-	if search := args[1].AsString(); len(search) > 1 && strings.HasPrefix(search, "/") && strings.HasSuffix(search, "/") {
-		return stdlib.RegexReplace(args[0], cty.StringVal(search[1:len(search)-1]), args[2])
+	if pattern, ok := patternOf(args[1].AsString()); ok {
+		return stdlib.RegexReplace(args[0], cty.StringVal(pattern), args[2])
 	}
 	return stdlib.Replace(args[0], args[1], args[2])
 }, cty.String, cty.String, cty.String)
 
-var base64Encode = define(cty.String, func(args []cty.Value) (cty.Value, error) {
-	return cty.StringVal(base64.StdEncoding.EncodeToString([]byte(args[0].AsString()))), nil
-}, cty.String)
+func patternOf(search string) (string, bool) {
+	rest, opens := strings.CutPrefix(search, "/")
+	pattern, closes := strings.CutSuffix(rest, "/")
+	return pattern, opens && closes
+}
 
+func base64Hash(newHash func() hash.Hash) function.Function {
+	return define(cty.String, func(args []cty.Value) (cty.Value, error) {
+		h := newHash()
+		h.Write([]byte(args[0].AsString()))
+		return cty.StringVal(base64.StdEncoding.EncodeToString(h.Sum(nil))), nil
+	}, cty.String)
+}
+
+// base64Decode is not that of go-cty-funcs, which logs what it decoded.
 var base64Decode = define(cty.String, func(args []cty.Value) (cty.Value, error) {
 	text, err := base64.StdEncoding.DecodeString(args[0].AsString())
 	if err != nil || !utf8.Valid(text) {
@@ -37,21 +48,3 @@ var base64Decode = define(cty.String, func(args []cty.Value) (cty.Value, error) 
 	}
 	return cty.StringVal(string(text)), nil
 }, cty.String)
-
-// cidrContains is OpenTofu's: whether a prefix holds an address, or all of another prefix.
-var cidrContains = define(cty.Bool, func(args []cty.Value) (cty.Value, error) {
-	outer, err := netip.ParsePrefix(args[0].AsString())
-	if err != nil {
-		return cty.NilVal, err
-	}
-	var inner netip.Prefix
-	if address, notOne := netip.ParseAddr(args[1].AsString()); notOne == nil {
-		inner = netip.PrefixFrom(address, address.BitLen())
-	} else if inner, err = netip.ParsePrefix(args[1].AsString()); err != nil {
-		return cty.NilVal, err
-	}
-	if outer.Addr().Is4() != inner.Addr().Is4() {
-		return cty.NilVal, errors.New("one address is IPv4 and the other IPv6")
-	}
-	return cty.BoolVal(outer.Bits() <= inner.Bits() && outer.Contains(inner.Addr())), nil
-}, cty.String, cty.String)

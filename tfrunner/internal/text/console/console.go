@@ -9,8 +9,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
-	"golang.org/x/text/width"
 )
 
 // Size returns the columns and rows of the terminal behind w.
@@ -105,38 +105,14 @@ func hidden(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control, unicode.Noncharacter_Code_Point)
 }
 
+// widths does not depend on the locale, so a report is the same everywhere.
+var widths = &runewidth.Condition{StrictEmojiNeutral: true}
+
 // Width returns the number of columns that text takes in a fixed-width font.
-func Width(text string) int {
-	columns := 0
-	for _, r := range text {
-		columns += runeWidth(r)
-	}
-	return columns
-}
+func Width(text string) int { return widths.StringWidth(text) }
 
 // Cut shortens text to at most columns, and ends it with an ellipsis if anything is left out.
-func Cut(text string, columns int) string {
-	used, end := 0, 0
-	for i, r := range text {
-		if used < columns {
-			end = i
-		}
-		if used += runeWidth(r); used > columns {
-			return text[:end] + "…"
-		}
-	}
-	return text
-}
-
-func runeWidth(r rune) int {
-	if r < utf8.RuneSelf {
-		return 1
-	}
-	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-		return 2
-	}
-	return 1
-}
+func Cut(text string, columns int) string { return widths.Truncate(text, columns, "…") }
 
 // Count returns n and a noun that is regular in the plural: "1 check", "5,000 checks".
 func Count(n int, noun string) string {
