@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/git"
 )
 
 // overlay returns this process's environment with more laid over it.
@@ -48,7 +48,7 @@ func sandboxEnv(more map[string]string) (map[string]string, error) {
 		}
 		delete(env, name)
 	}
-	for _, name := range replica.GitRedirections {
+	for _, name := range git.Redirections {
 		delete(env, name)
 	}
 	delete(env, "TF_WORKSPACE") // the sandbox selects its own

@@ -1,20 +1,14 @@
 package tftest
 
 import (
-	"io/fs"
-	"os"
-	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/testcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 )
 
 // PlanExamples plans each example module as a parallel subtest, and runs the checks on each plan.
@@ -38,12 +32,11 @@ func eachExample(t *testing.T, cfg tfrunner.Config, run func(*Sandbox)) {
 	if cfg.FS != nil || cfg.Dir == "" {
 		t.Fatal("examples are found on disk: set Config.Dir, and not FS")
 	}
-	examples, err := findExamples(cfg.Dir)
+	examples, err := tfrepo.Examples(cfg.Dir)
 	if err != nil {
 		t.Fatal(err)
-	} else if len(examples) == 0 {
-		t.Fatalf("no module lies within a directory named examples in %s", cfg.Dir)
 	}
+	examples = slices.DeleteFunc(examples, func(d tfrepo.Dir) bool { return d.Skip != "" })
 	cfg, unused := tfrunner.Share(cfg)
 	var finished atomic.Int64
 	t.Cleanup(func() {
@@ -53,52 +46,13 @@ func eachExample(t *testing.T, cfg tfrunner.Config, run func(*Sandbox)) {
 		}
 	})
 	for _, example := range examples {
-		t.Run(example, func(t *testing.T) {
+		name, _ := filepath.Rel(cfg.Dir, example.Path)
+		t.Run(filepath.ToSlash(name), func(t *testing.T) {
 			t.Parallel()
 			own := cfg
-			own.Dir, own.Name = filepath.Join(cfg.Dir, example), ""
+			own.Dir, own.Name = example.Path, ""
 			run(New(t, own))
 			finished.Add(1)
 		})
 	}
-}
-
-var configFile = regexp.MustCompile(`^[^.].*\.(tf|tofu)(\.json)?$`)
-
-// findExamples returns the examples under root, as slash-separated paths from it.
-func findExamples(root string) ([]string, error) {
-	root, err := filepath.Abs(root)
-	if err != nil {
-		return nil, err
-	}
-	var found []string
-	err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch dir := path.Dir(name); {
-		case err != nil:
-			return err
-		case entry.IsDir() && name != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
-			return fs.SkipDir
-		case entry.IsDir():
-			testcache.DependOn(filepath.Join(root, name)) // so that a new example is not hidden by a cached pass
-		case configFile.MatchString(entry.Name()) && strings.Contains("/"+filepath.Base(root)+"/"+dir+"/", "/examples/"):
-			found = append(found, dir)
-		}
-		return nil
-	})
-	slices.Sort(found)
-	found = slices.Compact(found)
-
-	called := map[string]bool{}
-	for _, dir := range found {
-		module, err := source.Load(filepath.Join(root, dir), true)
-		if err != nil {
-			continue // its subtest reports that
-		}
-		for _, call := range module.OfType("module") {
-			if from := call.Literal("source"); source.IsLocal(from) {
-				called[path.Join(dir, from)] = true
-			}
-		}
-	}
-	return slices.DeleteFunc(found, func(dir string) bool { return called[dir] }), err
 }

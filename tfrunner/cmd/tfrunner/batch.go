@@ -9,8 +9,6 @@ import (
 	"io"
 	"runtime"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -20,6 +18,8 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/junit"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfcover"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 )
 
 // batchFlags returns the flags of the commands that take many directories.
@@ -32,35 +32,12 @@ func batchFlags(parallelUsage string) []cli.Flag {
 			return nil
 		}},
 		&cli.StringFlag{Name: "shard", Usage: "do only part `I/N` of the work, such as 2/5 on the second of five machines", Validator: func(text string) error {
-			_, err := parseShard(text)
+			_, err := tfrepo.ParseShard(text)
 			return err
 		}},
+		changedFlag(),
 		&cli.StringFlag{Name: "junit", Usage: "write all results to `FILE` as JUnit XML", TakesFile: true},
 	}
-}
-
-// A shard is one of count equal parts. The zero value is the whole.
-type shard struct{ index, count int }
-
-func parseShard(text string) (shard, error) {
-	before, after, _ := strings.Cut(text, "/")
-	i, badIndex := strconv.Atoi(before)
-	n, badCount := strconv.Atoi(after)
-	if badIndex != nil || badCount != nil || i < 1 || i > n {
-		return shard{}, errors.New("want I/N with I from 1 to N, such as 2/5")
-	}
-	return shard{i - 1, n}, nil
-}
-
-// pick returns the shard's share of names. It does not depend on their order.
-func (s shard) pick(names []string) map[string]bool {
-	picked := map[string]bool{}
-	for i, name := range slices.Sorted(slices.Values(names)) {
-		if s.count == 0 || i%s.count == s.index {
-			picked[name] = true
-		}
-	}
-	return picked
 }
 
 // memoryPerSandbox is room for Terraform and a process or two of a provider as large as AWS's.
@@ -81,19 +58,22 @@ type batch struct {
 	out      io.Writer
 	progress *progress
 	parallel int
-	shard    shard
+	shard    tfrepo.Shard
 	alone    bool // one directory is named, so its output need not wait, and there is no table
+	changes  *tfrepo.Changes
+	partial  bool // -shard or -changed leaves directories out, so what is of no use here may be of use in those
 	jobs     []*job
 }
 
 // withBatch calls work with an empty batch for the directories in args. However that ends, it writes the file of -junit.
 func withBatch(cmd *cli.Command, args []string, work func(*batch) error) error {
-	_, pattern := cutPattern(args[0])
+	_, pattern := tfrepo.CutPattern(args[0])
 	b := &batch{
 		cmd: cmd, out: cmd.Root().Writer, progress: newProgress(cmd.Root().ErrWriter),
 		parallel: cmp.Or(cmd.Int("parallel"), defaultParallel()), alone: len(args) == 1 && !pattern,
 	}
-	b.shard, _ = parseShard(cmd.String("shard")) // unset, or valid
+	b.shard, _ = tfrepo.ParseShard(cmd.String("shard")) // unset, or valid
+	b.partial = b.shard.Count > 1
 	if cmd.String("junit") == "" {
 		return work(b)
 	}
@@ -123,6 +103,13 @@ func (b *batch) junit(err error) (suites []junit.Suite) {
 	return append(suites, whole.junit()...)
 }
 
+// add adds a job for each directory.
+func (b *batch) add(dirs []tfrepo.Dir) {
+	for _, d := range dirs {
+		b.jobs = append(b.jobs, &job{dir: d.Path, skipped: inFlags(b.cmd, d.Skip)})
+	}
+}
+
 // pending returns the jobs that are not skipped.
 func (b *batch) pending() []*job {
 	return slices.DeleteFunc(slices.Clone(b.jobs), func(j *job) bool { return j.skipped != "" })
@@ -134,8 +121,11 @@ func (b *batch) keepShard() {
 	for _, j := range b.pending() {
 		dirs = append(dirs, j.dir)
 	}
-	ours := b.shard.pick(dirs)
-	b.jobs = slices.DeleteFunc(b.jobs, func(j *job) bool { return !ours[j.dir] && (j.skipped == "" || b.shard.index > 0) })
+	ours := b.shard.Pick(dirs)
+	b.jobs = slices.DeleteFunc(b.jobs, func(j *job) bool {
+		_, isOurs := slices.BinarySearch(ours, j.dir)
+		return !isOurs && (j.skipped == "" || b.shard.Index > 0)
+	})
 	if len(ours) == 0 {
 		b.progress.printf("This shard has no work: there are more shards than directories.")
 	}
@@ -202,6 +192,8 @@ func (b *batch) finish() error {
 	var unwritten error
 	if !b.alone {
 		_, unwritten = io.WriteString(b.out, jobTable(b.jobs, console.PainterFor(b.out)))
+	} else if len(b.jobs) == 1 && b.jobs[0].outcome() == skipped && b.partial {
+		b.progress.printf("Skipped: %s.", b.jobs[0].skipped)
 	}
 
 	var errs []error
@@ -221,4 +213,12 @@ func (b *batch) finish() error {
 		return b.jobs[i].err
 	}
 	return nil
+}
+
+// reportCoverage is the function of that name, unless -changed has left nothing to measure.
+func (b *batch) reportCoverage(profile *tfcover.Profile, outcome error) error {
+	if b.changes != nil && len(b.pending()) == 0 {
+		return outcome
+	}
+	return reportCoverage(b.cmd, profile, b.out, outcome)
 }

@@ -41,7 +41,7 @@ Examples:
 			&cli.StringSliceFlag{Name: "pin", Usage: "do not vary the variable `NAME`; may be repeated"},
 			&cli.StringSliceFlag{Name: "values", Usage: "try only these values for a variable, as `NAME=[A,B]`; may be repeated"},
 			&cli.BoolFlag{Name: "json", Usage: "print JSON"},
-		}, varFlags(&sources), mockFlags(), []cli.Flag{rulesFlag(), includeFlag()}, coverFlags()),
+		}, varFlags(&sources), mockFlags(), []cli.Flag{rulesFlag(), includeFlag(), changedFlag()}, coverFlags()),
 		Action: func(ctx context.Context, cmd *cli.Command) error { return explore(ctx, cmd, sources) },
 	}
 }
@@ -56,6 +56,14 @@ func explore(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) (er
 		return err
 	}
 	p := newProgress(cmd.Root().ErrWriter)
+	changes, err := loadChanges(ctx, cmd, p)
+	if err != nil {
+		return err
+	}
+	if !changes.Affect(ctx, cfg) {
+		p.printf("Skipped: %s.", unchanged(cmd))
+		return nil
+	}
 	options.OnProgress = func(at tfexplore.Progress) {
 		if at.Message != "" {
 			p.printf("%s", inFlags(cmd, at.Message))

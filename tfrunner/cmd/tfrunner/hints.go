@@ -21,6 +21,7 @@ var hints = map[string]string{
 	"Config.Include":           "-include",
 	"Config.Mocks":             "-mock",
 	"Config.SameAccount":       "-same-account",
+	"Config.Suite":             "-test-directory",
 	"Config.Workspace":         "-workspace",
 	"SweepOptions.Providers":   "the providers that it had",
 	"SweepOptions.SameAccount": "-same-account",

@@ -13,6 +13,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/savedplan"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
@@ -99,6 +100,6 @@ func plannedIn(path string) string {
 }
 
 func holdsModule(dir string) bool {
-	d, _ := readDirectory(dir)
-	return d.config
+	m, err := source.Load(dir, true)
+	return err != nil || len(m.Files) > 0
 }

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v3"
 
@@ -14,6 +12,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/report"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -70,10 +69,15 @@ func run(ctx context.Context, b *batch, sources []tfvars.Source) (err error) {
 	if err != nil {
 		return err
 	}
-	if b.jobs, err = findRootModules(cmd.Args().Slice()); err != nil {
+	dirs, err := tfrepo.Roots(cmd.Args().Slice()...)
+	if err != nil {
 		return err
 	}
+	b.add(dirs)
 	b.keepShard()
+	if err := b.keepChanged(ctx, cfg); err != nil {
+		return err
+	}
 	check, unused := checkAlone, func() error { return nil }
 	if !b.alone {
 		check = checkGate
@@ -85,22 +89,22 @@ func run(ctx context.Context, b *batch, sources []tfvars.Source) (err error) {
 	// What no directory has used may be meant for one that did not get so far.
 	if !b.alone && !slices.ContainsFunc(b.jobs, func(j *job) bool { return j.outcome() == errored }) {
 		b.addUnmatched(resultsOf(gate.Unmatched()))
-		if err := unused(); err != nil && b.shard.count <= 1 {
+		if err := unused(); err != nil && !b.partial {
 			b.jobs = append(b.jobs, &job{dir: "(flags)", err: withFlagHints(cmd, err)})
 		}
 	}
-	return reportCoverage(cmd, cfg.Coverage, b.out, b.finish())
+	return b.reportCoverage(cfg.Coverage, b.finish())
 }
 
-// addUnmatched adds a row for the rules that matched nothing in any plan. One shard cannot judge them.
+// addUnmatched adds a row for the rules that matched nothing in any plan. A part of the directories cannot judge them.
 func (b *batch) addUnmatched(results []report.Result) {
 	results = slices.DeleteFunc(results, func(r report.Result) bool { return r.Err == nil })
 	if len(results) == 0 {
 		return
 	}
 	j := &job{dir: "(rules)"}
-	if b.jobs = append(b.jobs, j); b.shard.count > 1 {
-		j.skipped = console.Count(len(results), "rule") + " matched nothing in this shard"
+	if b.jobs = append(b.jobs, j); b.partial {
+		j.skipped = console.Count(len(results), "rule") + " matched nothing in the directories that ran"
 		return
 	}
 	j.err = errCheckFailed
@@ -117,7 +121,7 @@ func runModule(ctx context.Context, j *job, cfg tfrunner.Config, planOnly bool, 
 	if err != nil {
 		return err
 	}
-	if files, _ := source.TestFiles(runner.Dir(), defaultTestDirectory, true); len(files) > 0 {
+	if files, _ := source.TestFiles(runner.Dir(), tfrepo.TestDirectory, true); len(files) > 0 {
 		j.progress.printf("Passing over a suite of %s. To run it: tfrunner test %s", console.Count(len(files), "test file"), j.dir)
 	}
 	t := moduleRun{job: j, runner: runner}
@@ -136,54 +140,4 @@ func (j *job) sandbox(ctx context.Context, cfg tfrunner.Config) (runner *tfrunne
 		return err
 	})
 	return runner, err
-}
-
-// findRootModules returns a job for each module and unit that args name. Of those that a
-// pattern finds, it skips the ones that are not meant to be applied by themselves.
-func findRootModules(args []string) ([]*job, error) {
-	all, err := findDirectories(args)
-	if err != nil {
-		return nil, err
-	}
-	all = slices.DeleteFunc(all, func(d directory) bool { return !d.named && !d.config && !d.unit })
-	reasons := nonRootModules(all)
-	var jobs []*job
-	for _, d := range all {
-		j := &job{dir: d.path}
-		if d.isParentOfUnits(all) {
-			j.skipped = sharedSettings
-		} else if !d.named && !d.unit {
-			j.skipped = reasons[realPath(d.path)]
-		}
-		jobs = append(jobs, j)
-	}
-	if !slices.ContainsFunc(jobs, func(j *job) bool { return j.skipped == "" }) {
-		return nil, fmt.Errorf("no root module or Terragrunt unit in %s", strings.Join(args, ", "))
-	}
-	return jobs, nil
-}
-
-// nonRootModules says, by real path, why a module is no root: another calls it, or it is a helper in a suite's directory.
-func nonRootModules(all []directory) map[string]string {
-	reasons := map[string]string{}
-	for _, d := range all {
-		if len(all) == 1 || !d.config {
-			continue
-		}
-		tree, err := source.LoadTree(d.path, source.Options{Tofu: true, TestDir: defaultTestDirectory})
-		if err != nil {
-			continue // its own job reports that
-		}
-		for _, child := range tree.WithoutSuite().Calls {
-			if child != nil {
-				reasons[child.Dir] = "called by " + d.path
-			}
-		}
-		for _, child := range tree.Calls {
-			if child != nil && strings.HasPrefix(child.Dir, filepath.Join(tree.Dir, defaultTestDirectory)+string(filepath.Separator)) {
-				reasons[child.Dir] = "a helper of the suite in " + d.path
-			}
-		}
-	}
-	return reasons
 }

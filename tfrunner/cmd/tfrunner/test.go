@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -15,11 +14,11 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
-
-const defaultTestDirectory = "tests"
 
 func testCommand() *cli.Command {
 	var sources []tfvars.Source
@@ -38,7 +37,7 @@ Examples:
   tfrunner test ./... -shard 2/5 -junit results.xml`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringSliceFlag{Name: "filter", Usage: "run only the test file `FILE`, relative to DIR; may be repeated", TakesFile: true},
-			&cli.StringFlag{Name: "test-directory", Usage: `find test files in ` + "`PATH`" + `, relative to DIR, in place of "tests"`, Value: defaultTestDirectory},
+			&cli.StringFlag{Name: "test-directory", Usage: `find test files in ` + "`PATH`" + `, relative to DIR, in place of "tests"`, Value: tfrepo.TestDirectory},
 		}, varFlags(&sources), []cli.Flag{allowDeployedFlag(), includeFlag()},
 			batchFlags("run `N` directories or files at once, even files of one suite that use real providers"), coverFlags()),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
@@ -54,11 +53,13 @@ Examples:
 func test(ctx context.Context, b *batch, args []string, sources []tfvars.Source) error {
 	cmd := b.cmd
 	s := selection{directory: cmd.String("test-directory"), filter: cmd.StringSlice("filter")}
-	jobs, err := s.findSuites(args)
+	err := s.addSuites(b, args)
+	if b.alone {
+		s.nameOtherFiles(b, filepath.Clean(args[0]))
+	}
 	if err != nil {
 		return err
 	}
-	b.jobs = jobs
 	if len(b.pending()) == 1 {
 		s.shard = b.shard // of its files
 	} else {
@@ -69,6 +70,9 @@ func test(ctx context.Context, b *batch, args []string, sources []tfvars.Source)
 		Vars: sources, Include: cmd.StringSlice("include"), AllowDeployed: cmd.Bool("allow-deployed"), Coverage: coverProfile(cmd),
 		Suite: &tfrunner.Suite{Directory: s.directory, ParallelReal: cmd.IsSet("parallel")},
 	}
+	if err := b.keepChanged(ctx, cfg); err != nil {
+		return err
+	}
 	room := b.parallel
 	if !cmd.IsSet("parallel") { // then the files that run at once wait for nothing but the processor
 		room = min(room, runtime.GOMAXPROCS(0))
@@ -76,12 +80,10 @@ func test(ctx context.Context, b *batch, args []string, sources []tfvars.Source)
 	cfg.Suite.Parallel = max(1, room/max(1, len(b.pending())))
 	b.run(ctx, func(ctx context.Context, j *job) error { return s.testModule(ctx, j, cfg) })
 
-	if err = b.finish(); err == nil && len(b.pending()) == 0 && b.shard.count <= 1 {
+	if err = b.finish(); err == nil && len(b.pending()) == 0 && !b.partial {
 		err = s.noSuite(args, b.jobs)
-	} else if err == nil && b.alone && len(b.pending()) == 0 {
-		b.progress.printf("Skipped: %s.", b.jobs[0].skipped)
 	}
-	return reportCoverage(cmd, cfg.Coverage, b.out, err)
+	return b.reportCoverage(cfg.Coverage, err)
 }
 
 func (s selection) testModule(ctx context.Context, j *job, cfg tfrunner.Config) error {
@@ -112,14 +114,14 @@ func (s selection) testModule(ctx context.Context, j *job, cfg tfrunner.Config) 
 type selection struct {
 	directory string
 	filter    []string
-	shard     shard
+	shard     tfrepo.Shard
 }
 
 // choose returns the files to run of those that the engine reads. If there are none, it marks the job as skipped.
 func (s selection) choose(j *job, runner *tfrunner.Runner) []string {
 	all := runner.TestFiles()
 	matching := s.matching(j.dir, all)
-	files := slices.Sorted(maps.Keys(s.shard.pick(matching)))
+	files := s.shard.Pick(matching)
 	forTofu, _ := source.TestFiles(runner.Dir(), s.directory, true)
 	forTofu = slices.DeleteFunc(s.matching(j.dir, forTofu), func(name string) bool { return slices.Contains(all, name) })
 	switch {
@@ -148,50 +150,55 @@ func whyNone(files []string) string {
 func (s selection) matching(dir string, files []string) []string {
 	return slices.DeleteFunc(slices.Clone(files), func(name string) bool {
 		return len(s.filter) > 0 && !slices.ContainsFunc(s.filter, func(wanted string) bool {
-			return filepath.Clean(wanted) == filepath.FromSlash(name) || realPath(wanted) == realPath(filepath.Join(dir, name))
+			return filepath.Clean(wanted) == filepath.FromSlash(name) || sameFile(wanted, filepath.Join(dir, name))
 		})
 	})
 }
 
-// findSuites returns a job for each module and unit that args name, and for test files that no module takes for its own.
+// addSuites adds a job for each module and unit that args name, and for test files that no module takes for its own.
 // It fails if none can have a suite. What a unit holds is known only once Terragrunt has been asked.
-func (s selection) findSuites(args []string) ([]*job, error) {
-	all, err := findDirectories(args)
+func (s selection) addSuites(b *batch, args []string) error {
+	dirs, err := tfrepo.Suites(s.directory, args...)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var jobs []*job
-	filesOf, taken := map[string][]string{}, map[string]bool{}
-	for _, d := range all { // parents come first
-		files, err := source.TestFiles(d.path, s.directory, true)
-		if err != nil {
-			return nil, err
-		}
-		j, testDir := &job{dir: d.path}, filepath.Join(d.path, s.directory)
-		own, _ := readDirectory(testDir)
-		switch isModule := d.named || d.config || own.tests && !own.config; {
-		case d.isParentOfUnits(all):
-			j.skipped = sharedSettings
-		case d.unit:
-		case isModule:
-			if filesOf[d.path], taken[realPath(testDir)] = files, true; len(s.matching(d.path, files)) == 0 {
-				j.skipped = whyNone(files)
-			}
-		case d.tests && !taken[realPath(d.path)]:
-			j.skipped = "test files of no module; name their directory with -test-directory"
-		default:
+	filesOf := map[string][]string{}
+	for i, d := range dirs {
+		if d.Unit || d.Skip != "" {
 			continue
 		}
-		taken[realPath(testDir)] = taken[realPath(testDir)] || d.unit
-		jobs = append(jobs, j)
+		if filesOf[d.Path], err = source.TestFiles(d.Path, s.directory, true); err != nil {
+			return err
+		}
+		if len(s.matching(d.Path, filesOf[d.Path])) == 0 {
+			dirs[i].Skip = whyNone(filesOf[d.Path])
+		}
 	}
-	if !slices.ContainsFunc(all, func(d directory) bool { return d.unit }) {
+	b.add(dirs)
+	if !slices.ContainsFunc(dirs, func(d tfrepo.Dir) bool { return d.Unit }) {
 		err = s.checkFilter(filesOf)
 	}
-	if err == nil && !slices.ContainsFunc(jobs, func(j *job) bool { return j.skipped == "" }) {
-		err = s.noSuite(args, jobs)
+	if err == nil && len(b.pending()) == 0 {
+		err = s.noSuite(args, b.jobs)
 	}
-	return jobs, err
+	return err
+}
+
+// nameOtherFiles names the test files below the one directory that was asked for, which its suite leaves out.
+func (s selection) nameOtherFiles(b *batch, dir string) {
+	const maxNamed = 10
+	names, _ := tfrepo.OtherTestFiles(dir, s.directory) // what cannot be read has no bearing on the suite
+	if len(names) == 0 || len(s.filter) > 0 {
+		return
+	}
+	text := "Not running " + console.Count(len(names), "test file") + " in subdirectories:"
+	for _, name := range names[:min(len(names), maxNamed)] {
+		text += "\n  " + console.Line(name)
+	}
+	if len(names) > maxNamed {
+		text += fmt.Sprintf("\n  and %d more", len(names)-maxNamed)
+	}
+	b.progress.printf("%s\nName their directory with -test-directory, or test every module with %s", text, dir+string(filepath.Separator)+"...")
 }
 
 // checkFilter fails if the filter names a file that no directory has, which the engine would pass.
@@ -212,7 +219,7 @@ func (s selection) checkFilter(filesOf map[string][]string) error {
 
 func (s selection) noSuite(args []string, jobs []*job) error {
 	text := fmt.Sprintf("no suite to run in %s: a suite is the .tftest.hcl files in a module and its directory %q", strings.Join(args, ", "), s.directory)
-	if _, pattern := cutPattern(args[0]); !pattern {
+	if _, pattern := tfrepo.CutPattern(args[0]); !pattern {
 		text += fmt.Sprintf("; to search below too, name %s", filepath.Clean(args[0])+string(filepath.Separator)+"...")
 	}
 	for _, j := range jobs {

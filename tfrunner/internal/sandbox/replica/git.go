@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -15,10 +14,8 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/atomicfile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/git"
 )
-
-// GitRedirections are the variables by which Git, in a hook, is sent to the caller's repository from any directory.
-var GitRedirections = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
 
 // mayRunGit matches the blocks that run programs, and any mention of Git.
 var mayRunGit = regexp.MustCompile(`\b(provisioner|external|shell_\w+|git(_\w+)?)\b`)
@@ -33,7 +30,7 @@ func (r Replica) AddGit(ctx context.Context, tree *source.Tree, original string)
 	if !wanted {
 		return nil
 	}
-	out, err := git(ctx, original, nil, "rev-parse", "--show-cdup", "--absolute-git-dir", "--git-common-dir")
+	out, err := git.Run(ctx, original, nil, "rev-parse", "--show-cdup", "--absolute-git-dir", "--git-common-dir")
 	places := strings.Split(string(out), "\n")
 	if err != nil || len(places) < 3 {
 		return ctx.Err() // there is no Git or no repository, as the module would find in place
@@ -85,7 +82,7 @@ func (repo repository) config(ctx context.Context) ([]byte, error) {
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(path)
 	text := fmt.Appendf(nil, "[include]\npath = \"%s\"\n[core]\nbare = false\nfsmonitor = false\n[gc]\nauto = 0\n", quoted)
 
-	format, err := git(ctx, repo.top, nil, "config", "--file", path, "--list")
+	format, err := git.Run(ctx, repo.top, nil, "config", "--file", path, "--list")
 	for line := range strings.Lines(string(format)) {
 		if strings.HasPrefix(line, "core.repositoryformatversion=") || strings.HasPrefix(line, "extensions.") {
 			section, setting, _ := strings.Cut(line, ".")
@@ -98,11 +95,11 @@ func (repo repository) config(ctx context.Context) ([]byte, error) {
 // hideDifferences tells Git to overlook the files that were not copied or were edited for the sandbox,
 // unless the caller has changed them. So the copy is dirty only if the checkout is.
 func (repo repository) hideDifferences(ctx context.Context, top string) error {
-	theirs, err := git(ctx, repo.top, nil, "ls-files", "-z", "--modified")
+	theirs, err := git.Run(ctx, repo.top, nil, "ls-files", "-z", "--modified")
 	if err != nil {
 		return err
 	}
-	ours, err := git(ctx, top, nil, "ls-files", "-z", "--modified")
+	ours, err := git.Run(ctx, top, nil, "ls-files", "-z", "--modified")
 	if err != nil {
 		return err
 	}
@@ -116,21 +113,6 @@ func (repo repository) hideDifferences(ctx context.Context, top string) error {
 			names = append(names, name...)
 		}
 	}
-	_, err = git(ctx, top, names, "update-index", "-z", "--skip-worktree", "--stdin")
+	_, err = git.Run(ctx, top, names, "update-index", "-z", "--skip-worktree", "--stdin")
 	return err
-}
-
-func git(ctx context.Context, dir string, input []byte, args ...string) ([]byte, error) {
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Stdin, cmd.Stderr = dir, bytes.NewReader(input), &stderr
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(GitRedirections, name)
-	})
-	out, err := cmd.Output()
-	if err != nil {
-		return nil, fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
-	}
-	return out, nil
 }

@@ -1,4 +1,4 @@
-package main
+package tfrepo
 
 import (
 	"fmt"
@@ -10,53 +10,56 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/testcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
 )
 
-// A directory is one that an argument names, or that a pattern such as ./... finds something in.
-type directory struct {
-	path  string
-	named bool // by an argument of its own
+// A Dir is a directory that an argument names, or that a pattern finds something in.
+type Dir struct {
+	Path  string
+	Skip  string // why there is nothing to run in it; "" if there is
+	Named bool   // by an argument of its own
+	Unit  bool   // it has a terragrunt.hcl
 
-	config, unit, tests bool // it holds configuration files, a terragrunt.hcl, test files
+	config, tests bool // it holds configuration files, test files
 }
 
 var configFile = regexp.MustCompile(`^[^.].*\.(tf|tofu)(\.json)?$`)
 
-// findDirectories expands the arguments in their order, and lists no directory twice.
-// A pattern passes over the names that Go's does, and node_modules.
-func findDirectories(args []string) ([]directory, error) {
-	var all []directory
+// expand returns the directories of the arguments in their order, parents first, and none twice.
+func expand(args []string) ([]Dir, error) {
+	var all []Dir
 	index := map[string]int{}
-	add := func(d directory) {
-		if i, seen := index[realPath(d.path)]; seen {
-			all[i].named = all[i].named || d.named
+	add := func(d Dir) {
+		path := realPath(d.Path)
+		if i, seen := index[path]; seen {
+			all[i].Named = all[i].Named || d.Named
 			return
 		}
-		index[realPath(d.path)] = len(all)
+		index[path] = len(all)
 		all = append(all, d)
 	}
 	for _, arg := range args {
-		root, pattern := cutPattern(arg)
+		root, pattern := CutPattern(arg)
 		if err := checkDirectory(root); err != nil {
 			return nil, err
 		}
 		if !pattern {
-			d, err := readDirectory(root)
+			d, err := readDir(root)
 			if err != nil {
 				return nil, err
 			}
-			d.named = true
+			d.Named = true
 			add(d)
-		} else if err := walkDirectories(root, add); err != nil {
+		} else if err := walk(root, add); err != nil {
 			return nil, err
 		}
 	}
 	return all, nil
 }
 
-// cutPattern returns the directory of an argument, and whether the argument also means those below it.
-func cutPattern(arg string) (dir string, pattern bool) {
+// CutPattern returns the directory of an argument, and whether the argument also means those below it.
+func CutPattern(arg string) (dir string, pattern bool) {
 	if filepath.Base(arg) == "..." {
 		return filepath.Dir(filepath.Clean(arg)), true
 	}
@@ -65,9 +68,9 @@ func cutPattern(arg string) (dir string, pattern bool) {
 
 func checkDirectory(dir string) error {
 	info, err := os.Stat(dir)
-	switch {
-	case err != nil && strings.Contains(dir, "="):
-		return unexpectedArgument(dir)
+	switch name, _, assigns := strings.Cut(dir, "="); {
+	case err != nil && assigns: // the rest may be a secret that was meant for a variable
+		return fmt.Errorf("unexpected argument %q", name+"=…")
 	case err != nil && strings.Contains(filepath.ToSlash(dir), ":/"):
 		return fmt.Errorf("%s is not a local directory; to test a remote module, call it from a small root module", dir)
 	case err != nil:
@@ -80,8 +83,8 @@ func checkDirectory(dir string) error {
 	return nil
 }
 
-// walkDirectories visits root and every directory below it, parents first.
-func walkDirectories(root string, visit func(directory)) error {
+// walk visits root and every directory below it, parents first.
+func walk(root string, visit func(Dir)) error {
 	return fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
 			return err
@@ -89,14 +92,15 @@ func walkDirectories(root string, visit func(directory)) error {
 		if base := entry.Name(); name != "." && (base[0] == '.' || base[0] == '_' || slices.Contains([]string{"testdata", "vendor", "node_modules"}, base)) {
 			return fs.SkipDir
 		}
-		d, err := readDirectory(filepath.Join(root, name))
+		d, err := readDir(filepath.Join(root, name))
 		visit(d)
 		return err
 	})
 }
 
-func readDirectory(path string) (directory, error) {
-	d := directory{path: path, unit: terragrunt.IsUnit(path)}
+func readDir(path string) (Dir, error) {
+	testcache.DependOn(path) // so that a new module is not hidden by a cached pass
+	d := Dir{Path: path, Unit: terragrunt.IsUnit(path)}
 	entries, err := os.ReadDir(path)
 	for _, entry := range entries {
 		d.config = d.config || !entry.IsDir() && configFile.MatchString(entry.Name())
@@ -105,21 +109,20 @@ func readDirectory(path string) (directory, error) {
 	return d, err
 }
 
-// realPath returns the one path that all the names of a directory share.
+// realPath returns the one path that all the names of a file share. The file need not exist.
 func realPath(path string) string {
 	absolute, _ := filepath.Abs(path)
 	if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
 		return resolved
 	}
+	if parent := filepath.Dir(absolute); parent != absolute {
+		return filepath.Join(realPath(parent), filepath.Base(absolute))
+	}
 	return absolute
 }
 
-const sharedSettings = "its terragrunt.hcl holds settings for the units below it"
-
-// isParentOfUnits reports whether d has a terragrunt.hcl that is only there to be included, as in the older layout.
-func (d directory) isParentOfUnits(all []directory) bool {
-	return d.unit && !d.config && !d.named && slices.ContainsFunc(all, func(other directory) bool {
-		below, err := filepath.Rel(d.path, other.path)
-		return other.unit && err == nil && below != "." && filepath.IsLocal(below)
-	})
+// contains reports whether path is dir or lies within it.
+func contains(dir, path string) bool {
+	below, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(below)
 }

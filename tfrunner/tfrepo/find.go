@@ -1,0 +1,136 @@
+package tfrepo
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+)
+
+// TestDirectory is where a module has test files, beside those in its own directory, unless a suite says otherwise.
+const TestDirectory = "tests"
+
+// Modules returns the directories that args name, and the modules and Terragrunt units that their patterns find.
+func Modules(args ...string) ([]Dir, error) {
+	all, err := expand(args)
+	skipSharedSettings(all)
+	return slices.DeleteFunc(all, func(d Dir) bool { return !d.Named && !d.config && !d.Unit }), err
+}
+
+// Roots is [Modules], but of those that a pattern finds it skips the ones that are not meant to be applied by themselves:
+// a module that another calls, and a helper of a suite. It fails if that leaves none.
+func Roots(args ...string) ([]Dir, error) {
+	all, err := Modules(args...)
+	if err != nil {
+		return nil, err
+	}
+	skipChildren(all)
+	if !slices.ContainsFunc(all, func(d Dir) bool { return d.Skip == "" }) {
+		return nil, fmt.Errorf("no root module or Terragrunt unit in %s", strings.Join(args, ", "))
+	}
+	return all, nil
+}
+
+// Examples is [Roots] for what lies within a directory named "examples", which may be root or one below it.
+func Examples(root string) ([]Dir, error) {
+	all, err := Modules(filepath.Join(root, "..."))
+	if err != nil {
+		return nil, err
+	}
+	absolute, _ := filepath.Abs(root)
+	all = slices.DeleteFunc(all, func(d Dir) bool {
+		below, _ := filepath.Rel(root, d.Path)
+		return !slices.Contains(strings.Split(filepath.ToSlash(below), "/"), "examples") && filepath.Base(absolute) != "examples"
+	})
+	skipChildren(all)
+	if !slices.ContainsFunc(all, func(d Dir) bool { return d.Skip == "" }) {
+		return nil, fmt.Errorf("no module lies within a directory named examples in %s", root)
+	}
+	return all, nil
+}
+
+// Suites returns the modules and units that args name, each of which may have test files of its own and in testDirectory.
+// It also returns, as skipped, the directories with test files that no module takes for its own.
+func Suites(testDirectory string, args ...string) ([]Dir, error) {
+	all, err := expand(args)
+	skipSharedSettings(all)
+	var found []Dir
+	taken := map[string]bool{}
+	for _, d := range all {
+		tests, _ := readDir(filepath.Join(d.Path, testDirectory))
+		switch {
+		case d.Unit || d.Named || d.config || tests.tests && !tests.config:
+			taken[realPath(tests.Path)] = true
+		case d.tests && !taken[realPath(d.Path)]:
+			d.Skip = "test files of no module; name their directory with Config.Suite"
+		default:
+			continue
+		}
+		found = append(found, d)
+	}
+	return found, err
+}
+
+// OtherTestFiles returns the test files below dir that are no part of its own suite, as paths from dir.
+func OtherTestFiles(dir, testDirectory string) (names []string, err error) {
+	own, err := source.TestFiles(dir, testDirectory, true)
+	if err != nil {
+		return nil, err
+	}
+	err = walk(dir, func(d Dir) {
+		below, _ := filepath.Rel(dir, d.Path)
+		files, _ := source.TestFiles(d.Path, ".", true) // the walk reports a directory that cannot be read
+		for _, name := range files {
+			if name = filepath.ToSlash(filepath.Join(below, name)); !slices.Contains(own, name) {
+				names = append(names, name)
+			}
+		}
+	})
+	return names, err
+}
+
+// skipSharedSettings skips each terragrunt.hcl that is only there to be included, as in the older layout.
+func skipSharedSettings(all []Dir) {
+	aboveUnit := map[string]bool{}
+	for _, d := range all {
+		for dir := realPath(d.Path); d.Unit && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			aboveUnit[filepath.Dir(dir)] = true
+		}
+	}
+	for i, d := range all {
+		if d.Unit && !d.config && !d.Named && aboveUnit[realPath(d.Path)] {
+			all[i].Skip = "its terragrunt.hcl holds settings for the units below it"
+		}
+	}
+}
+
+// skipChildren skips the modules that another calls, and the helpers in a suite's directory.
+func skipChildren(all []Dir) {
+	reasons := map[string]string{}
+	for _, d := range all {
+		if len(all) == 1 || !d.config {
+			continue
+		}
+		tree, err := source.LoadTree(d.Path, source.Options{Tofu: true, TestDir: TestDirectory})
+		if err != nil {
+			continue // its own run reports that
+		}
+		for _, child := range tree.WithoutSuite().Calls {
+			if child != nil {
+				reasons[child.Dir] = "called by " + d.Path
+			}
+		}
+		for _, child := range tree.Calls {
+			if child != nil && contains(filepath.Join(tree.Dir, TestDirectory), filepath.Dir(child.Dir)) {
+				reasons[child.Dir] = "a helper of the suite in " + d.Path
+			}
+		}
+	}
+	for i, d := range all {
+		if !d.Named && !d.Unit {
+			all[i].Skip = reasons[realPath(d.Path)]
+		}
+	}
+}
