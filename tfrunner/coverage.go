@@ -1,11 +1,13 @@
 package tfrunner
 
 import (
+	"context"
 	"errors"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 )
 
 // recorder returns what records the coverage of a module that has just been read. It is nil unless that is wanted.
@@ -18,7 +20,24 @@ func (r *Runner) recorder(in *inputs) (*cover.Recorder, error) {
 
 func newRecorder(cfg Config, m Module, tree *source.Tree) (*cover.Recorder, error) {
 	in := inputs{Module: m, tree: tree}
-	return cover.NewRecorder((*cover.Profile)(cfg.Coverage), tree.WithoutSuite(), in.home())
+	return cover.NewRecorder(cover.In(cfg.Coverage), tree.WithoutSuite(), in.home())
+}
+
+// learnSchemas tells the recorder, after init, which arguments are sensitive. If the schemas cannot be read, it masks them all.
+func (r *Runner) learnSchemas(ctx context.Context, in *inputs) {
+	if in.coverage == nil {
+		return
+	}
+	tf, err := r.place.terraform(in)
+	if err != nil {
+		return
+	}
+	tf, done := r.place.forPlan(ctx, tf)
+	defer done()
+	data, _ := tf.Capture(ctx, tf.WithVars(schema.ListingArgs()...)...)
+	if schemas, err := schema.ParseListing(data); err == nil {
+		in.coverage.Learn(schemas, r.tree)
+	}
 }
 
 // recordChecks is an option for parsing a plan or a state, with which the blocks that checks name are recorded.

@@ -181,6 +181,7 @@ func (r *Runner) ready(ctx context.Context) (engine.Terraform, error) {
 		if err != nil {
 			return engine.Terraform{}, err
 		}
+		r.learnSchemas(ctx, in)
 	}
 	return r.place.terraform(in)
 }

@@ -14,7 +14,6 @@ import (
 
 	"github.com/hashicorp/go-version"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/guard"
@@ -158,7 +157,7 @@ func (r *Runner) runTests(ctx context.Context, tf engine.Terraform, commands [][
 	if r.cfg.Parallelism > 0 && !tf.Tofu && !tf.Version.Core().LessThan(firstWithTestParallelism) {
 		args = append(args, engine.Parallelism(r.cfg.Parallelism))
 	}
-	coverage := suite.NewCoverage((*cover.Profile)(r.cfg.Coverage), in.coverage, in.tree, in.home(), in.vars)
+	coverage := suite.NewCoverage(in.coverage, in.tree, in.home(), in.vars)
 	if coverage != nil {
 		args = append(args, "-verbose")
 	}

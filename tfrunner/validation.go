@@ -83,7 +83,7 @@ func ValidateVars(ctx context.Context, cfg Config, inputs ...tfvars.Source) (_ [
 	} else if err != nil {
 		return nil, err
 	}
-	coverage, err := newRecorder(cfg, Module{Dir: cfg.Dir, FS: cfg.FS}, tree)
+	coverage, err := newRecorder(cfg, Module{Dir: cfg.Dir, FS: cfg.FS, unit: cfg.unit}, tree)
 	if err != nil {
 		return nil, err
 	}

@@ -77,14 +77,16 @@ func TestBlocksAddUpAcrossSandboxes(t *testing.T) {
 DA:1,1
 DA:6,0
 DA:10,1
-BRDA:16,0,0,1
+BRDA:16,0,0,2
 BRDA:16,0,1,1
+BRDA:16,0,2,1
 DA:16,2
-BRDA:20,0,0,0
-BRDA:20,0,1,1
+BRDA:20,0,0,1
+BRDA:20,0,1,0
+BRDA:20,0,2,1
 DA:20,1
-BRF:4
-BRH:3
+BRF:6
+BRH:5
 LF:5
 LH:4
 end_of_record
@@ -178,8 +180,9 @@ variable "size" {
 	tftest.ValidateVars(t, tfrunner.Config{FS: module, Dir: "app", Coverage: &p}, []tftest.VarCase{{Vars: tfvars.Values{"size": 9}, Rejected: "Too large"}})
 	page := text(t, p.Report().WriteHTML)
 	assert.Contains(t, page, filepath.Join("app", "main.tf")+"</h2>")
-	assert.Contains(t, page, `<div class="missed"><span class="number">10</span>  validation {<em>never rejected a value</em></div>`)
-	assert.Contains(t, page, `<div class="covered"><span class="number">14</span>`)
+	assert.Contains(t, page, `<div id="file0-10" class="missed"><span class="number">10</span>  validation {<em>never rejected a value</em></div>`)
+	assert.Contains(t, page, `<a href="#file0-10">`)
+	assert.Contains(t, page, `class="covered"><span class="number">14</span>`)
 	assert.NotContains(t, page, "<script>")
 	assert.NotContains(t, page, "hunter2")
 }

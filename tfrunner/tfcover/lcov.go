@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 )
 
 // WriteLCOV writes the report as an LCOV tracefile. The first line of each block, variable and validation is
-// a line of code, so line coverage is [Total]. Applied and Checked are the two branches of a block's line.
+// a line of code, so line coverage is [Total]. Planned, Applied and Checked are the branches of a block's line.
 func (r *Report) WriteLCOV(w io.Writer) error {
 	var text strings.Builder
 	for file := range runs(r.Items, byFile) {
@@ -18,13 +19,22 @@ func (r *Report) WriteLCOV(w io.Writer) error {
 		var lines, branches Share
 		for line := range runs(file, byLine) {
 			hits := line[0].Hits // a line that holds several parts, as in JSON, is covered if all are
-			for i, item := range line {
+			for _, item := range line {
 				if Total.includes(item.Measure) {
 					hits = min(hits, item.Hits)
+				}
+			}
+			// lcov wants a branch taken on a line that was reached, and none on a line that was not.
+			for i, item := range line {
+				if item.Measure != Planned && Total.includes(item.Measure) {
 					continue
 				}
-				fmt.Fprintf(&text, "BRDA:%d,0,%d,%d\n", item.Line, i-1, item.Hits)
-				branches = Share{branches.Covered + min(item.Hits, 1), branches.All + 1}
+				taken := "-"
+				if branches.All++; hits > 0 {
+					taken = strconv.Itoa(item.Hits)
+					branches.Covered += min(item.Hits, 1)
+				}
+				fmt.Fprintf(&text, "BRDA:%d,0,%d,%s\n", item.Line, i, taken)
 			}
 			fmt.Fprintf(&text, "DA:%d,%d\n", line[0].Line, hits)
 			lines = Share{lines.Covered + min(hits, 1), lines.All + 1}

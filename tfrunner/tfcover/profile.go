@@ -43,19 +43,28 @@ type Item struct {
 }
 
 // A Profile adds up the coverage of many runners. The zero value is empty and ready. It is safe for concurrent use.
-type Profile cover.Profile
+type Profile struct{ records }
+
+type records = cover.Profile
 
 // Load adds up what was recorded in directories that TFRUNNER_COVER named. It leaves out what was recorded of an
 // earlier version of a module, and fails if nothing was recorded of the present one.
 func Load(dirs ...string) (*Profile, error) {
-	p, err := cover.Load(dirs...)
-	return (*Profile)(p), err
+	p := &Profile{}
+	if err := cover.Load(&p.records, dirs...); err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
 // Report returns the coverage so far.
 func (p *Profile) Report() *Report {
-	r := &Report{texts: map[string]string{}}
-	for _, m := range (*cover.Profile)(p).Modules() {
+	r := &Report{texts: map[string]string{}, survivors: map[string][]cover.Survivor{}}
+	modules, survivors := cover.Snapshot(&p.records)
+	for _, s := range survivors {
+		r.survivors[s.File] = append(r.survivors[s.File], s)
+	}
+	for _, m := range modules {
 		maps.Copy(r.texts, m.Files)
 		for _, item := range m.Items {
 			r.Items = append(r.Items, Item{Measure(item.Measure), item.File, item.Line, item.Name, item.Hits})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,7 +17,9 @@ import (
 type Report struct {
 	Items []Item // by file and line
 
-	texts map[string]string // by file
+	// These are by file.
+	texts     map[string]string
+	survivors map[string][]cover.Survivor
 }
 
 // A Share is how many of some items are covered.
@@ -115,15 +118,25 @@ func (r *Report) inUse() func(Measure) bool {
 	return func(m Measure) bool { return used[m] || Total.includes(m) }
 }
 
+// files returns the sorted names of those that have an item or a survivor.
+func (r *Report) files() []string {
+	files := slices.Collect(maps.Keys(r.survivors))
+	for items := range runs(r.Items, byFile) {
+		files = append(files, items[0].File)
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
 // shortNames returns a function that names files relative to the working directory if they are all within it,
 // and otherwise relative to the directory that holds them all.
 func (r *Report) shortNames() func(string) string {
 	base, _ := os.Getwd()
 	base, _ = filepath.EvalSymlinks(base)
-	onDisk := slices.DeleteFunc(slices.Clone(r.Items), func(item Item) bool { return !filepath.IsAbs(item.File) })
-	outside := func(item Item) bool { return !cover.Within(base, item.File) }
+	onDisk := slices.DeleteFunc(r.files(), func(file string) bool { return !filepath.IsAbs(file) })
+	outside := func(file string) bool { return !cover.Within(base, file) }
 	if slices.ContainsFunc(onDisk, outside) {
-		for base = filepath.Dir(onDisk[0].File); base != filepath.Dir(base) && slices.ContainsFunc(onDisk, outside); {
+		for base = filepath.Dir(onDisk[0]); base != filepath.Dir(base) && slices.ContainsFunc(onDisk, outside); {
 			base = filepath.Dir(base)
 		}
 	}

@@ -32,7 +32,7 @@ func Run(ctx context.Context, cfg tfrunner.Config, o Options) (_ *Result, err er
 		return nil, err
 	}
 	e.explore(ctx)
-	if cover.Wanted((*cover.Profile)(cfg.Coverage)) {
+	if cover.Wanted(cover.In(cfg.Coverage)) {
 		e.planAll(ctx, e.space.RejectedInputs(maxBatch)) // so that coverage shows which validations can reject
 	}
 	e.result.Plans, e.result.Findings = e.planner.plans, gather(joinRepeats(e.result.Findings))

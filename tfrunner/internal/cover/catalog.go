@@ -1,7 +1,6 @@
 package cover
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
@@ -10,7 +9,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/redact"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/literals"
 )
 
 // A catalog lists what is counted in a tree of modules.
@@ -28,10 +27,10 @@ type itemKey struct {
 // newCatalog lists the items of config, whose root module is to be known as dir.
 func newCatalog(config *forecast.Config, dir string) catalog {
 	c := catalog{modules: map[*source.Module]*Module{}, items: map[itemKey]int{}}
-	examples := map[*source.Module]bool{}
+	examples, secrets := map[*source.Module]bool{}, literals.Find(config.Tree, nil)
 	for tree := range config.Tree.All() {
 		if _, done := examples[tree.Module]; !done {
-			examples[tree.Module] = isExample(tree)
+			examples[tree.Module] = IsExample(tree)
 		}
 	}
 	for _, site := range config.Sites {
@@ -43,7 +42,8 @@ func newCatalog(config *forecast.Config, dir string) catalog {
 		m := c.modules[site.Module.Module]
 		if m == nil {
 			relative, _ := filepath.Rel(config.Tree.Dir, site.Module.Dir)
-			m = newModule(site.Module.Module, filepath.Join(dir, relative))
+			m = &Module{Dir: filepath.Join(dir, relative), Digest: digest(site.Module.Module)}
+			m.Files = texts(site.Module.Module, m.Dir, secrets)
 			c.modules[site.Module.Module] = m
 		}
 		for _, measure := range measures {
@@ -77,12 +77,13 @@ func nameOf(site *forecast.Site) string {
 	return strings.Join(append([]string{site.Name}, site.Path...), ".")
 }
 
-func newModule(m *source.Module, dir string) *Module {
+// texts returns the files of m, which is to be known as dir, without their secrets.
+func texts(m *source.Module, dir string, secrets literals.Secrets) map[string]string {
 	files := map[string]string{}
 	for _, f := range m.Files {
-		files[filepath.Join(dir, f.Name)] = withoutSecrets(m, f)
+		files[filepath.Join(dir, f.Name)] = secrets.Mask(f, 0, len(f.Bytes))
 	}
-	return &Module{Dir: dir, Digest: digest(m), Files: files}
+	return files
 }
 
 func digest(m *source.Module) string {
@@ -93,29 +94,9 @@ func digest(m *source.Module) string {
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
-// withoutSecrets returns the text of f with the defaults of sensitive variables masked. Every line keeps its number.
-func withoutSecrets(m *source.Module, f *source.File) string {
-	secret := map[string]bool{}
-	for _, block := range m.OfType("variable") {
-		secret[block.Labels[0]] = block.Literal("sensitive") == "true" || block.Literal("ephemeral") == "true"
-	}
-	var text strings.Builder
-	done := 0
-	for _, block := range f.Blocks {
-		if attr := block.Attrs["default"]; attr != nil && block.Type == "variable" && secret[block.Labels[0]] {
-			at := attr.Expr.Range()
-			text.Write(f.Bytes[done:at.Start.Byte])
-			text.WriteString(redact.Mark + strings.Repeat("\n", bytes.Count(at.SliceBytes(f.Bytes), []byte("\n"))))
-			done = at.End.Byte
-		}
-	}
-	text.Write(f.Bytes[done:])
-	return text.String()
-}
-
-// isExample reports whether a module only serves to show or test another. It must be within a directory with
+// IsExample reports whether a module only serves to show or test another. It must be within a directory with
 // a name such as "examples", which either belongs to a module or is left by one of its local calls.
-func isExample(tree *source.Tree) bool {
+func IsExample(tree *source.Tree) bool {
 	for dir := tree.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if !slices.Contains([]string{"examples", "example", "tests", "test"}, filepath.Base(dir)) {
 			continue

@@ -3,6 +3,7 @@ package cover
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
@@ -20,6 +21,8 @@ type evidence struct {
 	partial  bool                        // the plan leaves things out, so a forecast proves nothing
 	objects  map[string][]*tfplan.Change // by the address of their block, and of each module above it
 	dynamics map[*source.Block]map[*source.Tree]*forecast.Site
+
+	overridden []string // module calls whose contents a suite has left out
 }
 
 func (r *Recorder) examine(plan *tfplan.Plan, given map[string]cty.Value) evidence {
@@ -51,8 +54,13 @@ func (r *Recorder) examine(plan *tfplan.Plan, given map[string]cty.Value) eviden
 }
 
 // exists reports whether a resource, data or module block has an instance. Nil stands for the root module.
+// A plan has no object for a module, and a suite's has none for a data source that it has read already.
 func (e evidence) exists(site *forecast.Site) bool {
-	return site == nil || len(e.objects[site.Address()]) > 0 || site.Type == "module" && !e.partial && e.Reaches(site) == forecast.Yes
+	if site == nil || len(e.objects[site.Address()]) > 0 {
+		return true
+	}
+	overridden := slices.ContainsFunc(e.overridden, func(call string) bool { return strings.HasPrefix(site.Address(), call+".") })
+	return site.Type != "resource" && !e.partial && !overridden && e.Reaches(site) == forecast.Yes
 }
 
 // generated reports whether a dynamic block gave a block. If its for_each depends on a provider, it did when

@@ -27,7 +27,12 @@ const (
 type log struct {
 	mu      sync.Mutex
 	path    string
-	modules map[[2]string]int // the number of each that has been written, by directory and digest
+	modules map[version]int // the number of each that has been written
+}
+
+type version struct {
+	dir, digest string
+	exact       bool
 }
 
 // An entry is one line of a log. It has the module if that is new.
@@ -57,7 +62,7 @@ func openLog() (*log, error) {
 	if err != nil {
 		return nil, err
 	}
-	known, _ := logs.LoadOrStore(dir, &log{path: filepath.Join(dir, name+logSuffix), modules: map[[2]string]int{}})
+	known, _ := logs.LoadOrStore(dir, &log{path: filepath.Join(dir, name+logSuffix), modules: map[version]int{}})
 	// A cached result is then used only while the log that goes with it is there, unchanged.
 	testcache.DependOn(known.(*log).path)
 	return known.(*log), nil
@@ -93,39 +98,39 @@ func (l *log) add(m *Module, hits []int) error {
 	if err != nil {
 		return err
 	}
-	number, written := l.modules[[2]string{m.Dir, m.Digest}]
+	number, written := l.modules[version{m.Dir, m.Digest, m.Exact}]
 	e := entry{Number: number, Hits: hits}
 	if !written {
 		e.Number, e.Module = len(l.modules), m
-		l.modules[[2]string{m.Dir, m.Digest}] = e.Number
+		l.modules[version{m.Dir, m.Digest, m.Exact}] = e.Number
 	}
 	return errors.Join(json.NewEncoder(f).Encode(e), f.Close())
 }
 
-// Load adds up the logs in some directories, apart from what they hold of earlier versions of a module.
-func Load(dirs ...string) (*Profile, error) {
-	l := loader{profile: &Profile{}, digests: map[string][]string{}, stale: map[string]bool{}}
+// Load adds to p the logs in some directories, apart from what they hold of earlier versions of a module.
+func Load(p *Profile, dirs ...string) error {
+	l := loader{profile: p, digests: map[string][]string{}, stale: map[string]bool{}}
 	for _, dir := range dirs {
 		files, err := os.ReadDir(dir)
 		if err != nil {
-			return nil, fmt.Errorf("read coverage: %w", err)
+			return fmt.Errorf("read coverage: %w", err)
 		}
 		files = slices.DeleteFunc(files, func(f os.DirEntry) bool { return !strings.HasSuffix(f.Name(), logSuffix) })
 		if len(files) == 0 {
-			return nil, fmt.Errorf("%s holds no coverage; run the tests with %s set to it", dir, envName)
+			return fmt.Errorf("%s holds no coverage; run the tests with %s set to it", dir, envName)
 		}
 		for _, f := range files {
 			if err := l.read(filepath.Join(dir, f.Name())); err != nil {
-				return nil, fmt.Errorf("read coverage from %s: %w", filepath.Join(dir, f.Name()), err)
+				return fmt.Errorf("read coverage from %s: %w", filepath.Join(dir, f.Name()), err)
 			}
 		}
 	}
 	for _, dir := range slices.Sorted(maps.Keys(l.stale)) {
 		if l.profile.modules[dir] == nil {
-			return nil, fmt.Errorf("%s has changed since its coverage was recorded; run its tests again", dir)
+			return fmt.Errorf("%s has changed since its coverage was recorded; run its tests again", dir)
 		}
 	}
-	return l.profile, nil
+	return nil
 }
 
 type loader struct {

@@ -31,8 +31,18 @@ type Item struct {
 type Module struct {
 	Dir    string            `json:"dir"` // relative if it is in an fs.FS
 	Digest string            `json:"digest"`
-	Files  map[string]string `json:"files"` // the text of each, without the defaults of sensitive variables
+	Files  map[string]string `json:"files"` // the text of each, without its secrets
 	Items  []Item            `json:"items"`
+
+	// Exact says that the providers' schemas told the secrets in Files from the rest. Without them more is masked.
+	Exact bool `json:"exact,omitempty"`
+}
+
+// A Survivor is a change to a module that its suite did not notice.
+type Survivor struct {
+	File   string
+	Line   int
+	Change string
 }
 
 // key tells modules apart. Different file systems may have a module at the same path.
@@ -47,6 +57,35 @@ func (m *Module) key() string {
 type Profile struct {
 	mu      sync.Mutex
 	modules map[string]*Module // by key
+
+	survivors []Survivor
+	muted     bool
+}
+
+func (p *Profile) self() *Profile { return p }
+
+// In returns the profile that is embedded in outer, or nil if outer is.
+// Profile has no exported methods, so that embedding it adds nothing to the public API.
+func In[T any, P interface {
+	*T
+	self() *Profile
+}](outer P) *Profile {
+	if outer == nil {
+		return nil
+	}
+	return outer.self()
+}
+
+// Mute makes the runners that have the new profile p record nothing, not even in TFRUNNER_COVER.
+func Mute(p *Profile) { p.muted = true }
+
+// AddSurvivor adds s to p, unless p is nil.
+func AddSurvivor(p *Profile, s Survivor) {
+	if p != nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.survivors = append(p.survivors, s)
+	}
 }
 
 // add makes m known, and counts a hit for each of the given items. What was known of another version is dropped.
@@ -61,19 +100,24 @@ func (p *Profile) add(m *Module, hits []int) {
 		own = m.clone()
 		p.modules[m.key()] = own
 	}
+	if m.Exact {
+		own.Files, own.Exact = m.Files, true
+	}
 	for _, i := range hits {
 		own.Items[i].Hits++
 	}
 }
 
-func (m *Module) clone() *Module { return &Module{m.Dir, m.Digest, m.Files, slices.Clone(m.Items)} }
+func (m *Module) clone() *Module {
+	return &Module{m.Dir, m.Digest, m.Files, slices.Clone(m.Items), m.Exact}
+}
 
-// Modules returns a copy of each module, with its hits so far.
-func (p *Profile) Modules() (all []*Module) {
+// Snapshot returns a copy of each module of p with its hits so far, and of the survivors.
+func Snapshot(p *Profile) (all []*Module, survivors []Survivor) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, key := range slices.Sorted(maps.Keys(p.modules)) {
 		all = append(all, p.modules[key].clone())
 	}
-	return all
+	return all, slices.Clone(p.survivors)
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/literals"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -28,11 +30,16 @@ type Recorder struct {
 	blocks map[string]*forecast.Site   // resource, data and module blocks, by address
 	named  map[string][]*forecast.Site // by pattern, once asked for
 	err    error
+
+	schemas schema.Listing // nil until they are known
 }
 
 // NewRecorder returns a recorder for tree, whose root module is to be known as dir. It records to p, if that is
 // not nil, and to the directory in TFRUNNER_COVER, if that is set. With neither it returns nil.
 func NewRecorder(p *Profile, tree *source.Tree, dir string) (*Recorder, error) {
+	if p != nil && p.muted {
+		return nil, nil
+	}
 	log, err := openLog()
 	if err != nil || p == nil && log == nil {
 		return nil, err
@@ -48,6 +55,28 @@ func NewRecorder(p *Profile, tree *source.Tree, dir string) (*Recorder, error) {
 		r.save(m, nil)
 	}
 	return r, r.err
+}
+
+// Sibling returns a recorder for another root module, which records where r does.
+func (r *Recorder) Sibling(tree *source.Tree, dir string) (*Recorder, error) {
+	other, err := NewRecorder(r.profile, tree, dir)
+	if err == nil && r.schemas != nil {
+		other.Learn(r.schemas, tree)
+	}
+	return other, err
+}
+
+// Learn records the files again, with only the literals masked that the schemas, or the modules that init has installed,
+// leave in doubt.
+func (r *Recorder) Learn(schemas schema.Listing, installed *source.Tree) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.schemas = schemas
+	secrets := literals.Find(r.config.Tree.Completed(installed), schemas)
+	for from, m := range r.modules {
+		m.Files, m.Exact = texts(from, m.Dir, secrets), true
+		r.save(m, nil)
+	}
 }
 
 // Err returns the first failure to write to TFRUNNER_COVER.
@@ -99,10 +128,11 @@ func (r *Recorder) Planned(plan *tfplan.Plan) {
 }
 
 // PlannedWith is Planned for a plan or a state that does not hold its variables. Those not given are at their
-// defaults. An unknown value counts as another than the default.
-func (r *Recorder) PlannedWith(plan *tfplan.Plan, given map[string]cty.Value) {
+// defaults. An unknown value counts as another than the default. Overridden holds the module calls that a suite has replaced.
+func (r *Recorder) PlannedWith(plan *tfplan.Plan, given map[string]cty.Value, overridden ...string) {
 	r.record(func(hit func(*forecast.Site, string)) {
 		seen := r.examine(plan, given)
+		seen.overridden = overridden
 		for _, site := range r.sites {
 			switch site.Type {
 			case "dynamic":
@@ -127,7 +157,7 @@ func (r *Recorder) Applied(plan *tfplan.Plan) {
 	r.record(func(hit func(*forecast.Site, string)) {
 		seen := r.examine(plan, r.variablesOf(plan))
 		for _, site := range r.blocks {
-			if seen.exists(site) {
+			if seen.exists(site) && (site.Type == "module" || len(seen.objects[site.Address()]) > 0) {
 				hit(site, Applied)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -21,18 +22,17 @@ type Coverage struct {
 	tree      *source.Tree
 	vars      *tfvars.Set
 	home      string
-	profile   *cover.Profile
 	recorders map[string]*cover.Recorder // by the directory of the module that runs name
 	failure   error
 }
 
-// NewCoverage returns one that adds to profile, or nil if root is. Root is the recorder
+// NewCoverage returns one that records where root does, or nil if root is. Root is the recorder
 // of the root module of tree, and home the directory by which the caller knows that module.
-func NewCoverage(profile *cover.Profile, root *cover.Recorder, tree *source.Tree, home string, vars *tfvars.Set) *Coverage {
+func NewCoverage(root *cover.Recorder, tree *source.Tree, home string, vars *tfvars.Set) *Coverage {
 	if root == nil {
 		return nil
 	}
-	return &Coverage{tree: tree, vars: vars, home: home, profile: profile, recorders: map[string]*cover.Recorder{tree.Dir: root}}
+	return &Coverage{tree: tree, vars: vars, home: home, recorders: map[string]*cover.Recorder{tree.Dir: root}}
 }
 
 // Err returns why some coverage was not recorded.
@@ -57,7 +57,7 @@ func (c *Coverage) recorder(run source.Run) *cover.Recorder {
 	}
 	if _, made := c.recorders[called.Dir]; !made {
 		relative, _ := filepath.Rel(c.tree.Dir, called.Dir)
-		recorder, err := cover.NewRecorder(c.profile, c.tree.Target(run), filepath.Join(c.home, relative))
+		recorder, err := c.recorders[c.tree.Dir].Sibling(c.tree.Target(run), filepath.Join(c.home, relative))
 		c.recorders[called.Dir], c.failure = recorder, errors.Join(c.failure, err)
 	}
 	return c.recorders[called.Dir]
@@ -79,7 +79,8 @@ func (c *Coverage) record(file *source.TestFile, run source.Run, m Message) {
 			c.failure = fmt.Errorf("measure the coverage of %s/%s: %w", file.Name, run.Name, err)
 			return
 		}
-		if recorder.PlannedWith(plan, c.given(file, run)); m.Kind == Applied {
+		plan.Incomplete = slices.ContainsFunc(run.OfType("plan_options"), func(b *source.Block) bool { return b.Attrs["target"] != nil })
+		if recorder.PlannedWith(plan, c.given(file, run), overridden(file, run)...); m.Kind == Applied {
 			recorder.Applied(plan)
 		}
 	case Diagnosed:
@@ -116,6 +117,17 @@ func (c *Coverage) given(file *source.TestFile, run source.Run) map[string]cty.V
 		}
 	}
 	return given
+}
+
+// overridden returns the module calls that a run replaces with outputs of its own.
+func overridden(file *source.TestFile, run source.Run) (calls []string) {
+	for _, b := range slices.Concat(file.OfType("override_module"), run.OfType("override_module")) {
+		if target := b.Attrs["target"]; target != nil {
+			reference, _ := hcl.AbsTraversalForExpr(target.Expr)
+			calls = append(calls, strings.Join(static.Names(reference), "."))
+		}
+	}
+	return calls
 }
 
 // variablesIn returns the names of the variables in a list of references.
