@@ -29,6 +29,9 @@ type Options struct {
 	// TofuConstraint takes the place of Constraint for OpenTofu, as a .tofu file may for a .tf file.
 	TofuConstraint string
 
+	// NewTofuConstraint takes the place of both for OpenTofu 1.12 and later, which ignore required_version in .tf files.
+	NewTofuConstraint string
+
 	// OpenTofu passes over Terraform, unless it is the named binary.
 	OpenTofu bool
 

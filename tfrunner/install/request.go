@@ -17,20 +17,23 @@ func supported(v *version.Version) bool {
 
 // A versionRequest is the parsed form of the versions in [Options].
 type versionRequest struct {
-	exact      *version.Version
-	limits     version.Constraints
-	tofuLimits version.Constraints
-	onlyTofu   bool
+	exact         *version.Version
+	limits        version.Constraints
+	tofuLimits    version.Constraints
+	newTofuLimits version.Constraints
+	onlyTofu      bool
 }
 
 func parseRequest(o Options) (r versionRequest, err error) {
-	if o.Constraint != "" {
-		if r.limits, err = version.NewConstraint(o.Constraint); err != nil {
-			return r, fmt.Errorf("required version: %w", err)
+	r.onlyTofu = o.OpenTofu
+	for limits, text := range map[*version.Constraints]string{
+		&r.limits: o.Constraint, &r.tofuLimits: cmp.Or(o.TofuConstraint, o.Constraint),
+		&r.newTofuLimits: cmp.Or(o.NewTofuConstraint, o.TofuConstraint, o.Constraint),
+	} {
+		if text == "" {
+			continue
 		}
-	}
-	if r.tofuLimits, r.onlyTofu = r.limits, o.OpenTofu; o.TofuConstraint != "" {
-		if r.tofuLimits, err = version.NewConstraint(o.TofuConstraint); err != nil {
+		if *limits, err = version.NewConstraint(text); err != nil {
 			return r, fmt.Errorf("required version: %w", err)
 		}
 	}
@@ -57,7 +60,9 @@ func (r versionRequest) fits(b Binary) bool {
 	if r.exact != nil {
 		return r.isExactly(b)
 	}
-	if b.OpenTofu {
+	if b.OpenTofu && !b.Version.Core().LessThan(version.Must(version.NewVersion("1.12"))) {
+		return r.newTofuLimits.Check(b.Version.Core())
+	} else if b.OpenTofu {
 		return supported(b.Version) && r.tofuLimits.Check(b.Version.Core())
 	}
 	return !r.onlyTofu && supported(b.Version) && r.limits.Check(b.Version.Core())

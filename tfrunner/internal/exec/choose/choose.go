@@ -39,11 +39,18 @@ func Binary(ctx context.Context, o install.Options, load func(tofu bool) (*sourc
 		tofu.tree, tofu.fault = load(true)
 	}
 	o.Constraint, o.TofuConstraint = terraform.constraint(), cmp.Or(tofu.constraint(), ">= 0")
+	if tofu.fault == nil {
+		o.NewTofuConstraint = cmp.Or(tofu.tree.CompatibleTofu(), ">= 0")
+		if tofu.tree.HasLanguageBlock() {
+			o.TofuConstraint = ">= 1.12"
+		}
+	}
 
 	// A module is meant for OpenTofu if only that can read it or its tests, or only that is told which version it needs.
-	o.OpenTofu = tofu.usable() && (!terraform.usable() || tofu.hasTests() && !terraform.hasTests() || o.Constraint == "" && tofu.constraint() != "")
+	forTerraform := terraform.usable() && !terraform.tree.HasLanguageBlock()
+	o.OpenTofu = tofu.usable() && (!forTerraform || tofu.hasTests() && !terraform.hasTests() || o.Constraint == "" && tofu.constraint() != "")
 	binary, err := install.Find(ctx, o)
-	if err != nil && o.OpenTofu && terraform.usable() {
+	if err != nil && o.OpenTofu && forTerraform {
 		o.OpenTofu = false
 		binary, err = install.Find(ctx, o)
 	}

@@ -82,11 +82,12 @@ func ofType(blocks []*Block, typ string) []*Block {
 // blocks and the number of their labels. JSON cannot be read without it.
 var nestedBlocks = map[string]map[string]int{
 	"": {
-		"terraform": 0, "locals": 0, "moved": 0, "removed": 0, "import": 0,
+		"terraform": 0, "language": 0, "locals": 0, "moved": 0, "removed": 0, "import": 0,
 		"provider": 1, "variable": 1, "output": 1, "module": 1, "check": 1,
 		"resource": 2, "data": 2, "ephemeral": 2, "action": 2,
 	},
 	"terraform":   {"required_providers": 0, "cloud": 0, "encryption": 0, "backend": 1, "provider_meta": 1},
+	"language":    {"compatible_with": 0},
 	"provider":    {"dynamic": 1},
 	"variable":    {"validation": 0},
 	"output":      {"precondition": 0},

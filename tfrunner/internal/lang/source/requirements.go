@@ -1,6 +1,7 @@
 package source
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -49,6 +50,36 @@ func (t *Tree) RequiredVersion() string {
 		all = append(all, m.requiredVersions()...)
 	}
 	return strings.Join(all, ", ")
+}
+
+// CompatibleTofu is [Tree.RequiredVersion] as OpenTofu 1.12 and later read it: they heed language
+// blocks, and required_version in .tofu files alone, override files included.
+func (t *Tree) CompatibleTofu() string {
+	var all []string
+	for m := range t.Modules() {
+		for _, f := range m.Files {
+			for _, b := range f.Blocks {
+				if b.Type == "terraform" && strings.HasSuffix(strings.TrimSuffix(f.Name, ".json"), ".tofu") {
+					all = append(all, b.Literal("required_version"))
+				} else if b.Type == "language" {
+					for _, compatible := range b.OfType("compatible_with") {
+						all = append(all, compatible.Literal("opentofu"))
+					}
+				}
+			}
+		}
+	}
+	return strings.Join(slices.DeleteFunc(all, func(c string) bool { return c == "" }), ", ")
+}
+
+// HasLanguageBlock reports whether a module in the tree has one, which only OpenTofu 1.12 and later can read.
+func (t *Tree) HasLanguageBlock() bool {
+	for m := range t.Modules() {
+		if len(m.OfType("language")) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // requiredVersions returns those of the ordinary files, or of the last override file that has any.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -31,7 +32,9 @@ var foreignState = [][]string{
 }
 
 // Isolate takes the backend, cloud and encryption blocks out of the copy of the root module.
-func (r Replica) Isolate(root *source.Module) error { return rewrite(root, r.Dir, foreignState...) }
+func (r Replica) Isolate(root *source.Module) error {
+	return rewrite(root, r.Dir, func(f *source.File) []byte { return f.Bytes }, foreignState...)
+}
 
 // WriteBackend gives the isolated root module in dir a backend.
 func WriteBackend(dir, kind string, settings map[string]string) error {
@@ -50,54 +53,53 @@ func RemoveBackend(dir string) error { return os.RemoveAll(filepath.Join(dir, ba
 // and destroy = false, and drops the import blocks, which would bring back an object that teardown means to spare.
 func (r Replica) AllowDestroy(tree *source.Tree) error {
 	for m := range tree.Modules() {
-		if lifted := liftLifecycle(m); len(lifted) > 0 && contains(r.Top, m.Dir) {
-			if err := atomicfile.Write(filepath.Join(m.Dir, overrideName(m)), lifted); err != nil {
-				return err
-			}
-		}
-	}
-	return rewrite(tree.Module, tree.Dir, append([][]string{{"import"}}, foreignState...)...)
-}
-
-func liftLifecycle(m *source.Module) []byte {
-	override := hclwrite.NewFile()
-	for _, resource := range m.OfType("resource") {
-		var lifecycle *hclwrite.Block
-		for _, name := range []string{"prevent_destroy", "destroy"} {
-			if slices.ContainsFunc(resource.OfType("lifecycle"), func(b *source.Block) bool { return b.Attrs[name] != nil }) {
-				if lifecycle == nil {
-					lifecycle = override.Body().AppendNewBlock("resource", resource.Labels).Body().AppendNewBlock("lifecycle", nil)
-				}
-				lifecycle.Body().SetAttributeValue(name, cty.BoolVal(name == "destroy"))
-			}
-		}
-	}
-	return override.Bytes()
-}
-
-// overrideName returns a name that sorts after each of m's own override files, and so has the last word.
-func overrideName(m *source.Module) string {
-	name := "zzz_teardown" + overrideSuffix
-	for _, f := range m.Files {
-		if f.Override && f.Name >= name && !strings.HasSuffix(f.Name, overrideSuffix) {
-			name = f.Name + "_teardown" + overrideSuffix
-		}
-	}
-	return name
-}
-
-// rewrite writes into dir each of m's files that has a block at one of the given paths, without those blocks.
-func rewrite(m *source.Module, dir string, paths ...[]string) error {
-	for _, f := range m.Files {
-		if f.Name == backendFile || !slices.ContainsFunc(paths, func(path []string) bool { return mayHave(f.Blocks, path) }) {
+		paths := [][]string{{"import"}}
+		if m == tree.Module {
+			paths = append(paths, foreignState...)
+		} else if !contains(r.Top, m.Dir) {
 			continue
 		}
-		drop := blankBlocks
-		if strings.HasSuffix(f.Name, ".json") {
-			drop = deleteMembers
+		if err := rewrite(m, m.Dir, liftLifecycle, paths...); err != nil {
+			return err
 		}
-		text, err := drop(f.Bytes, paths)
-		if err == nil {
+	}
+	return nil
+}
+
+// liftLifecycle edits the settings where they stand, since Terraform takes no destroy from an override file.
+func liftLifecycle(f *source.File) []byte {
+	text := f.Bytes
+	for _, b := range slices.Backward(f.Blocks) {
+		if b.Type != "resource" {
+			continue
+		}
+		for _, lifecycle := range slices.Backward(b.OfType("lifecycle")) {
+			lastFirst := func(a, b *hcl.Attribute) int { return b.Range.Start.Byte - a.Range.Start.Byte }
+			for _, attr := range slices.SortedFunc(maps.Values(lifecycle.Attrs), lastFirst) {
+				if at := attr.Expr.Range(); attr.Name == "prevent_destroy" || attr.Name == "destroy" {
+					text = slices.Concat(text[:at.Start.Byte], strconv.AppendBool(nil, attr.Name == "destroy"), text[at.End.Byte:])
+				}
+			}
+		}
+	}
+	return text
+}
+
+// rewrite writes into dir each of m's files that edit changes or that has a block at one of the given paths, without those blocks.
+func rewrite(m *source.Module, dir string, edit func(*source.File) []byte, paths ...[]string) error {
+	for _, f := range m.Files {
+		if f.Name == backendFile {
+			continue
+		}
+		text, err := edit(f), error(nil)
+		if slices.ContainsFunc(paths, func(path []string) bool { return mayHave(f.Blocks, path) }) {
+			drop := blankBlocks
+			if strings.HasSuffix(f.Name, ".json") {
+				drop = deleteMembers
+			}
+			text, err = drop(text, paths)
+		}
+		if err == nil && !bytes.Equal(text, f.Bytes) {
 			err = atomicfile.Write(filepath.Join(dir, f.Name), text)
 		}
 		if err != nil {

@@ -87,6 +87,7 @@ func TestTeardownDropsImportsAndKeepsLineNumbers(t *testing.T) {
 	assert.Equal(t, "9007199254740993", c.Literal("n"))
 	assert.Equal(t, "false", c.OfType("lifecycle")[0].Literal("prevent_destroy"))
 	assert.Equal(t, "true", c.OfType("lifecycle")[0].Literal("destroy"))
+	assert.Len(t, m.Files, 2, "Terraform takes no destroy from an override file")
 }
 
 func TestInheritBringsWhatProvidersWrote(t *testing.T) {
