@@ -49,7 +49,7 @@ func TestMockFindsRealReplacements(t *testing.T) {
 	tf.Apply(
 		expect.Action("aws_vpc.v", tfplan.Replace), expect.Action("aws_subnet.s", tfplan.Replace),
 		expect.Action("aws_s3_bucket.b", tfplan.Replace), expect.Action("aws_db_instance.d", tfplan.Replace),
-		cannotTell(t, expect.NoDestroy("aws_dynamodb_table.t"), "could not plan it offline"),
+		expect.Action("aws_dynamodb_table.t", tfplan.Replace),
 		expect.NoChanges("aws_iam_policy.p"),
 	)
 	tf.Plan(expect.NoChanges())

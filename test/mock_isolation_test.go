@@ -93,7 +93,7 @@ func TestMockedProvidersReachNothing(t *testing.T) {
 	tf.Apply()
 	tf.SetVars(tfvars.Values{"key": "b"})
 	tf.Apply(
-		cannotTell(t, expect.NoReplace("aws_dynamodb_table.t"), "calls an API"), // so it did try
+		expect.Action("aws_dynamodb_table.t", tfplan.Replace), // for which it reads the table
 		expect.Action("google_compute_network.n", tfplan.Replace),
 		expect.Action("azurerm_resource_group.g", tfplan.Replace),
 	)

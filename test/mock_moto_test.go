@@ -43,6 +43,7 @@ var awsChanges = []awsChange{
 	{"aws_ebs_volume", motoVolume, `size = 10`, `size = 20`},
 	{"aws_ebs_volume", motoVolume + `; size = 10`, `encrypted = false`, `encrypted = true`},
 	{"aws_instance", motoInstance, `instance_type = "t3.micro"`, `instance_type = "t3.small"`},
+	{"aws_instance", motoInstance, `instance_type = "t3.micro"`, `instance_type = "t4g.micro"`},
 	{"aws_instance", motoInstance + `; instance_type = "t3.micro"; user_data_replace_on_change = true`, `user_data = "a"`, `user_data = "b"`},
 	{"aws_instance", motoInstance + `; instance_type = "t3.micro"`, `user_data = "a"`, `user_data = "b"`},
 	{"aws_launch_template", `name = "NAME"`, `instance_type = "t3.micro"`, `instance_type = "t3.small"`},
@@ -146,7 +147,7 @@ func TestMockedPlansAgreeWithTheRealProviderOnMoto(t *testing.T) {
 		}
 	}
 	assert.GreaterOrEqual(t, len(types), 20)
-	assert.LessOrEqual(t, guesses, len(awsChanges)/10)
+	assert.LessOrEqual(t, guesses, len(awsChanges)/20)
 	_, err := r.Apply(t.Context(), mocked)
 	require.NoError(t, err)
 	assert.Empty(t, mustPlan(t, r).Changes())

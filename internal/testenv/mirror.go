@@ -35,7 +35,7 @@ func CLIConfig(mirror string) string {
 }
 
 // NeedProviders skips the test unless TFRUNNER_TEST_MIRROR holds the named providers of the hashicorp
-// namespace. With TFRUNNER_TEST_REQUIRE=1 it fails the test instead.
+// namespace, such as "aws" or "aws/5.100.0". With TFRUNNER_TEST_REQUIRE=1 it fails the test instead.
 func NeedProviders(t T, names ...string) {
 	t.Helper()
 	for _, name := range names {
@@ -64,12 +64,16 @@ func offerTestProvider(mirror string) error {
 	)
 }
 
-// offerRealProviders lists each one under both engines' default registries.
-func offerRealProviders(mirror string) error {
-	from := os.Getenv("TFRUNNER_TEST_MIRROR")
-	if from == "" {
-		return nil
+// offerRealProviders offers those of each mirror in TFRUNNER_TEST_MIRROR, which is a list like PATH.
+func offerRealProviders(mirror string) (err error) {
+	for _, from := range filepath.SplitList(os.Getenv("TFRUNNER_TEST_MIRROR")) {
+		err = errors.Join(err, offerMirror(from, mirror))
 	}
+	return err
+}
+
+// offerMirror lists each provider under both engines' default registries.
+func offerMirror(from, mirror string) error {
 	from, err := filepath.Abs(filepath.Join(from, "registry.terraform.io"))
 	if err != nil {
 		return err

@@ -36,7 +36,7 @@ func (c *call) apply(context.Context) (wire.Message, error) {
 
 	op := Update
 	if prior.IsNull() {
-		op, after.Seed = Create, c.freshSeed(c.request.Get(plannedState))
+		op, after.Seed = Create, c.freshSeed(planned)
 	}
 	supplied, derived, err := c.stub.supply(op, planned, c.config)
 	if err == nil && op == Create {
@@ -45,12 +45,12 @@ func (c *call) apply(context.Context) (wire.Message, error) {
 	if err != nil {
 		return unchanged, err
 	}
-	change := c.seed(slices.Concat(after.Seed, c.request.Get(plannedState)))
+	change := slices.Concat(after.Seed, c.seed(planned))
 	v, madeUp, err := c.fill(planned, supplied, seeds{after.Seed, change}, after.Legacy)
 	if err != nil {
 		return unchanged, err
 	}
-	after.Derived, after.MadeUp = derived, slices.Compact(slices.Sorted(slices.Values(slices.Concat(after.MadeUp, madeUp))))
+	after.Derived, after.MadeUp = derived, union(after.MadeUp, madeUp)
 	c.Notes.saw(c.typ, v, *after, *after, "")
 	response, err := c.respond(newState, v)
 	return response.With(private, after.bytes()).WithInt(legacyTypes, 1), err

@@ -1,10 +1,12 @@
 package mock
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
@@ -117,13 +119,14 @@ func (c *call) restore(rawState protowire.Number) (wire.Message, error) {
 	return c.respond(newState, v)
 }
 
-// upgrade leaves a state of another version to the real provider, which knows what became of its attributes.
+// upgrade leaves a state that does not fit the schema to the real provider, which knows what became of its attributes.
 func (c *call) upgrade(ctx context.Context) (wire.Message, error) {
-	const version, rawState, diagnostics = 2, 3, 2
-	if c.request.Int(version) != c.schema.Version {
-		if response, err := c.ask(ctx, wire.UpgradeState, c.request); err == nil && response.Err(diagnostics) == nil {
-			return response, nil
-		}
+	const version, rawState, rawJSON, newState, diagnostics = 2, 3, 1, 1, 2
+	if v, err := ctyjson.Unmarshal(c.request.Get(rawState).Get(rawJSON), c.schema.Type); err == nil && c.request.Int(version) == c.schema.Version {
+		return c.respond(newState, v)
+	}
+	if response, err := c.ask(ctx, wire.UpgradeState, c.request); err == nil && response.Err(diagnostics) == nil {
+		return response, nil
 	}
 	return c.restore(rawState)
 }
@@ -139,27 +142,24 @@ func (c *call) move(ctx context.Context) (wire.Message, error) {
 	return response.With(targetPrivate, c.request.Get(sourcePrivate)), err
 }
 
-func (c *call) refresh(context.Context) (wire.Message, error) {
-	const currentState, newState, private, currentIdentity, newIdentity = 2, 1, 3, 6, 5
-	v, err := c.schema.Decode(c.request.Get(currentState))
-	if err != nil {
-		return nil, err
+// seed follows from the values that an object has, and not from its schema, so that an upgrade of the provider changes
+// no made-up value. It takes from the provider block only where it works, so that a new default tag changes none either.
+func (c *call) seed(v cty.Value) []byte {
+	parts := [][]byte{[]byte(c.typ.Name)}
+	for _, name := range []string{"region", "project", "zone", "subscription_id"} {
+		where := c.config.settings[name]
+		if c.schema.Fields[name] != nil {
+			where = cmp.Or(text(v.GetAttr(name)), where)
+			v = withAttribute(v, name, cty.NullVal(cty.String))
+		}
+		parts = append(parts, []byte(where))
 	}
-	m := readMemo(c.request.Get(private))
-	c.take(m.Seed)
-	c.Notes.saw(c.typ, v, m, m, "")
-	response := wire.Message{}.With(newState, c.request.Get(currentState)).With(private, c.request.Get(private))
-	return response.WithAny(newIdentity, c.request.Get(currentIdentity)), nil
-}
-
-// seed takes from the provider block only where it works, so that a new default tag changes no made-up value.
-func (c *call) seed(arguments []byte) []byte {
-	return []byte(digestOf([]byte(c.typ.Name), fmt.Append(nil, c.config.settings), arguments))
+	return []byte(digestOf(append(parts, essence(v))...))
 }
 
 // freshSeed returns a seed that follows from the arguments, and from the number of objects that had them before.
-func (c *call) freshSeed(arguments []byte) []byte {
-	base := string(c.seed(arguments))
+func (c *call) freshSeed(v cty.Value) []byte {
+	base := string(c.seed(v))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for {

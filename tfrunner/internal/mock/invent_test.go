@@ -64,6 +64,7 @@ func TestInventedStringsHaveTheirForm(t *testing.T) {
 		{"hashicorp/azurerm", "azurerm_virtual_network", "id", group + "/providers/Microsoft.Network/virtualNetworks/n", true},
 		{"hashicorp/azurerm", "azurerm_user_assigned_identity", "principal_id", `[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`, false},
 		{"huaweicloud/huaweicloud", "huaweicloud_vpc", "id", `[0-9a-f-]{36}`, false},
+		{"provider/huaweicloud", "huaweicloud_vpc", "id", `[0-9a-f-]{36}`, false},
 	} {
 		block := stringsSchema("region", "project", "subscription_id")
 		p, err := New(schema.Provider{Config: block}, nil, Options{Address: "registry.example/" + c.provider})
@@ -98,4 +99,11 @@ func TestEveryProfileConfiguresItsProviderWithoutTheCallersSecrets(t *testing.T)
 		assert.Equal(t, merged(p.Env, map[string]string{"PATH": "/bin"}), p.Environment(callers), source)
 		assert.Equal(t, source != "", len(evaluate(p.Set, map[string]string{"listener": "http://127.0.0.1:1", "arguments": ""})) > 0, source)
 	}
+}
+
+func TestHuaweisOwnSourceHasItsProfile(t *testing.T) {
+	t.Parallel()
+	own := ProfileFor("huawei.com/provider/huaweicloud")
+	assert.True(t, own.configures())
+	assert.Same(t, ProfileFor("registry.terraform.io/huaweicloud/huaweicloud"), own)
 }

@@ -52,7 +52,7 @@ func (c *call) plan(ctx context.Context) (wire.Message, error) {
 		response, err := c.respond(planPlanned, q.proposed)
 		return response.With(planPrivate, c.request.Get(planPriorPrivate)), err
 	}
-	next := memo{Arguments: digestArguments(c.schema, q.config), Settings: c.config.digest, Schema: digestOf(c.schema.Digest[:])}
+	next := memo{Arguments: digestArguments(c.schema, q.config), Settings: c.config.digest, Schema: c.schemaDigest()}
 
 	var a answer
 	if q.prior.IsNull() {

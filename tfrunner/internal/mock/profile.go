@@ -34,7 +34,10 @@ type profileFile struct {
 
 	Env     map[string]string `hcl:"env,optional"`      // for its process
 	KeepEnv []string          `hcl:"keep_env,optional"` // patterns of the caller's variables that it gets too
-	Pages   map[string]string `hcl:"pages,optional"`    // JSON that our server answers with, by path
+
+	// The calls that the provider makes as it is configured or plans, and that our server answers.
+	Endpoints []string   `hcl:"endpoints,optional"` // variables that are set to the server's URL
+	Pages     [][]string `hcl:"pages,optional"`     // pattern for the start of "PATH OPERATION BODY", and [answer]
 
 	Offline []string `hcl:"offline,optional"` // patterns of the data sources that need no API
 
@@ -53,6 +56,7 @@ type Profile struct {
 	common *profileFile // nil if that is all there is
 
 	keepEnv, offline, assigned, unset, absent *regexp.Regexp
+	pages                                     []*regexp.Regexp
 	forms                                     []form
 	formsByName                               sync.Map // "TYPE.PATH": those that match it
 }
@@ -100,6 +104,9 @@ func (f profileFile) compile(common *profileFile) *Profile {
 		keepEnv: anyOf("^", f.KeepEnv...), offline: anyOf("^", f.Offline...), assigned: anyOf("", f.Assigned...),
 		unset: anyOf("", f.Unset...), absent: anyOf("^", f.Absent...),
 	}
+	for _, pair := range f.Pages {
+		p.pages = append(p.pages, regexp.MustCompile("^"+pair[0]))
+	}
 	for _, pair := range f.Exact {
 		p.forms = append(p.forms, form{anyOf("^", pair[0]), pair[1], true})
 	}
@@ -136,6 +143,16 @@ func (p *Profile) formsFor(name string) []form {
 		p.formsByName.Store(name, found)
 	}
 	return found.([]form)
+}
+
+// Page returns the answer to a call of the provider, given as "PATH OPERATION BODY".
+func (p *Profile) Page(call string) (answer string, found bool) {
+	for i, pattern := range p.pages {
+		if pattern.MatchString(call) {
+			return p.Pages[i][1], true
+		}
+	}
+	return "", false
 }
 
 // harmless matches the variables that every process may need, and that hold no credentials.

@@ -71,7 +71,7 @@ func (c *call) lookUp(result protowire.Number, computed cty.Value) (wire.Message
 	}
 	c.Notes.offered(c.typ, c.stub, v)
 
-	m := memo{Seed: c.seed(c.request.Get(readConfig))}
+	m := memo{Seed: c.seed(config)}
 	if v, m.MadeUp, err = c.fill(v, supplied, seeds{m.Seed, m.Seed}, false); err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func (c *call) adopt(context.Context) (wire.Message, error) {
 		return nil, err
 	}
 	object, err := c.respond(importedState, v)
-	object = object.With(importedType, []byte(c.typ.Name)).With(importedPrivate, memo{Seed: c.freshSeed(state), Imported: true}.bytes())
+	object = object.With(importedType, []byte(c.typ.Name)).With(importedPrivate, memo{Seed: c.freshSeed(v), Imported: true}.bytes())
 	return wire.Message{}.With(imported, object.WithAny(importedIdentity, c.request.Get(identity))), err
 }
 

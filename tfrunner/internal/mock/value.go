@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/zclconf/go-cty/cty"
@@ -48,6 +49,37 @@ func text(v cty.Value) string {
 func digest(v cty.Value) string {
 	data, _ := msgpack.Marshal(v, v.Type()) // it fails only for marks and capsules
 	return digestOf(data)
+}
+
+// essence returns a digest of what is known and set in v, which is nil if that is nothing.
+func essence(v cty.Value) []byte {
+	switch {
+	case !v.IsKnown() || schema.IsEmpty(v):
+		return nil
+	case !v.CanIterateElements():
+		return []byte(digest(v))
+	}
+	var parts [][]byte
+	schema.MapElements(v, func(key string, element cty.Value) cty.Value {
+		if v.Type().IsSetType() { // whose order follows from the schema too
+			key = ""
+		}
+		if part := essence(element); part != nil {
+			parts = append(parts, append(part, key...))
+		}
+		return element
+	})
+	slices.SortFunc(parts, bytes.Compare)
+	return []byte(digestOf(parts...))
+}
+
+// withAttribute returns an object with one attribute changed.
+func withAttribute(object cty.Value, name string, v cty.Value) cty.Value {
+	return cty.ObjectVal(merged(object.AsValueMap(), map[string]cty.Value{name: v}))
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
 
 func digestOf(parts ...[]byte) string {

@@ -27,7 +27,7 @@ func newOffline() *offline { return &offline{failures: map[string][]error{}} }
 // caller's credentials and from the network.
 func (h *Host) mockInstalled(installed initcache.Provider) (_ *proxy, err error) {
 	o, profile, behind := h.options, mock.ProfileFor(installed.Address), newOffline()
-	if behind.refuser, err = newRefuser(profile.Pages); err != nil {
+	if behind.refuser, err = newRefuser(profile); err != nil {
 		return nil, err
 	}
 	stable := profile.Environment(o.Env) // the same in every sandbox, so that the caches serve

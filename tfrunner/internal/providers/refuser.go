@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock"
 )
 
 // refusal is the text of the refuser's status, which clients quote in their errors.
@@ -15,7 +17,7 @@ const refusal = "a mocked provider has no network"
 // A refuser is the only server that a mocked provider can reach. It is the provider's
 // proxy, and says no at once, since some providers retry for minutes if nobody answers.
 type refuser struct {
-	pages   map[string]string // JSON that it does answer with, by path
+	profile *mock.Profile // has the few calls that it does answer
 	server  *http.Server
 	address *net.TCPAddr
 
@@ -29,12 +31,12 @@ type attempt struct {
 	host string
 }
 
-func newRefuser(pages map[string]string) (*refuser, error) {
+func newRefuser(profile *mock.Profile) (*refuser, error) {
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	r := &refuser{pages: pages, address: listener.Addr().(*net.TCPAddr), next: &attempt{made: make(chan struct{})}}
+	r := &refuser{profile: profile, address: listener.Addr().(*net.TCPAddr), next: &attempt{made: make(chan struct{})}}
 	r.server = &http.Server{Handler: r, ReadHeaderTimeout: time.Minute}
 	r.serve(listener)
 	return r, nil
@@ -49,7 +51,7 @@ func (r *refuser) url() string { return "http://" + r.address.String() }
 // environ returns the variables that send a provider's calls here. Metadata clients ignore proxies, so they have their own.
 func (r *refuser) environ() map[string]string {
 	env := map[string]string{"AWS_EC2_METADATA_DISABLED": "true", "GCE_METADATA_HOST": r.address.String()}
-	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"} {
+	for _, name := range append([]string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"}, r.profile.Endpoints...) {
 		env[name] = r.url()
 	}
 	return env
@@ -63,13 +65,18 @@ func (r *refuser) nextAttempt() *attempt {
 }
 
 func (r *refuser) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	if page, found := r.pages[request.URL.Path]; found && request.Host == r.address.String() {
-		w.Header().Set("Content-Type", "application/json")
-		_, _ = io.WriteString(w, page) // the provider reports a failure
-		return
+	host := request.Host
+	if host == r.address.String() {
+		body, _ := io.ReadAll(request.Body) // here and below, the provider reports a failure
+		if page, found := r.profile.Page(fmt.Sprintf("%s %s %s", request.URL.Path, request.Header.Get("X-Amz-Target"), body)); found {
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = io.WriteString(w, page)
+			return
+		}
+		host = "an API"
 	}
 	r.mu.Lock()
-	r.next.host = request.Host
+	r.next.host = host
 	close(r.next.made)
 	r.next = &attempt{made: make(chan struct{})}
 	r.mu.Unlock()

@@ -15,6 +15,25 @@ set = {
 
 keep_env = ["TF_AWS_DEFAULT_TAGS_.*", "TF_AWS_IGNORE_TAGS_.*"]
 
+endpoints = [for service in ["DYNAMODB", "EC2", "KINESIS", "SFN"] : "AWS_ENDPOINT_URL_${service}"]
+
+pages = [
+  # A table is read only for indexes that other resources have added to it.
+  ["/ DynamoDB_\\d+\\.DescribeTable ", "{}"],
+  ["/ Kinesis_\\d+\\.DescribeLimits ", jsonencode({ OpenShardCount = 0, ShardLimit = 1000000, OnDemandStreamCount = 0, OnDemandStreamCountLimit = 1000000 })],
+  ["/ AWSStepFunctions\\.ValidateStateMachineDefinition ", jsonencode({ result = "OK", diagnostics = [] })],
+
+  # An instance is replaced if its new type has another architecture. A "g" after the generation stands for Graviton.
+  [
+    "/  Action=DescribeInstanceTypes&InstanceType\\.1=(a1|[a-z]+\\d+g[a-z]*)\\.",
+    "<r><instanceTypeSet><item><instanceType>any-arm64</instanceType><processorInfo><supportedArchitectures><item>arm64</item></supportedArchitectures></processorInfo></item></instanceTypeSet></r>",
+  ],
+  [
+    "/  Action=DescribeInstanceTypes&InstanceType\\.1=([a-z]{1,2}|hpc|inf|trn)\\d+[a-fh-z-]*\\.",
+    "<r><instanceTypeSet><item><instanceType>any-x86_64</instanceType><processorInfo><supportedArchitectures><item>x86_64</item></supportedArchitectures></processorInfo></item></instanceTypeSet></r>",
+  ],
+]
+
 offline = [
   "aws_(iam|ecr_lifecycle|cloudwatch_log_data_protection|networkmanager_core_network|route53_traffic)_policy_document",
   "aws_(arn|default_tags|partition|region|service|service_principal|sagemaker_prebuilt_ecr_image)",

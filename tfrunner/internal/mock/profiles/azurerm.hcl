@@ -18,8 +18,8 @@ set = {
 env = { ARM_PROVIDER_ENHANCED_VALIDATION = "false" }
 
 # An unsigned token, from which the provider reads who it is.
-pages = {
-  "/token" = jsonencode({
+pages = [
+  ["/token ", jsonencode({
     token_type = "Bearer"
     expires_in = "86400"
     expires_on = "4102444800"
@@ -32,8 +32,8 @@ pages = {
       },
       {},
     ] : replace(base64encode(jsonencode(part)), "=", "")])
-  })
-}
+  })],
+]
 
 values = { groups = "/subscriptions/${subscription_id}/resourceGroups" }
 

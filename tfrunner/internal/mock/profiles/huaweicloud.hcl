@@ -1,4 +1,5 @@
-sources = ["huaweicloud/huaweicloud"]
+# The second is huawei.com/provider/huaweicloud, as the Resource Formation Service names it.
+sources = ["huaweicloud/huaweicloud", "provider/huaweicloud"]
 
 keep     = ["default_tags", "ignore_tags", "enterprise_project_id", "enable_force_new"]
 from_env = { region = ["HW_REGION_NAME"], enterprise_project_id = ["HW_ENTERPRISE_PROJECT_ID"] }
