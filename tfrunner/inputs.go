@@ -10,7 +10,6 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -142,7 +141,6 @@ func (r *Runner) use(in *inputs) (err error) {
 	if in.coverage, err = r.recorder(in); err != nil {
 		return err
 	}
-	in.stored, in.ephemeral = vars.SplitEphemeral(in.vars)
 	r.plans.expire()
 	r.inputs.Store(in)
 	r.setWarnings(in.warnings())

@@ -16,7 +16,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/install"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/choose"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -113,13 +113,14 @@ func (r moduleReader) resolve(m Module, tree *source.Tree) (*inputs, error) {
 	m.Vars = vars.Snapshot(m.Vars)
 	in := &inputs{Module: m, tree: tree}
 
-	var err error
 	// Config.Env goes last so that origins count the caller's sources from 1. It ranks the same anywhere.
 	sources := append(slices.Clone(m.Vars), tfvars.Env(r.cfg.Env))
 	if m.unit != nil {
 		sources = append(sources, m.unit.Vars(tree.Dir))
 	}
-	in.vars, err = vars.Resolve(tree.Module, tree.Dir, sources...)
+	set, err := vars.Resolve(tree.Module, tree.Dir, sources...)
+	in.vars = (*tfvars.Set)(set)
+	in.stored, in.ephemeral = set.SplitEphemeral()
 	r.obs.hide(in.vars.Secrets()...)
 	in.unitWarnings = r.unitWarnings(m)
 	if tree.Suite != nil {

@@ -10,5 +10,5 @@
 //
 // The resulting [Set] tells where each value came from, and renders the values as one variable file.
 // Nothing here prints the value of a sensitive or ephemeral variable unless asked to by name:
-// see [Set.Reveal], [Set.Render] and [Value.Decode].
+// see [Set.Reveal], [Set.Render] and [Value]'s Decode.
 package tfvars

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -75,12 +75,12 @@ func TestSplitEphemeral(t *testing.T) {
 		declare("list", "ephemeral = true", "type = list(string)") + declare("number", "ephemeral = true", "type = number")}
 	set, err := resolveIn(t, module, tfvars.Values{"plain": 1, "text": `a"${b}`, "list": []string{`a"${b}`}, "number": 1.5})
 	require.NoError(t, err)
-	stored, ephemeral := vars.SplitEphemeral(set)
+	stored, ephemeral := (*vars.Set)(set).SplitEphemeral()
 	assert.JSONEq(t, `{"plain": 1}`, string(stored))
 	assert.JSONEq(t, `{"text": "a\"${b}", "list": ["a\"${b}"], "number": 1.5}`, string(ephemeral))
 
 	set, err = resolveIn(t, files{"main.tf": declare("text", "ephemeral = true", "default = 1")})
 	require.NoError(t, err)
-	_, ephemeral = vars.SplitEphemeral(set)
+	_, ephemeral = (*vars.Set)(set).SplitEphemeral()
 	assert.Nil(t, ephemeral)
 }

@@ -17,9 +17,9 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/install"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/choose"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -108,7 +108,8 @@ func resolveUnit(ctx context.Context, cmd *cli.Command, sources []tfvars.Source)
 	} else if len(module.Files) == 0 {
 		return nil, fmt.Errorf("no Terraform configuration files in the Terragrunt unit %s, or in its source", unit.Dir)
 	}
-	return vars.Resolve(module, dir, append(sources, unit.Vars(dir))...)
+	set, err := vars.Resolve(module, dir, append(sources, unit.Vars(dir))...)
+	return (*tfvars.Set)(set), err
 }
 
 // readsTofuFiles reports whether dir has .tofu files and the engine, which may be named, is one that reads them.

@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/ledger"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -147,7 +147,7 @@ func (w Sweep) readVariables(entry *ledger.Entry) (ephemeral []byte) {
 	stored, _ := vars.Resolve(module, "", tfvars.File(entry.VarFile()))
 	given, _ := vars.Resolve(module, "", w.Vars...)
 	w.Observer.Hide(slices.Concat(stored.Secrets(), given.Secrets())...)
-	_, ephemeral = vars.SplitEphemeral(given)
+	_, ephemeral = given.SplitEphemeral()
 	return ephemeral
 }
 

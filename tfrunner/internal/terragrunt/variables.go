@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/vars"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 

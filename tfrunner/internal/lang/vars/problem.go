@@ -1,4 +1,4 @@
-package tfvars
+package vars
 
 import (
 	"cmp"
@@ -28,6 +28,8 @@ type Problem struct {
 	Origin   Origin
 	Summary  string // as Terraform words it, where Terraform notices the mistake
 	Detail   string
+
+	missing bool // a required variable has no value
 }
 
 // String gives the problem on one line, starting with its place.
@@ -55,6 +57,12 @@ func (e *Error) Error() string {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// OnlyMissing reports whether nothing is wrong but that required variables have
+// no value. That is no obstacle to applying a saved plan, which holds its own.
+func OnlyMissing(e *Error) bool {
+	return !slices.ContainsFunc(e.Problems, func(p Problem) bool { return !p.missing })
 }
 
 // problemsOf turns the errors among diags into problems at origin, or at their own line where they have one.

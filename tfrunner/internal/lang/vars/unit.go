@@ -1,18 +1,19 @@
-package tfvars
+package vars
 
 import (
 	"fmt"
 	"strings"
 )
 
-// A unitSource is described by vars.UnitSource.
 type unitSource struct {
 	file      string
 	inputs    map[string]string
 	arguments []Source
 }
 
-func newUnitSource(file string, inputs map[string]string, arguments []Source) Source {
+// UnitSource returns the source of a Terragrunt unit's variables, whose origins name file. Wherever it stands among the
+// sources, its inputs rank just below the environment, and its arguments (each a File or a Flag) just below the other sources.
+func UnitSource(file string, inputs map[string]string, arguments []Source) Source {
 	return unitSource{file, inputs, arguments}
 }
 

@@ -1,11 +1,14 @@
-package tfvars
+package vars
 
 import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// forSuite is described by its wrapper, vars.ForSuite.
-func forSuite(dir string, sources []Source) (file []byte, env Env, err error) {
+// ForSuite returns the setting that wins for each name, as a JSON variable file and environment variables, for the
+// engine's test command. That command gives each run its own module and variables, so nothing is converted, no variable
+// is required, and none need be declared. Text stays text, in the environment.
+// Dir holds the files that are loaded automatically. It fails only if a source cannot be read.
+func ForSuite(dir string, sources ...Source) (file []byte, env Env, err error) {
 	read := func(declared map[string]*declaration) *resolver {
 		r := &resolver{declared: declared, settings: map[string][]setting{}, dir: dir, relative: true}
 		r.readLayers(sources)

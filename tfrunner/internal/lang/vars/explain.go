@@ -1,4 +1,4 @@
-package tfvars
+package vars
 
 import (
 	"fmt"
@@ -43,10 +43,7 @@ func (s *Set) String() string {
 	return table.String()
 }
 
-// MarshalJSON explains the set, as an object with a member for each variable:
-//
-//	{"port": {"value": 443, "origin": "prod.tfvars:2", "type": "number", "sensitive": false,
-//	          "ephemeral": false, "shadowed": [{"value": 80, "origin": "default (main.tf:3)"}]}}
+// MarshalJSON explains the set, as an object with a member for each variable.
 func (s *Set) MarshalJSON() ([]byte, error) {
 	type setting struct {
 		Value  Value  `json:"value"`

@@ -1,4 +1,4 @@
-package tfvars
+package vars
 
 import (
 	stdjson "encoding/json"
@@ -13,8 +13,9 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
-// fromGo returns the value that Terraform would read from v's JSON.
-func fromGo(v any, options ...json.Options) (cty.Value, error) {
+// FromGo returns the value that Terraform would read from v's JSON, by the rules of [Values]: slices become
+// tuples, and maps and structs objects. The options adjust how it is encoded.
+func FromGo(v any, options ...json.Options) (cty.Value, error) {
 	data, err := json.Marshal(v, json.JoinOptions(options...), jsonv1.OmitEmptyWithLegacySemantics(true), json.WithMarshalers(exactMarshalers()))
 	if err != nil {
 		// The encoder's message may quote keys, or whatever a MarshalJSON method said.

@@ -1,4 +1,4 @@
-package tfvars
+package vars
 
 import (
 	"fmt"
@@ -120,7 +120,7 @@ func (v Values) convert() convertedValues {
 	for name, goValue := range v {
 		var s setting
 		var err error
-		if s.value, err = fromGo(goValue); err != nil {
+		if s.value, err = FromGo(goValue); err != nil {
 			s.faults = fault(invalidValue, err.Error())
 		}
 		converted[name] = s
@@ -140,7 +140,15 @@ func (v convertedValues) Format(f fmt.State, _ rune) {
 	fmt.Fprint(f, "Values", slices.Sorted(maps.Keys(v)))
 }
 
-// snapshot returns a source that later changes to s do not reach.
+// Snapshot returns sources that mean what the given ones do now, and share no Go value with them.
+func Snapshot(sources []Source) []Source {
+	copies := slices.Clone(sources)
+	for i, s := range copies {
+		copies[i] = snapshot(s)
+	}
+	return copies
+}
+
 func snapshot(s Source) Source {
 	switch s := s.(type) {
 	case Values:

@@ -1,4 +1,4 @@
-package tfvars
+package vars
 
 import (
 	"fmt"
@@ -31,7 +31,7 @@ func (v Values) Render(format Format) ([]byte, error) {
 		if !hclsyntax.ValidIdentifier(name) {
 			return nil, fmt.Errorf("render variables: %q is not a valid name", name)
 		}
-		value, err := fromGo(v[name])
+		value, err := FromGo(v[name])
 		if err == nil && !inRange(value) {
 			err = errRange
 		}
