@@ -120,6 +120,7 @@ func TestAutoscalerUpgradesInPlace(t *testing.T) {
 	tf.ApplyFails(tftest.Failure{Address: autoscalerAddon, Text: "upgradeFailed"})
 	heal()
 	tf.Apply(expect.Action(autoscalerAddon, tfplan.Update), expect.NoDestroy())
+	tf.State(expect.Attr(autoscalerAddon, "status", "running"))
 
 	after := autoscalerInstalled(t, cloud)
 	assert.Equal(t, before.ID, after.ID)
@@ -130,6 +131,34 @@ func TestAutoscalerUpgradesInPlace(t *testing.T) {
 	assert.Equal(t, "upgradeFailed", tftest.Output[string](tf, "status"), "the provider planned no new status")
 	tf.Apply(expect.Action(autoscalerAddon, tfplan.NoOp))
 	assert.Equal(t, "running", tftest.Output[string](tf, "status"))
+}
+
+func TestAutoscalerTellsOfAFailedChange(t *testing.T) {
+	t.Parallel()
+	cloud := autoscalerCloud(t)
+	tf := tftest.New(t, autoscalerConfig(cloud, tfvars.Values{"max_nodes": 7}))
+	tf.Apply()
+
+	heal := cloud.Fail(ccesim.Upgrade)
+	tf.SetVars(tfvars.Values{"max_nodes": 8})
+	tf.ApplyFails(tftest.Failure{Text: "upgradeFailed"})
+	tf.State(expect.Attr(autoscalerAddon, "status", "running"))
+	plan := tf.Plan(expect.Action(autoscalerAddon, tfplan.NoOp)) // the provider has stored what the cloud did not take
+	assert.ErrorContains(t, plan.Check(expect.NoFailedChecks()), "apply the earlier settings and then the new ones")
+
+	heal()
+
+	for _, nodes := range []int{7, 8} {
+		tf.SetVars(tfvars.Values{"max_nodes": nodes})
+		tf.Apply(expect.NoDestroy())
+	}
+	tf.Plan(expect.NoFailedChecks())
+	assert.EqualValues(t, 8, autoscalerInstalled(t, cloud).Custom["maxNodesTotal"])
+
+	cloud.Fail(ccesim.Upgrade)
+	tf.SetVars(tfvars.Values{"addon_version": "1.32.12"})
+	tf.ApplyFails(tftest.Failure{Text: "upgradeFailed"})
+	tf.State(expect.Attr(autoscalerAddon, "version", "1.32.12"), expect.Attr(autoscalerAddon, "status", "running"))
 }
 
 func TestAutoscalerChangedOutsideTerraform(t *testing.T) {

@@ -1,6 +1,7 @@
 package ccesim
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -20,9 +21,20 @@ func (c *Cloud) Providers() []tfrunner.Provider {
 	return []tfrunner.Provider{{
 		Source: "huaweicloud/huaweicloud",
 		V6: func() tfprotov6.ProviderServer {
-			return providerserver.NewProtocol6(standin.New(client, DefaultRegion))()
+			return olderSDK{providerserver.NewProtocol6(standin.New(client, DefaultRegion))()}
 		},
 	}}
+}
+
+// olderSDK lets a result differ from its plan, as the real provider's SDK does: an update plans no new status, yet may end with one.
+type olderSDK struct{ tfprotov6.ProviderServer }
+
+func (p olderSDK) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
+	resp, err := p.ProviderServer.ApplyResourceChange(ctx, req)
+	if resp != nil {
+		resp.UnsafeToUseLegacyTypeSystem = true //nolint:staticcheck // it is meant for that SDK
+	}
+	return resp, err
 }
 
 // Terraform itself must still be able to download the provider.

@@ -72,7 +72,7 @@ func (a addon) Update(ctx context.Context, req resource.UpdateRequest, resp *res
 	if resp.Diagnostics = req.Plan.Get(ctx, &m); resp.Diagnostics.HasError() {
 		return
 	}
-	planned := m.Status
+	planned := m
 	spec, err := m.spec()
 	if err == nil {
 		_, err = a.provider.client.Upgrade(ctx, m.ID.ValueString(), spec)
@@ -81,11 +81,9 @@ func (a addon) Update(ctx context.Context, req resource.UpdateRequest, resp *res
 		_, limit, _ := m.timeouts()
 		err = a.await(ctx, &m, limit, ready)
 	}
-	if err == nil {
-		m.Status = planned // the real provider plans no new status, so the old one shows until the next refresh
+	if failed(&resp.Diagnostics, "upgrade", err) {
+		m = planned // like the real provider, it stores what the cloud did not take
 	}
-	// Like the real provider, it stores the new values even if the cloud did not take them.
-	failed(&resp.Diagnostics, "upgrade", err)
 	resp.Diagnostics.Append(resp.State.Set(ctx, m)...)
 }
 
