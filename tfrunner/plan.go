@@ -18,6 +18,7 @@ import (
 type PlanOption struct {
 	flags   []string
 	partial bool
+	salvage bool
 }
 
 // Target plans only the given resources or modules, and what they depend on.
@@ -35,6 +36,10 @@ func DestroyAll() PlanOption { return PlanOption{flags: []string{"-destroy"}} }
 
 // RefreshOnly plans no change, but finds those made outside Terraform. See [tfplan.Plan.Drift].
 func RefreshOnly() PlanOption { return PlanOption{flags: []string{"-refresh-only"}} }
+
+// EvenIfFailed makes [Runner.Plan] return, beside its error, as much as Terraform planned before it failed.
+// Such a plan is [tfplan.Plan.Errored], and cannot be applied. There is none if Terraform did not get as far as planning.
+func EvenIfFailed() PlanOption { return PlanOption{salvage: true} }
 
 func forEach(flag, first string, more []string) []string {
 	flags := []string{flag + first}
@@ -82,7 +87,7 @@ func (r *Runner) plan(ctx context.Context, options []PlanOption) (*tfplan.Plan, 
 	r.setWarnings(r.inputs.Load().warnings())
 	if err := r.run(ctx, tf, r.private("log"), args); err != nil {
 		recordRejections(r.inputs.Load().coverage, err)
-		return nil, err
+		return r.salvage(ctx, tf, saved.path, options), err
 	}
 	if err := r.strictly("plan"); err != nil {
 		return nil, err
@@ -96,6 +101,20 @@ func (r *Runner) plan(ctx context.Context, options []PlanOption) (*tfplan.Plan, 
 	r.plans.put(plan, saved)
 	r.inputs.Load().coverage.Planned(plan)
 	return plan, r.inputs.Load().coverage.Err()
+}
+
+// salvage returns what a plan that failed has left at path, if the options ask for it.
+func (r *Runner) salvage(ctx context.Context, tf engine.Terraform, path string, options []PlanOption) *tfplan.Plan {
+	if _, err := os.Stat(path); err != nil || !slices.ContainsFunc(options, func(o PlanOption) bool { return o.salvage }) {
+		return nil
+	}
+	defer os.Remove(path)
+	plan, err := r.readPlan(ctx, tf, path)
+	if err != nil {
+		return nil // the failure to plan is what matters
+	}
+	plan.Errored = true // not every engine's JSON says so
+	return plan
 }
 
 func (r *Runner) readPlan(ctx context.Context, tf engine.Terraform, path string) (*tfplan.Plan, error) {

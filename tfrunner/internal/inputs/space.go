@@ -59,9 +59,10 @@ const maxChoices = 64
 type Options struct {
 	Pin    []string         // the variables that keep their base values
 	Values map[string][]any // the values to try for a variable, in place of generated ones
+	Other  *forecast.Config // another version of the module, whose values are tried too
 }
 
-// NewSpace returns the inputs around a base that plans, whose variables are in set.
+// NewSpace returns the inputs around a base that plans, whose variables are in set. Those that set lacks are unknown: see [Space.Required].
 func NewSpace(config *forecast.Config, set *tfvars.Set, o Options, random *rand.Rand) (*Space, error) {
 	s := &Space{config: config, base: map[string]cty.Value{}, byName: map[string]*variable{}}
 	public, err := s.declare(set)
@@ -75,6 +76,7 @@ func NewSpace(config *forecast.Config, set *tfvars.Set, o Options, random *rand.
 	}
 	own := s.findGates()
 	proposals := values.Propose(config, public, random)
+	s.borrow(proposals, o.Other, public, random)
 	for _, name := range slices.Sorted(maps.Keys(s.byName)) {
 		v := s.byName[name]
 		if listed, isListed := o.Values[name]; isListed {
@@ -102,8 +104,12 @@ func (s *Space) declare(set *tfvars.Set) (public map[string]cty.Value, err error
 		if site.Variable == nil || site.Parent != nil {
 			continue
 		}
-		given, _ := set.Variable(site.Labels[0])
-		v := &variable{Variable: site.Variable, name: given.Name, secret: given.Sensitive || given.Ephemeral}
+		given, has := set.Variable(site.Labels[0])
+		v := &variable{Variable: site.Variable, name: site.Labels[0], secret: given.Sensitive || given.Ephemeral || site.Literal("sensitive") == "true"}
+		if !has {
+			s.byName[v.name], s.base[v.name], v.choices = v, cty.DynamicVal, []*choice{{value: cty.DynamicVal}}
+			continue
+		}
 		var text json.RawMessage
 		var value cty.Value
 		if err = given.Value.Decode(&text); err == nil {

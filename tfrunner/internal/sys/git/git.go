@@ -15,6 +15,10 @@ var Redirections = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_C
 
 // Run runs Git on the repository around dir, whatever the environment says, and returns what it prints. The input may be nil.
 func Run(ctx context.Context, dir string, input []byte, args ...string) ([]byte, error) {
+	return run(ctx, dir, nil, input, args)
+}
+
+func run(ctx context.Context, dir string, env []string, input []byte, args []string) ([]byte, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Stdin, cmd.Stderr = dir, bytes.NewReader(input), &stderr
@@ -22,6 +26,7 @@ func Run(ctx context.Context, dir string, input []byte, args ...string) ([]byte,
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(Redirections, name)
 	})
+	cmd.Env = append(cmd.Env, env...)
 	out, err := cmd.Output()
 	if err != nil && stderr.Len() > 0 {
 		err = fmt.Errorf("%w: %s", err, bytes.TrimSpace(stderr.Bytes()))
@@ -51,4 +56,15 @@ func Commit(ctx context.Context, dir, ref string) (string, error) {
 		return "", fmt.Errorf("find the commit %q, which may have to be fetched: %w", ref, err)
 	}
 	return commit, nil
+}
+
+// Export writes a commit's files below dest as a checkout would, for the repository whose work tree is top.
+// It uses an index of its own, which it leaves beside dest.
+func Export(ctx context.Context, top, commit, dest string) error {
+	env := []string{"GIT_INDEX_FILE=" + dest + ".index"}
+	_, err := run(ctx, top, env, nil, []string{"read-tree", "--no-sparse-checkout", commit})
+	if err == nil {
+		_, err = run(ctx, top, env, nil, []string{"checkout-index", "--all", "--prefix=" + dest + "/"})
+	}
+	return err
 }

@@ -1,0 +1,158 @@
+package inputs
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs/values"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
+)
+
+// borrow adds to the proposals those for another version of the module, which may test for values that this one does
+// not name. It leaves out what could hold a key that only the other version reads.
+func (s *Space) borrow(proposals map[string]values.Proposal, other *forecast.Config, public map[string]cty.Value, random *rand.Rand) {
+	if other == nil {
+		return
+	}
+	theirs, borrowed := map[string]cty.Type{}, map[string]cty.Value{}
+	for _, site := range other.Sites {
+		if name := site.Labels; site.Variable != nil && site.Parent == nil && s.byName[name[0]] != nil {
+			if theirs[name[0]] = site.Variable.Type; site.Variable.Type.Equals(s.byName[name[0]].Type) && public[name[0]] != cty.NilVal {
+				borrowed[name[0]] = public[name[0]]
+			}
+		}
+	}
+	for name, proposal := range values.Propose(other, borrowed, random) {
+		if v := s.byName[name]; v != nil {
+			closed := v.Type.Equals(theirs[name]) && !v.Type.HasDynamicTypes() && !v.Type.IsMapType()
+			proposals[name] = proposals[name].With(proposal, func(value cty.Value) bool {
+				return closed && !value.IsNull() || value.Type().IsPrimitiveType() && (v.Type.IsPrimitiveType() || s.base[name].Type().IsPrimitiveType())
+			})
+		}
+	}
+}
+
+// With returns in with another input laid over it.
+func (in Input) With(other Input) Input {
+	both := Input{}
+	maps.Copy(both, in)
+	maps.Copy(both, other)
+	return both
+}
+
+// Required returns a value for each variable that has none in the base.
+func (s *Space) Required() Input {
+	in := Input{}
+	for name, value := range s.base {
+		if !value.IsKnown() {
+			in[name] = s.Example(name)
+		}
+	}
+	return in
+}
+
+// Example returns the plainest value for a variable that has something in it, if there is one.
+func (s *Space) Example(name string) cty.Value {
+	example := cty.NullVal(cty.DynamicPseudoType)
+	for _, c := range s.byName[name].choices[1:] {
+		if !c.banned && !isBlank(c.value) {
+			return c.value
+		} else if !c.banned && example.IsNull() {
+			example = c.value
+		}
+	}
+	return example
+}
+
+func isBlank(value cty.Value) bool {
+	return value.IsNull() || value.RawEquals(cty.StringVal("")) || value.RawEquals(cty.Zero) || value.CanIterateElements() && value.LengthInt() == 0
+}
+
+// Around returns the space whose base is in, and in which a search varies only the named variables and aims only at the sites.
+func (s *Space) Around(in Input, names []string, sites []*forecast.Site) *Space {
+	around := *s
+	around.base = Input(s.base).With(in)
+	around.variables = slices.DeleteFunc(slices.Clone(s.variables), func(v *variable) bool { return !slices.Contains(names, v.name) })
+	around.blocks = slices.DeleteFunc(slices.Clone(s.blocks), func(g gate) bool { return !slices.Contains(sites, g.site) })
+	return &around
+}
+
+// Mend returns in with another value for one of the named variables, about which Terraform has complained. It prefers
+// to fill in one that the complaint names. The result is one that keep holds for, or else in itself.
+func (s *Space) Mend(in Input, names []string, complaint string, random *rand.Rand, keep func(Input) bool) Input {
+	const tries = 32
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return s.byName[name] == nil || len(s.byName[name].choices) < 2 })
+	blank := func(name string) bool { return isBlank(Input(s.base).With(in)[name]) }
+	for _, better := range []func(string) bool{func(name string) bool { return strings.Contains(complaint, name) }, blank, func(name string) bool { return in.SetsAny([]string{name}) }} {
+		if fewer := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !better(name) }); len(fewer) > 0 {
+			names = fewer
+		}
+	}
+	for try := 0; try < tries && len(names) > 0; try++ {
+		name := names[random.IntN(len(names))]
+		v, trial := s.byName[name], in.With(nil)
+		switch c := v.choices[random.IntN(len(v.choices))]; {
+		case blank(name) && try < tries/2:
+			trial[name] = s.Example(name)
+		case c.banned || !c.value.IsKnown():
+		case c == v.choices[0]:
+			delete(trial, name)
+		default:
+			trial[name] = c.value
+		}
+		if s.Key(trial) != s.Key(in) && !s.IsRejected(trial) && keep(trial) {
+			return trial
+		}
+	}
+	return in
+}
+
+// edges are the values at which a new validation or a narrower type is likely to differ from the old.
+var edges = slices.Concat([]cty.Value{
+	cty.NullVal(cty.DynamicPseudoType), cty.StringVal(""), cty.StringVal("My_Name.1"), cty.StringVal(strings.Repeat("a", 60)),
+	cty.Zero, cty.NumberFloatVal(1.5), cty.StringVal(strings.Repeat("a", 300)),
+}, probes)
+
+// Seek returns a small new input that has the site, if that is not nil, and that wanted holds for. It varies the named
+// variables, and plans nothing. With odd set it also tries values that few would write. It returns nil if it finds none.
+func (s *Search) Seek(site *forecast.Site, names []string, odd bool, wanted func(Input) bool) Input {
+	const tries = 48
+	fits := func(in Input) bool { return wanted(in) && !s.made[s.Key(in)] && !s.IsAvoided(in) }
+	start, variables := Input{}, s.varying(names)
+	if site != nil && !s.reach(start, gate{site, s.config.Inputs(site)}, nil) {
+		return nil
+	}
+	trials := []Input{start}
+	for _, trust := range []values.Trust{values.Known, values.Guessed} {
+		for _, v := range variables {
+			for _, c := range v.choices[1:] {
+				if !c.banned && min(c.trust, values.Guessed) == trust {
+					trials = append(trials, start.With(Input{v.name: c.value}))
+				}
+			}
+		}
+	}
+	for range min(tries, tries*len(variables)/4) {
+		trials = append(trials, s.scatter(start.With(nil), variables, s.random.Float64()))
+	}
+	for _, name := range names {
+		for _, value := range edges {
+			if v := s.byName[name]; odd && v != nil && (value.IsNull() && v.Nullable || v.Convert(value).Type() == value.Type() && v.Convert(value).IsKnown()) {
+				trials = append(trials, start.With(Input{name: value}))
+			}
+		}
+	}
+	for _, in := range trials {
+		if wanted(in) && s.repair(in, nil) && fits(in) {
+			return s.Simplest(Fewest(in, fits), fits)
+		}
+	}
+	return nil
+}
+
+// Take notes that an input which Next did not make has been tried.
+func (s *Search) Take(in Input) { s.made[s.Key(in)] = true }
