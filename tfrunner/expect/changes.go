@@ -45,10 +45,12 @@ func withoutShadowed(changes []*tfplan.Change) []*tfplan.Change {
 	return slices.DeleteFunc(changes, func(c *tfplan.Change) bool { return c.Deposed != "" && live[c.Address] })
 }
 
-// differences explains an update or a replacement, in indented lines.
+// differences explains a change: by its reason, or in indented lines by what it alters.
 func differences(c *tfplan.Change) string {
 	const most = 10
-	if c.Action != tfplan.Update && c.Action != tfplan.Replace {
+	if why := c.Why(); why != "" {
+		return " (" + why + ")"
+	} else if c.Action != tfplan.Update && c.Action != tfplan.Replace {
 		return ""
 	}
 	diffs := c.Diff()
@@ -104,8 +106,8 @@ func NoChanges(patterns ...string) tfplan.Check {
 		for _, o := range p.OutputChanges() {
 			failures = append(failures, fmt.Errorf("output.%s: %s, want no changes\n    %s -> %s", o.Name, o.Action, brief(o.Before), brief(o.After)))
 		}
-		if n := p.Summary().Invoke; n > 0 {
-			failures = append(failures, fmt.Errorf("provider actions to invoke: %d, want no changes", n))
+		for _, c := range p.Invocations() {
+			failures = append(failures, fmt.Errorf("%s, want no changes", c))
 		}
 		if p.Incomplete {
 			failures = append(failures, fmt.Errorf("cannot tell that nothing else would change: %w", errIncomplete))

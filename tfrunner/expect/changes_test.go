@@ -55,7 +55,7 @@ func TestNoChanges(t *testing.T) {
 
 	p, err := tfplan.Parse([]byte(`{"format_version":"1.2","planned_values":{},"action_invocations":[{"address":"action.a.b"}]}`))
 	require.NoError(t, err)
-	assert.EqualError(t, p.Check(expect.NoChanges()), "provider actions to invoke: 1, want no changes")
+	assert.EqualError(t, p.Check(expect.NoChanges()), "action.a.b: invoke, want no changes")
 }
 
 func TestNoDestroy(t *testing.T) {
@@ -63,8 +63,8 @@ func TestNoDestroy(t *testing.T) {
 	verify(t, "forget", passing(expect.NoDestroy()))
 	verify(t, "changes",
 		failing(expect.NoDestroy(),
-			"fake_object.deleted: delete, want no destroy",
-			"fake_object.deposing (deposed object KEY): delete, want no destroy",
+			"fake_object.deleted: delete, want no destroy (no longer in the configuration)",
+			"fake_object.deposing (deposed object KEY): delete, want no destroy (left over from an unfinished replacement)",
 			"fake_object.replaced: replace (forced by name), want no destroy",
 			`    name: "old" -> "new"`,
 			"fake_object.store: replace (forced by name; moved from fake_object.database), want no destroy",
@@ -78,7 +78,7 @@ func TestNoDestroy(t *testing.T) {
 			"fake_object.store: replace (forced by name; moved from fake_object.database), want no destroy", `    name: "db-1" -> "db-2"`),
 		failing(expect.NoDestroy("fake_object.stoer"), "fake_object.stoer: matches nothing; did you mean fake_object.store?"),
 	)
-	verify(t, "destroy", failing(expect.NoDestroy(`module.site["us"]`), `module.site["us"].terraform_data.bucket: delete, want no destroy`))
+	verify(t, "destroy", failing(expect.NoDestroy(`module.site["us"]`), `module.site["us"].terraform_data.bucket: delete, want no destroy (the plan was made to destroy)`))
 }
 
 func TestNoReplace(t *testing.T) {

@@ -23,6 +23,8 @@ type Selection struct {
 	patterns   []tfaddr.Pattern
 	exceptions []tfaddr.Pattern
 	optional   bool
+	existing   bool
+	atMost     int
 	err        error // a malformed pattern
 }
 
@@ -44,6 +46,31 @@ func (s Selection) Except(patterns ...string) Selection {
 func (s Selection) Optional() Selection {
 	s.optional = true
 	return s
+}
+
+// Existing passes over the objects that are new, so that a check can compare Before with After.
+// One that is replaced or imported is not new.
+func (s Selection) Existing() Selection {
+	s.existing = true
+	return s
+}
+
+// AtMost lets up to n objects in a plan fail Deny, Each, Attr or Tag. One of which the check cannot tell counts too.
+func (s Selection) AtMost(n int) Selection {
+	s.atMost = n
+	return s
+}
+
+// tolerate returns a list of offenders, unless it is no longer than AtMost allows.
+func (s Selection) tolerate(offenders error) error {
+	list, _ := offenders.(interface{ Unwrap() []error }) //nolint:errorlint // its own items are counted, not their causes
+	switch {
+	case list == nil || s.atMost <= 0:
+		return offenders
+	case len(list.Unwrap()) <= s.atMost:
+		return nil
+	}
+	return fmt.Errorf("%d found, want at most %d\n%w", len(list.Unwrap()), s.atMost, offenders)
 }
 
 func parseAtAnyDepth(texts ...string) (patterns []tfaddr.Pattern, err error) {
@@ -88,14 +115,28 @@ func (s Selection) holds(a tfaddr.Address) bool {
 // remaining returns the selected instances that are there after apply.
 func (s Selection) remaining(p *tfplan.Plan) ([]*tfplan.Change, error) {
 	matches, err := s.matches(p)
-	return slices.DeleteFunc(matches, func(c *tfplan.Change) bool { return !c.Remains() || !s.holds(c.Address) }), err
+	return slices.DeleteFunc(matches, func(c *tfplan.Change) bool { return !c.Remains() || !s.holds(c.Address) || s.passesOver(c) }), err
+}
+
+func (s Selection) passesOver(c *tfplan.Change) bool {
+	return s.existing && c.Before.Kind() != tfplan.Object
+}
+
+// invocations returns the provider actions that are selected, by their own addresses or by those of their triggers.
+func (s Selection) invocations(p *tfplan.Plan) []*tfplan.Change {
+	return slices.DeleteFunc(p.Invocations(), func(c *tfplan.Change) bool {
+		names := func(pattern tfaddr.Pattern) bool {
+			return pattern.Match(c.Address) || !c.Trigger.IsZero() && pattern.Match(c.Trigger)
+		}
+		return !slices.ContainsFunc(s.patterns, names) || slices.ContainsFunc(s.exceptions, names)
+	})
 }
 
 // Each calls check for every selected instance that remains after apply, and lists the errors by address.
 func (s Selection) Each(check func(*tfplan.Change) error) tfplan.Check {
 	return guarded(func(p *tfplan.Plan) error {
 		instances, err := s.remaining(p)
-		return cmp.Or(err, listOffenders(instances, check))
+		return cmp.Or(err, s.tolerate(listOffenders(instances, check)))
 	})
 }
 
@@ -116,7 +157,8 @@ func (s Selection) Attr(path string, want any) tfplan.Check {
 //
 // Delete and Replace are distinct, so deny both to keep an object. The deletion of a deposed object
 // is a Delete, and an action that tfrunner does not know is both. Move and Import also deny
-// an update that comes with a move or an import.
+// an update that comes with a move or an import. Invoke denies the provider actions that a selected
+// resource sets off, and those that a pattern such as action.local_command.* selects.
 func (s Selection) Deny(action tfplan.Action, more ...tfplan.Action) tfplan.Check {
 	denied := append([]tfplan.Action{action}, more...)
 	var words []string
@@ -129,10 +171,15 @@ func (s Selection) Deny(action tfplan.Action, more ...tfplan.Action) tfplan.Chec
 	want := "want no " + strings.Join(words, " or ")
 	return aboutChanges(func(p *tfplan.Plan) error {
 		matches, err := s.matches(p)
-		return cmp.Or(err, listChanges(matches, want, func(c *tfplan.Change) bool {
-			return c.Action != tfplan.NoOp && slices.ContainsFunc(denied, func(action tfplan.Action) bool { return actionTests[action](c) }) &&
-				(s.holds(c.Address) || s.holds(c.PreviousAddress))
-		}))
+		matches = slices.DeleteFunc(matches, func(c *tfplan.Change) bool {
+			return !s.holds(c.Address) && !s.holds(c.PreviousAddress) || s.passesOver(c) || c.Action == tfplan.Invoke
+		})
+		if slices.Contains(denied, tfplan.Invoke) {
+			matches = append(matches, s.invocations(p)...)
+		}
+		return cmp.Or(err, s.tolerate(listChanges(matches, want, func(c *tfplan.Change) bool {
+			return c.Action != tfplan.NoOp && slices.ContainsFunc(denied, func(action tfplan.Action) bool { return actionTests[action](c) })
+		})))
 	})
 }
 
@@ -140,6 +187,7 @@ func (s Selection) Deny(action tfplan.Action, more ...tfplan.Action) tfplan.Chec
 var actionTests = map[tfplan.Action]func(*tfplan.Change) bool{
 	tfplan.Create:          hasAction(tfplan.Create),
 	tfplan.Update:          hasAction(tfplan.Update),
+	tfplan.Invoke:          hasAction(tfplan.Invoke),
 	tfplan.Read:            hasAction(tfplan.Read),
 	tfplan.Forget:          hasAction(tfplan.Forget, tfplan.ForgetAndCreate),
 	tfplan.ForgetAndCreate: hasAction(tfplan.ForgetAndCreate),

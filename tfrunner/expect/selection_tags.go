@@ -13,8 +13,8 @@ import (
 // Tag checks the tag with the given name on every selected instance that can be tagged, and
 // skips the others. want is as for [Attr]; Not("") accepts any tag that has a value.
 //
-// An instance can be tagged if it has a map named tags or labels, set or not. The provider's
-// default tags count. At least one match must be taggable, unless the selection is optional.
+// An instance can be tagged if it has a map named tags or labels, set or not, or is an Auto Scaling
+// group, with its tag blocks. The provider's default tags count. At least one match must be taggable, unless the selection is optional.
 func (s Selection) Tag(name string, want any) tfplan.Check {
 	matcher := matcherOf(want)
 	if matcher.err != nil {
@@ -45,6 +45,17 @@ func isTaggable(c *tfplan.Change) bool {
 
 // tagPath returns where the tag of an object is or should be, or nil if it cannot be tagged.
 func tagPath(resourceType string, object tfplan.Value, name string) tfaddr.Path {
+	if resourceType == "aws_autoscaling_group" && object.Kind() == tfplan.Object {
+		blocks := object.At("tag").Elements()
+		i := slices.IndexFunc(blocks, func(block tfplan.Value) bool {
+			key, err := tfplan.As[string](block.At("key"))
+			return err == nil && key == name
+		})
+		if i < 0 {
+			return tfaddr.Path{tfaddr.Name("tag"), tfaddr.Name(name)}
+		}
+		return tfaddr.Path{tfaddr.Name("tag"), tfaddr.Index(i), tfaddr.Name("value")}
+	}
 	// Each list has the attribute that users set, and then those that add the provider's defaults.
 	for _, attributes := range [][]string{{"tags", "tags_all"}, {"labels", "terraform_labels", "effective_labels"}} {
 		if attributes[0] == "tags" && strings.HasPrefix(resourceType, "google_") {

@@ -50,8 +50,8 @@ func TestSelectionDeny(t *testing.T) {
 	everything := expect.Resources("fake_object.*")
 	verify(t, "changes",
 		failing(everything.Deny(tfplan.Delete),
-			"fake_object.deleted: delete, want no delete",
-			"fake_object.deposing (deposed object KEY): delete, want no delete"),
+			"fake_object.deleted: delete, want no delete (no longer in the configuration)",
+			"fake_object.deposing (deposed object KEY): delete, want no delete (left over from an unfinished replacement)"),
 		failing(everything.Except("*.de*", "fake_object.s*", "fake_object.replaced", "*.database").Deny(tfplan.Delete, tfplan.Replace),
 			"fake_object.tainted: replace (because tainted), want no delete or replace"),
 		failing(expect.Resources("*.origin").Deny(tfplan.Move), "fake_object.moved: move (moved from fake_object.origin), want no move"),

@@ -243,7 +243,7 @@ func (fullDisk) Write([]byte) (int, error) { return 0, io.ErrShortWrite }
 func TestErrors(t *testing.T) {
 	t.Parallel()
 	r := shop(t)
-	assert.EqualError(t, r.Err(), "the queue stays: terraform_data.legacy[0]: delete, want no destroy")
+	assert.EqualError(t, r.Err(), "the queue stays: terraform_data.legacy[0]: delete, want no destroy (count no longer includes this index)")
 	assert.ErrorContains(t, r.Write(io.Discard, "yaml"), `there is no format "yaml"`)
 	assert.ErrorContains(t, r.WriteGraph(io.Discard, JUnit), `a graph has no format "junit"`)
 	for _, format := range allFormats {

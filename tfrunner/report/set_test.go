@@ -46,7 +46,7 @@ func TestASetNamesEveryPlanInEveryFormat(t *testing.T) {
 		}
 		assert.NotContains(t, text, "hunter2", format)
 	}
-	assert.EqualError(t, s.Err(), "shop: the queue stays: terraform_data.legacy[0]: delete, want no destroy")
+	assert.EqualError(t, s.Err(), "shop: the queue stays: terraform_data.legacy[0]: delete, want no destroy (count no longer includes this index)")
 
 	var got struct {
 		Passed  bool

@@ -19,11 +19,32 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
-// An expression is HCL that may refer to self.
+// An expression is HCL that may refer to self and before.
 type expression struct {
 	*tffunc.Bounded
-	text  string        // as written, on one line
-	paths []tfaddr.Path // what it reads of self; an empty one is all of it
+	text  string // as written, on one line
+	reads []read
+}
+
+// A read is what an expression takes of a change.
+type read struct {
+	root string      // "self" or "before"
+	path tfaddr.Path // an empty one is all of it
+}
+
+func (r read) object(c *tfplan.Change) tfplan.Value {
+	if r.root == "before" {
+		return c.Before
+	}
+	return c.After
+}
+
+func (r read) value(c *tfplan.Change) tfplan.Value { return r.object(c).Walk(r.path) }
+
+func (r read) String() string { return append(tfaddr.Path{tfaddr.Name(r.root)}, r.path...).String() }
+
+func (e *expression) readsBefore() bool {
+	return slices.ContainsFunc(e.reads, func(r read) bool { return r.root == "before" })
 }
 
 // expression reads an argument, if it is set. Its names are checked now, since can and try would hide a misspelt one.
@@ -33,10 +54,11 @@ func (r *reader) expression(attr *hcl.Attribute, file []byte) *expression {
 	}
 	e := &expression{text: strings.Join(strings.Fields(string(attr.Expr.Range().SliceBytes(file))), " ")}
 	for _, reference := range attr.Expr.Variables() {
-		if reference.RootName() != "self" {
-			r.reject(reference.SourceRange(), "%s can refer only to self, not to %s", attr.Name, reference.RootName())
-		} else if path := pathOf(reference[1:]); !slices.ContainsFunc(e.paths, func(p tfaddr.Path) bool { return slices.Equal(p, path) }) {
-			e.paths = append(e.paths, path)
+		next := read{reference.RootName(), pathOf(reference[1:])}
+		if next.root != "self" && next.root != "before" {
+			r.reject(reference.SourceRange(), "%s can refer only to self and before, not to %s", attr.Name, next.root)
+		} else if !slices.ContainsFunc(e.reads, func(known read) bool { return known.String() == next.String() }) {
+			e.reads = append(e.reads, next)
 		}
 	}
 	if syntax, ok := attr.Expr.(hclsyntax.Expression); ok {
@@ -79,24 +101,25 @@ func pathOf(steps hcl.Traversal) tfaddr.Path {
 }
 
 // evaluate converts only the attributes that the expression reads: most objects have many more.
-func (e *expression) evaluate(object tfplan.Value, toCty func(tfplan.Value) cty.Value) (cty.Value, hcl.Diagnostics) {
-	var self cty.Value
-	if object.Kind() != tfplan.Object || slices.ContainsFunc(e.paths, func(p tfaddr.Path) bool { return len(p) == 0 }) {
-		self = toCty(object)
-	} else {
-		attributes := make(map[string]cty.Value, len(e.paths))
-		for _, path := range e.paths {
-			name, _ := path[0].Name()
-			if _, done := attributes[name]; done {
-				continue
-			}
-			if v := object.Walk(path[:1]); v.Kind() != tfplan.Absent {
-				attributes[name] = toCty(v)
+func (e *expression) evaluate(c *tfplan.Change, toCty func(tfplan.Value) cty.Value) (cty.Value, hcl.Diagnostics) {
+	variables, attributes := map[string]cty.Value{}, map[string]map[string]cty.Value{"self": {}, "before": {}}
+	for _, r := range e.reads {
+		object := r.object(c)
+		if len(r.path) == 0 || object.Kind() != tfplan.Object {
+			variables[r.root] = toCty(object)
+			delete(attributes, r.root)
+		} else if taken := attributes[r.root]; taken != nil {
+			name, _ := r.path[0].Name()
+			_, done := taken[name]
+			if v := object.Walk(r.path[:1]); !done && v.Kind() != tfplan.Absent {
+				taken[name] = toCty(v)
 			}
 		}
-		self = cty.ObjectVal(attributes)
 	}
-	return e.Value(map[string]cty.Value{"self": self})
+	for root, taken := range attributes {
+		variables[root] = cty.ObjectVal(taken)
+	}
+	return e.Value(variables)
 }
 
 // A condition is a test that each instance must pass, and what to say if one does not.
@@ -107,51 +130,51 @@ type condition struct {
 }
 
 func (c condition) check(change *tfplan.Change) error {
-	key, keyed := c.test.inputs(change.After)
+	key, keyed := c.test.inputs(change)
 	if keyed && c.passed.has(key) {
 		return nil
 	}
-	err := c.judge(change.After)
+	err := c.judge(change)
 	if keyed && err == nil {
 		c.passed.add(key)
 	}
 	return err
 }
 
-func (c condition) judge(self tfplan.Value) error {
-	result, diags := c.test.evaluate(self, inClear)
+func (c condition) judge(change *tfplan.Change) error {
+	result, diags := c.test.evaluate(change, inClear)
 	verdict, notBool := convert.Convert(result, cty.Bool)
 	var failure error
 	switch {
 	case diags.HasErrors():
-		failure = fmt.Errorf("cannot evaluate %s: %s", c.test.text, c.describe(diags[0], self))
+		failure = fmt.Errorf("cannot evaluate %s: %s", c.test.text, c.describe(diags[0], change))
 	case notBool != nil:
 		failure = fmt.Errorf("%s is a %s, want true or false", c.test.text, result.Type().FriendlyName())
 	case !verdict.IsKnown():
-		failure = fmt.Errorf("cannot tell whether %s: %w", c.test.text, c.whyUnknown(self))
+		failure = fmt.Errorf("cannot tell whether %s: %w", c.test.text, c.whyUnknown(change))
 	case verdict.RawEquals(cty.True):
 		return nil
 	default:
-		return errors.New(cmp.Or(c.say(self), "fails "+c.test.text) + c.values(self))
+		return errors.New(cmp.Or(c.say(change), "fails "+c.test.text) + c.values(change))
 	}
-	if message := c.say(self); message != "" {
-		return fmt.Errorf("%w%s\n    %s", failure, c.values(self), message)
+	if message := c.say(change); message != "" {
+		return fmt.Errorf("%w%s\n    %s", failure, c.values(change), message)
 	}
-	return fmt.Errorf("%w%s", failure, c.values(self))
+	return fmt.Errorf("%w%s", failure, c.values(change))
 }
 
 // describe leaves out the detail of an error if it could quote what was made from a secret.
-func (c condition) describe(d *hcl.Diagnostic, self tfplan.Value) string {
-	if slices.ContainsFunc(c.test.paths, func(path tfaddr.Path) bool { return self.Walk(path).IsMasked() }) {
+func (c condition) describe(d *hcl.Diagnostic, change *tfplan.Change) string {
+	if slices.ContainsFunc(c.test.reads, func(r read) bool { return r.value(change).IsMasked() }) {
 		return d.Summary
 	}
 	detail, _, _ := strings.Cut(d.Detail, "\n")
 	return detail
 }
 
-func (c condition) whyUnknown(self tfplan.Value) error {
-	for _, path := range c.test.paths {
-		if v := self.Walk(path); v.Kind() != tfplan.Absent && v.Err() != nil {
+func (c condition) whyUnknown(change *tfplan.Change) error {
+	for _, r := range c.test.reads {
+		if v := r.value(change); v.Kind() != tfplan.Absent && v.Err() != nil {
 			return v.Err()
 		}
 	}
@@ -159,11 +182,11 @@ func (c condition) whyUnknown(self tfplan.Value) error {
 }
 
 // say returns the error message, made from values as they are printed, or as it is written if that fails.
-func (c condition) say(self tfplan.Value) string {
+func (c condition) say(change *tfplan.Change) string {
 	if c.message == nil {
 		return ""
 	}
-	result, diags := c.message.evaluate(self, asPrinted)
+	result, diags := c.message.evaluate(change, asPrinted)
 	text, err := convert.Convert(result, cty.String)
 	if diags.HasErrors() || err != nil || !text.IsKnown() || text.IsNull() {
 		return strings.Trim(c.message.text, `"`)
@@ -172,21 +195,20 @@ func (c condition) say(self tfplan.Value) string {
 }
 
 // values shows what the test read, in indented lines.
-func (c condition) values(self tfplan.Value) string {
+func (c condition) values(change *tfplan.Change) string {
 	const most = 300
 	var lines strings.Builder
-	for _, path := range c.test.paths {
-		name := append(tfaddr.Path{tfaddr.Name("self")}, path...)
-		switch v := self.Walk(path); {
-		case len(path) == 0:
+	for _, r := range c.test.reads {
+		switch v := r.value(change); {
+		case len(r.path) == 0:
 		case v.Kind() == tfplan.Absent:
-			fmt.Fprintf(&lines, "\n    %s is absent: %v", name, v.Err())
+			fmt.Fprintf(&lines, "\n    %s is absent: %v", r, v.Err())
 		default:
 			text := v.String()
 			if short := fmt.Sprintf("%.*s", most, text); len(short) < len(text) {
 				text = short + "…"
 			}
-			fmt.Fprintf(&lines, "\n    %s = %s", name, text)
+			fmt.Fprintf(&lines, "\n    %s = %s", r, text)
 		}
 	}
 	return lines.String()

@@ -42,10 +42,10 @@ func Parse(name string, text []byte) (Set, error) {
 var (
 	fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "rule", LabelNames: []string{"name"}}}}
 	ruleSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{
-		{Name: "resources", Required: true}, {Name: "except"}, {Name: "optional"},
+		{Name: "resources", Required: true}, {Name: "except"}, {Name: "optional"}, {Name: "level"}, {Name: "at_most"},
 		{Name: "deny"}, {Name: "condition"}, {Name: "needed_by"}, {Name: "error_message"},
 	}}
-	actions = []string{"create", "update", "replace", "delete", "forget", "move", "import", "read"}
+	actions = []string{"create", "update", "replace", "delete", "forget", "move", "import", "read", "invoke"}
 )
 
 // A reader collects rules, and the mistakes in them.
@@ -107,10 +107,22 @@ func (r *reader) readFile(name string, text []byte) {
 func (r *reader) readRule(block *hcl.Block, attrs hcl.Attributes, text []byte) {
 	rule := Rule{Name: block.Labels[0]}
 	r.decode(attrs["optional"], cty.Bool, "true or false", &rule.Optional)
+	if attr, level := attrs["level"], ""; r.decode(attr, cty.String, `"error" or "warn"`, &level) {
+		if rule.Warn = level == "warn"; !rule.Warn && level != "error" {
+			r.reject(attr.Range, `level must be "error" or "warn"`)
+		}
+	}
 
 	var selection expect.Selection
 	if patterns := r.list(attrs["resources"], checkPattern); len(patterns) > 0 {
 		selection = expect.Resources(patterns[0], patterns[1:]...).Except(r.list(attrs["except"], checkPattern)...)
+	}
+	if attr, most := attrs["at_most"], 0; r.decode(attr, cty.Number, "a whole number", &most) {
+		if selection = selection.AtMost(most); most < 0 {
+			r.reject(attr.Range, "at_most is negative")
+		} else if attrs["needed_by"] != nil {
+			r.reject(attr.Range, "at_most counts what deny or condition finds; give needed_by a rule of its own")
+		}
 	}
 
 	var checks []tfplan.Check
@@ -132,6 +144,9 @@ func (r *reader) readRule(block *hcl.Block, attrs hcl.Attributes, text []byte) {
 	switch {
 	case attrs["condition"] != nil:
 		c := condition{test: r.expression(attrs["condition"], text), message: r.expression(attrs["error_message"], text), passed: new(memo)}
+		if c.test.readsBefore() {
+			selection = selection.Existing()
+		}
 		checks = append(checks, selection.Each(c.check))
 	case attrs["deny"] == nil && attrs["needed_by"] == nil:
 		r.reject(block.DefRange, "rule %q checks nothing: give it deny, condition or needed_by", rule.Name)

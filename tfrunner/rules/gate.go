@@ -15,6 +15,15 @@ type Rule struct {
 	Check tfplan.Check
 	// Optional means that the rule may match nothing. A [Set] and a [Gate] honour it; Check does not.
 	Optional bool
+	// Warn makes a failure a warning, which fails nothing. Likewise, a Set and a Gate honour it.
+	Warn bool
+}
+
+func (r Rule) result(err error) Result {
+	if r.Warn && !errors.Is(err, tfplan.ErrErrored) {
+		return Result{Name: r.Name, Warning: err}
+	}
+	return Result{Name: r.Name, Err: err}
 }
 
 // A Set is rules in the order that they were written.
@@ -32,8 +41,9 @@ func (s Set) Check(p *tfplan.Plan) error {
 
 // A Result is the outcome of one rule.
 type Result struct {
-	Name string
-	Err  error // nil if the rule passed
+	Name    string
+	Err     error // nil if the rule passed, or only warns
+	Warning error // the failure of a rule that only warns
 }
 
 func failures(results []Result) error {
@@ -68,7 +78,7 @@ func (g *Gate) Results(p *tfplan.Plan) []Result {
 		err := p.Check(rule.Check)
 		missed := errors.Is(err, tfplan.ErrNoMatch)
 		if !missed {
-			results = append(results, Result{rule.Name, err})
+			results = append(results, rule.result(err))
 		}
 		g.mu.Lock()
 		if g.matched[i] = g.matched[i] || !missed; missed && g.misses[i] == nil {
@@ -94,9 +104,9 @@ func (g *Gate) Unmatched() []Result {
 		case rule.Optional:
 			results = append(results, Result{Name: rule.Name})
 		case g.misses[i] == nil:
-			results = append(results, Result{rule.Name, fmt.Errorf("%w: there was no plan to check", tfplan.ErrNoMatch)})
+			results = append(results, rule.result(fmt.Errorf("%w: there was no plan to check", tfplan.ErrNoMatch)))
 		default:
-			results = append(results, Result{rule.Name, g.misses[i]})
+			results = append(results, rule.result(g.misses[i]))
 		}
 	}
 	return results

@@ -9,15 +9,15 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
-// An inputKey is the digest of all that an expression reads of an object.
+// An inputKey is the digest of all that an expression reads of a change.
 type inputKey [sha256.Size]byte
 
-// inputs returns a key that two objects share only if the expression says the same of both.
+// inputs returns a key that two changes share only if the expression says the same of both.
 // It reports false if the expression reads a value that is unknown in part, or made up.
-func (e *expression) inputs(object tfplan.Value) (inputKey, bool) {
+func (e *expression) inputs(c *tfplan.Change) (inputKey, bool) {
 	text := make([]byte, 0, 256)
-	for _, path := range e.paths {
-		v, depth := object, 0
+	for _, r := range e.reads {
+		v, path, depth := r.object(c), r.path, 0
 		// Unlike HCL, Walk would go on into a string that holds JSON.
 		for ; depth < len(path) && (v.Kind() == tfplan.Object || v.Kind() == tfplan.List) && !v.IsMadeUp(); depth++ {
 			v = v.Walk(path[depth : depth+1])

@@ -47,7 +47,7 @@ const web, values = `resources = ["fake_object.web"]`, `resources = ["terraform_
 func TestDeny(t *testing.T) {
 	verify(t, "destroy", map[string]string{
 		rule(`resources = ["terraform_data.bucket"]`, `except = ["module.site[\"eu\"]"]`, `deny = ["delete", "replace"]`, `error_message = "Ask first."`): "" +
-			"module.site[\"us\"].terraform_data.bucket: delete, want no delete or replace\nAsk first.",
+			"module.site[\"us\"].terraform_data.bucket: delete, want no delete or replace (the plan was made to destroy)\nAsk first.",
 		rule(web, `deny = ["replace"]`, `error_message = "Ask first."`):        "",
 		rule(`resources = ["a.*"]`, `deny = ["delete"]`, `condition = self.a`): "a.*: matches nothing",
 		rule(`resources = ["a.*"]`, `deny = ["delete"]`, `optional = true`):    "",
@@ -160,7 +160,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		rule(web, `needed_by = ["a.b"]`):                 "needed_by must be one pattern",
 		rule(web, `needed_by = "a"`):                     "needed_by: pattern",
 		rule(web, `condition = "self.a"`):                "condition does not refer to self",
-		rule(web, `condition = !can(var.a)`):             "condition can refer only to self, not to var",
+		rule(web, `condition = !can(var.a)`):             "condition can refer only to self and before, not to var",
 		rule(web, `condition = !can(lenght(self.a))`):    `rules have no function "lenght"; did you mean "length"?`, //nolint:misspell // the mistake under test
 		rule(web, `condition = file(self.a) == ""`):      `rules have no function "file"`,
 		rule("condition = " + strings.Repeat("(", 2000)): "Nesting too deep",

@@ -8,20 +8,23 @@ import (
 // Mode is the kind of block that declares a resource.
 type Mode uint8
 
-// The modes of resource, data and ephemeral blocks.
+// The modes of resource, data, ephemeral and action blocks.
 const (
 	Managed Mode = iota
 	Data
 	Ephemeral
+	Action
 )
 
-// String returns "managed", "data" or "ephemeral".
+// String returns "managed", "data", "ephemeral" or "action".
 func (m Mode) String() string {
 	switch m {
 	case Data:
 		return "data"
 	case Ephemeral:
 		return "ephemeral"
+	case Action:
+		return "action"
 	default:
 		return "managed"
 	}

@@ -148,10 +148,13 @@ func (s *scanner) call() (Call, bool) {
 // resource reads "[data.]TYPE.NAME[KEY]".
 func (s *scanner) resource() Address {
 	var a Address
-	if s.accept("data.") {
+	switch {
+	case s.accept("data."):
 		a.Mode = Data
-	} else if s.accept("ephemeral.") {
+	case s.accept("ephemeral."):
 		a.Mode = Ephemeral
+	case s.accept("action."):
+		a.Mode = Action
 	}
 	a.Type = s.name()
 	if !s.accept(".") {

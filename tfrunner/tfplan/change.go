@@ -25,6 +25,7 @@ const (
 	ForgetAndCreate Action = "forget-and-create"
 	Move            Action = "move"
 	Import          Action = "import"
+	Invoke          Action = "invoke" // see Plan.Invocations
 )
 
 // readAction returns the action for a list of Terraform's verbs, or "" if there are none.
@@ -62,10 +63,11 @@ func readAction(doc *document, list span) (action Action, createFirst bool) {
 // object that shares its address. Treat it as read-only.
 //
 // An instance key can hold a secret. Printing or marshalling a Change masks it,
-// as does [Change.Name]; the two address fields are in clear.
+// as does [Change.Name]; the address fields are in clear.
 type Change struct {
 	Address         tfaddr.Address
 	PreviousAddress tfaddr.Address // zero unless the object moves
+	Trigger         tfaddr.Address // the resource that sets off an Invoke
 	Deposed         string         // the key of a deposed object; empty for the live one
 	Provider        string         // such as registry.terraform.io/hashicorp/aws
 	Action          Action
@@ -89,7 +91,7 @@ type Change struct {
 // Destroys reports whether the change deletes an object, as a replacement does.
 func (c Change) Destroys() bool {
 	switch c.Action {
-	case NoOp, Create, Update, Read, Forget, ForgetAndCreate, Move, Import:
+	case NoOp, Create, Update, Read, Forget, ForgetAndCreate, Move, Import, Invoke:
 		return false
 	default:
 		return true
@@ -97,7 +99,9 @@ func (c Change) Destroys() bool {
 }
 
 // Remains reports whether the state holds a live object at the address after apply.
-func (c Change) Remains() bool { return c.Deposed == "" && c.Action != Delete && c.Action != Forget }
+func (c Change) Remains() bool {
+	return c.Deposed == "" && c.Action != Delete && c.Action != Forget && c.Address.Mode != tfaddr.Action
+}
 
 // Name returns the address for display: secrets in its keys are masked, and a
 // deposed object says so.
@@ -130,6 +134,9 @@ func (c Change) String() string {
 	if !c.PreviousAddress.IsZero() {
 		notes = append(notes, "moved from "+c.secrets().maskAddress(c.PreviousAddress))
 	}
+	if !c.Trigger.IsZero() {
+		notes = append(notes, c.Reason+" of "+c.secrets().maskAddress(c.Trigger))
+	}
 	if c.Importing && c.Action != Import {
 		notes = append(notes, "imported")
 	}
@@ -159,6 +166,7 @@ func (c Change) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
 		Address             string   `json:"address"`
 		PreviousAddress     string   `json:"previous_address,omitempty"`
+		Trigger             string   `json:"trigger,omitempty"`
 		Deposed             string   `json:"deposed,omitempty"`
 		Provider            string   `json:"provider"`
 		Action              Action   `json:"action"`
@@ -171,7 +179,7 @@ func (c Change) MarshalJSON() ([]byte, error) {
 		Before              Value    `json:"before"`
 		After               Value    `json:"after"`
 	}{
-		c.secrets().maskAddress(c.Address), c.secrets().maskAddress(c.PreviousAddress), c.Deposed, c.Provider,
+		c.secrets().maskAddress(c.Address), c.secrets().maskAddress(c.PreviousAddress), c.secrets().maskAddress(c.Trigger), c.Deposed, c.Provider,
 		c.Action, c.Reason, c.Guess, c.CreateBeforeDestroy, c.Importing, c.Skipped, c.ReplacePaths(), c.Before, c.After,
 	})
 }

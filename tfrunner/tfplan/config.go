@@ -48,7 +48,7 @@ func (c *content) readVariables() map[string]Value {
 
 // eachValue visits every value in the plan that may carry a mark.
 func (c *content) eachValue(visit func(Value)) {
-	for _, changes := range [][]*Change{c.resources, c.drift} {
+	for _, changes := range [][]*Change{c.resources, c.drift, c.invocations} {
 		for _, change := range changes {
 			visit(change.Before)
 			visit(change.After)
@@ -101,6 +101,11 @@ func (c *config) blocks() map[tfaddr.Address]declaration {
 		for _, resource := range module.Resources {
 			if address, err := tfaddr.Parse(prefix + resource.Address); err == nil {
 				blocks[address] = declaration{resource.Expressions.at, repeated || resource.repeats()}
+			}
+		}
+		for _, action := range module.Actions {
+			if address, err := tfaddr.Parse(prefix + action.Address); err == nil {
+				blocks[address] = declaration{}
 			}
 		}
 		for name, call := range module.ModuleCalls {

@@ -91,7 +91,10 @@ func (p *Plan) read(w *wireFile) (err error) {
 		before, after := p.values(&deferred.ResourceChange.Change)
 		p.unlisted = append(p.unlisted, before, after)
 	}
-	p.invokes = len(w.ActionInvocations)
+	if err = p.readInvocations(w.ActionInvocations); err != nil {
+		return err
+	}
+	p.explainDestroy()
 
 	p.variables = make(map[string]span, len(w.Variables))
 	for name, variable := range w.Variables {
@@ -185,10 +188,13 @@ func (p *Plan) readPriorState(root *wireModule) error {
 		if err != nil {
 			return err
 		}
+		value := Value{doc: p.doc, data: w.Values, sensitive: w.Sensitive}
 		if planned[object{address, w.Deposed}] || address.Mode == tfaddr.Ephemeral {
+			if p.doc.touches(w.Sensitive) { // the change may have lost a mark that the state has
+				p.unlisted = append(p.unlisted, value)
+			}
 			continue
 		}
-		value := Value{doc: p.doc, data: w.Values, sensitive: w.Sensitive}
 		p.resources = append(p.resources, &Change{
 			Address: address, Action: NoOp, Provider: w.Provider, Deposed: w.Deposed,
 			Skipped: !p.state && address.Mode == tfaddr.Managed,

@@ -21,23 +21,33 @@ type Plan struct {
 	Incomplete bool
 	// Applyable means that applying the plan is allowed, and would change something.
 	Applyable bool
+	// Targets says where the changes land, as far as the providers' settings and answers show it.
+	// Only a runner from tfrunner.Open knows, since the JSON does not.
+	Targets []Target
 
 	*content
 }
 
+// A Target is one fact about where a provider works, such as its account. Secrets in it are masked.
+type Target struct {
+	Provider string `json:"provider"` // the configuration, such as aws or aws.west
+	Kind     string `json:"kind"`     // such as account, region, project or cluster
+	Name     string `json:"name"`
+}
+
 // content is the part of a plan that holds secrets.
 type content struct {
-	doc       *document
-	state     bool
-	options   options
-	resources []*Change
-	drift     []*Change
-	outputs   []OutputChange
-	variables map[string]span
-	checks    []wireCheck
-	unlisted  []Value // of deferred changes, kept for their secrets
-	invokes   int     // provider actions
-	configAt  span
+	doc         *document
+	state       bool
+	options     options
+	resources   []*Change
+	drift       []*Change
+	invocations []*Change
+	outputs     []OutputChange
+	variables   map[string]span
+	checks      []wireCheck
+	unlisted    []Value // of deferred changes and the prior state, kept for their secrets
+	configAt    span
 
 	mayHaveFailed bool // it is incomplete, and its version does not mark a failed plan
 

@@ -14,8 +14,8 @@ import (
 var ErrNoMatch = errors.New("matches nothing")
 
 // Select returns those of [Plan.Resources] that a [tfaddr.Pattern] matches; data
-// sources only if the pattern says "data.". If there are none, the error wraps
-// [ErrNoMatch] and suggests near addresses.
+// sources only if the pattern says "data.", and [Plan.Invocations] if it says "action.".
+// If there are none, the error wraps [ErrNoMatch] and suggests near addresses.
 func (p *Plan) Select(pattern string) ([]*Change, error) {
 	parsed, err := tfaddr.ParsePattern(pattern)
 	if err != nil {
@@ -36,7 +36,11 @@ func (p *Plan) Matching(pattern tfaddr.Pattern) []*Change {
 	}
 	r, _ := pattern.Resource()
 	var matches []*Change
-	for _, c := range p.parsed().candidates(pattern) {
+	candidates := p.parsed().candidates(pattern)
+	if r.Mode == tfaddr.Action {
+		candidates = p.parsed().actions()
+	}
+	for _, c := range candidates {
 		if c.Address.Mode == r.Mode && (pattern.Match(c.Address) || !c.PreviousAddress.IsZero() && pattern.Match(c.PreviousAddress)) {
 			matches = append(matches, c)
 		}

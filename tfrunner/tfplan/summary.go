@@ -22,7 +22,7 @@ type Summary struct {
 
 // Summary counts the plan's changes.
 func (p *Plan) Summary() Summary {
-	s := Summary{Invoke: p.parsed().invokes, Outputs: len(p.OutputChanges())}
+	s := Summary{Invoke: len(p.parsed().invocations), Outputs: len(p.OutputChanges())}
 	count := func(n *int, when bool) {
 		if when {
 			*n++

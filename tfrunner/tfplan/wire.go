@@ -22,12 +22,12 @@ type wireFile struct {
 	PriorState    struct {
 		Values wireValues `json:"values"`
 	} `json:"prior_state"`
-	Configuration     skipped      `json:"configuration"`
-	Checks            []wireChecks `json:"checks"`
-	ActionInvocations []skipped    `json:"action_invocations"`
-	Complete          *bool        `json:"complete"`
-	Applyable         *bool        `json:"applyable"`
-	Errored           bool         `json:"errored"`
+	Configuration     skipped          `json:"configuration"`
+	Checks            []wireChecks     `json:"checks"`
+	ActionInvocations []wireInvocation `json:"action_invocations"`
+	Complete          *bool            `json:"complete"`
+	Applyable         *bool            `json:"applyable"`
+	Errored           bool             `json:"errored"`
 
 	Values wireValues `json:"values"` // of a state
 
@@ -104,6 +104,9 @@ type wireConfig struct {
 		Address     string  `json:"address"`
 		Expressions skipped `json:"expressions"`
 	} `json:"resources"`
+	Actions []struct {
+		Address string `json:"address"`
+	} `json:"actions"`
 	ModuleCalls map[string]struct {
 		wireRepetition
 		Expressions map[string]struct {

@@ -134,3 +134,18 @@ func withParams(spec *function.Spec, variadic *function.Parameter, params ...fun
 	spec.Params, spec.VarParam = params, variadic
 	return spec
 }
+
+// contains also looks for a null that has no type, as every null in a plan's JSON is. cty's own gives unknown for it.
+var contains = function.New(&function.Spec{
+	Params: []function.Parameter{
+		{Name: "list", Type: cty.DynamicPseudoType},
+		{Name: "value", Type: cty.DynamicPseudoType, AllowNull: true, AllowDynamicType: true},
+	},
+	Type: function.StaticReturnType(cty.Bool),
+	Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+		if args[1].IsNull() {
+			args[1] = cty.NullVal(cty.String) // nulls are equal whatever their types
+		}
+		return stdlib.Contains(args[0], args[1])
+	},
+})

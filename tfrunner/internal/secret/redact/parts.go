@@ -46,18 +46,29 @@ func jsonValues(text string) (values []string, ok bool) {
 		if isName := within == '{' && count%2 == 1; !isName && (token.Kind() == '"' || token.Kind() == '0') {
 			values = append(values, token.String())
 		}
-		if decoder.StackDepth() == 0 {
+		// More may follow: other values, one a line, or the rest of a YAML document whose first name is quoted.
+		if decoder.StackDepth() == 0 && decoder.InputOffset() == int64(len(text)) {
 			return values, true
 		}
 	}
 }
 
+// yamlCollection matches what any YAML with a mapping or a sequence has.
+var yamlCollection = regexp.MustCompile(`:\s|(?m:^\s*- )|^\[`)
+
 func yamlValues(text string) (values []string) {
-	var document yaml.Node
-	if !strings.Contains(text, ": ") && !strings.HasPrefix(text, "- ") || yaml.Unmarshal([]byte(text), &document) != nil {
+	if !yamlCollection.MatchString(text) {
 		return nil
 	}
-	for todo := []*yaml.Node{&document}; len(todo) > 0; todo = todo[1:] {
+	var todo []*yaml.Node
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		document := new(yaml.Node)
+		if decoder.Decode(document) != nil {
+			break
+		}
+		todo = append(todo, document)
+	}
+	for ; len(todo) > 0; todo = todo[1:] {
 		if todo[0].Kind == yaml.ScalarNode {
 			values = append(values, todo[0].Value)
 		}

@@ -19,7 +19,7 @@ var templateEscaper = strings.NewReplacer("${", "$${", "%{", "%%{")
 
 // spellings returns the forms in which a secret may turn up, itself included.
 func spellings(secret string) []string {
-	forms := []string{secret, url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret)}
+	forms := []string{secret, url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret), strings.ReplaceAll(secret, "'", "''")}
 	for _, once := range quotings(secret) {
 		if once != secret {
 			forms = append(forms, once)
