@@ -1,7 +1,7 @@
 # TOOLS holds the engines, providers and linter that .ci/tools installs. `make test` needs none of them.
 TOOLS ?= $(CURDIR)/.tools
 ENGINES = terraform-1.5.7/bin/terraform terraform-1.15.5/bin/terraform opentofu-1.11.5/bin/tofu
-REAL_PROVIDERS = TFRUNNER_TEST_MIRROR=$(TOOLS)/providers/plugins TFRUNNER_TEST_MOTO=$(TOOLS)/moto/bin/moto_server \
+REAL_PROVIDERS = TFRUNNER_TEST_MIRROR=$(TOOLS)/providers/plugins:$(TOOLS)/aws-5/plugins TFRUNNER_TEST_MOTO=$(TOOLS)/moto/bin/moto_server \
 	TFRUNNER_TEST_TERRAGRUNT=$(TOOLS)/terragrunt/bin/terragrunt TFRUNNER_TEST_KUBERNETES=$(TOOLS)/kubernetes/bin
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
