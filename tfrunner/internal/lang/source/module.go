@@ -22,8 +22,11 @@ type Module struct {
 	Dir    string
 	Files  []*File  // by name
 	Blocks []*Block // with override files merged in
+	Locals hcl.Attributes
 
 	HasTofuFiles bool // whether or not they were read
+
+	named map[[2]string]*Block // by the kind and name of a [Ref]
 }
 
 // A File is one configuration file.
@@ -68,7 +71,9 @@ func Load(dir string, tofu bool) (*Module, error) {
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	return &Module{Dir: dir, Files: files, Blocks: blocks, HasTofuFiles: hasTofu}, nil
+	m := &Module{Dir: dir, Files: files, Blocks: blocks, HasTofuFiles: hasTofu}
+	m.index()
+	return m, nil
 }
 
 func (f *File) parse(path string) hcl.Diagnostics {

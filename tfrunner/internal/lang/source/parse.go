@@ -42,6 +42,9 @@ func Parse(name string, data []byte) (*hcl.File, hcl.Diagnostics) {
 		file, diags = hclsyntax.ParseConfig(data, name, hcl.InitialPos)
 	}
 	if !diags.HasErrors() {
+		if body, native := file.Body.(*hclsyntax.Body); native && bytes.Contains(data, []byte("core")) {
+			dropCore(body)
+		}
 		return file, nil
 	}
 	if encoding := wrongEncoding(name, data); encoding != "" {

@@ -140,6 +140,7 @@ func (l *loader) addSuite(root *Tree, suite Suite) error {
 			}
 		}
 	}
+	extended.index()
 	return nil
 }
 

@@ -1,0 +1,212 @@
+// Package eval works out the values that a module has before Terraform runs: those made of literals, variables,
+// locals, paths and files. Every other value is unknown, and so is one that fails or that only Terraform could compute.
+package eval
+
+import (
+	"encoding/json"
+	"path/filepath"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+)
+
+// An Evaluator evaluates one tree of modules, for any number of inputs. It is not safe for concurrent use.
+type Evaluator struct {
+	// Functions may be changed before the first evaluation.
+	Functions map[string]function.Function
+	// Foreign stands in for each function that only Terraform has. Were one missing, try and can would take it for a failure.
+	Foreign function.Function
+	// Objects gives the value of a resource, data or module block. By default each instance is unknown.
+	Objects func(*Scope, *source.Block) cty.Value
+	// Work counts the evaluations. Unlike a clock, it is the same in every run.
+	Work int
+
+	tree      *source.Tree
+	prepared  map[hcl.Expression]*prepared
+	variables map[*source.Block]*source.Variable
+}
+
+// A Given returns the value that a root variable is set to, if it is set. If it is nil, all of them are unknown.
+type Given func(variable string) (cty.Value, bool)
+
+// New returns an evaluator of tree.
+func New(tree *source.Tree) *Evaluator {
+	return &Evaluator{
+		Functions: functions(tree.Dir), Foreign: Variadic(func([]cty.Value) cty.Value { return cty.DynamicVal }), Objects: (*Scope).unknownObjects,
+		tree: tree, prepared: map[hcl.Expression]*prepared{}, variables: map[*source.Block]*source.Variable{},
+	}
+}
+
+// Root returns the scope of the root module for one input.
+func (e *Evaluator) Root(given Given) *Scope {
+	return &Scope{Module: &Module{Tree: e.tree, evaluator: e, given: given}}
+}
+
+// Root returns the scope of a root module, whose variables are in [Files].
+func Root(tree *source.Tree, variables ...[]byte) *Scope { return New(tree).Root(Files(variables...)) }
+
+// Files returns the values in JSON variable files. If all are nil, the variables are unknown.
+func Files(files ...[]byte) Given {
+	var all map[string]json.RawMessage
+	for _, text := range files {
+		_ = json.Unmarshal(text, &all) // nil sets none
+	}
+	if all == nil {
+		return nil
+	}
+	return func(variable string) (cty.Value, bool) {
+		var value ctyjson.SimpleJSONValue
+		if value.UnmarshalJSON(all[variable]) != nil {
+			value.Value = cty.DynamicVal
+		}
+		return value.Value, all[variable] != nil
+	}
+}
+
+// Variable returns what a variable block declares.
+func (e *Evaluator) Variable(block *source.Block) *source.Variable {
+	if e.variables[block] == nil {
+		e.variables[block] = source.Declare(block)
+	}
+	return e.variables[block]
+}
+
+// A prepared expression is ready to be evaluated many times.
+type prepared struct {
+	hclsyntax.Expression
+	references []reference
+}
+
+type reference struct {
+	source.Ref
+	names []string // as they are written, up to Rest
+}
+
+func (e *Evaluator) prepare(expr hcl.Expression) *prepared {
+	if e.prepared[expr] != nil {
+		return e.prepared[expr]
+	}
+	p := &prepared{Expression: source.Native(expr)}
+	for _, traversal := range p.Variables() {
+		r := reference{source.RefOf(traversal), []string{traversal.RootName()}}
+		if r.Kind != "" {
+			for _, step := range traversal[1 : len(traversal)-len(r.Rest)] {
+				r.names = append(r.names, step.(hcl.TraverseAttr).Name)
+			}
+		}
+		p.references = append(p.references, r)
+	}
+	for call := range source.Calls(p.Expression) {
+		if _, known := e.Functions[call.Name]; !known {
+			e.Functions[call.Name] = e.Foreign
+		}
+	}
+	e.prepared[expr] = p
+	return p
+}
+
+// Value returns the value of an expression.
+func (s *Scope) Value(expr hcl.Expression) cty.Value {
+	value, _ := s.Try(expr)
+	return value
+}
+
+// Try is [Scope.Value] with the errors that make a value unknown.
+func (s *Scope) Try(expr hcl.Expression) (cty.Value, hcl.Diagnostics) {
+	p := s.evaluator.prepare(expr)
+	var names namespace
+	for _, r := range p.references {
+		if value, bound := s.symbols[r.names[0]]; bound {
+			names.set(value, r.names[0])
+		} else {
+			names.set(s.Named(r.Ref), r.names...)
+		}
+	}
+	s.evaluator.Work++
+	value, diags := p.Value(&hcl.EvalContext{Variables: names.values(), Functions: s.evaluator.Functions})
+	if diags.HasErrors() {
+		return cty.DynamicVal, diags
+	}
+	return value, nil
+}
+
+// Named returns the value that a reference leads to, without what it selects.
+func (m *Module) Named(ref source.Ref) cty.Value {
+	key := [2]string{ref.Kind, ref.Name}
+	if _, started := m.values[key]; !started {
+		if m.values == nil {
+			m.values = map[[2]string]cty.Value{}
+		}
+		m.values[key] = cty.DynamicVal // which ends a cycle
+		m.values[key] = m.compute(ref)
+	}
+	return m.values[key]
+}
+
+func (m *Module) compute(ref source.Ref) cty.Value {
+	top, root := &Scope{Module: m}, m.evaluator.tree.Dir
+	switch block := m.Resolve(ref); {
+	case ref.Kind == "path":
+		module, _ := filepath.Rel(root, m.Dir)
+		return cty.ObjectVal(map[string]cty.Value{
+			"module": cty.StringVal(filepath.ToSlash(module)), "root": cty.StringVal("."), "cwd": cty.StringVal(filepath.ToSlash(root)),
+		})
+	case ref.Kind == "local" && m.Locals[ref.Name] != nil:
+		return top.Value(m.Locals[ref.Name].Expr)
+	case block == nil || ref.Kind == "output" || ref.Kind == "variable" && m.given == nil:
+		return cty.DynamicVal
+	case ref.Kind != "variable":
+		return m.evaluator.Objects(top, block)
+	default:
+		if value, set := m.given(ref.Name); set {
+			return m.evaluator.Variable(block).Convert(value)
+		}
+		return m.evaluator.Variable(block).Default
+	}
+}
+
+// A namespace builds the objects that references lead through.
+type namespace struct {
+	value   *cty.Value
+	members map[string]*namespace
+}
+
+func (n *namespace) set(value cty.Value, path ...string) {
+	for _, name := range path {
+		if n.members == nil {
+			n.members = map[string]*namespace{}
+		}
+		if n.members[name] == nil {
+			n.members[name] = &namespace{}
+		}
+		n = n.members[name]
+	}
+	n.value = &value
+}
+
+func (n *namespace) values() map[string]cty.Value {
+	values := make(map[string]cty.Value, len(n.members))
+	for name, member := range n.members {
+		if member.value != nil {
+			values[name] = *member.value
+		} else {
+			values[name] = cty.ObjectVal(member.values())
+		}
+	}
+	return values
+}
+
+// Strings returns the known strings in a value, at any depth.
+func Strings(value cty.Value) (all []string) {
+	for _, v := range cty.DeepValues(value) {
+		if v.Type() == cty.String && v.IsKnown() && !v.IsNull() {
+			all = append(all, v.AsString())
+		}
+	}
+	return all
+}

@@ -1,0 +1,122 @@
+// Package flow finds where the value of an expression comes from: through locals, variables, outputs and the
+// arguments of other blocks. Where it cannot tell what is selected it takes all, and where it meets something
+// that it cannot follow it says so. What a value is, is for package eval.
+package flow
+
+import (
+	"iter"
+	"maps"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+)
+
+// A Read is a source of an expression's value: an object, a root variable, or a constant that is called secret.
+type Read struct {
+	Site // of an object; for the others, Block is nil
+	Route
+	Part Part // within one instance, or within the variable
+
+	Variable string    // its name
+	Secret   bool      // the variable is declared sensitive or ephemeral
+	Constant cty.Value // unknown if it cannot be told
+}
+
+// Reads returns the sources of a part of expr, and whether those are sure to be all.
+func Reads(at Site, expr hcl.Expression, part Part) (reads []Read, complete bool) {
+	return Route{}.Reads(at, expr, part)
+}
+
+// Reads is [Reads] for an expression whose own value goes on by r.
+func (r Route) Reads(at Site, expr hcl.Expression, part Part) (reads []Read, complete bool) {
+	t := tracer{seen: map[visit]bool{}}
+	t.follow(at, part, r, source.Native(expr))
+	return t.reads, !t.lost
+}
+
+// Repetition returns the sources of what decides the instances of the block at a site.
+func Repetition(at Site) (reads []Read, complete bool) {
+	t := tracer{seen: map[visit]bool{}}
+	t.repetition(at)
+	return t.reads, !t.lost
+}
+
+// A Site is where an expression stands.
+type Site struct {
+	Scope *eval.Scope
+	Block *source.Block // the top-level one, for self and each; may be nil
+
+	iterators map[string]iterator // of the for expressions around it
+}
+
+// An iterator is a name that stands for each element of a collection.
+type iterator struct {
+	at         Site
+	collection hcl.Expression
+	member     string // "key" or "value"
+}
+
+// Address returns that of the resource, data or ephemeral block at a site.
+func (at Site) Address() tfaddr.Address {
+	modes := map[string]tfaddr.Mode{"data": tfaddr.Data, "ephemeral": tfaddr.Ephemeral}
+	module := tfaddr.Module(strings.TrimSuffix(at.Scope.Prefix(), "."))
+	return tfaddr.Address{Module: module, Mode: modes[at.Block.Type], Type: at.Block.Labels[0], Name: at.Block.Labels[1]}
+}
+
+// within returns the site of the key, the value and the condition of a for expression.
+func (at Site) within(e *hclsyntax.ForExpr) Site {
+	inner := Site{at.Scope.With(e.KeyVar, cty.DynamicVal).With(e.ValVar, cty.DynamicVal), at.Block, map[string]iterator{}}
+	maps.Copy(inner.iterators, at.iterators)
+	inner.iterators[e.KeyVar], inner.iterators[e.ValVar] = iterator{at, e.CollExpr, "key"}, iterator{at, e.CollExpr, "value"}
+	return inner
+}
+
+// Expressions yields each expression in the block at a site, the outer before the inner, with the site where it stands.
+func (at Site) Expressions() iter.Seq2[Site, hclsyntax.Expression] {
+	return func(yield func(Site, hclsyntax.Expression) bool) {
+		_ = hclsyntax.Walk(at.Block.Body(nil), &walker{yield: yield, open: []openNode{{at: at}}}) // the walker returns none
+	}
+}
+
+// Of returns the site of one of the attributes in the block, and whether that holds an expression.
+func (at Site) Of(attr *hcl.Attribute) (Site, bool) {
+	want := source.Native(attr.Expr).Range()
+	for inner, expr := range at.Expressions() {
+		if expr.Range() == want {
+			return inner, true
+		}
+	}
+	return at, false
+}
+
+type walker struct {
+	yield func(Site, hclsyntax.Expression) bool // nil once it has had enough
+	open  []openNode
+}
+
+type openNode struct {
+	hclsyntax.Node
+	at Site
+}
+
+func (w *walker) Enter(node hclsyntax.Node) hcl.Diagnostics {
+	parent := w.open[len(w.open)-1]
+	if _, binds := node.(hclsyntax.ChildScope); binds {
+		parent.at = parent.at.within(parent.Node.(*hclsyntax.ForExpr))
+	} else if expr, ok := node.(hclsyntax.Expression); ok && w.yield != nil && !w.yield(parent.at, expr) {
+		w.yield = nil
+	}
+	w.open = append(w.open, openNode{node, parent.at})
+	return nil
+}
+
+func (w *walker) Exit(hclsyntax.Node) hcl.Diagnostics {
+	w.open = w.open[:len(w.open)-1]
+	return nil
+}
