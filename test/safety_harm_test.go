@@ -26,8 +26,7 @@ resource "fake_object" "live" { name = "live" }`)}
 	r := newSandbox(t, cfg)
 	_, err := r.Apply(t.Context(), mustPlan(t, r))
 	require.ErrorContains(t, err, `cannot apply fake_object.live: the module looks deployed (it has a backend "s3" block)`)
-	_, err = r.Handover(t.Context())
-	require.ErrorContains(t, err, "Config.AllowDeployed")
+	assert.Contains(t, handedOver(t, r, "apply", "-auto-approve"), "cannot create a real fake_object")
 	assert.Empty(t, cloud.Names("create"))
 
 	mocked := cfg

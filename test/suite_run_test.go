@@ -1,15 +1,12 @@
 package test
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -43,36 +40,6 @@ resource "fake_object" "b" {
 	assert.Contains(t, files[0].Diagnostics[0].Detail, "It left fake_object.a, fake_object.b.")
 }
 
-// commandCounter is a log that counts the engine's test commands, each of which says once what it found.
-type commandCounter struct{ atomic.Int32 }
-
-func (c *commandCounter) Write(line []byte) (int, error) {
-	if bytes.Contains(line, []byte(`msg="Found `)) {
-		c.Add(1)
-	}
-	return len(line), nil
-}
-
-func TestSuiteFilesRunAtOnceOnlyIfMockedOrAsked(t *testing.T) {
-	t.Parallel()
-	const mocked = `mock_provider "fake" {}` + "\n" + oneRun
-	for name, c := range map[string]struct {
-		file     string
-		asked    bool
-		commands int32
-	}{"mocked": {mocked, false, 2}, "real": {oneRun, false, 1}, "asked": {oneRun, true, 2}} {
-		var count commandCounter
-		files, err := runSuite(t, tfrunner.Config{
-			Dir:    testenv.Files(t, map[string]string{"main.tf": testenv.RequireFake + `data "fake_process" "a" {}`, "a.tftest.hcl": c.file, "b.tftest.hcl": c.file}),
-			Suite:  &tfrunner.Suite{Parallel: 2, ParallelReal: c.asked},
-			Logger: slog.New(slog.NewTextHandler(&count, &slog.HandlerOptions{Level: slog.LevelDebug})),
-		})
-		require.NoError(t, err, name)
-		assert.Len(t, verdicts(files), 4, name)
-		assert.Equal(t, c.commands, count.Load(), name)
-	}
-}
-
 func TestSuiteThatImportsIsRefused(t *testing.T) {
 	t.Parallel()
 	cloud := testenv.NewCloud(t)
@@ -81,7 +48,7 @@ func TestSuiteThatImportsIsRefused(t *testing.T) {
 		"main.tf":      testenv.RequireFake + `resource "fake_object" "a" { name = "theirs" }` + "\nimport {\nto = fake_object.a\nid = \"theirs\"\n}",
 		"a.tftest.hcl": oneRun,
 	})})
-	assert.ErrorContains(t, err, "cannot run a.tftest.hcl: it applies import blocks")
+	assert.ErrorContains(t, err, "cannot import a real fake_object")
 	assert.Equal(t, []string{"theirs"}, cloud.Objects())
 }
 

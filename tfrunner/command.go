@@ -79,7 +79,7 @@ func (r *Runner) addCrashes(failure *Error) {
 
 // diagnostics masks and locates what Terraform reported.
 func (r *Runner) diagnostics(ctx context.Context, command string, raw []engine.Diagnostic) []Diagnostic {
-	if len(raw) == 0 || r.tree == nil || r.sandbox != nil && command == "destroy" { // a sandbox has screened its teardown's
+	if len(raw) == 0 || r.tree == nil || r.place.isPrivate() && command == "destroy" { // a sandbox has screened its teardown's
 		return distinct(r.obs.masked(raw))
 	}
 	// A provider may quote a secret that it has only just generated.

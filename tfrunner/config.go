@@ -69,9 +69,13 @@ type Config struct {
 	Include []string
 	// AllowImports lets a plan import objects. Teardown leaves them alive.
 	AllowImports bool
-	// AllowDeployed lets real providers apply a module that has a backend, a cloud block or a state with objects.
+	// AllowDeployed lets real providers apply a module that has a backend, a cloud block or a state with objects, or calls one.
 	// Its creates may overwrite live objects of the same names, which teardown then destroys.
 	AllowDeployed bool
+	// Deployed lists directories of modules that count as deployed though they show no sign, as a Terragrunt unit's source does.
+	Deployed []string
+	// SkipProvisioners runs no provisioner at all. Those of mocked objects never run.
+	SkipProvisioners bool
 	// SameAccount resumes a kept sandbox under other credentials, even if its providers cannot show the account to be the same.
 	SameAccount bool
 	// Needs lists sandboxes whose objects this one uses. If the process dies, they are destroyed after this one.
@@ -101,6 +105,7 @@ func (c Config) settled() (Config, error) {
 	c.Env, c.Backend = maps.Clone(c.Env), maps.Clone(c.Backend)
 	c.Providers, c.Mocks = slices.Clone(c.Providers), slices.Clone(c.Mocks)
 	c.Include, c.BackendFiles = slices.Clone(c.Include), slices.Clone(c.BackendFiles)
+	c.Deployed = slices.Clone(c.Deployed)
 	c.CloseTimeout = cmp.Or(c.CloseTimeout, defaultCloseTimeout)
 	var err error
 	c.Suite, err = c.Suite.settled()
@@ -113,6 +118,7 @@ func (c Config) sandboxOnly() map[string]bool {
 		"FS": c.FS != nil, "Mocks": len(c.Mocks) > 0, "Include": len(c.Include) > 0,
 		"Needs": len(c.Needs) > 0, "Keep": c.Keep, "Name": c.Name != "", "AllowImports": c.AllowImports,
 		"Suite": c.Suite != nil, "AllowDeployed": c.AllowDeployed, "SameAccount": c.SameAccount,
+		"Deployed": len(c.Deployed) > 0, "SkipProvisioners": c.SkipProvisioners,
 	}
 }
 

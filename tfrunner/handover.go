@@ -15,17 +15,15 @@ type Handover struct {
 }
 
 // Handover lets another tool run Terraform in a sandbox. What that tool applies joins the
-// sandbox's state and its journal, and is destroyed with it.
+// sandbox's state and its journal, and is destroyed with it. It may import nothing real, and
+// create nothing real from a module that looks deployed.
 func (r *Runner) Handover(ctx context.Context) (Handover, error) {
-	if r.sandbox == nil {
-		return Handover{}, errors.New("only a sandbox can be handed over")
-	}
-	return inTurn(ctx, r, func(ctx context.Context) (Handover, error) {
+	return inSandbox(ctx, r, errors.New("only a sandbox can be handed over"), func(ctx context.Context, s *sandboxed) (Handover, error) {
 		tf, err := r.ready(ctx)
 		if err != nil {
 			return Handover{}, err
 		}
-		env, err := r.sandbox.Handover(ctx, r.inputs.Load().forSandbox(), tf)
+		env, err := s.Handover(ctx, r.inputs.Load().forSandbox(), tf)
 		return Handover{Binary: tf.Binary, Dir: tf.Dir, VarFile: tf.VarFile, Env: env}, err
 	})
 }

@@ -86,7 +86,7 @@ func hasVariableSources(tree *source.Tree) bool {
 // SetModule puts another module, or another version of this one, on a sandbox's state, to test an
 // upgrade. Nil Vars keeps the present ones. Teardown uses whichever module was applied last.
 func (r *Runner) SetModule(ctx context.Context, m Module) error {
-	if r.sandbox == nil {
+	if !r.place.isPrivate() {
 		return errors.New("only a sandbox can change its module")
 	}
 	ctx, end, err := r.begin(ctx)
@@ -123,7 +123,7 @@ func (r *Runner) load(ctx context.Context, m Module) error {
 }
 
 func (r *Runner) reader() moduleReader {
-	return moduleReader{cfg: r.cfg, scratch: r.scratch, obs: r.obs, binary: &r.binary, inPlace: r.sandbox == nil}
+	return moduleReader{cfg: r.cfg, scratch: r.scratch, obs: r.obs, binary: &r.binary, inPlace: !r.place.isPrivate()}
 }
 
 // resolve lets required variables be missing where a saved plan may bring its own.

@@ -98,14 +98,15 @@ func (s Stub) internal() mock.Stub {
 	return stub
 }
 
+func (s *sandboxed) mark(plan *tfplan.Plan) error {
+	s.Mocks().Mark(plan, s.r.tree)
+	return s.Mocks().CheckEffect()
+}
+
 // marked returns a new plan or state with the marks of what the mocks guessed and made up.
 func (r *Runner) marked(plan *tfplan.Plan) (*tfplan.Plan, error) {
-	if r.sandbox == nil {
-		return plan, nil
-	}
-	if err := r.sandbox.Mocks().CheckEffect(); err != nil {
+	if err := r.place.mark(plan); err != nil {
 		return nil, err
 	}
-	r.sandbox.Mocks().Mark(plan, r.tree)
 	return plan, nil
 }

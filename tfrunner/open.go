@@ -66,6 +66,14 @@ func (o opened) forPlan(ctx context.Context, tf engine.Terraform) (engine.Terraf
 	return o.AttachForPlan(ctx, tf)
 }
 
+func (opened) mark(*tfplan.Plan) error { return nil }
+
+func (opened) locate(raw []engine.Diagnostic) []engine.Diagnostic { return raw }
+
+func (opened) isPrivate() bool { return false }
+
+func (opened) proxiesAll() bool { return false }
+
 func (o opened) report() providers.Report { return o.Report() }
 
 // explain says what to do about a remote run that cannot be saved, and so can be neither checked nor reviewed.

@@ -27,8 +27,6 @@ type Runner struct {
 	cfg   Config
 	place place
 
-	sandbox *sandboxed // the place too, if that is a sandbox
-
 	scratch string // a private directory for variable files, plans and logs
 	obs     *observer
 	binary  install.Binary
@@ -66,6 +64,14 @@ type place interface {
 	// savePlan and loadPlan carry a plan to another process.
 	savePlan(ctx context.Context, plan *tfplan.Plan, path string) (digest string, err error)
 	loadPlan(ctx context.Context, path, digest string) (*tfplan.Plan, error)
+	// mark marks what the mocks have guessed and made up in a new plan or state.
+	mark(plan *tfplan.Plan) error
+	// locate gives diagnostics the line numbers of the caller's files.
+	locate(raw []engine.Diagnostic) []engine.Diagnostic
+	// isPrivate reports whether the place is a sandbox, which has a copy of the module and screens its own teardown.
+	isPrivate() bool
+	// proxiesAll reports whether every provider is behind a proxy, which learns its secrets.
+	proxiesAll() bool
 	// report returns what the providers' proxies have learned since the last call.
 	report() providers.Report
 	// explain adds what only this place knows to a command's failure.
@@ -136,6 +142,15 @@ func inTurn[T any](ctx context.Context, r *Runner, operation func(context.Contex
 	}
 	defer end()
 	return operation(ctx)
+}
+
+// inSandbox is inTurn for an operation that only a sandbox has. Anywhere else it fails with the given error.
+func inSandbox[T any](ctx context.Context, r *Runner, elsewhere error, operation func(context.Context, *sandboxed) (T, error)) (result T, err error) {
+	s, ok := r.place.(*sandboxed)
+	if !ok {
+		return result, elsewhere
+	}
+	return inTurn(ctx, r, func(ctx context.Context) (T, error) { return operation(ctx, s) })
 }
 
 // outOfTurn gives up the turn while the caller's own code runs, since that may call the runner.

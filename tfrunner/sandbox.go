@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -40,7 +42,7 @@ func Sandbox(ctx context.Context, cfg Config) (*Runner, error) {
 		return nil, err
 	}
 	s.r = newRunner(cfg, s.Scratch())
-	s.r.place, s.r.sandbox = s, s
+	s.r.place = s
 	if err = s.r.load(ctx, m); err == nil {
 		err = s.CheckResumed(ctx, s.r.inputs.Load().forSandbox(), func() error { _, err := s.r.ready(ctx); return err })
 	}
@@ -56,15 +58,20 @@ func sandboxOptions(cfg Config) (o sandbox.Options, err error) {
 		Name: cfg.Name, TestDir: cfg.Suite.directory(), Keep: cfg.Keep, Include: cfg.Include, Plain: cfg.PlainProviders,
 		Served: served(cfg.Providers), Mocks: mockSpecs(cfg.Mocks), Parallelism: cfg.Parallelism, CloseTimeout: cfg.CloseTimeout,
 		AllowImports: cfg.AllowImports, AllowDeployed: cfg.AllowDeployed, SameAccount: cfg.SameAccount,
+		Deployed: cfg.Deployed, SkipProvisioners: cfg.SkipProvisioners,
 	}
 	for _, other := range cfg.Needs {
+		var needed *sandboxed
+		if other != nil {
+			needed, _ = other.place.(*sandboxed)
+		}
 		switch {
-		case other == nil || other.sandbox == nil:
+		case needed == nil:
 			return o, errors.New("use Config.Needs: one of them is not a sandbox")
 		case other.life.Err() != nil:
 			return o, fmt.Errorf("use Config.Needs: %w", ErrClosed)
 		}
-		o.Needs = append(o.Needs, other.sandbox.Sandbox)
+		o.Needs = append(o.Needs, needed.Sandbox)
 	}
 	if o.Workspace, err = sandboxWorkspace(cfg); err != nil {
 		return o, err
@@ -95,10 +102,10 @@ func sandboxWorkspace(cfg Config) (string, error) {
 
 // ID returns the name that sweeps know a sandbox by. It is empty after [Open].
 func (r *Runner) ID() string {
-	if r.sandbox == nil {
-		return ""
+	if s, ok := r.place.(*sandboxed); ok {
+		return s.ID()
 	}
-	return r.sandbox.ID()
+	return ""
 }
 
 // sandboxed is the place of a runner from [Sandbox], and the observer of its teardown.
@@ -108,7 +115,7 @@ type sandboxed struct {
 }
 
 func (in *inputs) forSandbox() sandbox.Module {
-	m := sandbox.Module{Tree: in.tree, Place: in.tree.Dir, Stored: in.stored, Ephemeral: in.ephemeral}
+	m := sandbox.Module{Tree: in.tree, Place: in.tree.Dir, Stored: in.stored, Ephemeral: in.ephemeral, Unappliable: in.unappliable()}
 	if in.FS != nil {
 		m.Place = path.Join("/fs", in.Dir)
 	}
@@ -122,8 +129,23 @@ func (*sandboxed) variables(in *inputs) []byte { return in.allVariables() }
 func (s *sandboxed) receive(in *inputs) error { return s.Receive(in.forSandbox()) }
 
 func (s *sandboxed) init(ctx context.Context, in *inputs) (*source.Tree, error) {
-	return s.Init(ctx, in.forSandbox(), s.r.engine(nil))
+	tree, err := s.Init(ctx, in.forSandbox(), s.r.engine(nil))
+	if err != nil {
+		return tree, err
+	}
+	if skipped := s.SkippedProvisioners(); len(skipped) > 0 && !s.r.cfg.SkipProvisioners {
+		s.r.obs.diagnose("init", []Diagnostic{{Severity: SeverityWarning, Summary: "The provisioners of mocked objects are skipped", Detail: strings.Join(skipped, ", ")}})
+	}
+	return tree, nil
 }
+
+func (s *sandboxed) locate(raw []engine.Diagnostic) []engine.Diagnostic {
+	return replica.InOriginalLines(s.Dir(), raw)
+}
+
+func (*sandboxed) isPrivate() bool { return true }
+
+func (s *sandboxed) proxiesAll() bool { return s.ProxiesAll() }
 
 func (s *sandboxed) terraform(in *inputs) (engine.Terraform, error) {
 	if err := s.FollowVariables(in.forSandbox()); err != nil {

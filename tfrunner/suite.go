@@ -5,28 +5,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"sync"
 
-	"github.com/hashicorp/go-version"
-
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/guard"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suite"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/rules"
 )
 
-// ErrTestFailed means that [Runner.Test] ran every file to its end, and that one did not pass.
-var ErrTestFailed = errors.New("a test failed")
-
 var (
-	firstWithTest            = version.Must(version.NewVersion("1.6"))
-	firstWithTestParallelism = version.Must(version.NewVersion("1.12")) // of Terraform; OpenTofu has no such flag
+	// ErrTestFailed means that [Runner.Test] ran every file to its end, and that one did not pass.
+	ErrTestFailed = errors.New("a test failed")
+	// ErrNotMocked means that a test file needs what [Suite.MockedOnly] forbids.
+	ErrNotMocked = sandbox.ErrNotMocked
+
+	errNoSuite = errors.New("only a sandbox that was made with a Suite has read the test files")
 )
 
 // A Suite says how [Runner.Test] runs a module's .tftest.hcl files.
@@ -37,6 +32,13 @@ type Suite struct {
 	Parallel int
 	// ParallelReal lets files that use real providers or provisioners run at once too. Their objects' names must differ.
 	ParallelReal bool
+	// Rules are checked on each run's plan once the files have run, and a run that breaks one fails.
+	// [rules.Gate.Unmatched] then tells of those that matched nothing.
+	Rules *rules.Gate
+	// Plans fills in [TestRun.Plan], as Rules does too.
+	Plans bool
+	// MockedOnly refuses provisioners, and every provider that would reach outside the sandbox, with [ErrNotMocked].
+	MockedOnly bool
 }
 
 // settled checks s, and returns a copy with the defaults filled in.
@@ -65,14 +67,7 @@ func (s *Suite) directory() string {
 
 // TestFiles returns the sorted names of the test files that the engine reads, such as "tests/main.tftest.hcl".
 // There are none without [Config.Suite].
-func (r *Runner) TestFiles() (names []string) {
-	if s := r.inputs.Load().tree.Suite; s != nil {
-		for _, f := range s.Files {
-			names = append(names, f.Name)
-		}
-	}
-	return names
-}
+func (r *Runner) TestFiles() []string { return suite.Names(r.inputs.Load().tree) }
 
 // Test runs the named test files, or all, with the engine's own test command, and returns its verdicts in the order of
 // [Runner.TestFiles]. It needs [Config.Suite]. The engine destroys each file's objects, and Close destroys any that it leaves.
@@ -80,22 +75,17 @@ func (r *Runner) TestFiles() (names []string) {
 // If the only fault is that a file did not pass, the error is [ErrTestFailed]. Beside another error, the results
 // hold what is known, and the runs that never started count as skipped.
 func (r *Runner) Test(ctx context.Context, files ...string) ([]TestFile, error) {
-	return inTurn(ctx, r, func(ctx context.Context) (results []TestFile, err error) {
-		chosen, err := r.chooseTests(files)
+	return inSandbox(ctx, r, errNoSuite, func(ctx context.Context, s *sandboxed) (results []TestFile, err error) {
+		job, err := s.testJob(ctx, files)
 		if err != nil {
 			return nil, err
 		}
-		tf, err := r.ready(ctx)
-		if err != nil {
-			return nil, err
-		}
-		commands, err := r.scheduleTests(ctx, chosen)
-		if err != nil {
-			return nil, err
-		}
-		err = r.obs.command("test", func() (err error) {
-			results, err = r.runTests(ctx, tf, commands)
-			return err
+		err = r.obs.command("test", func() error {
+			outcome, err := job.Run(ctx)
+			if err == nil {
+				results, err = r.testResults(ctx, outcome)
+			}
+			return errors.Join(err, job.Coverage.Err())
 		})
 		if err == nil && slices.ContainsFunc(results, TestFile.failed) {
 			err = ErrTestFailed
@@ -104,96 +94,23 @@ func (r *Runner) Test(ctx context.Context, files ...string) ([]TestFile, error) 
 	})
 }
 
-func (r *Runner) chooseTests(names []string) ([]*source.TestFile, error) {
-	in := r.inputs.Load()
-	switch {
-	case in.tree.Suite == nil:
-		return nil, errors.New("the sandbox was made without a Suite, so it has not read the test files")
-	case r.binary.Version.Core().LessThan(firstWithTest):
-		return nil, fmt.Errorf("%s cannot run test files; they need version %s or later", r.binary, firstWithTest.Original())
-	case len(in.tree.Suite.Files) == 0:
-		return nil, fmt.Errorf("%s finds no test file in %s or its directory %q", r.binary, in.origin(), in.tree.Suite.Dir)
+// testJob readies the sandbox for running the named files.
+func (s *sandboxed) testJob(ctx context.Context, files []string) (job suite.Job, err error) {
+	r, in := s.r, s.r.inputs.Load()
+	if r.cfg.Suite == nil {
+		return job, errNoSuite
 	}
-	for _, name := range names {
-		if known := r.TestFiles(); !slices.Contains(known, name) {
-			return nil, fmt.Errorf("no test file %q%s", name, suggest.Hint(name, known))
-		}
+	job = suite.Job{
+		Options: suite.Options(*r.cfg.Suite), Sandbox: s.Sandbox, Module: in.forSandbox(), Parallelism: r.cfg.Parallelism,
+		VarFile: r.private("test-" + varFileName), Variables: in.suite.file, Env: in.suite.env,
+		Coverage: suite.NewCoverage(in.coverage, in.tree, in.home(), in.vars), Observer: testObserver{s},
 	}
-	return slices.DeleteFunc(slices.Clone(in.tree.Suite.Files), func(f *source.TestFile) bool {
-		return len(names) > 0 && !slices.Contains(names, f.Name)
-	}), nil
-}
-
-// scheduleTests divides the files among commands, once it has found that none would harm what it did not create.
-func (r *Runner) scheduleTests(ctx context.Context, files []*source.TestFile) ([][]*source.TestFile, error) {
-	s, in := r.sandbox, r.inputs.Load()
-	effects := map[*source.TestFile]suite.Effects{}
-	for _, f := range files {
-		e := suite.EffectsOf(r.tree, f, r.binary.OpenTofu, s.Mocked())
-		effects[f] = e
-		switch deployed := guard.RefuseDeployed(e.Deployed(in.tree, f)); {
-		case e.Imports:
-			return nil, fmt.Errorf("cannot run %s: it applies import blocks on a real provider, and the engine would then destroy objects "+
-				"that it did not create; mock the provider, or give those runs `command = plan`", f.Name)
-		case deployed != nil && !r.cfg.AllowDeployed:
-			return nil, fmt.Errorf("cannot run %s: %w", f.Name, deployed)
-		case e.WritesRoot && in.unappliable() != nil:
-			return nil, fmt.Errorf("cannot run %s: %w", f.Name, in.unappliable())
-		}
+	if job.Files, err = suite.Choose(in.tree, files, r.binary.Version); err != nil {
+		return job, fmt.Errorf("%s: %s %w", in.origin(), r.binary, err)
 	}
-	alone := func(f *source.TestFile) bool { return !r.cfg.Suite.ParallelReal && !effects[f].Isolated() }
-	return suite.Schedule(files, r.cfg.Suite.Parallel, alone), s.Arm(ctx, in.forSandbox(), r.engine(nil))
-}
-
-// runTests runs the commands at once, each on its own files.
-func (r *Runner) runTests(ctx context.Context, tf engine.Terraform, commands [][]*source.TestFile) ([]TestFile, error) {
-	in := r.inputs.Load()
-	varFile := r.private("test-" + varFileName)
-	if err := r.secretFiles.Write(varFile, in.suite.file); err != nil { // any run's module may take a value as ephemeral
-		return nil, fmt.Errorf("render variables: %w", err)
+	if job.Terraform, err = r.ready(ctx); err != nil {
+		return job, err
 	}
-	tf = tf.WithEnv(in.suite.env)
-	args := []string{"test", "-json", "-no-color", "-test-directory=" + r.cfg.Suite.Directory, "-var-file=" + varFile}
-	if r.cfg.Parallelism > 0 && !tf.Tofu && !tf.Version.Core().LessThan(firstWithTestParallelism) {
-		args = append(args, engine.Parallelism(r.cfg.Parallelism))
-	}
-	coverage := suite.NewCoverage(in.coverage, in.tree, in.home(), in.vars)
-	if coverage != nil {
-		args = append(args, "-verbose")
-	}
-
-	var observing sync.Mutex // the observer takes one thing at a time
-	var running sync.WaitGroup
-	results, errs := make([]*suite.Results, len(commands)), make([]error, len(commands))
-	for i, files := range commands {
-		results[i] = suite.NewResults(files, testEvents{r.obs}, coverage)
-		command := engine.Command{Args: slices.Clone(args), Log: r.private(fmt.Sprintf("test-%d.log", i))}
-		for _, f := range files {
-			command.Args = append(command.Args, "-filter="+filepath.FromSlash(f.Name))
-		}
-		command.OnMessage = func(m engine.Message) {
-			observing.Lock()
-			defer observing.Unlock()
-			if m.Diagnostic == nil && m.Text != "" {
-				r.obs.logger.Debug(r.obs.mask(m.Text), "command", "test")
-			}
-			results[i].Add(suite.Parse(m))
-		}
-		command.Expected = func(m engine.Message) bool { return results[i].Expected(suite.Parse(m)) }
-		running.Go(func() {
-			_, errs[i] = tf.Run(ctx, command)
-			_ = os.Remove(command.Log) // else it goes with its directory
-		})
-	}
-	running.Wait()
-
-	r.hearProviders()
-	var all []TestFile
-	var failure error // of one command, since a fault in the configuration is in each one's
-	for i := range commands {
-		files, err := r.finishTests(ctx, results[i], errs[i])
-		all, failure = append(all, files...), cmp.Or(failure, err)
-	}
-	slices.SortFunc(all, func(a, b TestFile) int { return cmp.Compare(a.Name, b.Name) })
-	return all, errors.Join(failure, coverage.Err())
+	job.Tree = r.tree
+	return job, r.secretFiles.Write(job.VarFile, job.Variables) // any run's module may take a value as ephemeral
 }

@@ -1,15 +1,14 @@
 package tfrunner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suite"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
 // A TestStatus is the engine's verdict on a test file or a run block.
@@ -18,7 +17,7 @@ type TestStatus string
 // The statuses.
 const (
 	TestPassed  TestStatus = "pass"
-	TestFailed  TestStatus = "fail"  // an assertion is false
+	TestFailed  TestStatus = "fail"  // an assertion is false, or a rule is broken
 	TestErrored TestStatus = "error" // a plan, an apply or the teardown failed
 	TestSkipped TestStatus = "skip"  // it did not run, as after an error in an earlier run
 )
@@ -40,65 +39,56 @@ type TestRun struct {
 	Status      TestStatus
 	Diagnostics []Diagnostic
 	Elapsed     time.Duration // 0 on OpenTofu, which does not say
+	// Plan is nil unless the [Suite] asks for plans, and the run got as far as its assertions.
+	// For a run that applies, it leads from the state before the run to the state after it.
+	Plan *tfplan.Plan
 }
 
 func (f TestFile) failed() bool { return f.Status == TestFailed || f.Status == TestErrored }
 
-// testEvents makes events of a test command's progress.
-type testEvents struct{ obs *observer }
+// A testObserver makes events of a suite's progress.
+type testObserver struct{ *sandboxed }
 
-func (t testEvents) FileStarted(f suite.Result) {
-	t.obs.emit(Event{Kind: TestFileStarted, Command: "test", Address: f.Name, Message: f.Name + " started"})
+func (t testObserver) Log(text string) { t.r.obs.logger.Debug(t.Mask(text), "command", "test") }
+
+func (t testObserver) Secrets() []string {
+	t.r.hearProviders()
+	return t.r.obs.known()
 }
 
-func (t testEvents) RunFinished(f, run suite.Result) {
-	t.obs.emit(Event{Kind: TestRunFinished, Command: "test", Address: f.Name + "/" + run.Name, Status: TestStatus(run.Status), Elapsed: run.Elapsed,
+func (t testObserver) FileStarted(f suite.Result) {
+	t.r.obs.emit(Event{Kind: TestFileStarted, Command: "test", Address: f.Name, Message: f.Name + " started"})
+}
+
+func (t testObserver) RunFinished(f, run suite.Result) {
+	t.r.obs.emit(Event{Kind: TestRunFinished, Command: "test", Address: f.Name + "/" + run.Name, Status: TestStatus(run.Status), Elapsed: run.Elapsed,
 		Message: fmt.Sprintf("%s/%s: %s", f.Name, run.Name, run.Status)})
 }
 
-func (t testEvents) FileFinished(f suite.Result) {
-	t.obs.emit(Event{Kind: TestFileFinished, Command: "test", Address: f.Name, Status: TestStatus(f.Status), Elapsed: f.Elapsed,
+func (t testObserver) FileFinished(f suite.Result) {
+	t.r.obs.emit(Event{Kind: TestFileFinished, Command: "test", Address: f.Name, Status: TestStatus(f.Status), Elapsed: f.Elapsed,
 		Message: fmt.Sprintf("%s: %s after %v", f.Name, f.Status, f.Elapsed.Round(time.Millisecond))})
 }
 
-// finishTests masks the results of a command that ended with err. It drops that error if the verdicts account for it.
-// Masking waits until now, when most secrets are known.
-func (r *Runner) finishTests(ctx context.Context, results *suite.Results, err error) (files []TestFile, _ error) {
-	if !results.Started() {
-		return nil, cmp.Or(r.failure(ctx, "test", err), errors.New("the engine's test command ended without running a file"))
+// testResults puts an outcome in its public form. Masking waits until now, when most secrets are known.
+func (r *Runner) testResults(ctx context.Context, outcome suite.Outcome) (files []TestFile, _ error) {
+	r.hearProviders()
+	diagnostics := func(of suite.Result) []Diagnostic {
+		return distinct(r.obs.masked(slices.Concat(r.screened(ctx, "test", of.Diagnostics, nil), of.Findings)))
 	}
-	if exit, ok := errors.AsType[*engine.Error](err); ok {
-		exit.Diagnostics = results.Loose // the files hold the others
-	}
-	err = r.failure(ctx, "test", err)
-	failure, _ := errors.AsType[*Error](err)
-
-	mask := func(raw []engine.Diagnostic) []Diagnostic {
-		return distinct(r.obs.masked(r.screened(ctx, "test", raw, nil)))
-	}
-	for i, f := range results.Files {
-		file := TestFile{Name: f.Name, Status: TestStatus(f.Status), Diagnostics: mask(f.Diagnostics), Elapsed: f.Elapsed}
-		for j, run := range f.Runs {
-			line := f.Source.Runs[j].DefRange.Start.Line
-			file.Runs = append(file.Runs, TestRun{Name: run.Name, Line: line, Status: TestStatus(run.Status), Diagnostics: mask(run.Diagnostics), Elapsed: run.Elapsed})
-		}
-		if i == 0 && failure == nil { // warnings about the configuration
-			file.Diagnostics = append(mask(results.Loose), file.Diagnostics...)
-		}
-		if results.CutShort(f) || !file.failed() && slices.ContainsFunc(file.Diagnostics, isError) {
-			file.Status = TestErrored
+	for _, f := range outcome.Files {
+		file := TestFile{Name: f.Name, Status: TestStatus(f.Status), Diagnostics: diagnostics(f.Result), Elapsed: f.Elapsed}
+		for i, run := range f.Runs {
+			file.Runs = append(file.Runs, TestRun{
+				Name: run.Name, Line: f.Source.Runs[i].DefRange.Start.Line, Status: TestStatus(run.Status),
+				Diagnostics: diagnostics(run), Elapsed: run.Elapsed, Plan: run.Plan,
+			})
 		}
 		files = append(files, file)
 	}
-
-	switch {
-	case err == nil && !results.Judged:
-		return files, errors.New("the engine's test command ended without a verdict")
-	case failure == nil, !results.Judged, failure.cancelled(), failure.Output != "", slices.ContainsFunc(failure.Diagnostics, isError):
-	case slices.ContainsFunc(files, TestFile.failed):
-		return files, nil
+	err := r.failure(ctx, "test", outcome.Failure)
+	if failure, ok := errors.AsType[*Error](err); ok && outcome.Judged && failure.Output == "" { // or a provider has crashed
+		err = nil
 	}
-	return files, err
+	return files, errors.Join(err, outcome.Refused)
 }
-
-func isError(d Diagnostic) bool { return d.Severity == SeverityError }

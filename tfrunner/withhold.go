@@ -7,7 +7,6 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/secretflow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
@@ -16,15 +15,12 @@ import (
 // screened returns a command's diagnostics with the caller's line numbers, and without any text that masking cannot make safe.
 // The state is nil if it cannot be read.
 func (r *Runner) screened(ctx context.Context, command string, raw []engine.Diagnostic, state *statefile.State) []engine.Diagnostic {
-	if r.sandbox != nil {
-		raw = replica.InOriginalLines(r.Dir(), raw)
-	}
-	if len(raw) == 0 || !slices.Contains([]string{"plan", "apply", "destroy", "test"}, command) {
+	if raw = r.place.locate(raw); len(raw) == 0 || !slices.Contains([]string{"plan", "apply", "destroy", "test"}, command) {
 		return raw // the others evaluate no secret
 	}
 	screen := secretflow.Screen{
 		Root: static.Root(r.tree, r.Vars().Render(tfvars.JSON)), Env: overlay(r.cfg.Env), Hide: r.obs.hide,
-		Proxied: r.sandbox != nil && r.sandbox.ProxiesAll(), State: state, Destroying: command == "destroy",
+		Proxied: r.place.proxiesAll(), State: state, Destroying: command == "destroy",
 	}
 	if !screen.Destroying { // which starts no other command
 		screen.Marks = func() secretflow.Marks { return r.sensitiveAttributes(ctx) }

@@ -17,6 +17,7 @@ import (
 type Notes struct {
 	mu      sync.Mutex
 	objects map[string]objectNote // by seed
+	history []objectNote          // all that objects has held; nil unless it is kept
 	tokens  map[string]madeup.Origin
 	samples map[madeup.Origin]cty.Value // a value of each attribute that was made up
 	effects map[madeup.Origin]bool      // whether a stub's value has found a place, in the objects that were offered it
@@ -83,7 +84,24 @@ func (n *Notes) saw(t Type, v cty.Value, before, after memo, guess string) {
 			n.sample(t.origin(attributeOf(path)), v)
 		}
 	}
-	n.objects[string(before.Seed)] = note
+	n.put(string(before.Seed), note)
+}
+
+func (n *Notes) put(key string, note objectNote) {
+	if n.objects[key] = note; n.history != nil {
+		n.history = append(n.history, note)
+	}
+}
+
+// KeepHistory makes the findings cover objects that have changed or gone since, until the result is called.
+func (n *Notes) KeepHistory() (drop func()) {
+	set := func(history []objectNote) {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.history = history
+	}
+	set([]objectNote{})
+	return func() { set(nil) }
 }
 
 // sample notes a made-up attribute of an object, which an earlier run may have made.
@@ -103,7 +121,7 @@ func (n *Notes) sawPlanned(t Type, v cty.Value, after memo) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if delete(n.objects, key); len(after.Defaults) > 0 {
-		n.objects[key] = objectNote{fingerprint: fingerprintOf(t, true, v), after: after}
+		n.put(key, objectNote{fingerprint: fingerprintOf(t, true, v), after: after})
 	}
 }
 
@@ -180,7 +198,7 @@ func (n *Notes) Findings() map[Fingerprint]Finding {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	all := make(map[Fingerprint]Finding, len(n.objects))
-	for _, note := range n.objects {
+	for _, note := range slices.AppendSeq(slices.Clone(n.history), maps.Values(n.objects)) {
 		t, f := note.fingerprint.Type, all[note.fingerprint]
 		all[note.fingerprint] = Finding{
 			Guess: cmp.Or(f.Guess, note.guess), Before: note.before.appendPlaces(f.Before, t), After: note.after.appendPlaces(f.After, t),

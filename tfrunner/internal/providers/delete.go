@@ -18,7 +18,10 @@ var errUnseen = errors.New("it was made under a provider configuration that is n
 // TearDown makes deletes ignore skip_destroy and its kin, until the result is called.
 func (h *Host) TearDown() (done func()) {
 	h.options.Journal.tearingDown.Store(true)
-	return func() { h.options.Journal.tearingDown.Store(false) }
+	return func() {
+		h.options.Journal.tearingDown.Store(false)
+		h.options.Journal.survivors.forget()
+	}
 }
 
 // Delete deletes an object of the journal through its provider, without Terraform, unless it is gone already.

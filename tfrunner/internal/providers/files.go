@@ -34,6 +34,23 @@ func (p *proxy) guardFiles(ctx context.Context, c call, next handler) (wire.Mess
 	return next(ctx, c)
 }
 
+// guardDataFiles is guardFiles for a data source, which writes its file during a plan.
+func (p *proxy) guardDataFiles(ctx context.Context, c call, next handler) (response wire.Message, err error) {
+	const config = 2
+	attribute := guard.DataAttribute(c.request.Text(typeField))
+	if p.files == nil || c.method != wire.ReadDataSource || attribute == "" {
+		return next(ctx, c)
+	}
+	names := p.stringsOf(c, config, attribute)
+	if len(names) == 0 {
+		return next(ctx, c)
+	}
+	if refusal := p.files.Rewrite(ctx, names[0], func() { response, err = next(ctx, c) }); refusal != nil {
+		return wire.Message{}.With(c.method.Diagnostics(), wire.Failure("File exists", "Not read, because "+refusal.Error()+".")), nil //nolint:nilerr // Terraform gets it as a diagnostic
+	}
+	return response, err
+}
+
 // stringsOf returns the strings in one attribute of a value in a call's request.
 func (p *proxy) stringsOf(c call, field protowire.Number, attribute string) []string {
 	object, err := p.schemaOf(c)

@@ -45,9 +45,17 @@ func (p *proxy) stopWhenIdle(m *member) {
 }
 
 func (p *proxy) tellToStop(m *member) {
-	if !m.stopped.Swap(true) {
-		_, _ = m.call(p.pool.ctx, wire.Stop, nil) // one that does not answer is killed in the end
+	if m.stopped.Swap(true) {
+		return
 	}
+	if limit := p.journal.StopLimit; limit > 0 { // Helm, for one, goes on waiting for a release
+		time.AfterFunc(limit, func() {
+			p.pool.mu.Lock()
+			defer p.pool.mu.Unlock()
+			p.pool.dropLocked(func(other *member) bool { return other == m && m.applying.Load() > 0 })
+		})
+	}
+	_, _ = m.call(p.pool.ctx, wire.Stop, nil) // one that does not answer is killed in the end
 }
 
 // Drain waits until every change in flight is in the journal. When ctx ends, it kills the providers that are still at work.

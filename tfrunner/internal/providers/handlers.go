@@ -40,9 +40,9 @@ func (p *proxy) chain() handler {
 	if p.mock != nil {
 		links = append(links, p.answerMocked)
 	}
-	links = append(links, p.guardFiles, p.answerValidation)
+	links = append(links, p.heedLimits, p.takeTurn, p.guardFiles, p.guardDataFiles, p.answerValidation)
 	if p.journal != nil {
-		links = append(links, p.heedHalt, p.finishChanges, p.keepJournal)
+		links = append(links, p.heedHalt, p.finishChanges, p.heedSurvivors, p.keepJournal)
 	}
 
 	h := p.forward

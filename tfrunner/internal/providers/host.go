@@ -17,6 +17,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/initcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/account"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/guard"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
 )
@@ -39,6 +40,8 @@ type Options struct {
 	Remotes   []Remote
 	Mocks     []Mock
 	Journal   *Journaling // nil if objects are not journaled
+	Limits    Limits      // on the calls that belong to no [Session]
+	Withheld  []string    // mocked providers whose credentials the installed ones do not get
 
 	// Schemas are cut down to the types in the module, which is given as Tree or Usage, and in the state.
 	// Without either of the two, they are left whole.
@@ -53,15 +56,19 @@ type Journaling struct {
 	EngineVersion string
 	IsPublic      func(value []byte) bool // reports whether a provider's setting, as JSON, may be stored
 	Patience      func() time.Duration    // how long changes may go on after an interruption
+	StopLimit     time.Duration           // how long they may go on once their provider is told to stop; 0 for no limit
 
 	tearingDown atomic.Bool
 	halt        halt
+	survivors   survivors
 }
 
 // A Host supplies providers to the commands of one runner.
 type Host struct {
 	options Options
 	proxies []*proxy
+	turn    chan struct{} // holds a token while a session has the turn
+	sockets atomic.Int64  // counts those of the sessions
 
 	readying sync.Mutex // guards usage
 	usage    *Usage
@@ -72,7 +79,7 @@ type Host struct {
 
 // Start listens for Terraform. The context limits only this call: the host lasts until Close.
 func Start(ctx context.Context, o Options) (*Host, error) {
-	h := &Host{options: o}
+	h := &Host{options: o, turn: make(chan struct{}, 1)}
 	if err := h.start(ctx); err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
@@ -160,8 +167,9 @@ func (h *Host) addInstalled(mocks map[string]*Mock) error {
 			h.proxies = append(h.proxies, p)
 			continue
 		}
-		run := program{binary: installed.Binary, dir: o.Dir, env: environ(o.Env, address), socketDir: o.SocketDir}
-		h.proxies = append(h.proxies, newProxy(address, installed.CacheDir, o.Env, func(ctx context.Context) (*instance, error) {
+		env := account.Withhold(o.Env, o.Withheld, []string{address})
+		run := program{binary: installed.Binary, dir: o.Dir, env: environ(env, address), socketDir: o.SocketDir}
+		h.proxies = append(h.proxies, newProxy(address, installed.CacheDir, env, func(ctx context.Context) (*instance, error) {
 			return run.start(ctx, h.crashed(address))
 		}))
 	}
@@ -177,7 +185,7 @@ func (h *Host) open(ctx context.Context, p *proxy, m *Mock, socket string) error
 	if p.types, err = schema.Read(whole.protocol(), whole.schema()); err != nil {
 		return err
 	}
-	p.journal = h.options.Journal
+	p.journal, p.limits = h.options.Journal, h.options.Limits
 	p.note, p.pool.reuse, p.pool.once = h.note, h.options.reusable(p.address), h.options.Once
 	if h.options.CopyDir != "" && m == nil {
 		p.files = &guard.Files{Top: h.options.CopyDir, Dir: h.options.Dir}
@@ -192,10 +200,11 @@ func (h *Host) open(ctx context.Context, p *proxy, m *Mock, socket string) error
 }
 
 // Env readies the host for a command, and returns the variables to add to its environment.
-func (h *Host) Env() (map[string]string, error) { return h.EnvOver(h.options.Env) }
+func (h *Host) Env() (map[string]string, error) { return h.EnvOver(h.options.Env, nil) }
 
 // EnvOver is [Host.Env] for an environment that may attach Terraform to other providers already.
-func (h *Host) EnvOver(env map[string]string) (map[string]string, error) {
+// The command belongs to session, unless that is nil.
+func (h *Host) EnvOver(env map[string]string, session *Session) (map[string]string, error) {
 	h.readying.Lock()
 	defer h.readying.Unlock()
 	if len(h.proxies) == 0 {
@@ -229,7 +238,7 @@ func (h *Host) EnvOver(env map[string]string) (map[string]string, error) {
 		attached[p.address] = map[string]any{
 			"Protocol": "grpc", "ProtocolVersion": p.described.Load().protocol(), "Pid": os.Getpid(),
 			"Test": true, // or Terraform would end this process when it is done
-			"Addr": map[string]string{"Network": "unix", "String": p.listener.Addr().String()},
+			"Addr": map[string]string{"Network": "unix", "String": session.socket(p)},
 		}
 	}
 	text, err := json.Marshal(attached)

@@ -30,6 +30,8 @@ type proxy struct {
 	journal   *Journaling    // nil if its objects are not journaled
 	changes   atomic.Int64   // in flight
 	files     *guard.Files   // nil outside a sandbox
+	limits    Limits         // on the connections that belong to no session
+	sessions  sync.Map       // by the path of their socket
 	secrets   sync.Map       // those that are in a report already
 
 	types     *schema.Provider // whole
@@ -45,9 +47,10 @@ type proxy struct {
 
 // A connection is Terraform's line to one provider block, for one walk of its graph.
 type connection struct {
-	bound  atomic.Pointer[member]             // nil until it is configured
-	config atomic.Pointer[string]             // the journal's digest of its configuration
-	mocked atomic.Pointer[mock.Configuration] // of a mock, which is never bound
+	session *Session                           // nil for one of the host's own commands
+	bound   atomic.Pointer[member]             // nil until it is configured
+	config  atomic.Pointer[string]             // the journal's digest of its configuration
+	mocked  atomic.Pointer[mock.Configuration] // of a mock, which is never bound
 }
 
 // digest returns the journal's name for the connection's configuration, or "" if it has none.
@@ -144,8 +147,12 @@ func (p *proxy) handle(_ any, stream grpc.ServerStream) error {
 }
 
 // TagConn gives each connection its state. With the three methods below, it makes a [stats.Handler].
-func (p *proxy) TagConn(ctx context.Context, _ *stats.ConnTagInfo) context.Context {
-	return context.WithValue(ctx, connectionKey{}, new(connection))
+func (p *proxy) TagConn(ctx context.Context, info *stats.ConnTagInfo) context.Context {
+	conn := new(connection)
+	if session, found := p.sessions.Load(info.LocalAddr.String()); found {
+		conn.session = session.(*Session)
+	}
+	return context.WithValue(ctx, connectionKey{}, conn)
 }
 
 // HandleConn notices the end of a command, also of one that someone else runs with the host's environment.

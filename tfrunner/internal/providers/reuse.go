@@ -3,22 +3,40 @@ package providers
 import (
 	"slices"
 	"strings"
+
+	"github.com/hashicorp/go-version"
 )
 
-// reuseVariable adds to safeToReuse, as a list such as "hashicorp/google,acme/thing".
+// reuseVariable names more providers to reuse, in any version, as a list such as "hashicorp/google,acme/thing".
 const reuseVariable = "TFRUNNER_REUSE_PROVIDERS"
 
-// safeToReuse lists the providers that keep nothing from one configuration to the next, as test/warm_reuse_test.go shows.
-// Others may keep their clients, with the credentials and the answers of the first command.
-var safeToReuse = []string{
-	"hashicorp/archive", "hashicorp/aws", "hashicorp/local", "hashicorp/null", "hashicorp/random", "hashicorp/time", "hashicorp/tls",
+// safeToReuse gives the providers that keep nothing from one configuration to the next, as test/warm_reuse_test.go shows,
+// each with the versions for which that holds, or "" for all. Others may keep their clients, with the credentials and
+// the answers of the first command. Version 5 of the AWS provider cannot be configured twice with a CA bundle.
+var safeToReuse = map[string]string{
+	"hashicorp/aws":     ">= 6.46, < 7",
+	"hashicorp/archive": "", "hashicorp/local": "", "hashicorp/null": "", "hashicorp/random": "", "hashicorp/time": "", "hashicorp/tls": "",
 }
 
 // reusable reports whether one process of the provider may serve several commands.
 func (o Options) reusable(address string) bool {
-	sources := slices.Concat(safeToReuse, strings.Split(o.Env[reuseVariable], ","))
+	sources := strings.Split(o.Env[reuseVariable], ",")
+	for source, versions := range safeToReuse {
+		if versions == "" || o.hasVersion(address, versions) {
+			sources = append(sources, source)
+		}
+	}
 	return !o.Fresh && slices.ContainsFunc(sources, func(source string) bool {
 		listed, _ := Address(strings.TrimSpace(source), o.Tofu)
 		return listed == address
 	})
+}
+
+func (o Options) hasVersion(address, constraints string) bool {
+	for _, p := range o.Installed {
+		if v, err := version.NewVersion(p.Version); p.Address == address && err == nil {
+			return version.MustConstraints(version.NewConstraint(constraints)).Check(v)
+		}
+	}
+	return false
 }

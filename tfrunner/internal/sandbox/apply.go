@@ -43,7 +43,7 @@ func (s *Sandbox) Apply(ctx context.Context, m Module, tf engine.Terraform, plan
 
 // unwatched returns the addresses of plan's creates that may leave something behind which the journal does not see.
 func (s *Sandbox) unwatched(plan *tfplan.Plan) (addresses []string) {
-	provisioned := s.tree.Provisioned(false)
+	provisioned := s.provisioned(s.tree, false)
 	for _, c := range plan.Changes() {
 		address := c.Address.String()
 		runsCommands := existsOnlyInState(c.Address.Type) && slices.Contains(provisioned, statefile.Block(address))
@@ -58,20 +58,6 @@ func (s *Sandbox) unwatched(plan *tfplan.Plan) (addresses []string) {
 // Arm readies the sandbox for commands that create objects without a plan of ours, as `terraform test` does.
 func (s *Sandbox) Arm(ctx context.Context, m Module, tf engine.Terraform) error {
 	return s.arm(ctx, m, tf, s.entry.Record)
-}
-
-// Handover arms the sandbox for another tool, and returns the environment in which that must run Terraform.
-func (s *Sandbox) Handover(ctx context.Context, m Module, tf engine.Terraform) (map[string]string, error) {
-	if len(s.tree.OfType("import")) > 0 {
-		return nil, errors.New("a module with import blocks cannot be handed over: teardown would not know which objects to spare")
-	}
-	if err := s.refuseDeployed(m); err != nil {
-		return nil, err
-	}
-	if err := s.Arm(ctx, m, tf); err != nil {
-		return nil, err
-	}
-	return opEnvironment.call(ctx, s, tf.WithEnv(map[string]string{"TF_WORKSPACE": s.entry.Record.WorkspaceName()}).Env)
 }
 
 // arm makes the present copy and variables the ones that teardown uses.

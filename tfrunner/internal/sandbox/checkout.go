@@ -15,7 +15,7 @@ import (
 
 // finishCopy does what needs the installed modules.
 func (s *Sandbox) finishCopy(ctx context.Context, m Module, tofu bool) error {
-	err := s.copy.DetachProvisioners(s.tree, tofu)
+	err := errors.Join(s.copy.SkipProvisioners(s.tree, tofu, s.skipsProvisioners), s.copy.DetachProvisioners(s.tree, tofu))
 	if onDisk := m.Place == m.Tree.Dir; onDisk {
 		err = errors.Join(err, s.copy.AddGit(ctx, s.tree, m.Tree.Dir))
 	}

@@ -27,6 +27,7 @@ type providerSet struct {
 	plain     bool // Terraform starts the installed ones itself
 	served    []providers.Served
 	mocks     []providers.Mock
+	limits    providers.Limits
 	inMemory  bool
 }
 
@@ -37,8 +38,16 @@ func (s *Sandbox) connect(ctx context.Context, set providerSet) error {
 		return err
 	}
 	request := setup{Dir: s.Dir(), Tofu: set.tofu, Version: set.version, Remotes: s.host.Remotes(), Usage: providers.UsageOf(set.tree, set.tofu), InMemory: set.inMemory}
+	request.Limits, request.Unproxied = set.limits, slices.Clone(s.bypassing)
+	for _, m := range set.mocks {
+		request.Mocked = append(request.Mocked, m.Provider)
+	}
 	for _, p := range set.installed {
-		if !set.plain && !s.host.Has(p.Address) {
+		switch {
+		case s.host.Has(p.Address):
+		case set.plain:
+			request.Unproxied = append(request.Unproxied, p.Address)
+		default:
 			request.Installed = append(request.Installed, p)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/tether"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/initcache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/account"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/ledger"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
@@ -30,6 +31,8 @@ type executor struct {
 	host      *providers.Host
 	backend   backend
 	server    *stateServer // nil while Terraform writes the state file itself
+	mocked    []string     // the providers whose credentials Terraform does not get,
+	unproxied []string     // but for what these need, which it starts itself
 	ephemeral []byte       // the variables of the last apply that are never stored
 
 	mu      sync.Mutex
@@ -66,6 +69,15 @@ func (x *executor) patience() time.Duration {
 	return min(30*time.Second, x.killAfter()/2)
 }
 
+// stopLimit returns how long a provider that was told to stop may go on. Unless the user
+// has set a grace there is no limit but killAfter, since a kill may lose the id of a new object.
+func (x *executor) stopLimit() time.Duration {
+	if d, err := time.ParseDuration(x.Env[graceVariable]); err == nil {
+		return max(d, 5*time.Second)
+	}
+	return 0
+}
+
 // killAfter returns the time between an interruption and the killing of Terraform and its providers.
 func (x *executor) killAfter() time.Duration { return min(20*time.Minute, x.CloseTimeout/2) }
 
@@ -73,19 +85,22 @@ func (x *executor) mark() tether.Mark { return tether.Mark(x.entry.ID) }
 
 // A setup describes the real providers of one copy of the module.
 type setup struct {
-	Dir       string // the root module, in the copy
-	Tofu      bool
-	Version   string // the engine's
-	Installed []initcache.Provider
-	Remotes   []providers.Remote
-	Usage     *providers.Usage
-	InMemory  bool // the state is served, rather than written by Terraform
+	Dir               string // the root module, in the copy
+	Tofu              bool
+	Version           string // the engine's
+	Installed         []initcache.Provider
+	Remotes           []providers.Remote
+	Usage             *providers.Usage
+	Limits            providers.Limits
+	Mocked, Unproxied []string
+	InMemory          bool // the state is served, rather than written by Terraform
 }
 
 // connect starts the providers, in place of any that are running.
 func (x *executor) connect(ctx context.Context, s setup) (none, error) {
 	x.disconnect()
 	x.backend = backend{entry: x.entry, dir: s.Dir}
+	x.mocked, x.unproxied = s.Mocked, s.Unproxied
 	sockets, err := x.entry.Sockets("x")
 	if err == nil && s.InMemory {
 		x.server, err = serveState(x.entry.StatePath(), func() { _ = replica.RemoveBackend(s.Dir) }) // at worst the module sees it
@@ -95,8 +110,8 @@ func (x *executor) connect(ctx context.Context, s setup) (none, error) {
 	}
 	x.host, err = providers.Start(ctx, providers.Options{
 		Dir: s.Dir, CopyDir: x.entry.Tree(), Env: x.Env, SocketDir: sockets, Tofu: s.Tofu, Warm: true,
-		Installed: s.Installed, Remotes: s.Remotes, Usage: s.Usage, StatePath: x.entry.StatePath(),
-		Journal: &providers.Journaling{Journal: x.journal, EngineVersion: s.Version, IsPublic: x.public.holds, Patience: x.patience},
+		Installed: s.Installed, Remotes: s.Remotes, Usage: s.Usage, StatePath: x.entry.StatePath(), Limits: s.Limits, Withheld: s.Mocked,
+		Journal: &providers.Journaling{Journal: x.journal, EngineVersion: s.Version, IsPublic: x.public.holds, Patience: x.patience, StopLimit: x.stopLimit()},
 	})
 	return false, err
 }
@@ -121,13 +136,15 @@ func (x *executor) arm(_ context.Context, ephemeral []byte) (none, error) {
 	return false, nil
 }
 
-// environment returns what another tool needs to attach to the providers, on top of env.
-func (x *executor) environment(_ context.Context, env map[string]string) (map[string]string, error) {
+var errNotConnected = errors.New("the sandbox's providers are not running")
+
+// environment returns env as Terraform is to have it, attached to the providers through session, if that is not nil.
+func (x *executor) environment(env map[string]string, session *providers.Session) (map[string]string, error) {
 	if x.host == nil {
-		return nil, errors.New("the sandbox's providers are not running")
+		return nil, errNotConnected
 	}
-	attach, err := x.host.EnvOver(env)
-	env = maps.Clone(env)
+	attach, err := x.host.EnvOver(env, session)
+	env = account.Withhold(env, x.mocked, x.unproxied)
 	maps.Copy(env, attach)
 	env["PLUGIN_UNIX_SOCKET_DIR"] = x.host.SocketDir() // where a killed provider's socket is removed
 	return env, err

@@ -40,7 +40,8 @@ func (x *executor) takeInventory(ctx context.Context, _ none) (inventory, error)
 		x.host.Drain(wait)
 	}
 	_, err := x.settle(ctx, false)
-	return x.inventory(nil, err), nil
+	owed := x.noteOwedProvisioners()
+	return x.inventory(nil, err, owed), nil
 }
 
 // inventory lists what is left now, but for the objects in the state that ignore accepts.

@@ -24,8 +24,12 @@ type launched struct {
 
 // launch runs one command on the sandbox's providers and state. It returns when
 // the changes that the command began have ended too, even if Terraform has died.
-func (x *executor) launch(ctx context.Context, p engine.Process) (result launched, err error) {
-	if p.Env, err = x.environment(ctx, p.Env); err != nil {
+func (x *executor) launch(ctx context.Context, p engine.Process) (launched, error) {
+	return x.launchIn(ctx, nil, p)
+}
+
+func (x *executor) launchIn(ctx context.Context, session *providers.Session, p engine.Process) (result launched, err error) {
+	if p.Env, err = x.environment(p.Env, session); err != nil {
 		return result, err
 	}
 	p.Grace = cmp.Or(p.Grace, x.killAfter())

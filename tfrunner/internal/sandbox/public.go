@@ -1,55 +1,96 @@
 package sandbox
 
 import (
-	"bytes"
 	"encoding/json"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync/atomic"
+	"regexp"
+	"sync"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/ledger"
 )
 
+// maxPieces is the most that a public string is put together from. With more, single letters could spell a token.
+const maxPieces = 8
+
+// pieceEnd matches what stands around a string, and around an interpolation in one.
+var pieceEnd = regexp.MustCompile(`"|\$\{|\}`)
+
 // A publicText is what a sandbox stores anyway: its root module, its test files and its variables.
-// The journal may store a provider's setting only if it stands there, as a region does and a token does not.
-type publicText struct{ text atomic.Pointer[[]byte] }
+// The journal may store a provider's setting only if it is made of strings from there, as a region is and a token is not.
+type publicText struct {
+	mu      sync.Mutex
+	pieces  map[string]bool
+	lengths map[int]bool // of the pieces
+}
 
 func (p *publicText) read(entry *ledger.Entry) {
 	text, _ := os.ReadFile(entry.VarFile()) // what cannot be read is not public
-	for _, pattern := range []string{"*.tf", "*.tofu", "*.tf.json", "*.tofu.json", "*.t*test.hcl", "*/*.t*test.hcl"} {
+	for _, pattern := range []string{"*.tf", "*.tofu", "*.tf.json", "*.tofu.json", "*.t*test.*", "*/*.t*test.*", "*/*/*.t*test.*"} {
 		names, _ := fs.Glob(os.DirFS(entry.Workdir()), pattern)
 		for _, name := range names {
 			data, _ := os.ReadFile(filepath.Join(entry.Workdir(), name))
 			text = append(text, data...)
 		}
 	}
-	p.text.Store(&text)
+	p.add(pieceEnd.Split(string(text), -1))
 }
 
-// holds reports whether each string in a JSON value stands in the text, between quotes.
+func (p *publicText) add(pieces []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.pieces == nil {
+		p.pieces, p.lengths = map[string]bool{"": true}, map[int]bool{0: true}
+	}
+	for _, piece := range pieces {
+		p.pieces[piece], p.lengths[len(piece)] = true, true
+	}
+}
+
+// holds reports whether each string in a JSON value is public.
 func (p *publicText) holds(value []byte) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	var decoded any
-	text := p.text.Load()
-	return text != nil && json.Unmarshal(value, &decoded) == nil && quotedIn(*text, decoded)
+	return p.pieces != nil && json.Unmarshal(value, &decoded) == nil && p.holdsAll(decoded)
 }
 
-func quotedIn(text []byte, value any) bool {
+func (p *publicText) holdsAll(value any) bool {
 	switch v := value.(type) {
 	case string:
-		return bytes.Contains(text, []byte(`"`+v+`"`))
+		return p.spells(v)
 	case []any:
 		for _, element := range v {
-			if !quotedIn(text, element) {
+			if !p.holdsAll(element) {
 				return false
 			}
 		}
 	case map[string]any:
 		for _, member := range v {
-			if !quotedIn(text, member) {
+			if !p.holdsAll(member) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// spells reports whether text is a few pieces in a row.
+func (p *publicText) spells(text string) bool {
+	ends := map[int]bool{0: true} // of the rows of pieces so far
+	for range maxPieces {
+		next := map[int]bool{}
+		for start := range ends {
+			for length := range p.lengths {
+				if end := start + length; end <= len(text) && p.pieces[text[start:end]] {
+					next[end] = true
+				}
+			}
+		}
+		if ends = next; ends[len(text)] {
+			return true
+		}
+	}
+	return false
 }

@@ -44,6 +44,8 @@ type Options struct {
 	Mocks   []mockset.Spec
 
 	AllowImports, AllowDeployed, SameAccount bool
+	SkipProvisioners                         bool
+	Deployed                                 []string
 
 	Parallelism  int
 	CloseTimeout time.Duration
@@ -77,6 +79,8 @@ type Module struct {
 
 	// Stored and Ephemeral are the variables, as JSON. Ephemeral is nil if there are none.
 	Stored, Ephemeral []byte
+
+	Unappliable error // why no real provider may apply it, whatever is allowed
 }
 
 // A Sandbox is the owner's half of a sandbox. Its methods take turns, but for those of a running command.
@@ -230,6 +234,7 @@ func (s *Sandbox) Init(ctx context.Context, m Module, tf engine.Terraform) (_ *s
 	return s.tree, s.connect(ctx, providerSet{
 		tree: s.tree, tofu: tf.Tofu, version: tf.Version.String(), installed: s.installed,
 		plain: s.options.Plain, served: s.options.Served, mocks: s.standIns.mocks, inMemory: s.canServeState(),
+		limits: limitsOf(s.deployments(m, m.Tree, s.tree)),
 	})
 }
 
@@ -261,7 +266,7 @@ func (s *Sandbox) bypassingProviders(tofu bool) (addresses []string) {
 // A kept sandbox must resume from a whole state, and the http backend has no workspaces.
 func (s *Sandbox) canServeState() bool {
 	o := s.options
-	return !o.Keep && !o.Plain && o.Workspace == "" && len(s.bypassing) == 0 && len(s.tree.Provisioned(true)) == 0
+	return !o.Keep && !o.Plain && o.Workspace == "" && len(s.bypassing) == 0 && len(s.provisioned(s.tree, true)) == 0
 }
 
 // Terraform completes the settings for the next command, which then runs in the supervisor. Several may run at once.

@@ -28,16 +28,17 @@ type op[Request, Result any] struct {
 }
 
 var (
-	opConnect     = op[setup, none]{"connect", (*executor).connect}
-	opEnvironment = op[map[string]string, map[string]string]{"environment", (*executor).environment}
-	opLaunch      = op[engine.Process, launched]{"launch", (*executor).launch}
-	opArm         = op[[]byte, none]{"arm", (*executor).arm}
-	opSettle      = op[bool, none]{"settle", (*executor).settle}
-	opInventory   = op[none, inventory]{"inventory", (*executor).takeInventory}
-	opTearDown    = op[teardownRequest, inventory]{"tear down", (*executor).tearDown}
-	opReread      = op[rereadRequest, reread]{"reread", (*executor).reread}
-	opReset       = op[none, none]{"reset", (*executor).reset}
-	opStop        = op[bool, none]{"stop", (*executor).stop}
+	opConnect   = op[setup, none]{"connect", (*executor).connect}
+	opHandOver  = op[handoverRequest, map[string]string]{"hand over", (*executor).handOver}
+	opTest      = op[testRequest, tested]{"test", (*executor).test}
+	opLaunch    = op[engine.Process, launched]{"launch", (*executor).launch}
+	opArm       = op[[]byte, none]{"arm", (*executor).arm}
+	opSettle    = op[bool, none]{"settle", (*executor).settle}
+	opInventory = op[none, inventory]{"inventory", (*executor).takeInventory}
+	opTearDown  = op[teardownRequest, inventory]{"tear down", (*executor).tearDown}
+	opReread    = op[rereadRequest, reread]{"reread", (*executor).reread}
+	opReset     = op[none, none]{"reset", (*executor).reset}
+	opStop      = op[bool, none]{"stop", (*executor).stop}
 )
 
 // These are the supervisor's own operations.
@@ -85,7 +86,7 @@ func newService() supervisor.Service {
 	v := &service{executors: map[string]*executor{}, dirs: map[string]bool{}}
 	return supervisor.Service{OwnerDied: v.ownerDied, Finish: v.finish, Handlers: []supervisor.Handler{
 		opAttach.Handle(v.attach), opDetach.Handle(v.detach), opWatchDir.Handle(v.watchDir), opLaunchPlain.Handle(engine.Launch),
-		opConnect.handler(v), opEnvironment.handler(v), opLaunch.handler(v), opArm.handler(v), opSettle.handler(v),
+		opConnect.handler(v), opHandOver.handler(v), opTest.handler(v), opLaunch.handler(v), opArm.handler(v), opSettle.handler(v),
 		opInventory.handler(v), opTearDown.handler(v), opReread.handler(v), opReset.handler(v), opStop.handler(v),
 	}}
 }

@@ -63,15 +63,12 @@ type progress struct{ Progress, Status string }
 
 // line is the wire format.
 type line struct {
-	Time    time.Time `json:"@timestamp"`
-	File    string    `json:"@testfile"`
-	Run     string    `json:"@testrun"`
-	OfFile  progress  `json:"test_file"`
-	OfRun   progress  `json:"test_run"`
-	Summary progress  `json:"test_summary"`
-	Cleanup struct {
-		Failed []struct{ Instance string } `json:"failed_resources"`
-	} `json:"test_cleanup"`
+	Time       time.Time `json:"@timestamp"`
+	File       string    `json:"@testfile"`
+	Run        string    `json:"@testrun"`
+	OfFile     progress  `json:"test_file"`
+	OfRun      progress  `json:"test_run"`
+	Summary    progress  `json:"test_summary"`
 	Diagnostic struct {
 		Snippet struct {
 			Values []struct{ Traversal, Statement string }
@@ -80,10 +77,12 @@ type line struct {
 	Plan struct {
 		Changes json.RawMessage `json:"resource_changes"`
 		Prior   json.RawMessage `json:"prior_state"`
+		Outputs json.RawMessage `json:"output_changes"`
 	} `json:"test_plan"`
 	State struct {
-		Values json.RawMessage `json:"values"`      // OpenTofu's
-		Root   json.RawMessage `json:"root_module"` // Terraform's
+		Values  json.RawMessage `json:"values"`      // OpenTofu's
+		Root    json.RawMessage `json:"root_module"` // Terraform's, with the next
+		Outputs json.RawMessage `json:"outputs"`
 	} `json:"test_state"`
 }
 
@@ -104,18 +103,16 @@ func Parse(raw engine.Message) Message {
 	case l.OfFile.Status != "":
 		m.Kind, m.Status = FileEnded, statusOf(l.OfFile.Status)
 	case l.OfFile.Progress == "teardown", raw.Type == "test_cleanup":
-		m.Kind = FileCleaning
-		for _, failed := range l.Cleanup.Failed {
-			m.Left = append(m.Left, failed.Instance)
-		}
+		m.Kind, m.Left = FileCleaning, raw.Left()
 	case l.Summary.Status != "":
 		m.Kind, m.Status = Ended, statusOf(l.Summary.Status)
 	case raw.Type == "test_plan":
 		m.Kind = Planned
-		m.Document = fmt.Appendf(nil, `{"format_version":"1.0","planned_values":{},"resource_changes":%s,"prior_state":%s}`, or(l.Plan.Changes, "[]"), or(l.Plan.Prior, "{}"))
+		m.Document = fmt.Appendf(nil, `{"format_version":"1.0","planned_values":{},"resource_changes":%s,"prior_state":%s,"output_changes":%s}`,
+			or(l.Plan.Changes, "[]"), or(l.Plan.Prior, "{}"), or(l.Plan.Outputs, "{}"))
 	case raw.Type == "test_state":
 		m.Kind = Applied
-		m.Document = fmt.Appendf(nil, `{"format_version":"1.0","values":%s}`, or(l.State.Values, `{"root_module":`+or(l.State.Root, "{}")+"}"))
+		m.Document = fmt.Appendf(nil, `{"format_version":"1.0","values":%s}`, or(l.State.Values, `{"root_module":`+or(l.State.Root, "{}")+`,"outputs":`+or(l.State.Outputs, "{}")+"}"))
 	case raw.Diagnostic != nil:
 		m.Kind, m.Diagnostic = Diagnosed, *raw.Diagnostic
 		for _, v := range l.Diagnostic.Snippet.Values { // the engine leaves out those that are sensitive

@@ -7,6 +7,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
 // A Result is that of a file or of a run. Its diagnostics are not yet masked.
@@ -14,10 +15,16 @@ type Result struct {
 	Name        string
 	Status      Status
 	Diagnostics []engine.Diagnostic
+	Findings    []engine.Diagnostic // those of the rules, which quote nothing that a plan does not mask
 	Elapsed     time.Duration
+	Plan        *tfplan.Plan
 
-	started time.Time
+	started  time.Time
+	document []byte
 }
+
+// Failed reports whether the verdict is against it.
+func (r *Result) Failed() bool { return r.Status == Failed || r.Status == Errored }
 
 // A FileResult holds the diagnostics that belong to no run, and the results of its runs in the order of Source.Runs.
 type FileResult struct {
@@ -28,13 +35,6 @@ type FileResult struct {
 	cleaning, judged bool
 }
 
-// An Observer is told of a command's progress.
-type Observer interface {
-	FileStarted(file Result)
-	RunFinished(file, run Result)
-	FileFinished(file Result)
-}
-
 // Results are those of one test command, built from its output. What has not started counts as skipped.
 type Results struct {
 	Files  []*FileResult       // in the order that the engine runs them
@@ -43,12 +43,13 @@ type Results struct {
 
 	observer Observer
 	coverage *Coverage
+	verbose  bool
 	current  int // the index of the file that is running; -1 before the first
 }
 
-// NewResults returns the results of a command that is yet to run the files.
-func NewResults(files []*source.TestFile, observer Observer, coverage *Coverage) *Results {
-	r := &Results{observer: observer, coverage: coverage, current: -1}
+// newResults returns the results of a command that is yet to run the files.
+func newResults(files []*source.TestFile, observer Observer, coverage *Coverage, verbose bool) *Results {
+	r := &Results{observer: observer, coverage: coverage, verbose: verbose, current: -1}
 	for _, f := range files {
 		result := &FileResult{Result: Result{Name: f.Name, Status: Skipped}, Source: f}
 		for _, run := range f.Runs {
@@ -62,15 +63,10 @@ func NewResults(files []*source.TestFile, observer Observer, coverage *Coverage)
 // Started reports whether the command got as far as its first file.
 func (r *Results) Started() bool { return r.current >= 0 }
 
-// CutShort reports whether f has started, but has no verdict.
-func (r *Results) CutShort(f *FileResult) bool {
-	return slices.Index(r.Files, f) == r.current && !f.judged
-}
-
 // Expected reports whether m is an error that a run has passed with, because its expect_failures names it.
-// Terraform prints those under -verbose, which coverage needs.
+// Terraform prints those under -verbose.
 func (r *Results) Expected(m Message) bool {
-	if m.Kind != Diagnosed || m.Diagnostic.Severity != "error" || r.coverage == nil || !r.Started() || r.current == len(r.Files) {
+	if m.Kind != Diagnosed || m.Diagnostic.Severity != "error" || !r.verbose || !r.Started() || r.current == len(r.Files) {
 		return false
 	}
 	f := r.Files[r.current]
@@ -137,6 +133,8 @@ func (r *Results) addToRun(f *FileResult, run *Result, m Message) {
 	switch m.Kind {
 	case Diagnosed:
 		run.Diagnostics = append(run.Diagnostics, m.Diagnostic)
+	case Planned, Applied:
+		run.document = m.Document
 	case RunStarted:
 		run.started = m.Time
 	case RunEnded:

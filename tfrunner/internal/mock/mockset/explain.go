@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/madeup"
@@ -22,8 +24,25 @@ func (s *Set) Explain(tree *source.Tree, file string, line int, message string) 
 	if len(s.specs) == 0 || tree == nil || strings.Contains(message, "cannot be determined until apply") { // which is about an unknown value
 		return ""
 	}
+	return s.explain(inputsAt(tree, filepath.Join(tree.Dir, file), line), message)
+}
+
+// ExplainReads is Explain for an error about expressions that stand outside the root modules in which they are evaluated, as a test's do.
+func (s *Set) ExplainReads(reads map[*source.Tree][]hcl.Expression, message string) string {
+	if len(s.specs) == 0 {
+		return ""
+	}
+	var inputs []input
+	for tree, exprs := range reads {
+		for _, expr := range exprs {
+			inputs = append(inputs, inputsOf(site{scope: static.Root(tree, nil)}, expr, nil, copied)...)
+		}
+	}
+	return s.explain(inputs, message)
+}
+
+func (s *Set) explain(inputs []input, message string) string {
 	suspects := []madeup.Origin{s.notes.OriginIn(message)}
-	inputs := inputsAt(tree, filepath.Join(tree.Dir, file), line)
 	slices.SortStableFunc(inputs, func(a, b input) int { return cmp.Compare(b.influence, a.influence) })
 	for _, in := range inputs {
 		kind := map[tfaddr.Mode]string{tfaddr.Managed: "resource", tfaddr.Data: "data", tfaddr.Ephemeral: "ephemeral"}[in.block.Mode]

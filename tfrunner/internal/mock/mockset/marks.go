@@ -17,9 +17,10 @@ import (
 
 // A marker marks one plan or state.
 type marker struct {
-	plan   *tfplan.Plan
-	record *madeup.Record
-	mark   func(tfplan.Value, madeup.Mark)
+	plan    *tfplan.Plan
+	applied bool // the plan was made from the states before and after an apply
+	record  *madeup.Record
+	mark    func(tfplan.Value, madeup.Mark)
 
 	instances map[tfaddr.Address][]*tfplan.Change // by block
 	madeUp    map[tfaddr.Address][]madeUpValue    // as they will be after apply, by block
@@ -31,11 +32,19 @@ type madeUpValue struct {
 }
 
 // Mark marks what is guessed or made up in a plan or a state of the module, which must not be shared yet.
-func (s *Set) Mark(plan *tfplan.Plan, tree *source.Tree) {
+func (s *Set) Mark(plan *tfplan.Plan, tree *source.Tree) { s.mark(plan, tree, false) }
+
+// MarkApplied is Mark for a plan that was made afterward, from the states before and after an apply.
+func (s *Set) MarkApplied(plan *tfplan.Plan, tree *source.Tree) { s.mark(plan, tree, true) }
+
+// KeepHistory lets plans be marked after their objects have changed or gone, until the result is called.
+func (s *Set) KeepHistory() (drop func()) { return s.notes.KeepHistory() }
+
+func (s *Set) mark(plan *tfplan.Plan, tree *source.Tree, applied bool) {
 	if len(s.specs) == 0 {
 		return
 	}
-	m := marker{plan: plan, instances: map[tfaddr.Address][]*tfplan.Change{}, madeUp: map[tfaddr.Address][]madeUpValue{}}
+	m := marker{plan: plan, applied: applied, instances: map[tfaddr.Address][]*tfplan.Change{}, madeUp: map[tfaddr.Address][]madeUpValue{}}
 	m.record, m.mark = bridge.MarkMadeUp.(func(*tfplan.Plan) (*madeup.Record, func(tfplan.Value, madeup.Mark)))(plan)
 	m.record.InText = s.notes.OriginIn
 	findings := s.notes.Findings()
@@ -56,13 +65,15 @@ func (m *marker) markObject(c *tfplan.Change, notes *mock.Notes, findings map[mo
 	if c.Address.Mode == tfaddr.Data {
 		t.Kind = mock.DataSource
 	}
-	var found mock.Finding
-	if c.Before.Kind() == tfplan.Object {
-		var seen bool
-		if found, seen = findings[fingerprint(t, false, c.Before)]; !seen {
-			found = notes.Presume(c.Provider, t)
+	existing := func(object tfplan.Value) mock.Finding {
+		if object.Kind() != tfplan.Object {
+			return mock.Finding{}
+		} else if found, seen := findings[fingerprint(t, false, object)]; seen {
+			return found
 		}
+		return notes.Presume(c.Provider, t)
 	}
+	found := existing(c.Before)
 	if m.plan.IsState() {
 		found = mock.Finding{Before: found.Before, After: found.Before} // whatever a plan has said since
 	}
@@ -80,6 +91,9 @@ func (m *marker) markObject(c *tfplan.Change, notes *mock.Notes, findings map[mo
 		if found.After = findings[fingerprint(t, true, c.After)].After; c.Reason == "replace_because_cannot_update" {
 			c.Guess = m.brief(found.Guess)
 		}
+	}
+	if m.applied {
+		c.Guess, found.After = "", existing(c.After).Before
 	}
 	for _, place := range found.Before {
 		for _, v := range valuesAt(c.Before, place.Path) {

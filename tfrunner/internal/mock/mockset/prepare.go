@@ -32,6 +32,9 @@ func (s *Set) Prepare(m Module, chosen []providers.Mock, top, private string) (a
 		return nil, err
 	}
 	blocks, aliases := m.providerBlocks(chosen)
+	if m.Tree.Suite != nil { // its files give the providers, and may call the root module as a child
+		blocks = ""
+	}
 	overrides[m.Tree.Module] += aliases
 	files := map[string]string{filepath.Join(m.Tree.Dir, providersFile): blocks}
 	for module, text := range overrides {

@@ -18,16 +18,23 @@ import (
 
 // A kind says where a provider looks for its account.
 type kind struct {
-	prefixes []string // of environment variables
-	files    []string // that it reads unless told otherwise
-	unlisted bool     // nothing is known of it, so any credential in the environment may be its
+	prefixes []string          // of environment variables
+	files    []string          // that it reads unless told otherwise
+	away     map[string]string // variables that keep its tools from those files, and from the machine's own identity
+	unlisted bool              // nothing is known of it, so any credential in the environment may be its
 }
 
 var (
-	aws        = kind{prefixes: []string{"AWS_"}, files: []string{"~/.aws/credentials", "~/.aws/config"}}
-	azure      = kind{prefixes: []string{"ARM_", "AZURE_"}, files: []string{"~/.azure/azureProfile.json"}}
-	google     = kind{prefixes: []string{"GOOGLE_", "GCLOUD_", "CLOUDSDK_"}, files: []string{"~/.config/gcloud/application_default_credentials.json"}}
-	kubernetes = kind{prefixes: []string{"KUBE", "HELM_"}, files: []string{"~/.kube/config"}}
+	aws = kind{
+		prefixes: []string{"AWS_"}, files: []string{"~/.aws/credentials", "~/.aws/config"},
+		away: map[string]string{"AWS_SHARED_CREDENTIALS_FILE": os.DevNull, "AWS_CONFIG_FILE": os.DevNull, "AWS_EC2_METADATA_DISABLED": "true"},
+	}
+	azure  = kind{prefixes: []string{"ARM_", "AZURE_"}, files: []string{"~/.azure/azureProfile.json"}, away: nowhere("AZURE_CONFIG_DIR")}
+	google = kind{
+		prefixes: []string{"GOOGLE_", "GCLOUD_", "CLOUDSDK_"}, files: []string{"~/.config/gcloud/application_default_credentials.json"},
+		away: map[string]string{"GOOGLE_APPLICATION_CREDENTIALS": os.DevNull, "CLOUDSDK_CONFIG": os.DevNull, "CLOUDSDK_CORE_CHECK_GCE_METADATA": "false"},
+	}
+	kubernetes = kind{prefixes: []string{"KUBE", "HELM_"}, files: []string{"~/.kube/config"}, away: nowhere("KUBECONFIG")}
 )
 
 // kinds is keyed by the last part of a provider's address.
@@ -36,14 +43,16 @@ var kinds = map[string]kind{
 	"azurerm": azure, "azuread": azure, "azapi": azure,
 	"google": google, "google-beta": google,
 	"kubernetes": kubernetes, "kubectl": kubernetes, "helm": kubernetes,
-	"databricks":  {prefixes: []string{"DATABRICKS_", "ARM_"}, files: []string{"~/.databrickscfg"}},
+	"databricks":  {prefixes: []string{"DATABRICKS_", "ARM_"}, files: []string{"~/.databrickscfg"}, away: nowhere("DATABRICKS_CONFIG_FILE")},
 	"huaweicloud": {prefixes: []string{"HW_", "HUAWEICLOUD_", "OS_"}, files: []string{"~/.hcloud/config.json"}},
-	"oci":         {prefixes: []string{"OCI_"}, files: []string{"~/.oci/config"}},
-	"openstack":   {prefixes: []string{"OS_"}, files: []string{"~/.config/openstack/clouds.yaml"}},
-	"postgresql":  {prefixes: []string{"PG"}, files: []string{"~/.pgpass"}},
-	"vault":       {prefixes: []string{"VAULT_"}, files: []string{"~/.vault-token"}},
-	"archive":     {}, "local": {}, "null": {}, "random": {}, "time": {}, "tls": {},
+	"oci":         {prefixes: []string{"OCI_"}, files: []string{"~/.oci/config"}, away: nowhere("OCI_CLI_CONFIG_FILE")},
+	"openstack":   {prefixes: []string{"OS_"}, files: []string{"~/.config/openstack/clouds.yaml"}, away: nowhere("OS_CLIENT_CONFIG_FILE")},
+	"postgresql":  {prefixes: []string{"PG"}, files: []string{"~/.pgpass"}, away: nowhere("PGPASSFILE")},
+	"vault":       {prefixes: []string{"VAULT_"}, files: []string{"~/.vault-token"}, away: map[string]string{"VAULT_TOKEN": "mocked"}},
+	"archive":     {}, "external": {}, "http": {}, "local": {}, "null": {}, "random": {}, "time": {}, "tls": {},
 }
+
+func nowhere(variable string) map[string]string { return map[string]string{variable: os.DevNull} }
 
 func kindOf(provider string) kind {
 	name := path.Base(provider)

@@ -3,6 +3,7 @@ package guard
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -19,6 +20,23 @@ import (
 // Deployed returns the sign that a root module is deployed somewhere, such as
 // `it has a backend "s3" block`, or "" if there is none. The module must be the caller's, not a copy.
 func Deployed(root *source.Module) string {
+	if sign := Backend(root); sign != "" {
+		return sign
+	}
+	dir := os.DirFS(root.Dir)
+	for _, pattern := range []string{"*.tfstate", "terraform.tfstate.d/*/terraform.tfstate"} {
+		names, _ := fs.Glob(dir, pattern) // the patterns are valid
+		for _, name := range names {
+			if sign := stateSign(dir, name); sign != "" {
+				return sign
+			}
+		}
+	}
+	return ""
+}
+
+// Backend is [Deployed] for the signs in a module's configuration.
+func Backend(root *source.Module) string {
 	for _, settings := range root.OfType("terraform") {
 		if backends := settings.OfType("backend"); len(backends) > 0 {
 			return fmt.Sprintf("it has a backend %q block", strings.Join(backends[0].Labels, " "))
@@ -29,13 +47,15 @@ func Deployed(root *source.Module) string {
 			}
 		}
 	}
-	dir := os.DirFS(root.Dir)
-	for _, pattern := range []string{"*.tfstate", "terraform.tfstate.d/*/terraform.tfstate"} {
-		names, _ := fs.Glob(dir, pattern) // the patterns are valid
-		for _, name := range names {
-			if sign := stateSign(dir, name); sign != "" {
-				return sign
-			}
+	return ""
+}
+
+// Listed returns a sign if dir is among the directories that the caller says are deployed.
+func Listed(dir string, deployed []string) string {
+	info, _ := os.Stat(dir) // nil is the same as no file
+	for _, other := range deployed {
+		if listed, err := os.Stat(other); err == nil && os.SameFile(info, listed) {
+			return "it is the source of a deployment"
 		}
 	}
 	return ""
@@ -56,43 +76,30 @@ func stateSign(dir fs.FS, name string) string {
 }
 
 // RefuseDeployed returns the error for a module with the given sign of being deployed, or nil if there is no sign.
-func RefuseDeployed(sign string) error {
+// Call is the module's address, or "" for the root.
+func RefuseDeployed(call, sign string) error {
 	if sign == "" {
 		return nil
 	}
-	return fmt.Errorf("the module looks deployed (%s): a sandbox could overwrite its live objects and then destroy them. "+
-		"Mock its providers, or give it names or an account of its own and use Config.AllowDeployed", sign)
+	return fmt.Errorf("%s looks deployed (%s): a sandbox could overwrite its live objects and then destroy them. "+
+		"Mock its providers, or give it names or an account of its own and use Config.AllowDeployed", cmp.Or(call, "the module"), sign)
 }
 
-// CheckDeployed fails if root looks deployed and plan would make or change anything real.
-// The tree is the initialized one, and mocked holds the addresses of the mocked providers.
-func CheckDeployed(root *source.Module, tree *source.Tree, plan *tfplan.Plan, mocked []string) error {
-	refusal := RefuseDeployed(Deployed(root))
-	if refusal == nil {
-		return nil
-	}
-	provisioned := tree.Provisioned(false) // no mock stands in for a provisioner
-	for _, c := range plan.Changes() {
-		if !writes(c) {
-			continue
-		}
-		if IsReal(c.Provider, mocked) || slices.Contains(provisioned, statefile.Block(c.Address.String())) {
-			return fmt.Errorf("cannot apply %s: %w", c.Name(), refusal)
-		}
-	}
-	return nil
-}
-
-func writes(c *tfplan.Change) bool {
+// Writes reports whether c creates or changes an object.
+func Writes(c *tfplan.Change) bool {
 	return c.Address.Mode == tfaddr.Managed && c.Remains() && c.Action != tfplan.Move
 }
 
 // stateOnly names HashiCorp's providers whose objects exist only in the state.
 var stateOnly = []string{"null", "random", "time", "tls"}
 
+// IsStateOnly reports whether the objects of the provider at an address exist only in the state.
+func IsStateOnly(provider string) bool {
+	return path.Base(path.Dir(provider)) == "hashicorp" && slices.Contains(stateOnly, path.Base(provider))
+}
+
 // IsReal reports whether the provider at an address counts as real. Beside mocks, those
 // whose objects exist only in the state do not, so that it is enough to mock the cloud's provider.
 func IsReal(provider string, mocked []string) bool {
-	harmless := path.Base(path.Dir(provider)) == "hashicorp" && slices.Contains(stateOnly, path.Base(provider))
-	return provider != source.BuiltInProvider && !slices.Contains(mocked, provider) && (!harmless || len(mocked) == 0)
+	return provider != source.BuiltInProvider && !slices.Contains(mocked, provider) && (!IsStateOnly(provider) || len(mocked) == 0)
 }

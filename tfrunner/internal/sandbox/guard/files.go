@@ -36,8 +36,7 @@ func (f *Files) Own(name string) { f.own.Store(f.resolve(name), true) }
 func (f *Files) Check(name string) error {
 	path := f.resolve(name)
 	_, own := f.own.Load(path)
-	inCopy, err := filepath.Rel(f.resolve(f.Top), path)
-	if own || err == nil && filepath.IsLocal(inCopy) {
+	if own || f.inCopy(path) {
 		return nil
 	}
 	if _, err := os.Lstat(path); err != nil {
@@ -45,6 +44,11 @@ func (f *Files) Check(name string) error {
 	}
 	return fmt.Errorf("it would overwrite %s, which the sandbox did not create, and teardown would then delete it; "+
 		"give it a path that is free, or one within the module", name)
+}
+
+func (f *Files) inCopy(path string) bool {
+	relative, err := filepath.Rel(f.resolve(f.Top), path)
+	return err == nil && filepath.IsLocal(relative)
 }
 
 // resolve returns the absolute path that a write to name reaches, whether or not the file exists.
@@ -77,7 +81,7 @@ func CheckFiles(top, dir string, plan *tfplan.Plan, mocked []string) (err error)
 	}
 	for _, c := range changes {
 		name, unknown := tfplan.As[string](c.After.At(FileAttribute(c.Address.Type)))
-		if unknown != nil || !writes(c) {
+		if unknown != nil || !Writes(c) {
 			continue
 		}
 		if refusal := files.Check(name); refusal != nil {
