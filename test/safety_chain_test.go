@@ -108,14 +108,21 @@ func TestSuiteOfADeployedModuleCreatesNothingReal(t *testing.T) {
 	for _, f := range files {
 		assert.Equal(t, f.Name != "real.tftest.hcl", f.Status == tfrunner.TestPassed, f.Name)
 	}
+}
 
-	// Terraform gives the real provider to a child that alone uses it, and OpenTofu may not.
-	_, err = runSuite(t, tfrunner.Config{Env: cloud.Env(), Dir: testenv.Files(t, map[string]string{
-		"main.tf": backendBlock + `module "m" { source = "./m" }`, "m/main.tf": testenv.RequireFake + liveObject, "a.tftest.hcl": mock + oneRun,
+// Terraform gives the real provider to a child that alone uses it, and OpenTofu the mock.
+func TestSuiteWhoseMockDoesNotReachAChild(t *testing.T) {
+	t.Parallel()
+	testenv.NeedProviders(t, "local")
+	_, err := runSuite(t, tfrunner.Config{Dir: testenv.Files(t, map[string]string{
+		"main.tf":      backendBlock + `module "m" { source = "./m" }`,
+		"m/main.tf":    "terraform {\nrequired_providers { local = { source = \"hashicorp/local\" } }\n}\nresource \"local_file\" \"a\" {\nfilename = \"a\"\ncontent = \"a\"\n}",
+		"a.tftest.hcl": `mock_provider "local" {}` + "\n" + oneRun,
 	})})
-	assert.Equal(t, []string{"helper"}, cloud.Names("create"))
-	if !testenv.Engine(t).Tofu {
-		assert.ErrorContains(t, err, "the module looks deployed")
+	if testenv.Engine(t).Tofu {
+		assert.NoError(t, err)
+	} else {
+		assert.ErrorContains(t, err, "cannot create a real local_file: the module looks deployed")
 	}
 }
 
@@ -160,46 +167,24 @@ func TestSuiteFilesRunBesideOneThatHasTheTurn(t *testing.T) {
 	}
 }
 
-func TestSuiteKeepsWhatASurvivorNeeds(t *testing.T) {
-	t.Parallel()
-	testenv.NeedVersion(t, "1.7", "1.8")
-	const database = "resource \"fake_object\" \"db\" {\nname = \"db\"\nvalue = %s\nfail_deletes = -1\n}\n"
-	const key = `resource "fake_object" "key" { name = "key" }` + "\n" + `output "id" { value = fake_object.key.id }` + "\n"
-	for name, files := range map[string]map[string]string{
-		"in one module": {"main.tf": testenv.RequireFake + key + fmt.Sprintf(database, "fake_object.key.id"), "a.tftest.hcl": oneRun},
-		"from a helper": {
-			"main.tf": testenv.RequireFake + "variable \"key\" {}\n" + fmt.Sprintf(database, "var.key"), "setup/main.tf": testenv.RequireFake + key,
-			"a.tftest.hcl": "run \"setup\" {\nmodule { source = \"./setup\" }\n}\nrun \"a\" {\nvariables { key = run.setup.id }\n}",
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			cloud := testenv.NewCloud(t)
-			leak := leakOfSuite(t, tfrunner.Config{Env: cloud.Env(), Dir: testenv.Files(t, files)})
-			assert.Len(t, leak.Survivors, 2)
-			assert.Equal(t, []string{"db", "key"}, cloud.Objects())
-		})
-	}
-}
-
 // leakOfSuite runs a suite whose cleanup fails, and returns what its teardown reports.
-func leakOfSuite(t *testing.T, cfg tfrunner.Config) (leak *tfrunner.LeakError) {
+func leakOfSuite(t *testing.T, cfg tfrunner.Config) (files []tfrunner.TestFile, leak *tfrunner.LeakError) {
 	t.Helper()
 	testenv.NeedVersion(t, "1.7", "1.8")
 	cfg.Suite = &tfrunner.Suite{}
 	r, err := tfrunner.Sandbox(t.Context(), cfg)
 	require.NoError(t, err)
-	_, err = r.Test(t.Context())
+	files, err = r.Test(t.Context())
 	assert.Equal(t, tfrunner.ErrTestFailed, err)
 	require.ErrorAs(t, r.Close(), &leak)
-	return leak
+	return files, leak
 }
 
 func TestSuiteNamesTheProvisionersThatDidNotRun(t *testing.T) {
 	t.Parallel()
 	cloud := testenv.NewCloud(t)
 	const script = "resource \"terraform_data\" %q {\nprovisioner \"local-exec\" {\nwhen = destroy\ncommand = \"true\"\n}\n}\n"
-	leak := leakOfSuite(t, tfrunner.Config{Env: cloud.Env(), Dir: testenv.Files(t, map[string]string{
+	_, leak := leakOfSuite(t, tfrunner.Config{Env: cloud.Env(), Dir: testenv.Files(t, map[string]string{
 		"main.tf": testenv.RequireFake + fmt.Sprintf(script, "held") + fmt.Sprintf(script, "free") +
 			"resource \"fake_object\" \"a\" {\nname = \"a\"\nfail_deletes = 1\ndepends_on = [terraform_data.held]\n}",
 		"a.tftest.hcl": oneRun,

@@ -22,7 +22,7 @@ const oneRun = `run "a" {}`
 func TestSuiteWhoseCleanupFails(t *testing.T) {
 	t.Parallel()
 	cloud := testenv.NewCloud(t)
-	files, err := runSuite(t, tfrunner.Config{Env: cloud.Env(), Dir: testenv.Files(t, map[string]string{
+	files, leak := leakOfSuite(t, tfrunner.Config{Env: cloud.Env(), Dir: testenv.Files(t, map[string]string{
 		"main.tf": testenv.RequireFake + `
 resource "fake_object" "a" { name = "a" }
 resource "fake_object" "b" {
@@ -35,7 +35,7 @@ resource "fake_object" "b" {
 		"a.tftest.hcl": oneRun,
 	})})
 	assert.Equal(t, []string{"ab", "a"}, cloud.Names("delete"))
-	assert.Equal(t, tfrunner.ErrTestFailed, err)
+	assert.Equal(t, []tfrunner.Object{{Address: "fake_object.b"}}, leak.SkippedProvisioners)
 	assert.Equal(t, map[string]string{"a.tftest.hcl": "error", "a.tftest.hcl/a": "pass"}, verdicts(files))
 	assert.Contains(t, files[0].Diagnostics[0].Detail, "It left fake_object.a, fake_object.b.")
 }
