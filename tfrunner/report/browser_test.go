@@ -22,24 +22,31 @@ func TestThePage(t *testing.T) {
 	t.Parallel()
 	b := startBrowser(t)
 	for name, test := range map[string]func(*testing.T, *browser){
-		"keys stay text":                  keysStayText,
-		"changed lines are in view":       changedLinesAreInView,
-		"two edits are two marks":         twoEditsAreTwoMarks,
-		"a changed secret says so":        aChangedSecretSaysSo,
-		"back undoes a filter":            backUndoesAFilter,
-		"the list keeps its place":        theListKeepsItsPlace,
-		"a button keeps typed text":       aButtonKeepsTypedText,
-		"moved blocks show and copy":      movedBlocksShowAndCopy,
-		"long messages say there is more": longMessagesSayThereIsMore,
-		"the filter knows more words":     theFilterKnowsMoreWords,
-		"the graph explains a block":      theGraphExplainsABlock,
-		"fit shows the whole graph":       fitShowsTheWholeGraph,
-		"the graph works by keyboard":     theGraphWorksByKeyboard,
-		"focus stays below the toolbar":   focusStaysBelowTheToolbar,
-		"a phone shows everything":        aPhoneShowsEverything,
-		"plans can be picked":             plansCanBePicked,
-		"a large page builds few rows":    aLargePageBuildsFewRows,
-		"screenshots":                     screenshots,
+		"keys stay text":                   keysStayText,
+		"changed lines are in view":        changedLinesAreInView,
+		"two edits are two marks":          twoEditsAreTwoMarks,
+		"a changed secret says so":         aChangedSecretSaysSo,
+		"back undoes a filter":             backUndoesAFilter,
+		"the list keeps its place":         theListKeepsItsPlace,
+		"a button keeps typed text":        aButtonKeepsTypedText,
+		"moved blocks show and copy":       movedBlocksShowAndCopy,
+		"long messages say there is more":  longMessagesSayThereIsMore,
+		"the filter knows more words":      theFilterKnowsMoreWords,
+		"the graph explains a block":       theGraphExplainsABlock,
+		"fit shows the whole graph":        fitShowsTheWholeGraph,
+		"the graph works by keyboard":      theGraphWorksByKeyboard,
+		"focus stays below the toolbar":    focusStaysBelowTheToolbar,
+		"a phone shows everything":         aPhoneShowsEverything,
+		"plans can be picked":              plansCanBePicked,
+		"a large page builds few rows":     aLargePageBuildsFewRows,
+		"print gives the whole review":     printGivesTheWholeReview,
+		"a failed plan lists the rest":     aFailedPlanListsTheRest,
+		"a chosen plan has its own status": aChosenPlanHasItsOwnStatus,
+		"deletes are on the first screen":  deletesAreOnTheFirstScreen,
+		"results come into view":           resultsComeIntoView,
+		"focus follows a link":             focusFollowsALink,
+		"an apply has sections":            anApplyHasSections,
+		"screenshots":                      screenshots,
 	} {
 		t.Run(name, func(t *testing.T) {
 			b.t = t
@@ -187,7 +194,7 @@ func movedBlocksShowAndCopy(t *testing.T, b *browser) {
 
 func longMessagesSayThereIsMore(t *testing.T, b *browser) {
 	r := update(t, 1, 2)
-	r.Results = []Result{{"long", errors.New(script(nil))}}
+	r.Results = []Result{{Name: "long", Err: errors.New(script(nil))}}
 	b.open(r.Write, "")
 	assert.Equal(t, []string{"50 more lines"}, b.texts(".checks summary"))
 	b.click(".checks summary")
@@ -309,9 +316,12 @@ func screenshots(t *testing.T, b *browser) {
 		"changes": {shop(t).Write, ""},
 		"graph":   {shop(t).Write, "view=graph&block=terraform_data.database"},
 		"plans":   {stack(t).Write, ""},
+		"chosen":  {brokenStack(t).Write, "plan=broken"},
+		"failed":  {failedPlan(t).Write, ""},
+		"apply":   {failedApply(t).Write, ""},
 	} {
 		for size, width := range map[string]int{"wide": 1200, "narrow": 375} {
-			b.resize(width, 1300)
+			b.resize(width, 900)
 			b.open(view.write, view.fragment)
 			for _, scheme := range []string{"light", "dark"} {
 				b.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-color-scheme", "value": scheme}}}, nil)

@@ -9,10 +9,13 @@ import (
 )
 
 // describe splits the line of a change: "aws_instance.web" and "replace (forced by ami)".
-func describe(c *tfplan.Change) (name, what string) {
+func (p *planView) describe(c *tfplan.Change) (name, what string) {
 	name = c.Name()
 	what = strings.TrimPrefix(c.String(), name+": ")
-	reason := c.Why()
+	if c.Skipped {
+		what = "not planned"
+	}
+	reason := strings.Trim(c.Why()+"; "+p.notes[c], "; ")
 	if reason == "" {
 		return name, what
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -182,14 +183,33 @@ func (b *browser) press(keys ...string) {
 		if plain, ok := strings.CutPrefix(key, "Shift+"); ok {
 			key, modifiers = plain, 8
 		}
-		for _, event := range []string{"rawKeyDown", "keyUp"} {
-			b.call("Input.dispatchKeyEvent", params{"type": event, "key": key, "windowsVirtualKeyCode": codes[key], "modifiers": modifiers}, nil)
+		for _, event := range []string{"keyDown", "keyUp"} {
+			text := map[string]string{"Enter": "\r"}[key] // which presses a button
+			b.call("Input.dispatchKeyEvent", params{"type": event, "key": key, "text": text, "windowsVirtualKeyCode": codes[key], "modifiers": modifiers}, nil)
 		}
 	}
 }
 
 // typeText types into whatever has the focus.
 func (b *browser) typeText(text string) { b.call("Input.insertText", params{"text": text}, nil) }
+
+// printed returns the text of the page as a PDF, with each run of white space as one space.
+func (b *browser) printed() string {
+	b.t.Helper()
+	if _, err := exec.LookPath("pdftotext"); err != nil && os.Getenv("TFRUNNER_TEST_REQUIRE") != "1" {
+		b.t.Skip("this needs pdftotext on PATH")
+	}
+	var pdf struct{ Data []byte }
+	b.call("Page.printToPDF", nil, &pdf)
+	if dir := os.Getenv("TFRUNNER_TEST_SCREENSHOTS"); dir != "" {
+		require.NoError(b.t, os.WriteFile(filepath.Join(dir, "printed.pdf"), pdf.Data, 0o644))
+	}
+	read := exec.Command("pdftotext", "-raw", "-", "-")
+	read.Stdin = bytes.NewReader(pdf.Data)
+	text, err := read.Output()
+	require.NoError(b.t, err)
+	return strings.Join(strings.Fields(string(text)), " ")
+}
 
 // screenshot saves what is in view as a PNG file.
 func (b *browser) screenshot(path string) {

@@ -145,10 +145,10 @@ func entriesOf[T any](plan string, items []T, render func(T) []string) []entry {
 }
 
 // entriesOfPlans makes an entry of each item of each plan.
-func entriesOfPlans[T any](plans []*planView, items func(*planView) []T, render func(T) []string) []entry {
+func entriesOfPlans[T any](plans []*planView, items func(*planView) []T, render func(*planView, T) []string) []entry {
 	lists := make([][]entry, len(plans))
 	for i, p := range plans {
-		lists[i] = entriesOf(p.name, items(p), render)
+		lists[i] = entriesOf(p.name, items(p), func(item T) []string { return render(p, item) })
 	}
 	return slices.Concat(lists...)
 }

@@ -34,7 +34,7 @@ func TestANewPolicyShowsEveryStatement(t *testing.T) {
 func TestADeleteGivesItsReason(t *testing.T) {
 	t.Parallel()
 	says(t, recorded(t, "changes"), "delete (no longer in the configuration)", forPeople...)
-	_, what := describe(&tfplan.Change{Action: tfplan.Delete, Reason: "delete_because_new_reason", Importing: true})
+	_, what := new(planView).describe(&tfplan.Change{Action: tfplan.Delete, Reason: "delete_because_new_reason", Importing: true})
 	assert.Equal(t, "delete (delete because new reason; imported)", what)
 }
 
@@ -56,6 +56,7 @@ func TestTheOutcome(t *testing.T) {
 	} {
 		for _, format := range []Format{Text, Markdown, HTML} {
 			text := written(t, (&Set{Reports: reports}).Write, format)
+			text, _, _ = strings.Cut(text, `data-of="plan 1"`) // where the page has the status of each plan
 			assert.True(t, strings.Contains(text, want) && !strings.Contains(text, "All checks passed"), "%s lacks %q", format, want)
 		}
 	}

@@ -85,11 +85,20 @@ func (d *diagram) add(p *planView, graph *tfgraph.Graph, format Format) error {
 	for _, g := range p.guesses {
 		guessed[g.change.Address.Block()] = true
 	}
+	invoked := map[tfaddr.Address][]string{}
+	for _, c := range p.Invocations() {
+		if trigger, action := c.Trigger.Block(), "action."+c.Address.Type+"."+c.Address.Name; !slices.Contains(invoked[trigger], action) {
+			invoked[trigger] = append(invoked[trigger], action)
+		}
+	}
 	for _, node := range graph.Nodes() {
 		b := block{plan: p.name, address: node.Address, name: qualify(p.name, node.Address.String()), instances: node.Instances, failed: p.failed}
 		b.style, b.tally = tally(b)
 		if b.guessed = guessed[node.Address]; b.guessed {
 			b.tally += " (a guess)"
+		}
+		if actions := invoked[node.Address]; actions != nil {
+			b.tally += ", invokes " + strings.Join(actions, ", ")
 		}
 		blocks[node.Address], d.blocks = len(d.blocks), append(d.blocks, b)
 	}

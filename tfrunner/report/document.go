@@ -18,6 +18,9 @@ const (
 	headingChecks     = "Checks"
 	headingConditions = "Conditions in the configuration"
 	headingPlans      = "Plans"
+	headingUnplanned  = "Not planned"
+	headingTargets    = "Applies to"
+	headingDestroyed  = "Destroyed or replaced"
 )
 
 // A document is what every format has to say about a [Set]. Its text is masked, but not yet escaped.
@@ -34,30 +37,23 @@ type planView struct {
 	missing    bool   // there is no plan, only the reason why
 	failed     bool   // planning did
 	gated      bool
-	changes    []*tfplan.Change // the most severe first
+	changes    []*tfplan.Change // with the invocations, the most severe first
+	apply      *Apply           // nil unless the report is of one
+	groups     []group          // the changes by how far the apply got, or else what a failed plan did not reach
+	notes      map[*tfplan.Change]string
 	checks     []verdict
 	conditions []verdict
 	guesses    []guess
 }
 
 func newDocument(s *Set) (*document, error) {
-	if len(s.Reports) == 0 || slices.ContainsFunc(s.Reports, func(r *Report) bool { return r.Plan == nil && r.PlanErr == nil }) {
+	if len(s.Reports) == 0 || slices.ContainsFunc(s.Reports, func(r *Report) bool { return r.Plan == nil && r.PlanErr == nil && r.Apply == nil }) {
 		return nil, errors.New("it has no plan")
 	}
 	doc := &document{title: s.mask(s.Title), checks: verdicts(s.Results, s.mask)}
 	for i, name := range s.names() {
-		r := s.Reports[i]
-		p := &planView{
-			Plan: cmp.Or(r.Plan, new(tfplan.Plan)), name: name, missing: r.Plan == nil,
-			failed: r.planningErr() != nil, gated: len(r.Results)+len(s.Results) > 0, guesses: guesses(r.Plan),
-			changes: bySeverity(r.Plan.Changes()), checks: verdicts(r.results(), r.Plan.Mask), conditions: conditions(r.Plan),
-		}
-		for i := range p.checks {
-			p.checks[i].plan = name
-		}
-		for i := range p.conditions {
-			p.conditions[i].plan = name
-		}
+		p := newPlanView(s.Reports[i], name)
+		p.gated = p.gated || len(s.Results) > 0
 		doc.plans = append(doc.plans, p)
 	}
 	if p := doc.plans[0]; doc.single() {
@@ -67,10 +63,54 @@ func newDocument(s *Set) (*document, error) {
 	return doc, nil
 }
 
+func newPlanView(r *Report, name string) *planView {
+	p := &planView{
+		Plan: cmp.Or(r.Plan, new(tfplan.Plan)), name: name, missing: r.Plan == nil, failed: r.planningErr() != nil,
+		gated: r.Gated || len(r.Results) > 0 || r.Apply != nil, guesses: guesses(r.Plan), apply: r.Apply, notes: map[*tfplan.Change]string{},
+		changes: bySeverity(append(r.Plan.Changes(), r.Plan.Invocations()...)),
+		checks:  verdicts(r.results(), r.Plan.Mask), conditions: conditions(r.Plan),
+	}
+	if r.Apply != nil {
+		p.account(r.Apply)
+		p.conditions = conditions(r.Apply.State)
+	} else if p.failed {
+		p.groups = []group{{heading: headingUnplanned, changes: p.errored().Unplanned()}}
+	}
+	for i := range p.checks {
+		p.checks[i].plan = name
+	}
+	for i := range p.conditions {
+		p.conditions[i].plan = name
+	}
+	return p
+}
+
+// errored returns the plan as one that failed, which not every plan's JSON says.
+func (p *planView) errored() *tfplan.Plan {
+	errored := *p.Plan
+	errored.Errored = true
+	return &errored
+}
+
+// targets returns a line for each provider configuration, such as "aws: account 123456789012, region eu-west-1".
+func (p *planView) targets() []string {
+	var lines []string
+	for i, t := range p.Targets {
+		if fact := t.Kind + " " + t.Name; i > 0 && p.Targets[i-1].Provider == t.Provider {
+			lines[len(lines)-1] += ", " + fact
+		} else {
+			lines = append(lines, t.Provider+": "+fact)
+		}
+	}
+	return lines
+}
+
 func (doc *document) single() bool { return len(doc.plans) == 1 }
 
 func (doc *document) heading() string {
-	if doc.single() {
+	if doc.single() && doc.plans[0].apply != nil {
+		return cmp.Or(doc.title, "Apply")
+	} else if doc.single() {
 		return cmp.Or(doc.title, "Plan")
 	}
 	return cmp.Or(doc.title, headingPlans)
@@ -129,6 +169,8 @@ const whyIncomplete = "is targeted, only refreshes, or defers changes to a later
 
 func (p *planView) caveat() string {
 	switch {
+	case p.apply != nil:
+		return ""
 	case p.missing:
 		return "Planning failed or its result cannot be read, so there is no plan."
 	case p.failed:
@@ -140,12 +182,15 @@ func (p *planView) caveat() string {
 }
 
 func (p *planView) summary() string {
-	if p.failed && !p.Errored {
-		errored := *p.Plan
-		errored.Errored = true
-		return errored.String()
+	switch {
+	case p.apply != nil:
+		return p.applySummary()
+	case !p.failed:
+		return p.String()
+	case len(p.groups[0].changes) == 0:
+		return p.errored().String()
 	}
-	return p.String()
+	return p.errored().String() + "; " + console.Number(len(p.groups[0].changes)) + " not planned"
 }
 
 // status returns a plan's line in a list of plans, after its name.
@@ -154,7 +199,7 @@ func (p *planView) status() string {
 	if p.Incomplete && !p.failed {
 		notes = append(notes, "incomplete")
 	}
-	if o := p.outcome(); !p.failed && (o.level == levelFailed || len(p.warnings()) > 0) {
+	if o := p.outcome(); !p.failed && (o.level == levelFailed || o.level == levelWarning) {
 		notes = append(notes, strings.ToLower(o.text))
 	}
 	return strings.Join(notes, "; ")
@@ -162,7 +207,7 @@ func (p *planView) status() string {
 
 // quiet reports whether a reviewer has nothing to look at in the plan.
 func (p *planView) quiet() bool {
-	return p.Summary() == tfplan.Summary{} && !p.Incomplete && len(failures(p.checks))+len(p.warnings())+len(p.guesses)+len(p.Drift()) == 0
+	return p.Summary() == tfplan.Summary{} && !p.Incomplete && len(failures(p.checks))+len(cautions(p.checks))+len(p.warnings())+len(p.guesses)+len(p.Drift()) == 0
 }
 
 // byUrgency returns the plans in this order: planning failed, a check failed, something

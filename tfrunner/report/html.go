@@ -28,26 +28,46 @@ var (
 	graphScript string
 	//go:embed page/page.js
 	pageScript string
+	//go:embed page/print.js
+	printScript string
 )
 
 // A page fills page.html. The changes travel as JSON, and the script builds only the rows in view.
 type page struct {
-	Title, Summary, Version string
-	Level                   level
-	Outcome                 string
-	Caveats                 []string
-	Notices                 []foldable[notice]
-	Plans                   foldable[planLine]
-	PlanNames               []string
-	Moves                   foldable[movesView]
-	Actions                 []actionCount
-	Rows                    template.JS
-	Graph                   template.HTML
-	GraphNote               string
-	Gaps                    []string
-	Style                   template.CSS
-	Script                  template.JS
-	ScriptHash              string
+	Title      string
+	Whole      head
+	Heads      []head // of each plan, if there are several
+	Destroyed  foldable[row]
+	Notices    []foldable[notice]
+	Plans      foldable[planLine]
+	Moves      foldable[movesView]
+	Actions    []actionStyle
+	Empty      string // what to say if there are no rows
+	Rows       template.JS
+	Graph      template.HTML
+	GraphNote  string
+	Gaps       []string
+	Style      template.CSS
+	Script     template.JS
+	ScriptHash string
+}
+
+// A head is the top of the page, for all the plans or for the one that is chosen.
+type head struct {
+	Plan, Summary, Status, Version string
+	Level                          level
+	Outcome                        string
+	Targets, Caveats               []string
+}
+
+func (doc *document) head(plan string) head {
+	o := doc.outcome()
+	h := head{Plan: plan, Summary: doc.summary(), Level: o.level, Outcome: o.text, Caveats: doc.caveats()}
+	if doc.single() {
+		p := doc.plans[0]
+		h.Status, h.Version, h.Targets = p.status(), p.TerraformVersion, p.targets()
+	}
+	return h
 }
 
 // A foldable is a list whose end is behind a line that says how much more there is.
@@ -77,26 +97,29 @@ type planLine struct {
 
 type movesView struct{ Plan, Blocks, HCL string }
 
-type actionCount struct {
+type actionStyle struct {
 	Action    tfplan.Action
 	Ink, Tint template.CSS
-	Count     int
+	Used      bool
 }
 
 func (doc *document) writeHTML(out io.Writer) error {
-	script := strings.ReplaceAll(changesScript+graphScript+pageScript, "\r", "") // as a browser hashes it, whatever Git did
+	script := strings.ReplaceAll(changesScript+graphScript+pageScript+printScript, "\r", "") // as a browser hashes it, whatever Git did
 	hash := sha256.Sum256([]byte(script))
-	o := doc.outcome()
-	failed, passed := doc.allChecks()
+	failed, warned, passed := doc.allChecks()
 	p := page{
-		Title: doc.heading(), Summary: doc.summary(), Level: o.level, Outcome: o.text, Caveats: doc.caveats(), Actions: doc.countActions(),
+		Title: doc.heading(), Whole: doc.head(""), Destroyed: newFoldable(doc.destroyed(), 8, "object"), Actions: doc.actionStyles(), Empty: "No changes to list.",
 		Notices: []foldable[notice]{
 			newFoldable(notices(levelFailed, "fail", failed), 4, "failed check"),
+			newFoldable(notices(levelWarning, "warn", warned), 4, "warning"),
 			newFoldable(notices(levelWarning, "warning", doc.warnings()), 4, "failed condition"),
 			newFoldable(notices(levelWarning, "guess", doc.guessesByReason()), 2, "guess reason"),
 			newFoldable(notices(levelPassed, "pass", passed), 3, "passed check"),
 		},
 		Style: template.CSS(pageStyle), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
+	}
+	if doc.count(func(p *planView) bool { return p.failed || p.missing }) > 0 {
+		p.Empty = "Terraform gave no plan, so nothing is known of any object."
 	}
 
 	var parts errgroup.Group
@@ -111,7 +134,7 @@ func (doc *document) writeHTML(out io.Writer) error {
 		return err
 	}
 
-	functions := template.FuncMap{"number": console.Number, "line": console.Line, "join": strings.Join}
+	functions := template.FuncMap{"line": console.Line, "join": strings.Join}
 	t, err := template.New("page").Funcs(functions).Parse(pageTemplate)
 	if err != nil {
 		return err
@@ -139,18 +162,17 @@ func (p *page) addPlans(doc *document) {
 		for _, s := range plan.SuggestMoves() {
 			blocks, texts = blocks+len(s.Moves), append(texts, "# "+console.Line(s.Explanation)+"\n"+console.Lines(s.HCL()))
 		}
-		if blocks > 0 {
+		if blocks > 0 && plan.apply == nil {
 			moves = append(moves, movesView{plan.name, console.Count(blocks, "moved block"), strings.Join(texts, "\n")})
 		}
 	}
 	p.Moves = newFoldable(moves, 2, "plan")
 	if doc.single() {
-		p.Version = doc.plans[0].TerraformVersion
 		return
 	}
 	p.Plans = newFoldable(items, 8, "plan")
 	for _, plan := range doc.plans {
-		p.PlanNames = append(p.PlanNames, plan.name)
+		p.Heads = append(p.Heads, (&document{plans: []*planView{plan}}).head(plan.name))
 	}
 }
 
@@ -175,15 +197,31 @@ func (p *page) drawGraph(doc *document) error {
 	return nil
 }
 
-func (doc *document) countActions() []actionCount {
-	var counts []actionCount
-	for _, s := range styles {
-		counts = append(counts, actionCount{Action: s.action, Ink: template.CSS(s.ink), Tint: template.CSS(s.tint)})
-	}
-	for _, p := range doc.plans {
+// destroyed returns what a reviewer must see first.
+func (doc *document) destroyed() []row {
+	var rows []row
+	for _, p := range doc.byUrgency() {
 		for _, c := range p.changes {
-			counts[rank(c.Action)].Count++
+			if c.Destroys() && p.apply == nil {
+				name, what := p.describe(c)
+				rows = append(rows, p.row("", name, what, styleOf(c.Action), nil))
+			}
 		}
 	}
-	return counts
+	return rows
+}
+
+func (doc *document) actionStyles() []actionStyle {
+	used := map[tfplan.Action]bool{}
+	for _, p := range doc.plans {
+		for _, c := range p.changes {
+			used[styleOf(c.Action).action] = true
+		}
+		used[notPlanned] = used[notPlanned] || p.failed
+	}
+	var all []actionStyle
+	for _, s := range styles {
+		all = append(all, actionStyle{s.action, template.CSS(s.ink), template.CSS(s.tint), used[s.action]})
+	}
+	return all
 }

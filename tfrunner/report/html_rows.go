@@ -10,6 +10,7 @@ import (
 type row struct {
 	Plan     string           `json:"plan,omitempty"`
 	Section  string           `json:"section,omitempty"`
+	Aside    bool             `json:"aside,omitzero"` // no count includes it
 	Name     string           `json:"name"`
 	Block    string           `json:"block,omitempty"` // as the graph names it
 	Action   tfplan.Action    `json:"action"`
@@ -23,43 +24,66 @@ type row struct {
 func (doc *document) rows() []row {
 	var rows []row
 	for _, p := range doc.byUrgency() {
-		for _, c := range p.changes {
-			r := p.changeRow("", c)
-			r.Destroys = c.Destroys()
-			rows = append(rows, r)
-		}
-		for _, o := range p.OutputChanges() {
-			rows = append(rows, p.row(headingOutputs, o.Name, string(o.Action), o.Action, o.Diff()))
-		}
-		for _, c := range p.Drift() {
-			rows = append(rows, p.changeRow(headingDrift, c))
-		}
-		for _, c := range p.Resources() {
-			if c.Action == tfplan.NoOp {
-				rows = append(rows, p.quietRow(c))
+		for _, g := range p.groups {
+			for _, c := range g.changes {
+				rows = append(rows, p.changeRow(g.heading, c))
 			}
+		}
+		if p.apply == nil {
+			rows = p.appendPlanRows(rows)
+		}
+	}
+	return rows
+}
+
+func (p *planView) appendPlanRows(rows []row) []row {
+	aside := func(r row) {
+		r.Aside, r.Destroys = true, false
+		rows = append(rows, r)
+	}
+	section := ""
+	if p.failed {
+		section = "Planned before the failure"
+	}
+	for _, c := range p.changes {
+		rows = append(rows, p.changeRow(section, c))
+	}
+	for _, o := range p.OutputChanges() {
+		aside(p.row(headingOutputs, o.Name, string(o.Action), styleOf(o.Action), o.Diff()))
+	}
+	for _, c := range p.Drift() {
+		aside(p.changeRow(headingDrift, c))
+	}
+	// These let the page tell an object that does not change from a name that is misspelt.
+	quiet := func(section, what string, c *tfplan.Change) {
+		r := p.row(section, c.Name(), what, styleOfChange(c), nil)
+		r.Block, r.Quiet = p.blockName(c), true
+		aside(r)
+	}
+	for _, c := range p.Resources() {
+		switch {
+		case c.Action != tfplan.NoOp || c.Skipped:
+		case c.Guess != "":
+			quiet("No change in this plan", "unchanged (a guess)", c)
+		default:
+			quiet("No change in this plan", "unchanged", c)
+		}
+	}
+	if !p.failed {
+		for _, c := range p.Unplanned() {
+			quiet(headingUnplanned, "not planned", c)
 		}
 	}
 	return rows
 }
 
 func (p *planView) changeRow(section string, c *tfplan.Change) row {
-	name, what := describe(c)
-	r := p.row(section, name, what, c.Action, c.Diff())
-	r.Block = p.blockName(c)
-	return r
-}
-
-// quietRow lets the page tell an object that does not change from a name that is misspelt.
-func (p *planView) quietRow(c *tfplan.Change) row {
-	action, what := tfplan.NoOp, "unchanged"
-	if c.Skipped {
-		action, what = notPlanned, "not planned"
-	} else if c.Guess != "" {
-		what += " (a guess)"
+	name, what := p.describe(c)
+	r := p.row(section, name, what, styleOfChange(c), c.Diff())
+	r.Block, r.Destroys = p.blockName(c), c.Destroys()
+	if invokes(c) {
+		r.Block = console.Line(qualify(p.name, c.Trigger.Block().String()))
 	}
-	r := p.row("No change in this plan", c.Name(), what, action, nil)
-	r.Block, r.Quiet = p.blockName(c), true
 	return r
 }
 
@@ -67,8 +91,7 @@ func (p *planView) blockName(c *tfplan.Change) string {
 	return console.Line(qualify(p.name, c.Address.Block().String()))
 }
 
-func (p *planView) row(section, name, what string, action tfplan.Action, differences []tfplan.Difference) row {
-	s := styleOf(action)
+func (p *planView) row(section, name, what string, s style, differences []tfplan.Difference) row {
 	return row{
 		Plan: console.Line(p.name), Section: section, Name: console.Line(name),
 		Action: s.action, Symbol: s.symbol, What: console.Line(what), Diff: diff.Attributes(differences),

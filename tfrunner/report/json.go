@@ -26,10 +26,23 @@ type jsonPlan struct {
 	TerraformVersion string                `json:"terraform_version"`
 	Conditions       []verdict             `json:"conditions"`
 	Changes          []*tfplan.Change      `json:"changes"`
+	Invocations      []*tfplan.Change      `json:"invocations"`
+	NotPlanned       []string              `json:"not_planned"`
+	Targets          []tfplan.Target       `json:"targets"`
 	Outputs          []tfplan.OutputChange `json:"outputs"`
 	Drift            []*tfplan.Change      `json:"drift"`
 	SuggestedMoves   []tfplan.Suggestion   `json:"suggested_moves"`
 	Guesses          []guess               `json:"guesses"`
+	Apply            *jsonApply            `json:"apply,omitempty"`
+}
+
+// jsonApply names the changes by how far they got.
+type jsonApply struct {
+	Succeeded  bool     `json:"succeeded"`
+	Done       []string `json:"done"`
+	Failed     []string `json:"failed"`
+	Unknown    []string `json:"unknown"`
+	NotReached []string `json:"not_reached"`
 }
 
 func (doc *document) writeJSON(out io.Writer) error {
@@ -49,9 +62,20 @@ func (doc *document) writeJSON(out io.Writer) error {
 }
 
 func (p *planView) json(title string) jsonPlan {
+	names := map[Progress][]string{}
+	for _, g := range p.groups {
+		for _, c := range g.changes {
+			names[g.progress] = append(names[g.progress], c.Name())
+		}
+	}
+	var apply *jsonApply
+	if p.apply != nil {
+		apply = &jsonApply{p.apply.Err == nil, names[Done], names[Failed], names[Started], names[NotReached]}
+	}
 	return jsonPlan{
 		jsonHead{title, len(failures(p.checks)) == 0, p.gated, p.failed, p.Incomplete, p.Summary(), p.checks},
-		p.TerraformVersion, p.conditions, p.Changes(), p.OutputChanges(), p.Drift(), p.SuggestMoves(), p.guesses,
+		p.TerraformVersion, p.conditions, p.Changes(), p.Invocations(), names[""], p.Targets,
+		p.OutputChanges(), p.Drift(), p.SuggestMoves(), p.guesses, apply,
 	}
 }
 

@@ -23,18 +23,41 @@ func (doc *document) writeJUnit(out io.Writer) error {
 		for _, g := range p.guesses {
 			guessed.Cases = append(guessed.Cases, junit.Case{Name: g.Address, Status: junit.Skipped, Message: string(g.Action) + " is a guess, because " + g.Reason})
 		}
-		suites = append(suites, checks, junitSuite(name+" conditions", p.conditions), guessed)
+		suites = append(suites, checks, junitSuite(name+" conditions", p.conditions), guessed, p.junitChanges(name))
 	}
 	return junit.Write(out, doc.heading(), suites)
+}
+
+// junitChanges lists how far each change of an apply got, or else the provider actions that an apply will run.
+func (p *planView) junitChanges(name string) junit.Suite {
+	if p.apply == nil {
+		suite := junit.Suite{Name: name + " actions"}
+		for _, c := range p.Invocations() {
+			suite.Cases = append(suite.Cases, junit.Case{Name: c.String(), Status: junit.Skipped, Message: "runs during apply, with " + c.After.String()})
+		}
+		return suite
+	}
+	suite := junit.Suite{Name: name + " changes"}
+	statuses := map[Progress]junit.Status{Done: junit.Passed, Failed: junit.Failed, Started: junit.Errored, NotReached: junit.Skipped}
+	for _, g := range p.groups {
+		for _, c := range g.changes {
+			address, what := p.describe(c)
+			suite.Cases = append(suite.Cases, junit.Case{Name: address, Status: statuses[g.progress], Message: g.heading + ": " + what})
+		}
+	}
+	return suite
 }
 
 func junitSuite(name string, verdicts []verdict) junit.Suite {
 	suite := junit.Suite{Name: name}
 	for _, v := range verdicts {
 		c := junit.Case{Name: v.Name, Message: v.Message}
-		if v.failed() {
+		switch {
+		case v.failed():
 			c.Status = junit.Failed
-		} else if v.Status == tfplan.StatusUnknown {
+		case v.Status == statusWarn:
+			c.Status, c.Message = junit.Skipped, "warning: "+v.Message
+		case v.Status == tfplan.StatusUnknown:
 			c.Status, c.Message = junit.Skipped, "not known until apply"
 		}
 		suite.Cases = append(suite.Cases, c)

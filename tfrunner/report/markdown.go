@@ -51,39 +51,63 @@ func (doc *document) writeMarkdown(out io.Writer) {
 // addLists gives each list a share of the room that is left. What is destroyed may take all of it.
 func (doc *document) addLists(c *comment) {
 	plans := doc.byUrgency()
-	changes := func(which func(*tfplan.Change) bool, render func(*tfplan.Change) []string) []entry {
+	changes := func(which func(*tfplan.Change) bool, render func(*planView, *tfplan.Change) []string) []entry {
 		return entriesOfPlans(plans, func(p *planView) []*tfplan.Change { return filter(p.changes, which) }, render)
 	}
-	failed, passed := doc.allChecks()
-	c.list(plainList(headingChecks), c.room()/4, slices.Concat(verdictEntries(levelFailed, failed), verdictEntries(levelPassed, passed)))
+	failed, warned, passed := doc.allChecks()
+	c.list(plainList(headingChecks), c.room()/4,
+		slices.Concat(verdictEntries(levelFailed, failed), verdictEntries(levelWarning, warned), verdictEntries(levelPassed, passed)))
+	c.list(frame{heading: "### " + headingTargets + " (%s)", open: "```\n", close: "```\n"}, c.room()/16,
+		entriesOfPlans(plans, (*planView).targets, func(_ *planView, line string) []string { return []string{"│ " + shortLine(line) + "\n"} }))
+	if doc.single() && plans[0].apply != nil {
+		addGroups(c, plans)
+		c.list(plainList(headingConditions), c.room(), verdictEntries(levelWarning, doc.warnings()))
+		return
+	}
 	if !doc.single() {
 		c.list(plainList("Plans to review"), c.room()*3/5, entriesOf("", slices.DeleteFunc(slices.Clone(plans), (*planView).quiet), planItem))
 	}
-	c.list(diffList("Destroyed or replaced"), c.room(), changes((*tfplan.Change).Destroys, changeLine))
+	c.list(diffList(headingDestroyed), c.room(), changes((*tfplan.Change).Destroys, changeLine))
+	c.list(diffList("Actions to invoke"), c.room()/2, changes(invokes, changeWithAttributes))
+	addGroups(c, plans)
 	c.list(plainList(headingConditions), c.room()/8, verdictEntries(levelWarning, doc.warnings()))
 	c.list(plainList(headingGuesses), c.room()/8, verdictEntries(levelWarning, doc.guessesByReason()))
 	moves := frame{heading: headingMoves + " (%s)", open: "```hcl\n", close: "```\n"}
 	c.list(moves.folded(), c.room()/4, entriesOfPlans(plans, (*planView).SuggestMoves, suggestionLines))
-	c.list(diffList("Changes"), c.room()*2/3, changes(func(c *tfplan.Change) bool { return !c.Destroys() }, changeLine))
-	c.list(diffList(headingOutputs), c.room()/4, entriesOfPlans(plans, (*planView).OutputChanges, func(o tfplan.OutputChange) []string {
+	c.list(diffList("Changes"), c.room()*2/3, changes(func(c *tfplan.Change) bool { return !c.Destroys() && !invokes(c) }, changeLine))
+	c.list(diffList(headingOutputs), c.room()/4, entriesOfPlans(plans, (*planView).OutputChanges, func(_ *planView, o tfplan.OutputChange) []string {
 		return attributeLines("", " ", o.Diff())
 	}))
-	c.list(diffList(headingDrift), c.room()/4, entriesOfPlans(plans, (*planView).Drift, func(c *tfplan.Change) []string {
-		if !hasAfter(c) {
-			return changeLine(c)
-		}
-		return attributeLines(changeLine(c)[0], "   ", c.Diff())
-	}))
+	c.list(diffList(headingDrift), c.room()/4, entriesOfPlans(plans, (*planView).Drift, changeWithAttributes))
 	if !doc.single() {
 		c.list(plainList("Plans with no changes").folded(), c.room()/4, entriesOf("", filter(plans, (*planView).quiet), planItem))
 	}
 	detailed := func(c *tfplan.Change) bool {
-		return hasAfter(c) && c.Action != tfplan.Move && c.Action != tfplan.Import
+		return hasAfter(c) && c.Action != tfplan.Move && c.Action != tfplan.Import && !invokes(c)
 	}
-	c.list(diffList("Attributes").folded(), c.room(), changes(detailed, func(c *tfplan.Change) []string {
+	c.list(diffList("Attributes").folded(), c.room(), changes(detailed, func(_ *planView, c *tfplan.Change) []string {
 		return attributeLines("@@ "+shortLine(c.Name())+" @@\n", "   ", c.Diff())
 	}))
 }
+
+// addGroups adds a list for each heading that the plans' groups have.
+func addGroups(c *comment, plans []*planView) {
+	var headings []string
+	entries := map[string][]entry{}
+	for _, p := range plans {
+		for _, g := range p.groups {
+			if !slices.Contains(headings, g.heading) {
+				headings = append(headings, g.heading)
+			}
+			entries[g.heading] = append(entries[g.heading], entriesOf(p.name, g.changes, func(c *tfplan.Change) []string { return changeLine(p, c) })...)
+		}
+	}
+	for _, heading := range headings {
+		c.list(diffList(heading), c.room()/2, entries[heading])
+	}
+}
+
+func invokes(c *tfplan.Change) bool { return c.Action == tfplan.Invoke }
 
 func planItem(p *planView) []string {
 	return []string{"- " + levelIcons[p.outcome().level] + " " + codeSpan(p.name) + ": " + p.status() + "\n"}
@@ -100,9 +124,16 @@ func verdictEntries(l level, verdicts []verdict) []entry {
 	})
 }
 
-func changeLine(c *tfplan.Change) []string {
-	name, what := describe(c)
-	return []string{styleOf(c.Action).marker + " " + shortLine(name+": "+what) + "\n"}
+func changeLine(p *planView, c *tfplan.Change) []string {
+	name, what := p.describe(c)
+	return []string{styleOfChange(c).marker + " " + shortLine(name+": "+what) + "\n"}
+}
+
+func changeWithAttributes(p *planView, c *tfplan.Change) []string {
+	if !hasAfter(c) {
+		return changeLine(p, c)
+	}
+	return attributeLines(changeLine(p, c)[0], "   ", c.Diff())
 }
 
 // attributeLines returns the heading, then the lines of the differences with a gap after each marker.
@@ -114,7 +145,7 @@ func attributeLines(heading, gap string, differences []tfplan.Difference) []stri
 	return lines
 }
 
-func suggestionLines(s tfplan.Suggestion) []string {
+func suggestionLines(_ *planView, s tfplan.Suggestion) []string {
 	pieces := []string{"# " + shortLine(s.Explanation) + "\n"}
 	for _, move := range s.Moves {
 		pieces = append(pieces, console.Lines(tfplan.Suggestion{Moves: []tfplan.MovedBlock{move}}.HCL()))

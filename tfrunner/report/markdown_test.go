@@ -60,7 +60,7 @@ func TestACommentAlwaysFits(t *testing.T) {
 	r := &Report{
 		Plan:    parse(t, bigplan.Shape{Modules: 1, Blocks: 10, Instances: 150}.JSON()),
 		Title:   long,
-		Results: slices.Repeat([]Result{{long, errors.New(strings.Repeat(long+"\n", 30))}}, 3),
+		Results: slices.Repeat([]Result{{Name: long, Err: errors.New(strings.Repeat(long+"\n", 30))}}, 3),
 	}
 	comment := written(t, r.Write, Markdown)
 	assert.LessOrEqual(t, len(comment), commentLimit)

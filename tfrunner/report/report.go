@@ -26,26 +26,36 @@ const (
 	SVG      Format = "svg"
 )
 
-// A Report is a plan and the results of checking it. It needs a Plan or a PlanErr.
+// A Report is a plan and the results of checking it. It needs a Plan, a PlanErr or an Apply.
 type Report struct {
 	Plan    *tfplan.Plan
 	Title   string   // such as "production"
 	Results []Result // with none, the report says that it has no gate
+	Gated   bool     // unless this is set: there is a gate, but none of its checks is about this plan
 
 	// PlanErr is why planning failed, or why the plan could not be read. Terraform does not
 	// save that in a plan. The report shows it as the cause, and fails.
 	PlanErr error
+
+	// Apply makes this the report of an apply of the plan. Plan is nil if that was refused before it was read.
+	Apply *Apply
 }
 
 // A Result is the outcome of one named check.
 type Result struct {
-	Name string
-	Err  error // nil if the check passed
+	Name    string
+	Err     error // nil if the check passed, or only warns
+	Warning error // a failure that the report shows, but that fails nothing
 }
 
 // Check runs checks on the plan, and adds their outcome to the results under one name.
 func (r *Report) Check(name string, checks ...tfplan.Check) {
 	r.Results = append(r.Results, Result{Name: name, Err: r.Plan.Check(checks...)})
+}
+
+// Warn is [Report.Check] for checks whose failure is only a warning.
+func (r *Report) Warn(name string, checks ...tfplan.Check) {
+	r.Results = append(r.Results, Result{Name: name, Warning: r.Plan.Check(checks...)})
 }
 
 // Err returns the failures among the results, joined. A plan whose planning failed
@@ -66,6 +76,9 @@ func (r *Report) failures() []error {
 const planningCheck = "planning succeeds"
 
 func (r *Report) results() []Result {
+	if r.Apply != nil {
+		return append([]Result{{Name: applyCheck, Err: r.Apply.Err}}, r.Results...)
+	}
 	if err := r.planningErr(); err != nil {
 		return append([]Result{{Name: planningCheck, Err: err}}, r.Results...)
 	}
@@ -74,7 +87,7 @@ func (r *Report) results() []Result {
 
 // planningErr returns why planning failed, as far as that is known, or nil if it did not.
 func (r *Report) planningErr() error {
-	if r.PlanErr != nil {
+	if r.PlanErr != nil || r.Apply != nil {
 		return r.PlanErr
 	}
 	err := r.Plan.Check()

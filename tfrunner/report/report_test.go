@@ -116,7 +116,7 @@ func oddReport(t *testing.T) *Report {
 		"output_changes": {ODD: {"actions": ["create"], "after": ODD}},
 		"checks": [{"address": {"to_display": ODD}, "status": "fail", "problems": [{"message": ODD}]}],
 		"configuration": {"root_module": {}}}`)
-	return &Report{Plan: parse(t, []byte(plan)), Title: odd, Results: []Result{{odd, errors.New(odd)}}}
+	return &Report{Plan: parse(t, []byte(plan)), Title: odd, Results: []Result{{Name: odd, Err: errors.New(odd)}}}
 }
 
 func TestTextStaysText(t *testing.T) {

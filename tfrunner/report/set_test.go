@@ -69,7 +69,7 @@ func TestASetOfOneIsItsReport(t *testing.T) {
 
 func TestASetFailsByItsOwnResults(t *testing.T) {
 	t.Parallel()
-	s := &Set{Reports: []*Report{update(t, 1, 2), shop(t)}, Results: []Result{{"rule second-hunter2", errors.New("matches no first-hunter2")}}}
+	s := &Set{Reports: []*Report{update(t, 1, 2), shop(t)}, Results: []Result{{Name: "rule second-hunter2", Err: errors.New("matches no first-hunter2")}}}
 	s.Reports[1].Results = nil
 	assert.EqualError(t, s.Err(), "rule (sensitive): matches no (sensitive)")
 	assert.Contains(t, written(t, s.Write, JSON), "{\n  \"passed\": false")

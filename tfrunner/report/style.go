@@ -25,6 +25,7 @@ var styles = []style{
 	{tfplan.Replace, "±", "-", console.Magenta, "#bf3989", "#ffeff7"},
 	{tfplan.ForgetAndCreate, "±", "!", console.Yellow, "#bc4c00", "#fff1e5"},
 	{tfplan.Forget, "×", "!", console.Yellow, "#bc4c00", "#fff1e5"},
+	{tfplan.Invoke, "!", "!", console.Yellow, "#bc4c00", "#fff1e5"},
 	{tfplan.Update, "~", "!", console.Yellow, "#9a6700", "#fff8c5"},
 	{tfplan.Create, "+", "+", console.Green, "#1a7f37", "#dafbe1"},
 	{tfplan.Import, "←", "#", console.Blue, "#8250df", "#fbefff"},
@@ -40,6 +41,14 @@ func rank(action tfplan.Action) int {
 }
 
 func styleOf(action tfplan.Action) style { return styles[rank(action)] }
+
+// styleOfChange is styleOf for an object that may not have been planned.
+func styleOfChange(c *tfplan.Change) style {
+	if c.Skipped {
+		return styleOf(notPlanned)
+	}
+	return styleOf(c.Action)
+}
 
 // bySeverity orders changes by action, and otherwise keeps their order.
 func bySeverity(changes []*tfplan.Change) []*tfplan.Change {

@@ -31,15 +31,18 @@ func (doc *document) writeText(t terminal) {
 		section(t, headingPlans, doc.byUrgency(), func(p *planView) {
 			fmt.Fprintf(t.out, "  %s %s\n", t.Paint(levelColors[p.outcome().level], "•"), console.Line(qualify(p.name, p.status())))
 		})
-		failed, passed := doc.allChecks()
-		checks = slices.Concat(passed, failed)
+		failed, warned, passed := doc.allChecks()
+		checks = slices.Concat(passed, warned, failed)
 	}
 	section(t, headingGuesses, doc.guessesByReason(), func(v verdict) { t.verdict(console.Yellow, "guess", v) })
 	section(t, headingConditions, doc.warnings(), func(v verdict) { t.verdict(console.Yellow, "warning", v) })
 	section(t, headingChecks, checks, func(v verdict) {
-		if v.failed() {
+		switch {
+		case v.failed():
 			t.verdict(console.Red, "FAIL", v)
-		} else {
+		case v.Status == statusWarn:
+			t.verdict(console.Yellow, "warn", v)
+		default:
 			t.verdict(console.Green, "pass", v)
 		}
 	})
@@ -54,13 +57,20 @@ func (doc *document) writeText(t terminal) {
 
 func (t terminal) plan(p *planView) {
 	drift, outputs := p.Drift(), p.OutputChanges()
-	if p.name != "" && len(drift)+len(p.changes)+len(outputs) > 0 {
+	if p.name != "" && (len(drift)+len(p.changes)+len(outputs)+len(p.Targets) > 0 || p.failed && !p.missing) {
 		fmt.Fprintf(t.out, "%s\n\n", t.Paint(console.Bold, "══ "+console.Line(qualify(p.name, p.summary()))))
 	}
-	section(t, headingDrift, drift, t.change)
-	section(t, "Changes", p.changes, t.change)
-	section(t, headingOutputs, outputs, func(o tfplan.OutputChange) { t.differences("  ", o.Diff()) })
-	section(t, headingMoves, p.SuggestMoves(), t.suggestion)
+	if p.apply == nil {
+		change := func(c *tfplan.Change) { t.change(p, c) }
+		section(t, headingDrift, drift, change)
+		section(t, "Changes", p.changes, change)
+		section(t, headingOutputs, outputs, func(o tfplan.OutputChange) { t.differences("  ", o.Diff()) })
+		section(t, headingMoves, p.SuggestMoves(), t.suggestion)
+	}
+	for _, g := range slices.Backward(p.groups) {
+		section(t, g.heading, g.changes, func(c *tfplan.Change) { t.changeLine(p, c) })
+	}
+	section(t, headingTargets, p.targets(), func(line string) { fmt.Fprintln(t.out, "  "+console.Line(line)) })
 }
 
 func section[T any](t terminal, heading string, items []T, write func(T)) {
@@ -74,10 +84,14 @@ func section[T any](t terminal, heading string, items []T, write func(T)) {
 	fmt.Fprintln(t.out)
 }
 
-func (t terminal) change(c *tfplan.Change) {
-	name, what := describe(c)
-	s := styleOf(c.Action)
+func (t terminal) changeLine(p *planView, c *tfplan.Change) {
+	name, what := p.describe(c)
+	s := styleOfChange(c)
 	fmt.Fprintf(t.out, "  %s %s: %s\n", t.Paint(s.color, s.symbol), console.Line(name), t.Paint(s.color, console.Line(what)))
+}
+
+func (t terminal) change(p *planView, c *tfplan.Change) {
+	t.changeLine(p, c)
 	if hasAfter(c) {
 		t.differences("      ", c.Diff())
 	}

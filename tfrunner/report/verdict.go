@@ -18,12 +18,17 @@ type verdict struct {
 	passedIn int    // the number of plans, if it stands for several
 }
 
+// statusWarn is that of a result with a warning.
+const statusWarn tfplan.Status = "warn"
+
 func verdicts(results []Result, mask func(string) string) []verdict {
 	var verdicts []verdict
 	for _, result := range results {
 		v := verdict{Name: mask(result.Name), Status: tfplan.StatusPass}
 		if result.Err != nil {
 			v.Status, v.Message = tfplan.StatusFail, mask(result.Err.Error())
+		} else if result.Warning != nil {
+			v.Status, v.Message = statusWarn, mask(result.Warning.Error())
 		}
 		verdicts = append(verdicts, v)
 	}
@@ -39,7 +44,7 @@ func conditions(plan *tfplan.Plan) []verdict {
 }
 
 func (v verdict) failed() bool {
-	return v.Status != tfplan.StatusPass && v.Status != tfplan.StatusUnknown
+	return v.Status != tfplan.StatusPass && v.Status != tfplan.StatusUnknown && v.Status != statusWarn
 }
 
 // stopsPlanning reports whether v is a failed condition that is not a check block, which only warns.
@@ -58,6 +63,10 @@ func (v verdict) label() string {
 
 func failures(verdicts []verdict) []verdict { return filter(verdicts, verdict.failed) }
 
+func cautions(verdicts []verdict) []verdict {
+	return filter(verdicts, func(v verdict) bool { return v.Status == statusWarn })
+}
+
 // warnings returns the failed conditions, except those that are given as the cause of a failed plan.
 func (p *planView) warnings() []verdict {
 	return filter(p.conditions, func(v verdict) bool { return v.failed() && (!p.Errored || !v.stopsPlanning()) })
@@ -72,7 +81,7 @@ func (doc *document) warnings() []verdict {
 }
 
 // allChecks returns the checks of every plan. One that passed in several plans is listed once.
-func (doc *document) allChecks() (failed, passed []verdict) {
+func (doc *document) allChecks() (failed, warned, passed []verdict) {
 	places := map[string]int{}
 	for _, p := range doc.byUrgency() {
 		for _, v := range p.checks {
@@ -80,6 +89,8 @@ func (doc *document) allChecks() (failed, passed []verdict) {
 			switch {
 			case v.failed():
 				failed = append(failed, v)
+			case v.Status == statusWarn:
+				warned = append(warned, v)
 			case doc.single():
 				passed = append(passed, v)
 			case seen:
@@ -90,7 +101,8 @@ func (doc *document) allChecks() (failed, passed []verdict) {
 			}
 		}
 	}
-	return slices.Concat(failures(doc.checks), failed), slices.Concat(passed, slices.DeleteFunc(slices.Clone(doc.checks), verdict.failed))
+	passed = append(passed, filter(doc.checks, func(v verdict) bool { return v.Status == tfplan.StatusPass })...)
+	return slices.Concat(failures(doc.checks), failed), slices.Concat(cautions(doc.checks), warned), passed
 }
 
 // An outcome says in a few words how the gate ended.
@@ -113,8 +125,14 @@ const (
 func (p *planView) outcome() outcome { return (&document{plans: []*planView{p}}).outcome() }
 
 func (doc *document) outcome() outcome {
-	failed, _ := doc.allChecks()
-	switch {
+	failed, warned, _ := doc.allChecks()
+	switch apply := doc.plans[0].apply; {
+	case doc.single() && apply != nil && apply.Err != nil:
+		return outcome{levelFailed, "The apply failed"}
+	case doc.single() && apply != nil && len(failed) > 0:
+		return outcome{levelFailed, "Applied, but " + console.Count(len(failed), "check") + " failed"}
+	case doc.single() && apply != nil && len(warned)+len(doc.warnings()) == 0:
+		return outcome{levelPassed, "Applied"}
 	case doc.single() && doc.plans[0].failed:
 		return outcome{levelFailed, "Planning failed"}
 	case len(failed) > 0:
@@ -122,6 +140,9 @@ func (doc *document) outcome() outcome {
 	}
 
 	var doubts []string
+	if len(warned) > 0 {
+		doubts = append(doubts, console.Count(len(warned), "check")+" gave a warning")
+	}
 	if n := len(doc.warnings()); n > 0 {
 		doubts = append(doubts, console.Count(n, "condition")+" in the configuration failed")
 	}

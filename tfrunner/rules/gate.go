@@ -111,3 +111,6 @@ func (g *Gate) Unmatched() []Result {
 	}
 	return results
 }
+
+// Empty reports whether the gate has no rule.
+func (g *Gate) Empty() bool { return len(g.rules) == 0 }

@@ -105,7 +105,10 @@ func (p *Plan) read(w *wireFile) (err error) {
 		if len(check.Instances) == 0 && Status(check.Status) != StatusPass {
 			p.checks = append(p.checks, check.wireCheck)
 		}
-		p.checks = append(p.checks, check.Instances...)
+		for _, instance := range check.Instances {
+			instance.isOfResource = check.Address.Kind == "resource"
+			p.checks = append(p.checks, instance)
+		}
 	}
 	if err = p.readOutputs(w); err != nil {
 		return err

@@ -5,8 +5,11 @@ import (
 	"strings"
 )
 
-// destroyAll is the reason of a delete in a plan that destroys everything, for which Terraform gives none.
-const destroyAll = "delete_because_destroy_all"
+// The reasons that Terraform has no name for.
+const (
+	destroyAll = "delete_because_destroy_all"
+	mayBeEmpty = "skipped_or_empty"
+)
 
 var reasons = map[string]string{
 	"delete_because_no_resource_config": "no longer in the configuration",
@@ -16,6 +19,7 @@ var reasons = map[string]string{
 	"delete_because_each_key":           "for_each no longer includes this key",
 	"delete_because_no_move_target":     "moved to an address that is not in the configuration",
 	"delete_because_enabled_false":      "enabled is false",
+	mayBeEmpty:                          "or turned off by count or for_each",
 	destroyAll:                          "the plan was made to destroy",
 	"read_because_config_unknown":       "its arguments are not known yet",
 	"read_because_dependency_pending":   "it depends on something that changes",
@@ -26,7 +30,7 @@ var reasons = map[string]string{
 // action, or if the plan gives no reason. [Change.String] explains a replacement.
 func (c Change) Why() string {
 	switch {
-	case c.Action != Delete && c.Action != Read:
+	case c.Action != Delete && c.Action != Read && c.Reason != mayBeEmpty:
 		return ""
 	case c.Deposed != "":
 		return "left over from an unfinished replacement"

@@ -88,6 +88,8 @@ type wireCheck struct {
 	Problems []struct {
 		Message string `json:"message"`
 	} `json:"problems"`
+
+	isOfResource bool
 }
 
 // wireConfig is a module in a plan's configuration.

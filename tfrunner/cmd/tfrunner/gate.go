@@ -50,6 +50,7 @@ func loadGate(cmd *cli.Command) (*rules.Gate, error) {
 // checkGate adds to a report the results of the rules that match something in its plan.
 func checkGate(gate *rules.Gate, r *report.Report) {
 	r.Results = append(r.Results, resultsOf(gate.Results(r.Plan))...)
+	r.Gated = !gate.Empty()
 }
 
 // checkAlone is checkGate for the only plan, or the last: it adds the rules that have matched nothing.
@@ -61,7 +62,7 @@ func checkAlone(gate *rules.Gate, r *report.Report) {
 func resultsOf(outcomes []rules.Result) []report.Result {
 	var results []report.Result
 	for _, outcome := range outcomes {
-		results = append(results, report.Result{Name: outcome.Name, Err: outcome.Err})
+		results = append(results, report.Result{Name: outcome.Name, Err: outcome.Err, Warning: outcome.Warning})
 	}
 	return results
 }

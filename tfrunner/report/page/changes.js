@@ -16,7 +16,7 @@ const breakable = (name) => name.split(/(?<=\.)|(?=\[)/).flatMap((step, i) => (i
 
 function link(text, change) {
   const button = el("button", "link", breakable(text));
-  button.onclick = () => go(change);
+  button.onclick = () => follow(change);
   return button;
 }
 
@@ -39,8 +39,8 @@ let shown = 0;
 // The words of the summary line, which Terraform's actions do not use.
 const summaryWords = {
   destroy: (row) => row.destroys,
-  add: (row) => !row.section && ["create", "replace", "forget-and-create"].includes(row.action),
-  change: (row) => !row.section && row.action === "update",
+  add: (row) => !row.aside && ["create", "replace", "forget-and-create"].includes(row.action),
+  change: (row) => !row.aside && row.action === "update",
 };
 
 const textsOf = (item) => [item.p, item.n, item.b?.join(""), item.a?.join(""), item.t?.join(""), ...(item.l ?? []).flatMap(textsOf)];
@@ -57,7 +57,7 @@ function filterRows({ filter, action, plan }) {
   const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
   const exact = rows.some((row) => row.block === filter);
   return rows.filter((row) =>
-    (!plan || row.plan === plan) && (!action || (row.action === action && !row.section)) && (!row.quiet || filter) &&
+    (!plan || row.plan === plan) && (!action || (row.action === action && !row.aside)) && (!row.quiet || filter) &&
     (exact ? row.block === filter : words.every((word) => matches(row, word))));
 }
 
@@ -71,22 +71,24 @@ function showChanges(state, atLeast = 0) {
 }
 
 const headingOf = (row) => [row?.plan, row?.section].filter(Boolean).join(": ");
+const headingBefore = (row, previous) => (headingOf(row) === headingOf(previous) ? [] : [el("h2", "", headingOf(row))]);
 
 function showMore() {
   for (const end = Math.min(shown + pageSize, matching.length); shown < end; shown++) {
     const row = matching[shown];
-    if (headingOf(row) !== headingOf(matching[shown - 1])) byId("rows").append(el("h2", "", headingOf(row)));
-    byId("rows").append(rowElement(row, !row.quiet && (matching.length <= 3 || (matching.length <= 30 && row.action !== "delete"))));
+    const short = matching.length <= 3 || (matching.length <= 30 && row.action !== "delete");
+    byId("rows").append(...headingBefore(row, matching[shown - 1]), rowElement(row, row.action === "invoke" || (short && !row.quiet && row.action !== "not-planned")));
   }
   byId("more").hidden = shown === matching.length;
   byId("shown").textContent =
     matching.length > 0 ? `Showing ${number(shown)} of ${number(matching.length)}` :
-    byId("clear").hidden ? "No changes to list." : "Nothing matches.";
+    byId("clear").hidden ? byId("shown").dataset.empty : "Nothing matches.";
 }
 
-function rowElement(row, open) {
+// rowElement builds a row, and remembers in memory whether the reader opened it.
+function rowElement(row, open, memory = row) {
   const summary = el("summary", "", el("span", "symbol", row.symbol), el("span", "address", breakable(row.name)), el("span", "what", row.what));
-  return details(row.action, summary, row, open, () => rowBody(row));
+  return details(row.action, summary, memory, open, () => rowBody(row));
 }
 
 function rowBody(row) {

@@ -7,10 +7,12 @@ let order; // the blocks column by column, as the up and down keys visit them
 let current; // the one block that Tab stops at
 let lit = [];
 
+const positionOf = (block) => block.getAttribute("transform").match(/\d+/g).map(Number);
+
 function loadGraph() {
-  svg = byId("picture").content.firstElementChild;
+  svg = byId("picture").content.firstElementChild.cloneNode(true);
   const list = [...svg.querySelectorAll(".block")].map((element) => {
-    const [x, y] = element.getAttribute("transform").match(/\d+/g).map(Number);
+    const [x, y] = positionOf(element);
     element.setAttribute("role", "button");
     element.setAttribute("tabindex", -1);
     return { element, name: element.firstChild.textContent, needs: [], neededBy: [], left: x, right: x, top: y, bottom: y };

@@ -1,6 +1,7 @@
 // The nav. What it selects is kept in the address, so a link leads to the same view and Back undoes a step.
 
-const defaults = { view: "changes", filter: "", action: "", plan: "", block: "" };
+const unfiltered = { filter: "", action: "", plan: "", block: "" };
+const defaults = { view: "changes", ...unfiltered };
 const nav = document.querySelector("nav");
 const places = new Map(); // how far the reader had scrolled in each list and in the graph
 let state;
@@ -21,15 +22,40 @@ function go(change, typed = false) {
   show(next, selectionOf(next) !== selectionOf(state));
 }
 
-// show renders a state. A new selection starts at its top, and anything else returns to where the reader was.
+// follow is go for a control that the change may remove or leave behind. It takes the focus to the result.
+function follow(change) {
+  go(change);
+  const result = state.view === "graph" ? [current?.element] : [byId("rows").querySelector("summary"), byId("shown")];
+  [change.plan && document.querySelector(".chosen:not([hidden])"), ...result].find(Boolean)?.focus({ preventScroll: true });
+}
+
+// showHeads shows the status of one plan, or with "" that of all.
+function showHeads(plan) {
+  const heads = [...document.querySelectorAll("[data-of]")];
+  if (!heads.some((head) => head.dataset.of === plan)) plan = "";
+  for (const head of heads) head.hidden = head.dataset.of !== plan;
+}
+
+function countActions({ plan, action }) {
+  const groups = Map.groupBy(rows.filter((row) => !row.aside && (!plan || row.plan === plan)), (row) => row.action);
+  for (const button of nav.querySelectorAll("[data-action]")) {
+    const count = groups.get(button.dataset.action)?.length ?? 0;
+    button.firstChild.textContent = number(count);
+    button.hidden = count === 0 && button.dataset.action !== action;
+  }
+}
+
+// show renders a state, and brings its result into view. A list that was seen before returns to where the reader was.
 function show(next, newSelection) {
   const samePlace = state && placeOf(state) === placeOf(next);
   if (state) places.set(placeOf(state), { y: scrollY, shown });
   state = next;
   const graph = state.view === "graph";
   const place = newSelection ? undefined : places.get(placeOf(state));
-  const top = Math.min(scrollY, document.querySelector("main").offsetTop);
+  const scrolled = scrollY;
 
+  showHeads(state.plan);
+  countActions(state);
   byId("changes").hidden = graph;
   byId("graph").hidden = !graph;
   if (byId("filter").value.trim() !== state.filter) byId("filter").value = state.filter;
@@ -38,7 +64,10 @@ function show(next, newSelection) {
     button.setAttribute("aria-pressed", button.dataset.view === state.view || button.dataset.action === state.action);
   }
   if (!graph) showChanges(state, place?.shown);
-  if (!graph || !samePlace) scrollTo(0, place?.y ?? top);
+  const top = document.querySelector("main").offsetTop;
+  const inView = !queryOf(state) || (newSelection && !state.plan && top - scrolled < innerHeight / 2);
+  if (!graph) scrollTo(0, place?.y ?? (inView ? Math.min(scrolled, top) : top));
+  if (graph && !samePlace) scrollTo(0, top);
   if (graph) showGraph(state);
 }
 
@@ -54,7 +83,7 @@ for (const button of nav.querySelectorAll("button")) {
 }
 for (const button of document.querySelectorAll("[data-plan]")) {
   button.onclick = () => {
-    go({ plan: button.dataset.plan, block: "" });
+    follow({ ...unfiltered, plan: button.dataset.plan });
     scrollTo(0, document.querySelector("main").offsetTop);
   };
 }
@@ -65,8 +94,11 @@ for (const button of document.querySelectorAll(".copy")) {
     button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
   };
 }
-byId("plan")?.addEventListener("change", (event) => go({ plan: event.target.value, block: "" }));
-byId("clear").onclick = () => go({ filter: "", action: "", plan: "", block: "" });
+byId("plan")?.addEventListener("change", (event) => go({ ...unfiltered, plan: event.target.value }));
+byId("clear").onclick = () => {
+  follow(unfiltered);
+  scrollTo(0, document.querySelector("main").offsetTop);
+};
 byId("filter").oninput = () => {
   clearTimeout(typing);
   typing = setTimeout(() => go({ block: "" }, true), 150);
