@@ -86,6 +86,9 @@ func (r *Runner) plan(ctx context.Context, options []PlanOption) (*tfplan.Plan, 
 	}
 	r.setWarnings(r.inputs.Load().warnings())
 	if err := r.run(ctx, tf, r.private("log"), args); err != nil {
+		if r.markSecretOutputs(err) {
+			return r.plan(ctx, options)
+		}
 		recordRejections(r.inputs.Load().coverage, err)
 		return r.salvage(ctx, tf, saved.path, options), err
 	}

@@ -75,7 +75,7 @@ func (w suiteWorkload) compare(b *testing.B, program string) (theirs, ours cost)
 			require.NoError(b, os.RemoveAll(filepath.Join(dir, ".terraform")))
 		}
 		start := time.Now()
-		out := run(root, program, "test", "./...")
+		out := run(root, program, "test", "-v", "./...")
 		warm = append(warm, cost{Wall: time.Since(start)})
 		require.Equal(b, w.modules, strings.Count(out, "Runs:"+passed), out)
 

@@ -90,32 +90,6 @@ func Moved(from, to string) tfplan.Check {
 	})
 }
 
-// NoChanges checks that the plan is empty: it changes, moves and imports no
-// resource, changes no output and invokes no action. An incomplete plan fails.
-//
-// Given patterns, it checks only the instances that they match.
-func NoChanges(patterns ...string) tfplan.Check {
-	resources := forbid("want no changes", patterns, func(c *tfplan.Change) bool {
-		return c.Action != tfplan.NoOp && !readsForCheck(c) || c.Skipped && len(patterns) > 0
-	})
-	if len(patterns) > 0 {
-		return resources
-	}
-	return aboutChanges(func(p *tfplan.Plan) error {
-		failures := []error{resources(p)}
-		for _, o := range p.OutputChanges() {
-			failures = append(failures, fmt.Errorf("output.%s: %s, want no changes\n    %s -> %s", o.Name, o.Action, brief(o.Before), brief(o.After)))
-		}
-		for _, c := range p.Invocations() {
-			failures = append(failures, fmt.Errorf("%s, want no changes", c))
-		}
-		if p.Incomplete {
-			failures = append(failures, fmt.Errorf("cannot tell that nothing else would change: %w", errIncomplete))
-		}
-		return errors.Join(failures...)
-	})
-}
-
 // readsForCheck reports whether c is the data source of a check block, which
 // every plan reads again however settled the rest is.
 func readsForCheck(c *tfplan.Change) bool {

@@ -36,6 +36,7 @@ func batchFlags(parallelUsage string) []cli.Flag {
 			return err
 		}},
 		changedFlag(),
+		&cli.BoolFlag{Name: "v", Usage: "with several directories, print all output, and not only failures and warnings"},
 		&cli.StringFlag{Name: "junit", Usage: "write all results to `FILE` as JUnit XML", TakesFile: true},
 	}
 }
@@ -155,7 +156,7 @@ func (b *batch) run(ctx context.Context, work func(context.Context, *job) error)
 				return nil
 			}
 			var output bytes.Buffer
-			j.out, j.progress = &output, &jobProgress{dir: j.dir, shared: b.progress, out: &output}
+			j.out, j.progress = &output, &jobProgress{dir: j.dir, shared: b.progress, out: &output, summary: &j.summary}
 			b.progress.begin(j.dir, "started")
 			b.do(ctx, j, work)
 
@@ -164,7 +165,7 @@ func (b *batch) run(ctx context.Context, work func(context.Context, *job) error)
 			done++
 			b.progress.rename("", fmt.Sprintf("%d of %d done", done, len(pending)))
 			b.progress.end(j.dir, j.outcome().color, fmt.Sprintf("%s in %s (%d of %d)", j.outcome().word, elapsed(j.elapsed), done, len(pending)))
-			b.progress.aside(func() { b.print(j, output.String()) })
+			b.progress.aside(func() { b.print(j, b.shown(j, output.String())) })
 			return nil
 		})
 	}
@@ -175,6 +176,14 @@ func (b *batch) do(ctx context.Context, j *job, work func(context.Context, *job)
 	started := time.Now()
 	j.err = withFlagHints(b.cmd, work(ctx, j))
 	j.elapsed = time.Since(started)
+}
+
+// shown returns as much of a job's output as is wanted.
+func (b *batch) shown(j *job, output string) string {
+	if b.cmd.Bool("v") || j.notable || j.err != nil && !j.summarized {
+		return output
+	}
+	return j.summary.String()
 }
 
 // print writes all that a job had to say in one piece.

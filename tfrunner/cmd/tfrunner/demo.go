@@ -19,6 +19,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/report"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfcover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -132,10 +133,18 @@ func (d *demo) start(ctx context.Context, sources []tfvars.Source) error {
 
 func (d *demo) deploy(ctx context.Context) error {
 	d.chapter("Plan", "and the checks that it must pass")
-	plan, err := d.plan(ctx, "Planning")
+	_, err := tfrepo.Lifecycle{Check: d.review, OnStep: d.progress.step, OnApply: d.verify}.Run(ctx, d.runner)
 	if err != nil {
 		return err
 	}
+	d.confirm("A second plan is empty.")
+
+	d.chapter("Coverage", "what this one run exercised of the module, and what it missed")
+	return d.coverage.Report().WriteText(d.out)
+}
+
+// review shows the first plan, and checks it.
+func (d *demo) review(plan *tfplan.Plan) error {
 	checked := demoReport(plan)
 	if err := checked.Write(d.out, report.Text); err != nil {
 		return err
@@ -148,31 +157,15 @@ func (d *demo) deploy(ctx context.Context) error {
 	if checked.Err() != nil {
 		return errCheckFailed
 	}
-
 	d.chapter("Apply", "exactly the plan that was checked")
-	if err := d.apply(ctx, plan); err != nil {
-		return err
-	}
-	if err := d.verify(ctx); err != nil {
-		return err
-	}
-
-	d.chapter("Coverage", "what this one run exercised of the module, and what it missed")
-	return d.coverage.Report().WriteText(d.out)
+	return nil
 }
 
-// verify asks the cloud, and then Terraform, whether the apply did its job.
-func (d *demo) verify(ctx context.Context) error {
+// verify shows the outputs, and asks the cloud whether the apply did its job.
+func (d *demo) verify(outputs tfplan.Outputs) error {
+	err := writeOutputs(d.out, outputs)
 	for _, addon := range d.cloud.Addons() {
 		d.confirm("The cloud has %s %s, %s, with up to %v nodes.", addon.Template, addon.Version, addon.Status, addon.Custom["maxNodesTotal"])
-	}
-
-	again, err := d.plan(ctx, "Planning again")
-	if err == nil {
-		err = again.Check(expect.NoChanges())
-	}
-	if err == nil {
-		d.confirm("A second plan is empty.")
 	}
 	return err
 }

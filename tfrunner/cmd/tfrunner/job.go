@@ -21,6 +21,11 @@ type job struct {
 	out      io.Writer
 	progress reporter
 
+	// Among several directories, and without -v, the summary is printed in place of the output of a job that passes.
+	summary    strings.Builder // its notes, warnings and failed checks
+	summarized bool            // the summary is enough for a failure too
+	notable    bool            // the output is printed whatever happens
+
 	skipped string // why, if it was
 	detail  string // a few words for the table
 	suites  []junit.Suite
@@ -32,6 +37,14 @@ type job struct {
 func (j *job) name() string {
 	absolute, _ := filepath.Abs(j.dir)
 	return filepath.Base(absolute)
+}
+
+// summarize adds the verdict of a check to the summary.
+func (j *job) summarize(word, check string, err error) {
+	fmt.Fprintf(&j.summary, "  %s  %s\n", word, console.Line(check))
+	for _, line := range console.Excerpt(err.Error()) {
+		fmt.Fprintf(&j.summary, "      │ %s\n", line)
+	}
 }
 
 // record adds a case to the JUnit suite that is named after the directory.

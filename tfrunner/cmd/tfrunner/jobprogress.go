@@ -8,6 +8,9 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 )
 
+// The limits on the warnings in a job's summary.
+const maxWarnings, maxWarningWidth = 5, 200
+
 // A reporter is told how the work on one directory goes. It is a [*progress], or among many directories a [*jobProgress].
 type reporter interface {
 	step(doing string, work func() error) error
@@ -17,10 +20,10 @@ type reporter interface {
 
 // A jobProgress gives a job one line of the progress that all share. Its warnings and notes stay with its output.
 type jobProgress struct {
-	dir    string
-	shared *progress
-	out    io.Writer
-	warned map[string]bool
+	dir          string
+	shared       *progress
+	out, summary io.Writer
+	warned       map[string]bool
 }
 
 func (p *jobProgress) step(doing string, work func() error) error {
@@ -29,7 +32,7 @@ func (p *jobProgress) step(doing string, work func() error) error {
 }
 
 func (p *jobProgress) printf(format string, args ...any) {
-	fmt.Fprintln(p.out, console.Lines(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(io.MultiWriter(p.out, p.summary), console.Lines(fmt.Sprintf(format, args...)))
 }
 
 func (p *jobProgress) event(e tfrunner.Event) {
@@ -41,6 +44,11 @@ func (p *jobProgress) event(e tfrunner.Event) {
 			p.warned = map[string]bool{}
 		}
 		p.warned[e.Message] = true
-		p.printf("%s", e.Message)
+		fmt.Fprintln(p.out, console.Lines(e.Message))
+		if len(p.warned) <= maxWarnings {
+			fmt.Fprintln(p.summary, console.Cut(console.Line(e.Message), maxWarningWidth))
+		} else if len(p.warned) == maxWarnings+1 {
+			fmt.Fprintln(p.summary, "There are more warnings, which -v shows.")
+		}
 	}
 }

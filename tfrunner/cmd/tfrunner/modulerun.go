@@ -9,64 +9,37 @@ import (
 	"time"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
-	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/junit"
 	"github.com/terraformrunner/terraform-runner/tfrunner/report"
+	"github.com/terraformrunner/terraform-runner/tfrunner/rules"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 )
 
-// A moduleRun takes a sandbox through the steps of the run command.
+// A moduleRun prints and records the steps of the run command in one sandbox.
 type moduleRun struct {
 	*job
-	runner  *tfrunner.Runner
-	applied bool
+	runner     *tfrunner.Runner
+	passedGate bool // and so may have made objects
 }
 
-func (m *moduleRun) exercise(ctx context.Context, planOnly bool, gate func(*report.Report)) error {
-	first, err := m.plan(ctx, "Planning")
-	if err != nil {
+// exercise reports whether the module was applied.
+func (m *moduleRun) exercise(ctx context.Context, l tfrepo.Lifecycle, gate func(*report.Report)) (bool, error) {
+	l.OnStep, m.summarized = m.step, true
+	l.Check = func(first *tfplan.Plan) error {
+		m.detail = first.String()
+		r := &report.Report{Plan: first}
+		gate(r)
+		err := m.show(r)
+		m.passedGate = err == nil && !l.PlanOnly
 		return err
 	}
-	m.detail = first.String()
-	r := &report.Report{Plan: first}
-	gate(r)
-	if err := m.show(r); err != nil || planOnly {
-		return err
+	l.OnApply = func(outputs tfplan.Outputs) error { return writeOutputs(m.out, outputs) }
+	l.OnSecondPlan = func(second *tfplan.Plan, results []rules.Result) error {
+		return m.show(&report.Report{Plan: second, Title: "Second plan", Results: resultsOf(results)})
 	}
-	if err := m.apply(ctx, first); err != nil {
-		return err
-	}
-
-	second, err := m.plan(ctx, "Planning again")
-	if err != nil {
-		return err
-	}
-	r = &report.Report{Plan: second, Title: "Second plan"}
-	r.Check("a second plan is empty", expect.NoChanges())
-	if err := m.addCheckBlocks(ctx, r); err != nil {
-		return err
-	}
-	return m.show(r)
-}
-
-// addCheckBlocks adds the verdict on the module's check blocks to the report of the second plan.
-// Where that plan cannot tell, as when a condition calls timestamp(), the state holds what the apply found.
-func (m *moduleRun) addCheckBlocks(ctx context.Context, r *report.Report) error {
-	results := r.Plan.CheckResults()
-	if len(results) == 0 {
-		return nil
-	}
-	verdict := r.Plan.Check(expect.NoFailedChecks())
-	if verdict == nil && slices.ContainsFunc(results, func(c tfplan.CheckResult) bool { return c.Status == tfplan.StatusUnknown }) {
-		state, err := m.runner.State(ctx)
-		if err != nil {
-			return err
-		}
-		verdict = state.Check(expect.NoFailedChecks())
-	}
-	r.Results = append(r.Results, report.Result{Name: "every check block passes", Err: verdict})
-	return nil
+	return l.Run(ctx, m.runner)
 }
 
 // show writes a report, and returns errCheckFailed if one of its checks failed.
@@ -87,6 +60,7 @@ func (j *job) recordResults(results []report.Result) {
 		c := junit.Case{Name: result.Name}
 		if result.Err != nil {
 			c.Status, c.Message, j.detail = junit.Failed, result.Err.Error(), "failed: "+result.Name
+			j.summarize(failed.word, result.Name, result.Err)
 		}
 		j.record(c)
 	}
@@ -100,27 +74,6 @@ func (m *moduleRun) step(doing string, work func() error) error {
 		m.record(junit.Case{Name: doing, Time: time.Since(started)})
 	}
 	return err
-}
-
-func (m *moduleRun) plan(ctx context.Context, doing string) (plan *tfplan.Plan, err error) {
-	err = m.step(doing, func() error {
-		plan, err = m.runner.Plan(ctx)
-		return err
-	})
-	return plan, err
-}
-
-func (m *moduleRun) apply(ctx context.Context, plan *tfplan.Plan) error {
-	m.applied = true
-	var outputs tfplan.Outputs
-	err := m.step("Applying", func() (err error) {
-		outputs, err = m.runner.Apply(ctx, plan)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return writeOutputs(m.out, outputs)
 }
 
 func writeOutputs(out io.Writer, outputs tfplan.Outputs) error {
@@ -137,7 +90,7 @@ func writeOutputs(out io.Writer, outputs tfplan.Outputs) error {
 
 // finish closes the sandbox, and says how to destroy it if it is kept.
 func (m *moduleRun) finish(ctx context.Context, keep bool) error {
-	if m.applied && !keep {
+	if m.passedGate && !keep {
 		return m.step("Destroying", m.runner.Close)
 	}
 	if err := m.runner.Close(); err != nil || !keep {

@@ -12,6 +12,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/report"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -35,6 +36,7 @@ Examples:
 			rulesFlag(),
 			&cli.StringFlag{Name: "workspace", Usage: "make terraform.workspace `NAME`; the state stays private"},
 			&cli.BoolFlag{Name: "plan-only", Usage: "stop after the first plan, and create nothing"},
+			&cli.StringSliceFlag{Name: "allow-changes", Usage: "let the second plan change what matches `PATTERN`; may be repeated"},
 			&cli.BoolFlag{Name: "keep", Usage: "destroy nothing; the next run with -keep resumes the state"},
 			&cli.BoolFlag{Name: "same-account", Usage: "with -keep, resume under other credentials, which you know to be of the same account"},
 			&cli.BoolFlag{Name: "allow-imports", Usage: "apply import blocks; the imported objects are left alive"},
@@ -69,6 +71,12 @@ func run(ctx context.Context, b *batch, sources []tfvars.Source) (err error) {
 	if err != nil {
 		return err
 	}
+	lifecycle := tfrepo.Lifecycle{PlanOnly: cmd.Bool("plan-only"), AllowChanges: cmd.StringSlice("allow-changes")}
+	for _, pattern := range lifecycle.AllowChanges {
+		if _, err := tfaddr.ParsePattern(pattern); err != nil {
+			return usageError(cmd, fmt.Errorf("-allow-changes: %w", err))
+		}
+	}
 	dirs, err := tfrepo.Roots(cmd.Args().Slice()...)
 	if err != nil {
 		return err
@@ -84,7 +92,7 @@ func run(ctx context.Context, b *batch, sources []tfvars.Source) (err error) {
 		cfg, unused = tfrunner.Share(cfg)
 	}
 	b.run(ctx, func(ctx context.Context, j *job) error {
-		return runModule(ctx, j, cfg, cmd.Bool("plan-only"), func(r *report.Report) { check(gate, r) })
+		return runModule(ctx, j, cfg, lifecycle, func(r *report.Report) { check(gate, r) })
 	})
 	// What no directory has used may be meant for one that did not get so far.
 	if !b.alone && !slices.ContainsFunc(b.jobs, func(j *job) bool { return j.outcome() == errored }) {
@@ -109,14 +117,10 @@ func (b *batch) addUnmatched(results []report.Result) {
 	}
 	j.err = errCheckFailed
 	j.recordResults(results)
-	var text string
-	for _, r := range results {
-		text += console.Lines(fmt.Sprintf("FAIL  %s: %v\n", r.Name, r.Err))
-	}
-	b.print(j, text)
+	b.print(j, j.summary.String())
 }
 
-func runModule(ctx context.Context, j *job, cfg tfrunner.Config, planOnly bool, gate func(*report.Report)) error {
+func runModule(ctx context.Context, j *job, cfg tfrunner.Config, lifecycle tfrepo.Lifecycle, gate func(*report.Report)) error {
 	runner, err := j.sandbox(ctx, cfg)
 	if err != nil {
 		return err
@@ -125,7 +129,7 @@ func runModule(ctx context.Context, j *job, cfg tfrunner.Config, planOnly bool, 
 		j.progress.printf("Passing over a suite of %s. To run it: tfrunner test %s", console.Count(len(files), "test file"), j.dir)
 	}
 	t := moduleRun{job: j, runner: runner}
-	err = t.exercise(ctx, planOnly, gate)
+	_, err = t.exercise(ctx, lifecycle, gate)
 	if left := t.finish(context.WithoutCancel(ctx), cfg.Keep); left != nil {
 		return errors.Join(err, left)
 	}
