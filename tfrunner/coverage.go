@@ -10,6 +10,10 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 )
 
+// Home returns the directory by which the caller knows the root module, and under which reports name its files.
+// For a Terragrunt unit with a local source it is that source, and for a module in an FS its path there.
+func (r *Runner) Home() string { return r.inputs.Load().home() }
+
 // recorder returns what records the coverage of a module that has just been read. It is nil unless that is wanted.
 func (r *Runner) recorder(in *inputs) (*cover.Recorder, error) {
 	if present := r.inputs.Load(); present != nil && present.tree == in.tree {
