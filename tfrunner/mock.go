@@ -8,19 +8,23 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
-// AllProviders is the Provider of a [Mock] of every provider that reaches outside the sandbox.
+// AllProviders is the Provider of a [Mock] of every provider that reaches outside the sandbox, but for external.
 const AllProviders = mockset.All
 
 // A Mock stands in for a provider in a sandbox. The real provider validates and plans, with no credentials and
 // no network. Nothing is applied: computed values come from a [Stub], or else are made up. A check
 // that a made-up value or a guessed action would decide fails with [tfplan.ErrMocked].
 //
-// Several mocks may name one provider. Their stubs are joined, and the last value wins.
+// Several mocks may name one provider. Their stubs are joined, and the last value wins. When anything
+// is mocked, the *.auto.tfmock.hcl files in Config.Dir come first.
 // A mock or a stub that the module does not use is an error, unless it went through [Share].
 type Mock struct {
 	// Provider is the module's name for it, such as "aws", or its source, or [AllProviders].
 	// If it is empty, the providers of the stubs' types are mocked.
 	Provider string
+
+	// Real leaves the provider real, though [AllProviders] or a stub would mock it. Such a Mock has no stubs.
+	Real bool
 
 	// Stubs by type, such as "aws_vpc".
 	Resources, DataSources, Ephemerals map[string]Stub
@@ -73,7 +77,7 @@ const (
 // mockSpecs returns the mocks in a form that shares no map with the caller.
 func mockSpecs(list []Mock) (specs []mockset.Spec) {
 	for _, m := range list {
-		spec := mockset.Spec{Provider: m.Provider, Stubs: mock.Stubs{}, RemoteStates: maps.Clone(m.RemoteStates), Shared: m.shared}
+		spec := mockset.Spec{Provider: m.Provider, Real: m.Real, Stubs: mock.Stubs{}, RemoteStates: maps.Clone(m.RemoteStates), Shared: m.shared}
 		for kind, stubs := range m.byKind() {
 			for name, s := range stubs {
 				spec.Stubs[mock.Type{Kind: kind, Name: name}] = s.internal()

@@ -3,7 +3,9 @@ package tfrunner
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,8 +19,8 @@ import (
 // LoadMocks reads mock files, in the form of Terraform's own .tfmock.hcl, for [Config.Mocks].
 // A directory stands for the .tfmock.hcl files in it. Each file mocks the providers of the types that it names.
 func LoadMocks(paths ...string) (mocks []Mock, err error) {
-	for _, path := range paths {
-		files, err := mockFiles(path)
+	for _, name := range paths {
+		files, err := mockFiles(name)
 		if err != nil {
 			return nil, err
 		}
@@ -37,21 +39,52 @@ func LoadMocks(paths ...string) (mocks []Mock, err error) {
 	return mocks, nil
 }
 
-func mockFiles(path string) (files []string, err error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return []string{path}, nil //nolint:nilerr // reading it says what is wrong
+func mockFiles(name string) (files []string, err error) {
+	if info, err := os.Stat(name); err != nil || !info.IsDir() {
+		return []string{name}, nil //nolint:nilerr // reading it says what is wrong
 	}
-	testcache.DependOn(path)
-	entries, err := os.ReadDir(path)
+	testcache.DependOn(name)
+	entries, err := os.ReadDir(name)
 	for _, entry := range entries {
 		if strings.HasSuffix(entry.Name(), ".tfmock.hcl") {
-			files = append(files, filepath.Join(path, entry.Name()))
+			files = append(files, filepath.Join(name, entry.Name()))
 		}
 	}
 	if err == nil && files == nil {
-		err = fmt.Errorf("no .tfmock.hcl file in %s", path)
+		err = fmt.Errorf("no .tfmock.hcl file in %s", name)
 	}
 	return files, err
+}
+
+// withAutoMocks returns c with the mocks of the *.auto.tfmock.hcl files in Dir before its own, if it has any of its own.
+func (c Config) withAutoMocks() (Config, error) {
+	if !slices.ContainsFunc(c.Mocks, func(m Mock) bool { return !m.Real }) {
+		return c, nil
+	}
+	entries, _ := os.ReadDir(c.Dir) // reading the module says what is wrong
+	read := func(name string) ([]byte, error) { return source.ReadFile(filepath.Join(c.Dir, name)) }
+	if c.FS != nil {
+		entries, _ = fs.ReadDir(c.FS, path.Clean(c.Dir))
+		read = func(name string) ([]byte, error) { return fs.ReadFile(c.FS, path.Join(c.Dir, name)) }
+	}
+	var auto []Mock
+	for _, entry := range entries {
+		if name := entry.Name(); !strings.HasSuffix(name, ".auto.tfmock.hcl") || strings.HasPrefix(name, ".") { // as an editor's lock is
+			continue
+		}
+		text, err := read(entry.Name())
+		if err != nil {
+			return c, fmt.Errorf("read a mock file: %w", err)
+		}
+		m, err := ParseMock(filepath.Join(c.Dir, entry.Name()), text)
+		if err != nil {
+			return c, err
+		}
+		m.shared = c.Mocks[0].shared
+		auto = append(auto, m)
+	}
+	c.Mocks = append(auto, c.Mocks...)
+	return c, nil
 }
 
 // ParseMock is [LoadMocks] for the text of one file, such as an embedded one. The name is for messages.

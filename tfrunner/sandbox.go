@@ -31,6 +31,9 @@ func Sandbox(ctx context.Context, cfg Config) (*Runner, error) {
 	if cfg, err = cfg.withUnit(ctx); err != nil {
 		return nil, err
 	}
+	if cfg, err = cfg.withAutoMocks(); err != nil {
+		return nil, err
+	}
 	m := Module{Dir: cfg.Dir, FS: cfg.FS, Vars: cfg.Vars}
 	options, err := sandboxOptions(cfg)
 	if err != nil {
@@ -197,6 +200,7 @@ func (s *sandboxed) state(context.Context) (statefile.State, error) { return s.S
 
 func (s *sandboxed) destroy(ctx context.Context) error {
 	defer func() { s.r.tree = nil }()
+	defer s.Mocks().Destroyed()
 	return s.r.obs.leakError(s.ID(), s.Destroy(ctx))
 }
 

@@ -46,12 +46,13 @@ func (c *call) apply(context.Context) (wire.Message, error) {
 		return unchanged, err
 	}
 	change := slices.Concat(after.Seed, c.seed(planned))
-	v, madeUp, err := c.fill(planned, supplied, seeds{after.Seed, change}, after.Legacy)
+	v, madeUp, err := c.fill(planned, c.applyMirror(planned, supplied), seeds{after.Seed, change}, after.Legacy)
 	if err != nil {
 		return unchanged, err
 	}
 	after.Derived, after.MadeUp = derived, union(after.MadeUp, madeUp)
 	c.Notes.saw(c.typ, v, *after, *after, "")
+	c.keep(v, *after)
 	response, err := c.respond(newState, v)
 	return response.With(private, after.bytes()).WithInt(legacyTypes, 1), err
 }

@@ -142,19 +142,29 @@ func (c *call) move(ctx context.Context) (wire.Message, error) {
 	return response.With(targetPrivate, c.request.Get(sourcePrivate)), err
 }
 
+// locations are the settings that say where a provider works. An object may have its own.
+var locations = []string{"region", "project", "zone", "subscription_id"}
+
+// where returns the locations of an object, as one string.
+func (c *call) where(v cty.Value) (all string) {
+	for _, name := range locations {
+		var own string
+		if c.schema.Fields[name] != nil {
+			own = text(v.GetAttr(name))
+		}
+		all += cmp.Or(own, c.config.settings[name]) + "\n"
+	}
+	return all
+}
+
 // seed follows from the values that an object has, and not from its schema, so that an upgrade of the provider changes
 // no made-up value. It takes from the provider block only where it works, so that a new default tag changes none either.
 func (c *call) seed(v cty.Value) []byte {
-	parts := [][]byte{[]byte(c.typ.Name)}
-	for _, name := range []string{"region", "project", "zone", "subscription_id"} {
-		where := c.config.settings[name]
-		if c.schema.Fields[name] != nil {
-			where = cmp.Or(text(v.GetAttr(name)), where)
-			v = withAttribute(v, name, cty.NullVal(cty.String))
-		}
-		parts = append(parts, []byte(where))
+	rest := merged(v.AsValueMap())
+	for _, name := range locations {
+		delete(rest, name)
 	}
-	return []byte(digestOf(append(parts, essence(v))...))
+	return []byte(digestOf([]byte(c.typ.Name), []byte(c.config.alias), []byte(c.where(v)), essence(cty.ObjectVal(rest))))
 }
 
 // freshSeed returns a seed that follows from the arguments, and from the number of objects that had them before.

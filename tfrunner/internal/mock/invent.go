@@ -32,7 +32,7 @@ type inventor struct {
 // A form is the shape of a string. In its text, these stand for a word:
 //
 //	{name}       an attribute of the object, or else a setting of the provider block or a value of the profile
-//	{name:bare}  the same, without a leading "https://" or "/"
+//	{name!^a/}   the same, without what matches a regular expression
 //	{@name}      one of the words of [inventor.builtIn]
 //	{=text}      that text
 //	{a|b}        the first of several that is not empty
@@ -143,9 +143,9 @@ func (in inventor) expand(f form, at place) (_ string, exact bool) {
 
 // word returns what one choice in a placeholder stands for, and whether that is real.
 func (in inventor) word(choice string, at place) (_ string, isReal bool) {
-	if name, bare := strings.CutSuffix(choice, ":bare"); bare {
+	if name, unwanted, found := strings.Cut(choice, "!"); found {
 		word, isReal := in.word(name, at)
-		return strings.TrimPrefix(strings.TrimPrefix(word, "https://"), "/"), isReal
+		return regexp.MustCompile(unwanted).ReplaceAllString(word, ""), isReal
 	}
 	switch choice[0] {
 	case '=':

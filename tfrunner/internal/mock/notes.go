@@ -16,8 +16,9 @@ import (
 // Notes hold what the mocks of one sandbox have made up and guessed. They are safe for concurrent use.
 type Notes struct {
 	mu      sync.Mutex
-	objects map[string]objectNote // by seed
-	history []objectNote          // all that objects has held; nil unless it is kept
+	objects map[string]objectNote            // by seed
+	history []objectNote                     // all that objects has held; nil unless it is kept
+	made    map[string]map[string]madeObject // by provider and type, and then by seed
 	tokens  map[string]madeup.Origin
 	samples map[madeup.Origin]cty.Value // a value of each attribute that was made up
 	effects map[madeup.Origin]bool      // whether a stub's value has found a place, in the objects that were offered it
@@ -34,7 +35,7 @@ type objectNote struct {
 func NewNotes() *Notes {
 	return &Notes{
 		objects: map[string]objectNote{}, tokens: map[string]madeup.Origin{}, samples: map[madeup.Origin]cty.Value{},
-		effects: map[madeup.Origin]bool{}, schemas: map[string]map[Kind]schema.Types{},
+		effects: map[madeup.Origin]bool{}, schemas: map[string]map[Kind]schema.Types{}, made: map[string]map[string]madeObject{},
 	}
 }
 
@@ -129,6 +130,9 @@ func (n *Notes) forget(seed []byte) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	delete(n.objects, string(seed))
+	for _, objects := range n.made {
+		delete(objects, string(seed))
+	}
 }
 
 func (n *Notes) invented(token string, origin madeup.Origin) {
@@ -167,14 +171,6 @@ func (n *Notes) OriginIn(text string) madeup.Origin {
 		}
 	}
 	return madeup.Origin{}
-}
-
-// Sample returns a value that was made up for an attribute.
-func (n *Notes) Sample(origin madeup.Origin) (cty.Value, bool) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	v, found := n.samples[origin]
-	return v, found
 }
 
 // A Finding is what the notes say of one object in a plan.

@@ -79,7 +79,7 @@ func (c *call) planCreate(ctx context.Context, q question, next *memo) (answer, 
 	if a.planned, err = c.leaveToStub(a, q.config); err != nil {
 		return a, err
 	}
-	if a.guess != "" {
+	if a.planned = c.planMirror(a.planned, q.prior); a.guess != "" {
 		next.Defaults = c.nullArguments(a.planned)
 	}
 	c.Notes.sawPlanned(c.typ, a.planned, *next)
@@ -114,7 +114,7 @@ func (c *call) planUpdate(ctx context.Context, q question, next *memo) (answer, 
 		removed := slices.DeleteFunc(c.nullArguments(a.planned), func(name string) bool { return !slices.Contains(q.changed, name) })
 		next.Defaults = append(next.Defaults, removed...)
 	}
-	if a.planned.RawEquals(q.prior) {
+	if a.planned = c.planMirror(a.planned, q.prior); a.planned.RawEquals(q.prior) {
 		return a, nil
 	}
 	// What a stub's function gave follows from the arguments, so it is asked for again.

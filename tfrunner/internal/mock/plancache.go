@@ -94,11 +94,7 @@ func mapPairs(earlier, later cty.Value, join func(e, l cty.Value) cty.Value) cty
 	if !earlier.IsKnown() || !later.IsKnown() || later.IsNull() || earlier.Type().IsSetType() || !earlier.Type().Equals(later.Type()) {
 		return later
 	}
-	elements := map[string]cty.Value{}
-	schema.MapElements(earlier, func(key string, element cty.Value) cty.Value {
-		elements[key] = element
-		return element
-	})
+	elements := elementsOf(earlier)
 	return schema.MapElements(later, func(key string, element cty.Value) cty.Value {
 		if twin, found := elements[key]; found {
 			return join(twin, element)

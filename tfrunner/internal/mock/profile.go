@@ -39,7 +39,9 @@ type profileFile struct {
 	Endpoints []string   `hcl:"endpoints,optional"` // variables that are set to the server's URL
 	Pages     [][]string `hcl:"pages,optional"`     // pattern for the start of "PATH OPERATION BODY", and [answer]
 
-	Offline []string `hcl:"offline,optional"` // patterns of the data sources that need no API
+	Offline     []string            `hcl:"offline,optional"`     // patterns of the data sources that need no API
+	Unselective []string            `hcl:"unselective,optional"` // arguments of data sources that rule out no object
+	Mirrors     map[string][]string `hcl:"mirrors,optional"`     // by type of resource, an attribute and the argument that it repeats
 
 	Values   hcl.Expression    `hcl:"values,optional"`   // words for forms; may use the kept arguments
 	MadeUp   map[string]string `hcl:"made_up,optional"`  // likewise, but what uses them is made up
@@ -55,10 +57,10 @@ type Profile struct {
 	profileFile
 	common *profileFile // nil if that is all there is
 
-	keepEnv, offline, assigned, unset, absent *regexp.Regexp
-	pages                                     []*regexp.Regexp
-	forms                                     []form
-	formsByName                               sync.Map // "TYPE.PATH": those that match it
+	keepEnv, offline, unselective, assigned, unset, absent *regexp.Regexp
+	pages                                                  []*regexp.Regexp
+	forms                                                  []form
+	formsByName                                            sync.Map // "TYPE.PATH": those that match it
 }
 
 var profiles = sync.OnceValue(func() map[string]func() *Profile {
@@ -97,12 +99,13 @@ func readProfile(name string) (p profileFile) {
 func (f profileFile) compile(common *profileFile) *Profile {
 	if common != nil {
 		f.Keep, f.Assigned, f.Forms = slices.Concat(f.Keep, common.Keep), slices.Concat(f.Assigned, common.Assigned), slices.Concat(f.Forms, common.Forms)
+		f.Unselective = slices.Concat(f.Unselective, common.Unselective)
 		f.Unset, f.MadeUp = slices.Concat(f.Unset, common.Unset), merged(common.MadeUp, f.MadeUp)
 	}
 	p := &Profile{
 		profileFile: f, common: common,
 		keepEnv: anyOf("^", f.KeepEnv...), offline: anyOf("^", f.Offline...), assigned: anyOf("", f.Assigned...),
-		unset: anyOf("", f.Unset...), absent: anyOf("^", f.Absent...),
+		unset: anyOf("", f.Unset...), absent: anyOf("^", f.Absent...), unselective: anyOf("", f.Unselective...),
 	}
 	for _, pair := range f.Pages {
 		p.pages = append(p.pages, regexp.MustCompile("^"+pair[0]))

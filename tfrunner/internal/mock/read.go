@@ -66,15 +66,24 @@ func (c *call) lookUp(result protowire.Number, computed cty.Value) (wire.Message
 			return config.GetAttr(name)
 		}
 	})
+	m := memo{Seed: c.seed(config)}
 	if computed == cty.NilVal {
 		v = c.schema.Rewrite(v, awaitComputed)
 	}
 	c.Notes.offered(c.typ, c.stub, v)
 
-	m := memo{Seed: c.seed(config)}
-	if v, m.MadeUp, err = c.fill(v, supplied, seeds{m.Seed, m.Seed}, false); err != nil {
+	var wanted map[string]cty.Value
+	var copied, heeded, invented []string
+	if computed == cty.NilVal {
+		q := c.query(config)
+		wanted = q.wanted(inventor{call: c, seeds: seeds{m.Seed, m.Seed}})
+		v, copied = c.readBack(v, q, config, supplied)
+		v, heeded = c.heed(v, wanted, supplied)
+	}
+	if v, invented, err = c.fill(v, supplied, seeds{m.Seed, m.Seed}, false); err != nil {
 		return nil, err
 	}
+	v, m.MadeUp = c.align(v, wanted, invented), union(invented, slices.Concat(copied, heeded))
 	c.Notes.saw(c.typ, v, m, m, "")
 	return c.respond(result, v)
 }

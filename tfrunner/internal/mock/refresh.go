@@ -30,6 +30,7 @@ func (c *call) refresh(ctx context.Context) (wire.Message, error) {
 		response = response.With(private, m.bytes())
 	}
 	c.Notes.saw(c.typ, v, m, m, "")
+	c.keep(v, m)
 	return response.WithAny(newIdentity, c.request.Get(currentIdentity)), err
 }
 

@@ -60,17 +60,26 @@ func essence(v cty.Value) []byte {
 		return []byte(digest(v))
 	}
 	var parts [][]byte
-	schema.MapElements(v, func(key string, element cty.Value) cty.Value {
+	for key, element := range elementsOf(v) {
 		if v.Type().IsSetType() { // whose order follows from the schema too
 			key = ""
 		}
 		if part := essence(element); part != nil {
 			parts = append(parts, append(part, key...))
 		}
-		return element
-	})
+	}
 	slices.SortFunc(parts, bytes.Compare)
 	return []byte(digestOf(parts...))
+}
+
+// elementsOf returns those of a collection, tuple or object, by key or position.
+func elementsOf(v cty.Value) map[string]cty.Value {
+	elements := map[string]cty.Value{}
+	schema.MapElements(v, func(key string, element cty.Value) cty.Value {
+		elements[key] = element
+		return element
+	})
+	return elements
 }
 
 // withAttribute returns an object with one attribute changed.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 )
@@ -43,6 +44,9 @@ func (p *proxy) chain() handler {
 	links = append(links, p.heedLimits, p.takeTurn, p.guardFiles, p.guardDataFiles, p.answerValidation)
 	if p.journal != nil {
 		links = append(links, p.heedHalt, p.finishChanges, p.heedSurvivors, p.keepJournal)
+	}
+	if p.sleepless && strings.HasSuffix(p.address, "/hashicorp/time") {
+		links = append(links, p.skipSleep)
 	}
 
 	h := p.forward

@@ -35,6 +35,7 @@ type Options struct {
 	Warm      bool // keep the installed providers running; without it only the mocked ones are used
 	Fresh     bool // reuse no process for a second command
 	Once      bool // only one command will need a process, so none is started ahead for the next
+	Sleepless bool // a time_sleep does not wait
 	Installed []initcache.Provider
 	Served    []Served
 	Remotes   []Remote
@@ -185,7 +186,7 @@ func (h *Host) open(ctx context.Context, p *proxy, m *Mock, socket string) error
 	if p.types, err = schema.Read(whole.protocol(), whole.schema()); err != nil {
 		return err
 	}
-	p.journal, p.limits = h.options.Journal, h.options.Limits
+	p.journal, p.limits, p.sleepless = h.options.Journal, h.options.Limits, h.options.Sleepless
 	p.note, p.pool.reuse, p.pool.once = h.note, h.options.reusable(p.address), h.options.Once
 	if h.options.CopyDir != "" && m == nil {
 		p.files = &guard.Files{Top: h.options.CopyDir, Dir: h.options.Dir}

@@ -28,11 +28,12 @@ type proxy struct {
 	mock      *mock.Provider // nil for a real provider
 	offline   *offline       // the real provider behind a mock
 	journal   *Journaling    // nil if its objects are not journaled
-	changes   atomic.Int64   // in flight
-	files     *guard.Files   // nil outside a sandbox
-	limits    Limits         // on the connections that belong to no session
-	sessions  sync.Map       // by the path of their socket
-	secrets   sync.Map       // those that are in a report already
+	sleepless bool
+	changes   atomic.Int64 // in flight
+	files     *guard.Files // nil outside a sandbox
+	limits    Limits       // on the connections that belong to no session
+	sessions  sync.Map     // by the path of their socket
+	secrets   sync.Map     // those that are in a report already
 
 	types     *schema.Provider // whole
 	schemas   diskCache

@@ -13,6 +13,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/mockset"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/initcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/ledger"
@@ -42,6 +43,7 @@ func (s *Sandbox) connect(ctx context.Context, set providerSet) error {
 	for _, m := range set.mocks {
 		request.Mocked = append(request.Mocked, m.Provider)
 	}
+	request.Sleepless = len(set.served) == 0 && s.mocks.WaitsForNothing(mockset.Module{Tree: set.tree, Tofu: set.tofu, Mocked: request.Mocked})
 	for _, p := range set.installed {
 		switch {
 		case s.host.Has(p.Address):

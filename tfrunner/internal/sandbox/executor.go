@@ -93,6 +93,7 @@ type setup struct {
 	Usage             *providers.Usage
 	Limits            providers.Limits
 	Mocked, Unproxied []string
+	Sleepless         bool
 	InMemory          bool // the state is served, rather than written by Terraform
 }
 
@@ -110,7 +111,7 @@ func (x *executor) connect(ctx context.Context, s setup) (none, error) {
 	}
 	x.host, err = providers.Start(ctx, providers.Options{
 		Dir: s.Dir, CopyDir: x.entry.Tree(), Env: x.Env, SocketDir: sockets, Tofu: s.Tofu, Warm: true,
-		Installed: s.Installed, Remotes: s.Remotes, Usage: s.Usage, StatePath: x.entry.StatePath(), Limits: s.Limits, Withheld: s.Mocked,
+		Installed: s.Installed, Remotes: s.Remotes, Usage: s.Usage, StatePath: x.entry.StatePath(), Limits: s.Limits, Withheld: s.Mocked, Sleepless: s.Sleepless,
 		Journal: &providers.Journaling{Journal: x.journal, EngineVersion: s.Version, IsPublic: x.public.holds, Patience: x.patience, StopLimit: x.stopLimit()},
 	})
 	return false, err

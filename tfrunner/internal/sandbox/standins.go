@@ -49,9 +49,7 @@ func (s *Sandbox) chooseStandIns(tree *source.Tree, tofu bool, installed []strin
 	if err := cmp.Or(in.fit(s.entry.Record), s.mocks.CheckUse(in.module)); err != nil {
 		return nil, err
 	}
-	added, err := s.mocks.Prepare(in.module, in.mocks, s.copy.Top, s.entry.Dir)
-	s.copied = slices.Concat(s.copied, added) // so that the next module does not inherit them
-	return in.mocked, err
+	return in.mocked, s.mocks.Prepare(in.module, in.mocks, s.copy.Top, s.entry.Dir)
 }
 
 // Mocks returns the sandbox's mocks, of which there may be none.

@@ -3,6 +3,7 @@ package mockset
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ func (s *Set) Explain(tree *source.Tree, file string, line int, message string) 
 	if len(s.specs) == 0 || tree == nil || strings.Contains(message, "cannot be determined until apply") { // which is about an unknown value
 		return ""
 	}
-	return s.explain(inputsAt(tree, filepath.Join(tree.Dir, file), line), message)
+	return s.explain([]*source.Tree{tree}, inputsAt(tree, filepath.Join(tree.Dir, file), line), message)
 }
 
 // ExplainReads is Explain for an error about expressions that stand outside the root modules in which they are evaluated, as a test's do.
@@ -38,23 +39,25 @@ func (s *Set) ExplainReads(reads map[*source.Tree][]hcl.Expression, message stri
 			inputs = append(inputs, inputsOf(site{scope: static.Root(tree, nil)}, expr, nil, copied)...)
 		}
 	}
-	return s.explain(inputs, message)
+	return s.explain(slices.Collect(maps.Keys(reads)), inputs, message)
 }
 
-func (s *Set) explain(inputs []input, message string) string {
+func (s *Set) explain(trees []*source.Tree, inputs []input, message string) string {
 	suspects := []madeup.Origin{s.notes.OriginIn(message)}
+	within := map[madeup.Origin][][]string{}
 	slices.SortStableFunc(inputs, func(a, b input) int { return cmp.Compare(b.influence, a.influence) })
 	for _, in := range inputs {
 		kind := map[tfaddr.Mode]string{tfaddr.Managed: "resource", tfaddr.Data: "data", tfaddr.Ephemeral: "ephemeral"}[in.block.Mode]
-		for _, name := range in.part {
-			if origin := (madeup.Origin{Kind: kind, Type: in.block.Type, Attribute: name}); !slices.Contains(suspects, origin) {
+		for i, name := range in.part {
+			origin := madeup.Origin{Kind: kind, Type: in.block.Type, Attribute: name}
+			if within[origin] = append(within[origin], plainSteps(in.part[i+1:])); !slices.Contains(suspects, origin) {
 				suspects = append(suspects, origin)
 			}
 		}
 	}
 	var lines []string
 	for _, origin := range suspects {
-		if sample, found := s.notes.Sample(origin); found && len(lines) < maxSuspects {
+		if sample, found := s.notes.Sample(origin, append(within[origin], directReads(trees, origin)...)); found && len(lines) < maxSuspects {
 			lines = append(lines, fmt.Sprintf("\nThis depends on %s, which the mock made up. If that is the cause, put this in a mock file with a value that fits:\n%s",
 				origin, origin.Stub(hclText(sample))))
 		}

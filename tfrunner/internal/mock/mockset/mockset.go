@@ -26,9 +26,19 @@ var selfContained = map[string][]string{
 	"hashicorp/null": nil, "hashicorp/random": nil, "hashicorp/template": nil, "hashicorp/time": nil, "hashicorp/tls": {"tls_certificate"},
 }
 
+// scripts is the provider that All leaves real though it reaches outside. Modules package their code with it,
+// and its programs lack the credentials of what is mocked.
+const scripts = "hashicorp/external"
+
+func sourceOf(address string) string {
+	_, source, _ := strings.Cut(address, "/")
+	return source
+}
+
 // A Spec is one mock as the caller gave it.
 type Spec struct {
 	Provider     string // a name for [providers.Resolve], or All, or "" for the providers of the stubs' types
+	Real         bool   // the provider is not mocked, whatever All and the stubs say
 	Stubs        mock.Stubs
 	RemoteStates map[string]map[string]any // outputs, by address or anyRemoteState
 	Shared       *Usage                    // if set, what the module does not use is noted there, and is no error
@@ -99,8 +109,7 @@ func (m Module) uses() (addresses []string, byType map[mock.Type][]string) {
 func (m Module) Outside() []string {
 	used, byType := m.uses()
 	return slices.DeleteFunc(used, func(address string) bool {
-		_, name, _ := strings.Cut(address, "/")
-		exceptions, contained := selfContained[name]
+		exceptions, contained := selfContained[sourceOf(address)]
 		reaches := slices.ContainsFunc(exceptions, func(name string) bool { return byType[mock.Type{Kind: mock.DataSource, Name: name}] != nil })
 		return contained && !reaches || slices.Contains(m.Served, address)
 	})
@@ -112,6 +121,10 @@ func (s *Set) Choose(m Module) ([]providers.Mock, error) {
 		return nil, nil
 	}
 	used, byType := m.uses()
+	spared, err := s.spared(m, used)
+	if err != nil {
+		return nil, err
+	}
 	stubs := map[string]mock.Stubs{}
 	add := func(address string) {
 		if stubs[address] == nil && slices.Contains(used, address) {
@@ -140,16 +153,59 @@ func (s *Set) Choose(m Module) ([]providers.Mock, error) {
 	}
 	var mocks []providers.Mock
 	for _, address := range slices.Sorted(maps.Keys(stubs)) {
-		mocks = append(mocks, providers.Mock{Provider: address, Stubs: stubs[address], Notes: s.notes})
+		if !slices.Contains(spared, address) {
+			mocks = append(mocks, providers.Mock{Provider: address, Stubs: stubs[address], Notes: s.notes})
+		}
 	}
 	return mocks, nil
 }
+
+// spared returns the providers that are to stay real.
+func (s *Set) spared(m Module, used []string) (addresses []string, err error) {
+	mocked := map[string]bool{}
+	for _, spec := range s.specs {
+		switch {
+		case spec.Real && (spec.Provider == "" || spec.Provider == All || len(spec.Stubs)+len(spec.RemoteStates) > 0):
+			return nil, errors.New("what is to stay real must be one provider, with no stubs")
+		case spec.Real && !slices.ContainsFunc(s.specs, func(other Spec) bool { return !other.Real }):
+			return nil, fmt.Errorf("%s is to stay real, but nothing is mocked", spec.Provider)
+		case spec.Provider == "" || spec.Provider == All:
+			continue
+		}
+		address, err := m.resolve(spec.Provider, used)
+		if err != nil {
+			return nil, err
+		}
+		if earlier, again := mocked[address]; again && earlier == spec.Real {
+			return nil, fmt.Errorf("%s cannot be both mocked and real", spec.Provider)
+		}
+		if mocked[address] = !spec.Real; spec.Real {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses, nil
+}
+
+// WaitsForNothing reports whether all is mocked that a time_sleep could be waiting for, and the caller has not asked for a real one.
+func (s *Set) WaitsForNothing(m Module) bool {
+	if len(m.Mocked) == 0 || m.Tree == nil {
+		return false
+	}
+	used, _ := m.uses()
+	spared, _ := s.spared(m, used) // Choose has reported an error
+	return !slices.ContainsFunc(slices.Concat(m.Outside(), spared), func(address string) bool {
+		return !slices.Contains(m.Mocked, address) && sourceOf(address) != scripts
+	})
+}
+
+// Destroyed tells the mocks that their objects are gone.
+func (s *Set) Destroyed() { s.notes.Destroyed() }
 
 // named returns the providers that a spec names.
 func (m Module) named(spec Spec, used []string) ([]string, error) {
 	switch {
 	case spec.Provider == All:
-		return slices.Concat(m.Outside(), m.Mocked), nil
+		return append(slices.DeleteFunc(m.Outside(), func(address string) bool { return sourceOf(address) == scripts }), m.Mocked...), nil
 	case spec.Provider != "":
 		address, err := m.resolve(spec.Provider, used)
 		return []string{address}, err
@@ -199,7 +255,7 @@ func (s *Set) CheckUse(m Module) error {
 			if len(used) > 0 && spec.Shared == nil {
 				use.hint = "; it uses " + strings.Join(used, ", ")
 			}
-			usage.note("cannot mock "+spec.Provider, use)
+			usage.note(fmt.Sprintf(map[bool]string{false: "cannot mock %s", true: "cannot leave %s real"}[spec.Real], spec.Provider), use)
 		}
 		for t := range spec.Stubs {
 			var others []string

@@ -1,11 +1,12 @@
 package mockset
 
 import (
+	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -13,74 +14,69 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
 )
 
-// The files that Prepare may add to a module's copy.
-const (
-	providersFile = "zzz_mock_tfrunner.tf"
-	overridesFile = "zzz_mock_tfrunner_override.tf"
-)
-
-// Prepare adds to the copy under top what its module needs to run on the chosen mocks, and returns the files, relative to top.
-// Most modules need none. The outputs of remote states go to the directory private.
-func (s *Set) Prepare(m Module, chosen []providers.Mock, top, private string) (added []string, err error) {
+// Prepare edits the copy under top so that its module runs on the chosen mocks. Most modules need no edit.
+// The outputs of remote states go to the directory private.
+func (s *Set) Prepare(m Module, chosen []providers.Mock, top, private string) error {
 	if len(s.specs) == 0 {
-		return nil, nil
+		return nil
 	}
-	overrides, err := s.stubRemoteStates(m.Tree, private)
+	stubbed, err := s.stubRemoteStates(m.Tree, private)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	blocks, aliases := m.providerBlocks(chosen)
-	if m.Tree.Suite != nil { // its files give the providers, and may call the root module as a child
-		blocks = ""
-	}
-	overrides[m.Tree.Module] += aliases
-	files := map[string]string{filepath.Join(m.Tree.Dir, providersFile): blocks}
-	for module, text := range overrides {
-		files[filepath.Join(module.Dir, overridesFile)] = text
-	}
-	maps.DeleteFunc(files, func(_, text string) bool { return text == "" })
-	for path, text := range files {
-		relative, err := filepath.Rel(top, path)
-		if err != nil || !filepath.IsLocal(relative) {
-			return added, fmt.Errorf("cannot stub a remote state in %s, which is outside the sandbox; call that module by a relative path", filepath.Dir(path))
+	for module, byName := range stubbed {
+		if relative, err := filepath.Rel(top, module.Dir); err != nil || !filepath.IsLocal(relative) {
+			return fmt.Errorf("cannot stub a remote state in %s, which is outside the sandbox; call that module by a relative path", module.Dir)
 		}
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			return added, err
+		if err := replica.SetArguments(module.Dir, m.Tofu, func(b *source.Block) map[string]string {
+			if b.Type != "data" || b.Labels[0] != remoteState.Name {
+				return nil
+			}
+			return byName[b.Labels[1]]
+		}); err != nil {
+			return err
 		}
-		added = append(added, relative)
 	}
-	return added, nil
-}
-
-// providerBlocks returns a block for each of the root module's configuration_aliases that has none.
-// Where a stub has a function, it also returns overrides that tell the mock each block's alias.
-func (m Module) providerBlocks(chosen []providers.Mock) (blocks, overrides string) {
 	local, _ := m.Tree.Providers(m.Tofu) // an invalid source is for Terraform to report
 	for _, name := range slices.Sorted(maps.Keys(local)) {
-		i := slices.IndexFunc(chosen, func(c providers.Mock) bool { return c.Provider == local[name].Address })
-		if i < 0 {
-			continue
-		}
-		written := writtenAliases(m.Tree.Module, name)
-		hasFunc := slices.ContainsFunc(slices.Collect(maps.Values(chosen[i].Stubs)), func(s mock.Stub) bool { return s.Func != nil })
-		for _, alias := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(written, declaredAliases(m.Tree.Module, name))))) {
-			block := fmt.Sprintf("provider %q {\n  alias = %q\n  %s = %[2]q\n}\n", name, alias, mock.AliasArgument)
-			if !slices.Contains(written, alias) {
-				blocks += block
-			} else if hasFunc {
-				overrides += block
-			}
+		if i := slices.IndexFunc(chosen, func(c providers.Mock) bool { return c.Provider == local[name].Address }); i >= 0 {
+			err = errors.Join(err, m.prepareAliases(name, chosen[i].Stubs))
 		}
 	}
-	return blocks, overrides
+	return err
+}
+
+// prepareAliases adds a block for each of the root module's configuration_aliases that has none.
+// Where a stub has a function, it also tells the mock each block's alias.
+func (m Module) prepareAliases(provider string, stubs mock.Stubs) error {
+	written := writtenAliases(m.Tree.Module, provider)
+	for _, alias := range declaredAliases(m.Tree.Module, provider) {
+		if slices.Contains(written, alias) || m.Tree.Suite != nil { // whose files give the providers, and may call the root module as a child
+			continue
+		}
+		if err := replica.AddProvider(m.Tree.Dir, m.Tofu, provider, alias); err != nil {
+			return err
+		}
+		written = append(written, alias)
+	}
+	if len(written) == 0 || !slices.ContainsFunc(slices.Collect(maps.Values(stubs)), func(s mock.Stub) bool { return s.Func != nil }) {
+		return nil
+	}
+	return replica.SetArguments(m.Tree.Dir, m.Tofu, func(b *source.Block) map[string]string {
+		if b.Type != "provider" || b.Labels[0] != provider || b.Literal("alias") == "" {
+			return nil
+		}
+		return map[string]string{mock.AliasArgument: strconv.Quote(b.Literal("alias"))}
+	})
 }
 
 // writtenAliases returns those of the module's own blocks for a provider.
 func writtenAliases(m *source.Module, provider string) (aliases []string) {
 	for _, b := range m.OfType("provider") {
-		if alias := b.Literal("alias"); b.Labels[0] == provider && alias != "" && filepath.Base(b.DefRange.Filename) != providersFile {
+		if alias := b.Literal("alias"); b.Labels[0] == provider && alias != "" {
 			aliases = append(aliases, alias)
 		}
 	}

@@ -70,13 +70,13 @@ func noteRemoteStates(usage *Usage, spec Spec, tree *source.Tree) {
 	}
 }
 
-// stubRemoteStates returns, by module, the overrides that point each stubbed remote state at a file that it writes into dir.
-func (s *Set) stubRemoteStates(tree *source.Tree, dir string) (map[*source.Module]string, error) {
+// stubRemoteStates returns, by module and name, the arguments that point each stubbed remote state at a file that it writes into dir.
+func (s *Set) stubRemoteStates(tree *source.Tree, dir string) (map[*source.Module]map[string]map[string]string, error) {
 	outputs := map[string]map[string]any{}
 	for _, spec := range s.specs {
 		maps.Copy(outputs, spec.RemoteStates)
 	}
-	overrides, paths := map[*source.Module]string{}, map[*source.Block]string{}
+	arguments, paths := map[*source.Module]map[string]map[string]string{}, map[*source.Block]string{}
 	for b := range remoteBlocks(tree) {
 		path, err := b.pathExpression(outputs, dir)
 		earlier, again := paths[b.Block]
@@ -89,16 +89,19 @@ func (s *Set) stubRemoteStates(tree *source.Tree, dir string) (map[*source.Modul
 			return nil, fmt.Errorf("%s would read a real state, though all is to be mocked; stub it: "+
 				"override_data {\n  target = %[1]s\n  values = { outputs = { ... } }\n}", b.address)
 		case path != "" && !again:
-			overrides[b.module] += fmt.Sprintf("data %q %q {\n  backend   = \"local\"\n  workspace = null\n  config    = { path = %s }\n}\n", b.Labels[0], b.Labels[1], path)
+			if arguments[b.module] == nil {
+				arguments[b.module] = map[string]map[string]string{}
+			}
+			arguments[b.module][b.Labels[1]] = map[string]string{"backend": `"local"`, "workspace": "null", "config": "{ path = " + path + " }"}
 		}
 	}
-	return overrides, nil
+	return arguments, nil
 }
 
 // pathExpression returns the HCL for the file that holds the block's outputs, or "" if it has no stub.
 func (b remoteBlock) pathExpression(outputs map[string]map[string]any, dir string) (string, error) {
 	var forAll string
-	byKey := map[string]cty.Value{}
+	var byKey []string
 	for _, key := range slices.Sorted(maps.Keys(outputs)) { // anyRemoteState first
 		address, _ := tfaddr.Parse(key)
 		if key != anyRemoteState && address.Block() != b.address {
@@ -111,9 +114,9 @@ func (b remoteBlock) pathExpression(outputs map[string]map[string]any, dir strin
 			return "", err
 		}
 		if name, named := address.Key.Name(); named {
-			byKey[name] = path
+			byKey = append(byKey, hclText(cty.StringVal(name))+" = "+hclText(path))
 		} else if index, indexed := address.Key.Index(); indexed {
-			byKey[fmt.Sprint(index)] = path
+			byKey = append(byKey, fmt.Sprint(index, " = ", hclText(path)))
 		} else {
 			forAll = hclText(path)
 		}
@@ -128,9 +131,9 @@ func (b remoteBlock) pathExpression(outputs map[string]map[string]any, dir strin
 	case b.Attrs["for_each"] == nil && b.Attrs["count"] == nil:
 		return "", fmt.Errorf("the block has no count or for_each, so its address has no key")
 	case forAll == "":
-		return fmt.Sprintf("%s[%s]", hclText(cty.ObjectVal(byKey)), key), nil
+		return fmt.Sprintf("{ %s }[%s]", strings.Join(byKey, ", "), key), nil
 	default:
-		return fmt.Sprintf("lookup(%s, %s, %s)", hclText(cty.ObjectVal(byKey)), key, forAll), nil
+		return fmt.Sprintf("lookup({ %s }, %s, %s)", strings.Join(byKey, ", "), key, forAll), nil
 	}
 }
 

@@ -41,10 +41,18 @@ offline = [
   "aws_((apprunner|elb|lb)_hosted_zone_id|elastic_beanstalk_hosted_zone|cloudfront_log_delivery_canonical_user_id)",
 ]
 
-values = {
-  partition  = startswith(region, "cn-") ? "aws-cn" : startswith(region, "us-gov-") ? "aws-us-gov" : "aws"
-  dns_suffix = startswith(region, "cn-") ? "amazonaws.com.cn" : "amazonaws.com"
-}
+unselective = ["\\.(most_recent|with_decryption)"]
+
+# The pairs are a partition and its domain, by the start of a region's name.
+values = zipmap(["partition", "dns_suffix"], lookup({
+  cn      = ["aws-cn", "amazonaws.com.cn"]
+  eusc    = ["aws-eusc", "amazonaws.eu"]
+  us-gov  = ["aws-us-gov", "amazonaws.com"]
+  us-iso  = ["aws-iso", "c2s.ic.gov"]
+  us-isob = ["aws-iso-b", "sc2s.sgov.gov"]
+  eu-isoe = ["aws-iso-e", "cloud.adc-e.uk"]
+  us-isof = ["aws-iso-f", "csp.hci.ic.gov"]
+}, regex("^[a-z]*(?:-gov|-iso[a-z]?)?", region), ["aws", "amazonaws.com"]))
 
 assigned = [
   "aws_(vpc|subnet)\\.cidr_block",
@@ -65,7 +73,7 @@ exact = [
   ["aws_iam_(role|user|group|instance_profile)\\.id", "{name}"],
   ["aws_iam_(role|user|group|policy|instance_profile)\\.arn", "arn:{partition}:iam::{account}:{@kind}{path|=/}{name}"],
   ["aws_iam_(policy|openid_connect_provider|saml_provider)\\.id", "{arn}"],
-  ["aws_iam_openid_connect_provider\\.arn", "arn:{partition}:iam::{account}:oidc-provider/{url:bare}"],
+  ["aws_iam_openid_connect_provider\\.arn", "arn:{partition}:iam::{account}:oidc-provider/{url!^https://}"],
   ["aws_iam_saml_provider\\.arn", "arn:{partition}:iam::{account}:saml-provider/{name}"],
   ["aws_caller_identity\\.id", "{account}"],
   ["aws_caller_identity\\.arn", "arn:{partition}:iam::{account}:user/{@token}"],
@@ -97,7 +105,9 @@ exact = [
   ["aws_sqs_queue\\.(id|url)", "https://sqs.{region}.{dns_suffix}/{account}/{name}"],
   ["aws_kinesis_stream\\.arn", "arn:{partition}:kinesis:{region}:{account}:stream/{name}"],
   ["aws_cloudwatch_log_group\\.arn", "arn:{partition}:logs:{region}:{account}:log-group:{name}"],
+  ["aws_cloudwatch_event_rule\\.arn", "arn:{partition}:events:{region}:{account}:rule/{event_bus_name!^(.*:event-bus/)?(default$)?}/{name}"],
   ["aws_cloudwatch_event_rule\\.arn", "arn:{partition}:events:{region}:{account}:rule/{name}"],
+  ["aws_cloudwatch_event_rule\\.id", "{event_bus_name!^default$}/{name}"],
   ["aws_cloudwatch_event_bus\\.arn", "arn:{partition}:events:{region}:{account}:event-bus/{name}"],
   ["aws_cloudwatch_metric_alarm\\.arn", "arn:{partition}:cloudwatch:{region}:{account}:alarm:{alarm_name}"],
   ["aws_kms_key\\.id", "{@uuid}"],
@@ -105,7 +115,7 @@ exact = [
   ["aws_kms_key\\.arn", "arn:{partition}:kms:{region}:{account}:key/{id}"],
   ["aws_kms_alias\\.arn", "arn:{partition}:kms:{region}:{account}:{name}"],
   ["aws_secretsmanager_secret\\.arn", "arn:{partition}:secretsmanager:{region}:{account}:secret:{name}-{@token}"],
-  ["aws_ssm_parameter\\.arn", "arn:{partition}:ssm:{region}:{account}:parameter/{name:bare}"],
+  ["aws_ssm_parameter\\.arn", "arn:{partition}:ssm:{region}:{account}:parameter/{name!^/}"],
   ["aws_acm_certificate\\.arn", "arn:{partition}:acm:{region}:{account}:certificate/{@uuid}"],
 
   # Computing
@@ -126,7 +136,7 @@ exact = [
   ["aws_cloudfront_distribution\\.arn", "arn:{partition}:cloudfront::{account}:distribution/{id}"],
 
   ["aws_(sns_topic|acm_certificate|secretsmanager_secret|ecs_cluster|sfn_state_machine|a?lb|a?lb_target_group|a?lb_listener)\\.id", "{arn}"],
-  ["aws_(dynamodb_table|db_(subnet|parameter|option)_group|ecr_repository|cloudwatch_log_group|ssm_parameter|kms_alias|eks_cluster)\\.id", "{name}"],
+  ["aws_(dynamodb_table|db_(subnet|parameter|option)_group|ecr_repository|cloudwatch_log_group|ssm_parameter|kms_alias|eks_cluster|cloudwatch_event_(bus|rule))\\.id", "{name}"],
 ]
 
 forms = [

@@ -10,6 +10,10 @@ made_up = {
   account = "123456789012"
 }
 
+unselective = ["\\.timeouts"]
+
+mirrors = { kubernetes_manifest = ["object", "manifest"] }
+
 assigned = [
   "\\.(id|arn|name|bucket|identifier|cluster_identifier|port|region|zone|location|project|project_id)",
   "\\.(availability_zones?|vpc_id|subnet_id|network|subnetwork|private_ip|ip_address|address|etag)",

@@ -1,0 +1,63 @@
+package mockset
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/madeup"
+)
+
+// directReads returns the paths within an attribute that the modules spell out, so that one stub serves every line.
+func directReads(trees []*source.Tree, origin madeup.Origin) (paths [][]string) {
+	start := strings.Split(strings.TrimSuffix(origin.String(), "."+origin.Attribute), ".")
+	for _, tree := range trees {
+		for m := range tree.Modules() {
+			for attr := range (&source.Block{Blocks: m.Blocks}).AllAttrs() {
+				for _, traversal := range attr.Expr.Variables() {
+					steps := stepsOf(traversal)
+					if len(steps) <= len(start) || !slices.Equal(steps[:len(start)], start) {
+						continue
+					}
+					steps = steps[len(start)+1:] // after the block's name, there may be a key
+					if i := slices.Index(steps, origin.Attribute); i == 0 || i == 1 {
+						paths = append(paths, steps[i+1:])
+					}
+				}
+			}
+		}
+	}
+	slices.SortFunc(paths, slices.Compare)
+	return paths
+}
+
+func stepsOf(traversal hcl.Traversal) (steps []string) {
+	for _, step := range traversal {
+		switch step := step.(type) {
+		case hcl.TraverseRoot:
+			steps = append(steps, step.Name)
+		case hcl.TraverseAttr:
+			steps = append(steps, step.Name)
+		case hcl.TraverseIndex:
+			if key, err := convert.Convert(step.Key, cty.String); err == nil && !key.IsNull() {
+				steps = append(steps, key.AsString())
+			}
+		}
+	}
+	return steps
+}
+
+// plainSteps returns a traced path with "" for each step that is no name.
+func plainSteps(path []string) []string {
+	steps := slices.Clone(path)
+	for i, step := range steps {
+		if strings.HasPrefix(step, "\x00") {
+			steps[i] = ""
+		}
+	}
+	return steps
+}
