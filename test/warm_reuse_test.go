@@ -1,6 +1,7 @@
 package test
 
 import (
+	"encoding/pem"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -108,5 +109,33 @@ func TestReusedLocalProvidersKeepNothing(t *testing.T) {
 	require.Len(t, second, 6)
 	for provider := range second {
 		assert.NotEqual(t, mustString(t, first[provider]), mustString(t, second[provider]), provider)
+	}
+}
+
+func TestAWSProviderIsConfiguredAgainWithACABundle(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewTLSServer(http.NotFoundHandler()) // for its certificate alone
+	t.Cleanup(server.Close)
+	bundle := testenv.Files(t, map[string]string{"ca.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))})
+	for _, version := range []string{"5.100.0", "6.46.0"} {
+		t.Run(version, func(t *testing.T) {
+			testenv.NeedProviders(t, "aws/"+version)
+			env := warmOfflineAWS(t)
+			env["AWS_CA_BUNDLE"] = filepath.Join(bundle, "ca.pem")
+			r := newSandbox(t, tfrunner.Config{Env: env, Dir: testenv.Files(t, map[string]string{"main.tf": fmt.Sprintf(`
+				terraform {
+				  required_providers { aws = { source = "hashicorp/aws", version = %q } }
+				}
+				provider "aws" {
+				  region                      = "us-east-1"
+				  access_key                  = "test"
+				  secret_key                  = "test"
+				  skip_credentials_validation = true
+				  skip_requesting_account_id  = true
+				}
+				data "aws_partition" "here" {}`, version)})})
+			mustPlan(t, r)
+			mustPlan(t, r)
+		})
 	}
 }

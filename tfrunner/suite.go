@@ -85,13 +85,19 @@ func (r *Runner) Test(ctx context.Context, files ...string) ([]TestFile, error) 
 			if err == nil {
 				results, err = r.testResults(ctx, outcome)
 			}
-			return errors.Join(err, job.Coverage.Err())
+			return errors.Join(err, job.Coverage.Err(), s.Mocks().CheckEffect())
 		})
 		if err == nil && slices.ContainsFunc(results, TestFile.failed) {
 			err = ErrTestFailed
 		}
 		return results, err
 	})
+}
+
+// Mocked returns the addresses of the providers that [Config.Mocks] stand in for. They are known once a command has run.
+func (r *Runner) Mocked() []string {
+	mocked, _ := inSandbox(context.Background(), r, nil, func(_ context.Context, s *sandboxed) ([]string, error) { return slices.Clone(s.Mocked()), nil })
+	return mocked // none once it is closed
 }
 
 // testJob readies the sandbox for running the named files.

@@ -121,6 +121,37 @@ func TestSweepAfterSuiteLosesEveryProcess(t *testing.T) {
 	c.leftNothing()
 }
 
+func TestSweepOfASuiteThatConfiguresItsProvider(t *testing.T) {
+	t.Parallel()
+	dir, root, other := heldSuite(t), t.TempDir(), testenv.NewCloud(t)
+	declaration := ""
+	if testenv.Engine(t).AtLeast("1.13", "99") {
+		declaration = `variable "root" {}`
+	}
+	testenv.Write(t, root, map[string]string{"test/.keep": ""})
+	testenv.Write(t, dir, map[string]string{
+		"tests/main.tftest.hcl": declaration + "\n" + `provider "fake" { dir = "${var.root}/test" }` + "\n" + `run "main" {}`,
+		"late_override.tf":      `resource "terraform_data" "hold" { input = fake_object.c.id }`,
+		"script.tf":             "resource \"terraform_data\" \"script\" {\nprovisioner \"local-exec\" {\nwhen = destroy\ncommand = \"true\"\n}\n}",
+	})
+	other.Put("b", "theirs")
+	other.Put("bc", "theirs")
+	c := spawn(t, other, childOptions{modules: []string{dir}, env: []string{"VICTIM_SUITE=tftest", "TF_VAR_root=" + root}})
+	held := heldUntil(func(*child) bool { return false })
+	require.True(t, c.reaches(func() bool { return held(c) }))
+	c.powerCut()
+	require.FileExists(t, filepath.Join(root, "test", "bc"))
+
+	_, err := c.sweep(tfrunner.SweepOptions{})
+	var leak *tfrunner.LeakError
+	require.ErrorAs(t, err, &leak)
+	require.NoError(t, leak.Err)
+	assert.Equal(t, []tfrunner.Object{{Address: "terraform_data.script"}}, leak.SkippedProvisioners)
+	assert.Equal(t, []string{"b", "bc"}, other.Objects())
+	assert.NoFileExists(t, filepath.Join(root, "test", "b"))
+	assert.NoFileExists(t, filepath.Join(root, "test", "bc"))
+}
+
 // TestTerraformTestUnderFaults measures what the engine's test command leaves by itself, when a Go test starts it. The engine
 // either inherits the test's output, or writes to a pipe that the test reads, as under most wrappers.
 func TestTerraformTestUnderFaults(t *testing.T) {

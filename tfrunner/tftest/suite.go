@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
@@ -13,7 +14,8 @@ import (
 // parallel subtest, and each of its run blocks a subtest of that. Finding no file fails the test.
 //
 // A file that `go test -run` does not select is not run. A selected file runs whole, since a run may need the earlier ones.
-// Set cfg.Suite to choose the test directory, or how many files run at once.
+// With cfg.Mocks, a suite that was written for a real account runs offline. Set cfg.Suite to choose the test directory,
+// how many files run at once, or rules for each run's plan. A rule must match something, unless some files are not selected.
 func RunSuite(t *testing.T, cfg tfrunner.Config) {
 	t.Helper()
 	if cfg.Suite == nil {
@@ -38,6 +40,16 @@ func RunSuite(t *testing.T, cfg tfrunner.Config) {
 		return
 	}
 	results, err := s.runner.Test(s.ctx, selected...)
+	if mocked := s.runner.Mocked(); len(mocked) > 0 {
+		t.Logf("mocked: %s", strings.Join(mocked, ", "))
+	}
+	if gate := cfg.Suite.Rules; gate != nil && err == nil && len(selected) == len(s.runner.TestFiles()) {
+		for _, result := range gate.Unmatched() {
+			if result.Err != nil {
+				t.Errorf("rule %q: %v", result.Name, result.Err)
+			}
+		}
+	}
 	if errors.Is(err, tfrunner.ErrTestFailed) {
 		t.Fail() // at once, for the code that follows this call
 	} else {

@@ -41,7 +41,7 @@ Examples:
 			&cli.StringSliceFlag{Name: "pin", Usage: "do not vary the variable `NAME`; may be repeated"},
 			&cli.StringSliceFlag{Name: "values", Usage: "try only these values for a variable, as `NAME=[A,B]`; may be repeated"},
 			&cli.BoolFlag{Name: "json", Usage: "print JSON"},
-		}, varFlags(&sources), mockFlags(), []cli.Flag{rulesFlag(), includeFlag(), changedFlag()}, coverFlags()),
+		}, varFlags(&sources), mockFlags(), []cli.Flag{rulesFlag(), includeFlag(), changedFlag(), timeoutFlag()}, coverFlags()),
 		Action: func(ctx context.Context, cmd *cli.Command) error { return explore(ctx, cmd, sources) },
 	}
 }

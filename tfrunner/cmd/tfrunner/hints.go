@@ -17,7 +17,7 @@ var goName = regexp.MustCompile(`\b(Config|[A-Z]\w*Options|Runner|tfrunner|tfpla
 var hints = map[string]string{
 	"Config.AllowDeployed":     "-allow-deployed",
 	"Config.AllowImports":      "-allow-imports",
-	"Config.CloseTimeout":      "the time limit of the teardown",
+	"Config.CloseTimeout":      "-cleanup-timeout",
 	"Config.Include":           "-include",
 	"Config.Mocks":             "-mock",
 	"Config.SameAccount":       "-same-account",

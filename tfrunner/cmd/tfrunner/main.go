@@ -58,7 +58,7 @@ func commands() []*cli.Command {
 	}
 }
 
-// interruptible lets a command clean up: the first Ctrl-C or SIGTERM only cancels its
+// interruptible lets a command clean up: the first Ctrl-C or SIGTERM, or -timeout, only cancels its
 // context, and a closed pipe only fails its writes.
 func interruptible(cmd *cli.Command) *cli.Command {
 	action := cmd.Action
@@ -66,6 +66,8 @@ func interruptible(cmd *cli.Command) *cli.Command {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		ctx, stop := interrupt.Context(ctx)
 		defer stop()
+		ctx, cancel := withTimeout(ctx, cmd)
+		defer cancel()
 		return action(ctx, cmd)
 	}
 	return cmd

@@ -12,6 +12,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/report"
+	"github.com/terraformrunner/terraform-runner/tfrunner/rules"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
@@ -41,7 +42,7 @@ Examples:
 			&cli.BoolFlag{Name: "same-account", Usage: "with -keep, resume under other credentials, which you know to be of the same account"},
 			&cli.BoolFlag{Name: "allow-imports", Usage: "apply import blocks; the imported objects are left alive"},
 			allowDeployedFlag(),
-			includeFlag(),
+			includeFlag(), timeoutFlag(), cleanupTimeoutFlag(),
 		}, batchFlags("work on `N` directories at once; the default suits the cores and the memory"), coverFlags()),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			return withBatch(cmd, cmd.Args().Slice(), func(b *batch) error { return run(ctx, b, sources) })
@@ -62,7 +63,7 @@ func run(ctx context.Context, b *batch, sources []tfvars.Source) (err error) {
 	cfg := tfrunner.Config{
 		Vars: sources, Include: cmd.StringSlice("include"), Coverage: coverProfile(cmd),
 		Workspace: cmd.String("workspace"), Keep: cmd.Bool("keep"), SameAccount: cmd.Bool("same-account"),
-		AllowImports: cmd.Bool("allow-imports"), AllowDeployed: cmd.Bool("allow-deployed"),
+		AllowImports: cmd.Bool("allow-imports"), AllowDeployed: cmd.Bool("allow-deployed"), CloseTimeout: cmd.Duration("cleanup-timeout"),
 	}
 	if cfg.Mocks, err = loadMocks(cmd); err != nil {
 		return err
@@ -94,24 +95,32 @@ func run(ctx context.Context, b *batch, sources []tfvars.Source) (err error) {
 	b.run(ctx, func(ctx context.Context, j *job) error {
 		return runModule(ctx, j, cfg, lifecycle, func(r *report.Report) { check(gate, r) })
 	})
-	// What no directory has used may be meant for one that did not get so far.
-	if !b.alone && !slices.ContainsFunc(b.jobs, func(j *job) bool { return j.outcome() == errored }) {
-		b.addUnmatched(resultsOf(gate.Unmatched()))
-		if err := unused(); err != nil && !b.partial {
-			b.jobs = append(b.jobs, &job{dir: "(flags)", err: withFlagHints(cmd, err)})
-		}
+	if !b.alone {
+		b.addUnused(gate, unused, b.partial)
 	}
 	return b.reportCoverage(cfg.Coverage, b.finish())
 }
 
+// addUnused adds rows for the rules and the mocks that no directory has used.
+// They may be meant for one that did not get so far, or that is left out of a partial batch.
+func (b *batch) addUnused(gate *rules.Gate, unused func() error, partial bool) {
+	if slices.ContainsFunc(b.jobs, func(j *job) bool { return j.outcome() == errored }) {
+		return
+	}
+	b.addUnmatched(resultsOf(gate.Unmatched()), partial)
+	if err := unused(); err != nil && !partial {
+		b.jobs = append(b.jobs, &job{dir: "(flags)", err: withFlagHints(b.cmd, err)})
+	}
+}
+
 // addUnmatched adds a row for the rules that matched nothing in any plan. A part of the directories cannot judge them.
-func (b *batch) addUnmatched(results []report.Result) {
+func (b *batch) addUnmatched(results []report.Result, partial bool) {
 	results = slices.DeleteFunc(results, func(r report.Result) bool { return r.Err == nil })
 	if len(results) == 0 {
 		return
 	}
 	j := &job{dir: "(rules)"}
-	if b.jobs = append(b.jobs, j); b.partial {
+	if b.jobs = append(b.jobs, j); partial {
 		j.skipped = console.Count(len(results), "rule") + " matched nothing in the directories that ran"
 		return
 	}

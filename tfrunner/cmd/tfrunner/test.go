@@ -34,11 +34,12 @@ The exit status is 1 if a run block does not pass, and 2 if there is no suite.
 Examples:
   tfrunner test
   tfrunner test modules/network -filter tests/subnets.tftest.hcl -var name=ci
+  tfrunner test -mock all -rules policy.hcl
   tfrunner test ./... -shard 2/5 -junit results.xml`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringSliceFlag{Name: "filter", Usage: "run only the test file `FILE`, relative to DIR; may be repeated", TakesFile: true},
 			&cli.StringFlag{Name: "test-directory", Usage: `find test files in ` + "`PATH`" + `, relative to DIR, in place of "tests"`, Value: tfrepo.TestDirectory},
-		}, varFlags(&sources), []cli.Flag{allowDeployedFlag(), includeFlag()},
+		}, varFlags(&sources), mockFlags(), []cli.Flag{rulesFlag(), allowDeployedFlag(), includeFlag(), timeoutFlag(), cleanupTimeoutFlag()},
 			batchFlags("run `N` directories or files at once, even files of one suite that use real providers"), coverFlags()),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			args := cmd.Args().Slice()
@@ -68,7 +69,18 @@ func test(ctx context.Context, b *batch, args []string, sources []tfvars.Source)
 
 	cfg := tfrunner.Config{
 		Vars: sources, Include: cmd.StringSlice("include"), AllowDeployed: cmd.Bool("allow-deployed"), Coverage: coverProfile(cmd),
-		Suite: &tfrunner.Suite{Directory: s.directory, ParallelReal: cmd.IsSet("parallel")},
+		Suite:        &tfrunner.Suite{Directory: s.directory, ParallelReal: cmd.IsSet("parallel")},
+		CloseTimeout: cmd.Duration("cleanup-timeout"),
+	}
+	if cfg.Mocks, err = loadMocks(cmd); err != nil {
+		return err
+	}
+	gate, err := loadGate(cmd)
+	if err != nil {
+		return err
+	}
+	if cmd.IsSet("rules") { // which makes the engine print each plan
+		cfg.Suite.Rules = gate
 	}
 	if err := b.keepChanged(ctx, cfg); err != nil {
 		return err
@@ -78,7 +90,16 @@ func test(ctx context.Context, b *batch, args []string, sources []tfvars.Source)
 		room = min(room, runtime.GOMAXPROCS(0))
 	}
 	cfg.Suite.Parallel = max(1, room/max(1, len(b.pending())))
+	unused := func() error { return nil }
+	if !b.alone { // the variables need no sharing, since one that a suite does not know only draws a warning
+		var shared tfrunner.Config
+		shared, unused = tfrunner.Share(tfrunner.Config{Mocks: cfg.Mocks})
+		cfg.Mocks = shared.Mocks
+	}
 	b.run(ctx, func(ctx context.Context, j *job) error { return s.testModule(ctx, j, cfg) })
+	if len(b.pending()) > 0 {
+		b.addUnused(gate, unused, b.partial || len(s.filter) > 0)
+	}
 
 	if err = b.finish(); err == nil && len(b.pending()) == 0 && !b.partial {
 		err = s.noSuite(args, b.jobs)
@@ -103,7 +124,7 @@ func (s selection) testModule(ctx context.Context, j *job, cfg tfrunner.Config) 
 	if errors.Is(err, tfrunner.ErrTestFailed) {
 		err = errTestFailed
 	}
-	_, unwritten := io.WriteString(j.out, j.recordTests(results))
+	_, unwritten := io.WriteString(j.out, j.recordTests(results, runner.Mocked()))
 	if left := errors.Join(unwritten, j.progress.step("Cleaning up", runner.Close)); left != nil {
 		return errors.Join(err, left)
 	}

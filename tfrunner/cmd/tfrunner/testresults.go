@@ -17,7 +17,7 @@ var outcomes = map[tfrunner.TestStatus]outcome{
 }
 
 // recordTests keeps a suite's results for the JUnit file and the table, and returns them as text.
-func (j *job) recordTests(files []tfrunner.TestFile) string {
+func (j *job) recordTests(files []tfrunner.TestFile, mocked []string) string {
 	if len(files) == 0 {
 		return ""
 	}
@@ -48,7 +48,17 @@ func (j *job) recordTests(files []tfrunner.TestFile) string {
 		}
 	}
 	j.detail = runs.String() + j.detail
+	if len(mocked) > 0 {
+		j.detail += ", with " + strings.Join(baseNames(mocked), ", ") + " mocked"
+	}
 	return text.String() + "Runs: " + console.Line(j.detail) + ".\n"
+}
+
+func baseNames(paths []string) (names []string) {
+	for _, p := range paths {
+		names = append(names, path.Base(p))
+	}
+	return names
 }
 
 // failsOutsideRuns reports whether a file has a fault that none of its runs shows, such as a failed teardown.

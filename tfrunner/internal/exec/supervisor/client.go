@@ -76,6 +76,9 @@ func start(root string) (net.Conn, <-chan string, error) {
 	}
 	socket := filepath.Join(dir, "s")
 	defer removeSocket(socket)
+	if err := os.Mkdir(workDir(socket), 0o700); err != nil {
+		return nil, nil, err
+	}
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: socket, Net: "unix"})
 	if err != nil {
 		return nil, nil, err
@@ -86,9 +89,10 @@ func start(root string) (net.Conn, <-chan string, error) {
 	if runtime.GOOS == "linux" {
 		cmd.Path = "/proc/self/exe" // which outlasts the file
 	}
-	cmd.Env = append(os.Environ(), socketVariable+"="+socket, "TFRUNNER_HOME="+root)
-	var stderr bytes.Buffer // which gets only a panic, or what an init function prints
-	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
+	cmd.Dir = workDir(socket)
+	cmd.Env = append(cmd.Environ(), socketVariable+"="+socket, "TFRUNNER_HOME="+root)
+	var output bytes.Buffer // which gets only a panic, or what an init function prints
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, time.Second
 	tether.Detach(cmd)
 	if err := cmd.Start(); err != nil {
 		return nil, nil, err
@@ -96,19 +100,29 @@ func start(root string) (net.Conn, <-chan string, error) {
 	exited := make(chan string, 1)
 	go func() {
 		_ = cmd.Wait() // the outcome is in ProcessState
-		exited <- strings.TrimSpace(fmt.Sprint(cmd.ProcessState, "\n", &stderr))
+		exited <- strings.TrimSpace(fmt.Sprint(cmd.ProcessState, "\n", &output))
 		listener.Close()
 	}()
-	defer time.AfterFunc(startTimeout, func() { _ = cmd.Process.Kill() }).Stop()
+	timer := time.AfterFunc(startTimeout, func() { _ = cmd.Process.Kill() })
 	conn, err := listener.Accept()
-	if errors.Is(err, net.ErrClosed) {
-		err = fmt.Errorf("it ended before it answered: %s", <-exited)
+	if inTime := timer.Stop(); errors.Is(err, net.ErrClosed) {
+		how := "ended"
+		if !inTime {
+			how = fmt.Sprint("hung for ", startTimeout)
+		}
+		err = fmt.Errorf("it %s before it answered, most likely in another package's init function. That runs again there, in an "+
+			"empty directory; make it return at once if %s is set. The process said: %s", how, socketVariable, <-exited)
 	}
 	return conn, exited, err
 }
 
+// workDir returns the directory that a supervisor starts in. It is empty, since other packages' init
+// functions run again, and would otherwise write over the files that they have made for the owner.
+func workDir(socket string) string { return filepath.Join(filepath.Dir(socket), "supervisor") }
+
 // removeSocket removes the socket and its directory. Both processes call it, since either may die first.
 func removeSocket(path string) {
+	os.RemoveAll(workDir(path))
 	os.Remove(path)
 	os.Remove(filepath.Dir(path))
 }

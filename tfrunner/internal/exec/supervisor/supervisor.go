@@ -51,13 +51,13 @@ func Main(service func() Service) {
 	os.Unsetenv(socketVariable)
 	// These come when a CI job or the owner ends, which is when a supervisor is needed. Ignoring them would make its children ignore them too.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	_ = os.Chdir(string(os.PathSeparator)) // so that it keeps no directory in use
 	conn, err := net.Dial("unix", socket)
 	removeSocket(socket)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "tfrunner's supervisor cannot reach its owner:", err)
 		os.Exit(1)
 	}
-	_ = os.Chdir(string(os.PathSeparator)) // so that it keeps no directory in use
 	service().serve(conn)
 	os.Exit(0)
 }

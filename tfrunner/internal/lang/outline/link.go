@@ -122,7 +122,9 @@ func (l *linker) linkDeclared(s *scope, m *source.Module) error {
 		l.read[m] = declare(m)
 	}
 	s.declared = l.read[m]
-	l.differences = append(l.differences, s.declared.differences(s.planned, s.prefix)...)
+	if !s.planned.declared {
+		l.differences = append(l.differences, s.declared.differences(s.planned, s.prefix)...)
+	}
 	for _, d := range s.declared.all {
 		provider := ""
 		if d.Kind == Resource {

@@ -8,12 +8,30 @@ package outline
 import (
 	"strconv"
 	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
 // A Module is a module as a plan's JSON shows it.
 type Module struct {
 	Objects []Object
 	Calls   map[string]*Module
+
+	declared bool // it was made from the sources, so it cannot differ from them
+}
+
+// Declared returns the outline of a tree, for a plan that was made from it and lacks its configuration, as a test run's does.
+func Declared(tree *source.Tree) *Module {
+	m := &Module{Calls: map[string]*Module{}, declared: true}
+	for _, d := range declare(tree.Module).all {
+		m.Objects = append(m.Objects, d.Object)
+	}
+	for name, child := range tree.Calls {
+		if child != nil {
+			m.Calls[name] = Declared(child)
+		}
+	}
+	return m
 }
 
 // Size returns about how many names the graph of m will have.
