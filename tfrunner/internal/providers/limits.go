@@ -2,8 +2,8 @@ package providers
 
 import (
 	"context"
-	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/guard"
@@ -31,23 +31,26 @@ func (p *proxy) heedLimits(ctx context.Context, c call, next handler) (wire.Mess
 	if c.conn.session != nil {
 		limits = c.conn.session.terms.Limits
 	}
-	refuse := func(format string, args ...any) wire.Message {
-		text := fmt.Sprintf(format, args...)
-		c.conn.session.noteRefusal(Refusal{Text: text, Closed: c.method == wire.Configure})
+	refuse := func(what, why string) wire.Message {
+		text := strings.TrimSuffix(what+": "+why, ": ")
+		if s := c.conn.session; s != nil && s.terms.Suite { // whose caller gives the reason, once
+			s.noteRefusal(Refusal{Text: text, Closed: c.method == wire.Configure})
+			text = what
+		}
 		return wire.Failure("Refused", text)
 	}
 	switch {
 	case c.method == wire.Configure && slices.Contains(limits.Closed, p.address):
-		return wire.Message{}.With(c.method.Diagnostics(), refuse("cannot use the real provider %s", p.address)), nil
+		return wire.Message{}.With(c.method.Diagnostics(), refuse("cannot use the real provider "+p.address, "")), nil
 	case guard.IsStateOnly(p.address):
 	case c.method == wire.ImportState && limits.Imports != "":
-		return wire.Message{}.With(c.method.Diagnostics(), refuse("cannot import a real %s: %s", name, limits.Imports)), nil
+		return wire.Message{}.With(c.method.Diagnostics(), refuse("cannot import a real "+name, limits.Imports)), nil
 	case limits.Types[name] == "":
 	case c.method == wire.ApplyChange && isNull(c.request.Get(applyPrior)):
-		return wire.Message{}.With(applyNewState, null).With(applyDiagnostics, refuse("cannot create a real %s: %s", name, limits.Types[name])), nil
+		return wire.Message{}.With(applyNewState, null).With(applyDiagnostics, refuse("cannot create a real "+name, limits.Types[name])), nil
 	case c.method == wire.InvokeAction:
 		const completed, diagnostics = 2, 1
-		return wire.Message{}.With(completed, wire.Message{}.With(diagnostics, refuse("cannot invoke the action %s: %s", name, limits.Types[name]))), nil
+		return wire.Message{}.With(completed, wire.Message{}.With(diagnostics, refuse("cannot invoke the action "+name, limits.Types[name]))), nil
 	}
 	return next(ctx, c)
 }

@@ -97,9 +97,6 @@ func (s *Session) socket(p *proxy) string {
 }
 
 func (s *Session) noteRefusal(r Refusal) {
-	if s == nil {
-		return
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !slices.Contains(s.refusals, r) {

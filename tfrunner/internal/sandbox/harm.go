@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,7 +31,11 @@ func (s *Sandbox) deployments(m Module, callers, tree *source.Tree) (found []dep
 		if callers != nil {
 			sign = cmp.Or(guard.Deployed(callers.Module), guard.Listed(callers.Dir, s.options.Deployed))
 		}
-		why = guard.RefuseDeployed(strings.TrimSuffix(tree.Prefix(), "."), sign)
+		name := strings.TrimSuffix(tree.Prefix(), ".")
+		if dir, _ := filepath.Rel(s.tree.Dir, tree.Dir); name == "" && dir != "." { // a run names it
+			name = "the module in " + dir
+		}
+		why = guard.RefuseDeployed(name, sign)
 	}
 	if callers != nil && callers.Dir == m.Tree.Dir {
 		why = cmp.Or(why, m.Unappliable)
