@@ -1,0 +1,162 @@
+package tfupgrade
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/install"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/choose"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
+// A check holds the state of comparing one module with its old release.
+type check struct {
+	Options
+	cfg     tfrunner.Config
+	module  string // the new release's directory
+	origin  origin
+	named   bool // the user named it, so that it must be there
+	scratch string
+	tofu    bool
+	random  *rand.Rand
+
+	*comparison
+	added    inputs.Input // for the variables that only the new release requires
+	required inputs.Input // for those that the old one does
+	tried    map[string]*caller
+	judged int
+	stuck    bool // one of the releases cannot be initialized, so no input can help
+
+	found  findings
+	result *Result
+}
+
+func (c *check) run(ctx context.Context) error {
+	c.result = &Result{Module: filepath.ToSlash(c.module), From: c.origin.name, Seed: c.Seed, Allowed: c.Allow}
+	c.found, c.tried, c.random = findings{}, map[string]*caller{}, rand.New(rand.NewPCG(c.Seed, 0))
+	old, next, err := c.load(ctx)
+	if err == nil && old != nil {
+		err = c.runCallers(ctx, old, next)
+	}
+	c.found.fill(c.result)
+	return err
+}
+
+// load reads the two releases. It returns neither if it can tell the verdict from that.
+func (c *check) load(ctx context.Context) (old, next *source.Tree, err error) {
+	old, next = &source.Tree{Module: &source.Module{}}, &source.Tree{Module: &source.Module{}}
+	if exists(c.origin.dir) {
+		options := install.Options{Path: c.cfg.Binary, Dir: c.module, Env: c.cfg.Env, AnyDir: true, Logger: c.cfg.Logger}
+		binary, tree, err := choose.Binary(ctx, options, func(tofu bool) (*source.Tree, error) { c.tofu = tofu; return c.read(c.origin.dir) })
+		if err != nil {
+			return nil, nil, fmt.Errorf("read %s: %w", c.origin.name, err)
+		}
+		old, c.tofu = tree, binary.OpenTofu
+	}
+	if exists(c.module) {
+		next, err = c.read(c.module)
+	}
+	switch _, invalid := errors.AsType[hcl.Diagnostics](err); {
+	case invalid:
+		c.found.add(declared(breaking, Fails, "the module", "cannot be read", strings.Split(err.Error(), "\n")...))
+	case err != nil:
+	case c.named && len(next.Files) == 0:
+		err = errors.New("it has no Terraform configuration files; ./... finds the modules below it")
+	case c.named && len(old.Files) == 0 && !c.origin.exported:
+		err = fmt.Errorf("no Terraform configuration files in %s", c.origin.name)
+	case c.named && len(old.Files) == 0:
+		c.found.add(declared(doubt, Untested, "the module", "is not in "+c.origin.name+", at least not in this directory"))
+	case len(old.Files) == 0:
+		c.found.add(declared(safe, Added, "the module", "is added"))
+	case len(next.Files) == 0:
+		c.found.add(declared(breaking, Deleted, "the module", "is removed"))
+	default:
+		return old, next, nil
+	}
+	if len(c.found) > 0 {
+		err = nil
+	}
+	return nil, nil, err
+}
+
+// read reads a module and the local ones that it calls.
+func (c *check) read(dir string) (*source.Tree, error) {
+	return source.LoadTree(dir, source.Options{Tofu: c.tofu, DataDir: filepath.Join(c.scratch, "nothing-installed")})
+}
+
+// use makes two trees the releases that are compared.
+func (c *check) use(oldTree, nextTree *source.Tree) error {
+	old, next := newRelease(oldTree), newRelease(nextTree)
+	mistakes, err := old.prepare(c.sources(), next.Config, c.random)
+	if err := errors.Join(mistakes, err); err != nil {
+		return err
+	}
+	if _, err := next.prepare(c.sources(), nil, c.random); err != nil { // its plans show the mistakes
+		return err
+	}
+	c.comparison, c.added = compare(old, next), next.newlyRequired(old)
+	return nil
+}
+
+func (c *check) sources() []tfvars.Source {
+	return append(slices.Clip(c.cfg.Vars), tfvars.Env(c.cfg.Env))
+}
+
+func (c *check) runCallers(ctx context.Context, old, next *source.Tree) error {
+	if err := c.use(old, next); err != nil {
+		return err
+	}
+	compareDeclarations(c.old, c.next, c.found)
+	was, is := constraints(old, c.tofu), constraints(next, c.tofu)
+	if compareConstraints(was, is, c.found); maps.Equal(was, is) {
+		if err := c.origin.borrowLock(next.Dir); err != nil {
+			return err
+		}
+	}
+	examples, err := c.stageExamples()
+	if err != nil {
+		return err
+	}
+	base, err := c.findBase(ctx, examples)
+	if err == nil {
+		_, err = c.tryAll(ctx, examples)
+	}
+	if err == nil && base != nil && !c.stuck {
+		err = c.generate(ctx, base.input)
+	}
+	if err == nil {
+		err = c.shrink(ctx)
+	}
+	c.addDoubts()
+	return err
+}
+
+// addDoubts lists what has changed, and no caller has shown to be safe.
+func (c *check) addDoubts() {
+	if len(c.result.Callers) == 0 {
+		c.found.add(declared(doubt, Untested, "the module", "has no caller that works with "+c.origin.name, "Give it variables or stubs with which it does."))
+		return
+	}
+	for _, g := range c.goals {
+		switch {
+		case g.met, c.stuck, g.site != nil && g.site.Holder != nil && c.isUnreached(g.site.Address()):
+		case g.aim == reach:
+			c.found.add(declared(doubt, Untested, g.subject, "may have changed, and no caller reached it"))
+		case g.owed && g.aim != vary && !c.isUnreached(c.old.ids[g.site]):
+			c.found.add(declared(doubt, Untested, g.subject, "changes for some inputs, and none of those was applied"))
+		}
+	}
+}
+
+func (c *check) isUnreached(id string) bool { return c.reaching[id] != nil && !c.reaching[id].met }

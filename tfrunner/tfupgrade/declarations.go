@@ -1,0 +1,78 @@
+package tfupgrade
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
+)
+
+// declared returns a finding that needs no caller. There is one of each severity for a subject.
+func declared(s severity, kind Kind, subject, summary string, details ...string) *entry {
+	return &entry{severity: s, Finding: Finding{Kind: kind, Subject: subject, Summary: summary, Details: details}}
+}
+
+// compareDeclarations finds what the variables and outputs of the two releases show by themselves.
+func compareDeclarations(old, next *release, found findings) {
+	for _, name := range union(sortedKeys(old.sites), sortedKeys(next.sites)) {
+		was, is := old.sites[name], next.sites[name]
+		kind := Kind(cmp.Or(was, is).Type)
+		switch {
+		case cmp.Or(was, is).Parent != nil:
+		case kind != Variable && kind != Output:
+			if was == nil && kind == "resource" && !next.isMoveTarget(name) {
+				found.add(declared(safe, Added, name, "is added"))
+			}
+		case is == nil:
+			found.add(declared(breaking, kind, name, "is removed"))
+		case kind == Variable && is.Attrs["default"] == nil && (was == nil || was.Attrs["default"] != nil):
+			found.add(declared(breaking, kind, name, "is newly required"))
+		case was == nil:
+			found.add(declared(safe, Added, name, "is added"))
+		case kind == Variable:
+			compareVariable(was, is, found)
+		default:
+			for _, mark := range []string{"sensitive", "ephemeral"} {
+				if is.Literal(mark) == "true" && was.Literal(mark) != "true" {
+					found.add(declared(breaking, kind, name, "is newly "+mark))
+				}
+			}
+		}
+	}
+}
+
+func compareVariable(was, is *forecast.Site, found findings) {
+	a, b := was.Variable, is.Variable
+	if lost := lostAttributes(a.Type, b.Type, ""); len(lost) > 0 {
+		found.add(declared(breaking, Variable, is.Name, "loses attributes, which Terraform then ignores in silence", lost...))
+	}
+	switch {
+	case was.Attrs["default"] == nil && is.Attrs["default"] != nil:
+		found.add(declared(safe, Variable, is.Name, "is no longer required"))
+	case was.Attrs["default"] != nil && !forecast.Same(b.Convert(a.Default), b.Default):
+		change := literal(a.Default) + " -> " + literal(b.Default)
+		if isSecret(was.Block) || isSecret(is.Block) {
+			change = "(sensitive)"
+		}
+		found.add(declared(safe, Variable, is.Name, "has a new default", change))
+	case !a.Type.Equals(b.Type):
+		found.add(declared(safe, Variable, is.Name, "has a new type"))
+	}
+}
+
+func isSecret(variable *source.Block) bool {
+	return variable.Literal("sensitive") == "true" || variable.Literal("ephemeral") == "true"
+}
+
+// literal returns a value in HCL, on one line.
+func literal(value cty.Value) string {
+	if !value.IsWhollyKnown() {
+		return "(invalid)"
+	}
+	return console.Cut(strings.Join(strings.Fields(string(hclwrite.TokensForValue(value).Bytes())), " "), 200)
+}
