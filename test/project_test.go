@@ -96,7 +96,7 @@ func TestImportingTftestLinksNothingHeavy(t *testing.T) {
 func TestImportsRunOneWay(t *testing.T) {
 	t.Parallel()
 	const root = "github.com/terraformrunner/terraform-runner/tfrunner"
-	layers := []string{"/cmd/tfrunner", "/report", "/terratestcompat", "/tftest", "/tfmutate", "/tfrepo", "/tfexplore", "/ccesim", "", "/tfcover", "/rules", "/expect", "/tfplan", "/tfgraph", "/tfaddr", "/tfvars", "/install"}
+	layers := []string{"/cmd/tfrunner", "/report", "/terratestcompat", "/tftest", "/tfupgrade", "/tfmutate", "/tfrepo", "/tfexplore", "/ccesim", "", "/tfcover", "/rules", "/expect", "/tfplan", "/tfgraph", "/tfaddr", "/tfvars", "/install"}
 	layer := func(path string) int {
 		if rest, ours := strings.CutPrefix(path, root); ours {
 			return slices.Index(layers, rest)

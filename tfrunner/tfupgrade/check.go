@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,7 +37,7 @@ type check struct {
 	added    inputs.Input // for the variables that only the new release requires
 	required inputs.Input // for those that the old one does
 	tried    map[string]*caller
-	judged int
+	judged   int
 	stuck    bool // one of the releases cannot be initialized, so no input can help
 
 	found  findings
@@ -114,7 +116,7 @@ func (c *check) sources() []tfvars.Source {
 }
 
 func (c *check) runCallers(ctx context.Context, old, next *source.Tree) error {
-	if err := c.use(old, next); err != nil {
+	if err := errors.Join(c.use(old, next), c.addOwnMocks()); err != nil {
 		return err
 	}
 	compareDeclarations(c.old, c.next, c.found)
@@ -139,6 +141,18 @@ func (c *check) runCallers(ctx context.Context, old, next *source.Tree) error {
 		err = c.shrink(ctx)
 	}
 	c.addDoubts()
+	return err
+}
+
+// addOwnMocks has every sandbox read the new release's automatic mock files, as one of that release would.
+func (c *check) addOwnMocks() error {
+	files, _ := fs.Glob(os.DirFS(c.module), "*.auto.tfmock.hcl") // the pattern is valid
+	for i, name := range files {
+		files[i] = filepath.Join(c.module, name)
+	}
+	mocks, err := tfrunner.LoadMocks(files...)
+	own, _ := tfrunner.Share(tfrunner.Config{Mocks: mocks})
+	c.cfg.Mocks = append(own.Mocks, c.cfg.Mocks...)
 	return err
 }
 

@@ -118,6 +118,12 @@ func (c *check) noteReached(out *outcome) {
 	for _, change := range out.upgrade.Resources() {
 		planned[cmp.Or(change.PreviousAddress, change.Address)] = !change.Skipped
 	}
+	for _, err := range out.errs {
+		for _, d := range diagnostics(err) {
+			address, _ := tfaddr.Parse(d.Address) // it may name no object
+			planned[address] = true
+		}
+	}
 	for _, change := range out.created.Resources() {
 		if at := out.example.locate(change.Address); at.whole && (planned[change.Address] || !out.upgrade.Errored) {
 			block := at.block(change.Address)

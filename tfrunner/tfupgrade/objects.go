@@ -62,7 +62,11 @@ func (c *check) judgeObjects(out *outcome, found findings) {
 	for _, change := range out.upgrade.Changes() {
 		at := out.example.locate(change.Address)
 		if change.Action == tfplan.Create && !slices.ContainsFunc(effects, func(x *effect) bool { return x.Action == tfplan.Delete && x.Address.Type == change.Address.Type }) {
-			found.add(declared(safe, Added, at.block(change.Address), "is added"))
+			e := declared(safe, Added, at.block(change.Address), "is added")
+			if c.old.sites[e.Subject] != nil || at.foreign {
+				e.Summary = "gains instances"
+			}
+			found.add(e)
 		}
 	}
 }

@@ -27,20 +27,23 @@ func formatOfFile(path string) report.Format {
 
 // reportFlags returns the flags that a publication reads.
 func reportFlags() []cli.Flag {
-	return []cli.Flag{
-		&cli.StringFlag{Name: "title", Usage: "head the report with `TEXT`"},
-		formatFlag(report.Text, report.Markdown, report.JSON, report.JUnit, report.HTML, report.Mermaid, report.DOT, report.SVG),
-		&cli.StringSliceFlag{
-			Name: "report", Usage: "also write the report to `FILE`, such as plan.html or junit.xml; may be repeated", TakesFile: true,
-			Validator: func(paths []string) error {
-				if slices.ContainsFunc(paths, func(path string) bool { return formatOfFile(path) == "" }) {
-					return fmt.Errorf("the name must end in one of %s", strings.Join(slices.Sorted(maps.Keys(formatsByExtension)), ", "))
-				}
-				if slices.ContainsFunc(paths, terraformFile.MatchString) {
-					return errors.New("it is named like one of Terraform's own files")
-				}
-				return nil
-			},
+	formats := []report.Format{report.Text, report.Markdown, report.JSON, report.JUnit, report.HTML, report.Mermaid, report.DOT, report.SVG}
+	return []cli.Flag{&cli.StringFlag{Name: "title", Usage: "head the report with `TEXT`"}, formatFlag(formats...), reportFileFlag("plan.html", formats...)}
+}
+
+// reportFileFlag returns -report, for files of the given formats.
+func reportFileFlag(example string, formats ...report.Format) cli.Flag {
+	extensions := slices.DeleteFunc(slices.Sorted(maps.Keys(formatsByExtension)), func(e string) bool { return !slices.Contains(formats, formatsByExtension[e]) })
+	return &cli.StringSliceFlag{
+		Name: "report", Usage: "also write the report to `FILE`, such as " + example + " or junit.xml; may be repeated", TakesFile: true,
+		Validator: func(paths []string) error {
+			if slices.ContainsFunc(paths, func(path string) bool { return !slices.Contains(formats, formatOfFile(path)) }) {
+				return fmt.Errorf("the name must end in one of %s", strings.Join(extensions, ", "))
+			}
+			if slices.ContainsFunc(paths, terraformFile.MatchString) {
+				return errors.New("it is named like one of Terraform's own files")
+			}
+			return nil
 		},
 	}
 }
