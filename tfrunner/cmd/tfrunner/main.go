@@ -45,6 +45,7 @@ func commands() []*cli.Command {
 		interruptible(runCommand()),
 		interruptible(testCommand()),
 		interruptible(exploreCommand()),
+		interruptible(upgradeCommand()),
 		coverCommand(),
 		varsCommand(),
 		interruptible(planCommand()),
