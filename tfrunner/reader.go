@@ -38,6 +38,8 @@ func (r moduleReader) read(ctx context.Context, m Module) (*source.Tree, error) 
 	checkout := m.Dir
 	if m.FS != nil {
 		checkout = "." // the program's own, as far as a version manager goes
+	} else if m.unit != nil {
+		checkout = m.unit.Files()
 	}
 	tree, err := r.parse(ctx, dir, checkout)
 	if diags, ok := errors.AsType[hcl.Diagnostics](err); ok {

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/guard"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -24,45 +25,57 @@ func (c Config) withUnit(ctx context.Context) (_ Config, err error) {
 	}
 	env := maps.Clone(c.unit.Env)
 	maps.Copy(env, c.Env)
-	c.Env, c.Binary = env, c.unit.Binary
+	c.Dir, c.Env, c.Binary = c.unit.Dir, env, c.unit.Binary
 	return c, nil
 }
 
+// readUnit gives the unit the outputs of those among Needs that are units, and have been applied.
 func (c Config) readUnit(ctx context.Context, dir string) (*terragrunt.Unit, error) {
-	unit, err := terragrunt.Read(ctx, dir, terragrunt.Options{Env: c.Env, Binary: c.Binary, Suite: c.Suite != nil, Logger: c.Logger})
+	o := terragrunt.Options{Env: c.Env, Binary: c.Binary, Logger: c.Logger, Command: terragrunt.Command(c.Suite != nil, false), Applied: map[string]statefile.State{}}
+	for _, m := range c.Mocks {
+		o.Mock(m.Provider)
+	}
+	for _, other := range c.Needs {
+		if other == nil || other.inputs.Load().unit == nil {
+			continue
+		}
+		state, err := inTurn(ctx, other, other.place.state)
+		if err != nil {
+			return nil, fmt.Errorf("use Config.Needs: %w", err)
+		}
+		if state.Lineage != "" {
+			o.Applied[other.inputs.Load().unit.Dir] = state
+		}
+	}
+	unit, err := terragrunt.Read(ctx, dir, o)
 	if err != nil && ctx.Err() == nil {
-		err = errors.New(newObserver(c).mask(err.Error()))
+		obs := newObserver(c)
+		obs.hide(o.Secrets()...)
+		err = errors.New(obs.mask(err.Error()))
 	}
 	return unit, err
 }
 
 // withUnit returns m as it is, unless its directory is a Terragrunt unit. Then m gains the unit.
 func (r moduleReader) withUnit(ctx context.Context, m Module) (_ Module, err error) {
-	if m.unit != nil || m.FS != nil || !terragrunt.IsUnit(m.Dir) {
-		return m, nil
-	}
-	if m.Dir, err = filepath.Abs(m.Dir); err != nil {
-		return m, err
-	}
-	switch m.unit = r.cfg.unit; {
+	switch dir, _ := filepath.Abs(m.Dir); {
+	case m.unit != nil || m.FS != nil:
+	case r.cfg.unit != nil && r.cfg.unit.Dir == dir:
+		m.Dir, m.unit = dir, r.cfg.unit
+	case !terragrunt.IsUnit(m.Dir):
 	case r.inPlace:
-		return m, fmt.Errorf("%s is a Terragrunt unit, whose backend and hooks only Terragrunt knows; deploy it with Terragrunt, or test it in a sandbox", m.Dir)
-	case m.unit != nil && m.unit.Dir == m.Dir:
-		return m, nil
-	}
-	if m.unit, err = r.cfg.readUnit(ctx, m.Dir); err != nil {
-		return m, err
-	}
-	for name, value := range m.unit.Env {
-		if r.cfg.Env[name] != value {
-			return m, fmt.Errorf("the Terragrunt unit %s sets %s to another value than the sandbox began with", m.Dir, name)
+		return m, fmt.Errorf("%s is a Terragrunt unit, whose backend and hooks only Terragrunt knows; deploy it with Terragrunt, or test it in a sandbox", dir)
+	default:
+		if m.unit, err = r.cfg.readUnit(ctx, dir); err == nil {
+			m.Dir, err = m.unit.Dir, m.unit.CheckEnv(r.cfg.Env)
 		}
 	}
-	return m, nil
+	return m, err
 }
 
 // stage lays a unit out as a plain root module, and returns its directory.
 func (r moduleReader) stage(ctx context.Context, unit *terragrunt.Unit) (string, error) {
+	r.obs.hide(unit.Secrets()...)
 	top, err := os.MkdirTemp(r.scratch, "unit")
 	if err != nil {
 		return "", err

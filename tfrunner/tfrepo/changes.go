@@ -8,14 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/git"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
 // Changes are the differences between a work tree and an earlier commit. What they cannot tell counts as
@@ -65,61 +59,9 @@ func (c *Changes) list(ctx context.Context, args ...string) ([]string, error) {
 	return paths, err
 }
 
-// Affect reports whether the changes may alter what a sandbox of cfg does. They do if they touch the module's files,
-// its local modules, the outside paths that these name, or its variable files.
-func (c *Changes) Affect(ctx context.Context, cfg tfrunner.Config) bool {
-	if c == nil || c.Unknown != nil || cfg.FS != nil || slices.ContainsFunc(c.shared, c.touch) {
-		return true
-	}
-	for _, s := range cfg.Vars {
-		if file, ok := s.(tfvars.File); ok && c.touch(string(file)) {
-			return true
-		}
-	}
-	return terragrunt.IsUnit(cfg.Dir) || c.affectModule(cfg)
-}
-
-var (
-	// settings matches the files that Terraform loads without being told to.
-	settings = regexp.MustCompile(`(\.(tf|tofu|auto\.tfvars)|^terraform\.tfvars)(\.json)?$|\.(tftest|tofutest|tfmock)\.(hcl|json)$`)
-	// engineChoice matches the files by which version managers choose the engine.
-	engineChoice = regexp.MustCompile(`^(\.(terraform|opentofu|terragrunt)-version|\.tool-versions|\.?mise\.toml)$`)
-)
-
-func (c *Changes) affectModule(cfg tfrunner.Config) bool {
-	vars, _ := tfvars.Share(cfg.Vars...)
-	for _, tofu := range []bool{true, false} {
-		o := source.Options{Tofu: tofu, DataDir: "nothing-installed"}
-		if cfg.Suite != nil {
-			o.TestDir = cmp.Or(cfg.Suite.Directory, TestDirectory)
-		}
-		tree, err := source.LoadTree(cfg.Dir, o)
-		if err != nil || slices.ContainsFunc(slices.Collect(tree.Modules()), func(m *source.Module) bool { return !contains(c.top, m.Dir) }) {
-			return true
-		}
-		set, _ := tfvars.Resolve(tfvars.Module{Dir: cfg.Dir, OpenTofu: tofu}, append(vars, tfvars.Env(cfg.Env))...) // as far as they are set
-		in, complete := replica.InputsOf(tree, set.Render(tfvars.JSON), cfg.Include)
-		changed := func(path string) bool {
-			return in.Has(path) || engineChoice.MatchString(filepath.Base(path)) && contains(filepath.Dir(path), tree.Dir)
-		}
-		// Git knows no earlier form of an ignored file. Most are by-products, so only those that are surely read count.
-		unknown := func(path string) bool {
-			return contains(path, tree.Dir) || in.Reads(path) && !strings.HasPrefix(filepath.Base(path), ".terra") || settings.MatchString(filepath.Base(path)) && in.Has(path)
-		}
-		if !complete || slices.ContainsFunc(c.changed, changed) || slices.ContainsFunc(c.ignored, unknown) {
-			return true
-		}
-		if !slices.ContainsFunc(slices.Collect(tree.Modules()), func(m *source.Module) bool { return m.HasTofuFiles }) {
-			break // both engines read the same files
-		}
-	}
-	return false
-}
-
 // touch reports whether a file, or any in a directory, has changed or is unknown to Git.
 func (c *Changes) touch(path string) bool {
-	absolute, _ := filepath.Abs(path)
-	link, target := filepath.Join(realPath(filepath.Dir(absolute)), filepath.Base(absolute)), realPath(path)
+	link, target := filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path)), realPath(path)
 	return c.isNew(target) || slices.ContainsFunc(c.changed, func(changed string) bool {
 		return changed == link || contains(target, changed) || contains(changed, target)
 	})

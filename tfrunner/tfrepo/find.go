@@ -16,16 +16,21 @@ const TestDirectory = "tests"
 func Modules(args ...string) ([]Dir, error) {
 	all, err := expand(args)
 	skipSharedSettings(all)
-	return slices.DeleteFunc(all, func(d Dir) bool { return !d.Named && !d.config && !d.Unit }), err
+	return slices.DeleteFunc(all, func(d Dir) bool { return !d.isModule() }), err
 }
+
+func (d Dir) isModule() bool { return d.Named || d.config || d.Unit }
 
 // Roots is [Modules], but of those that a pattern finds it skips the ones that are not meant to be applied by themselves:
 // a module that another calls, and a helper of a suite. It fails if that leaves none.
+// It also returns Terragrunt stacks, for [Open] to generate.
 func Roots(args ...string) ([]Dir, error) {
-	all, err := Modules(args...)
+	all, err := expand(args)
 	if err != nil {
 		return nil, err
 	}
+	skipSharedSettings(all)
+	all = slices.DeleteFunc(all, func(d Dir) bool { return !d.isModule() && !d.stack })
 	skipChildren(all)
 	if !slices.ContainsFunc(all, func(d Dir) bool { return d.Skip == "" }) {
 		return nil, fmt.Errorf("no root module or Terragrunt unit in %s", strings.Join(args, ", "))
@@ -39,10 +44,9 @@ func Examples(root string) ([]Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	absolute, _ := filepath.Abs(root)
 	all = slices.DeleteFunc(all, func(d Dir) bool {
 		below, _ := filepath.Rel(root, d.Path)
-		return !slices.Contains(strings.Split(filepath.ToSlash(below), "/"), "examples") && filepath.Base(absolute) != "examples"
+		return !slices.Contains(strings.Split(filepath.ToSlash(below), "/"), "examples") && filepath.Base(absolute(root)) != "examples"
 	})
 	skipChildren(all)
 	if !slices.ContainsFunc(all, func(d Dir) bool { return d.Skip == "" }) {
@@ -51,7 +55,7 @@ func Examples(root string) ([]Dir, error) {
 	return all, nil
 }
 
-// Suites returns the modules and units that args name, each of which may have test files of its own and in testDirectory.
+// Suites returns the modules, units and stacks that args name, each of which may have test files of its own and in testDirectory.
 // It also returns, as skipped, the directories with test files that no module takes for its own.
 func Suites(testDirectory string, args ...string) ([]Dir, error) {
 	all, err := expand(args)
@@ -61,7 +65,7 @@ func Suites(testDirectory string, args ...string) ([]Dir, error) {
 	for _, d := range all {
 		tests, _ := readDir(filepath.Join(d.Path, testDirectory))
 		switch {
-		case d.Unit || d.Named || d.config || tests.tests && !tests.config:
+		case d.isModule() || d.stack || tests.tests && !tests.config:
 			taken[realPath(tests.Path)] = true
 		case d.tests && !taken[realPath(d.Path)]:
 			d.Skip = "test files of no module; name their directory with Config.Suite"

@@ -30,3 +30,32 @@ func (s Shard) Pick(names []string) (picked []string) {
 	}
 	return picked
 }
+
+// PickDirs returns the shard's share of dirs. Units stay with those that they need, and the first shard has those that are skipped.
+func (s Shard) PickDirs(dirs []Dir) []Dir {
+	leaders := map[string]string{} // for each directory another of its group, and so on to the first by name
+	leader := func(path string) string {
+		for leaders[path] != "" {
+			path = leaders[path]
+		}
+		return path
+	}
+	for _, d := range dirs {
+		for _, needed := range d.Needs {
+			if a, b := leader(d.Path), leader(needed); a != b {
+				leaders[max(a, b)] = min(a, b)
+			}
+		}
+	}
+	var groups []string
+	for _, d := range dirs {
+		if d.Skip == "" && leaders[d.Path] == "" {
+			groups = append(groups, d.Path)
+		}
+	}
+	ours := s.Pick(groups)
+	return slices.DeleteFunc(slices.Clone(dirs), func(d Dir) bool {
+		_, isOurs := slices.BinarySearch(ours, leader(d.Path))
+		return !isOurs && (d.Skip == "" || s.Index > 0)
+	})
+}

@@ -21,7 +21,17 @@ type Dir struct {
 	Named bool   // by an argument of its own
 	Unit  bool   // it has a terragrunt.hcl
 
-	config, tests bool // it holds configuration files, test files
+	// These are set by [Open].
+	Needs []string // the paths of the units whose outputs it is given
+	Err   error    // why it cannot run, if that is known already
+
+	config, tests, stack bool   // it holds configuration files, test files, a terragrunt.stack.hcl
+	root                 string // the directory of the argument that found it
+
+	tree    *Tree
+	outline *terragrunt.Outline
+	after   []string // the units that it depends on, even if it does not need them applied
+	outside bool     // it also depends on one that does not run
 }
 
 var configFile = regexp.MustCompile(`^[^.].*\.(tf|tofu)(\.json)?$`)
@@ -30,7 +40,9 @@ var configFile = regexp.MustCompile(`^[^.].*\.(tf|tofu)(\.json)?$`)
 func expand(args []string) ([]Dir, error) {
 	var all []Dir
 	index := map[string]int{}
+	var root string
 	add := func(d Dir) {
+		d.root = root
 		path := realPath(d.Path)
 		if i, seen := index[path]; seen {
 			all[i].Named = all[i].Named || d.Named
@@ -40,7 +52,8 @@ func expand(args []string) ([]Dir, error) {
 		all = append(all, d)
 	}
 	for _, arg := range args {
-		root, pattern := CutPattern(arg)
+		var pattern bool
+		root, pattern = CutPattern(arg)
 		if err := checkDirectory(root); err != nil {
 			return nil, err
 		}
@@ -100,7 +113,7 @@ func walk(root string, visit func(Dir)) error {
 
 func readDir(path string) (Dir, error) {
 	testcache.DependOn(path) // so that a new module is not hidden by a cached pass
-	d := Dir{Path: path, Unit: terragrunt.IsUnit(path)}
+	d := Dir{Path: path, Unit: terragrunt.IsUnit(path), stack: terragrunt.IsStack(path)}
 	entries, err := os.ReadDir(path)
 	for _, entry := range entries {
 		d.config = d.config || !entry.IsDir() && configFile.MatchString(entry.Name())
@@ -111,14 +124,19 @@ func readDir(path string) (Dir, error) {
 
 // realPath returns the one path that all the names of a file share. The file need not exist.
 func realPath(path string) string {
-	absolute, _ := filepath.Abs(path)
-	if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
+	path = absolute(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
-	if parent := filepath.Dir(absolute); parent != absolute {
-		return filepath.Join(realPath(parent), filepath.Base(absolute))
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(realPath(parent), filepath.Base(path))
 	}
-	return absolute
+	return path
+}
+
+func absolute(path string) string {
+	path, _ = filepath.Abs(path) // with no working directory, what uses the path fails
+	return path
 }
 
 // contains reports whether path is dir or lies within it.

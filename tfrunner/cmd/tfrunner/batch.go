@@ -14,8 +14,8 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/urfave/cli/v3"
-	"golang.org/x/sync/errgroup"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/junit"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfcover"
@@ -62,6 +62,7 @@ type batch struct {
 	shard    tfrepo.Shard
 	alone    bool // one directory is named, so its output need not wait, and there is no table
 	changes  *tfrepo.Changes
+	tree     *tfrepo.Tree
 	partial  bool // -shard or -changed leaves directories out, so what is of no use here may be of use in those
 	jobs     []*job
 }
@@ -74,7 +75,8 @@ func withBatch(cmd *cli.Command, args []string, work func(*batch) error) error {
 		parallel: cmp.Or(cmd.Int("parallel"), defaultParallel()), alone: len(args) == 1 && !pattern,
 	}
 	b.shard, _ = tfrepo.ParseShard(cmd.String("shard")) // unset, or valid
-	b.partial = b.shard.Count > 1
+	b.partial, b.tree = b.shard.Count > 1, &tfrepo.Tree{}
+	defer func() { _ = b.tree.Close() }() // what it has is in the system's temporary directory
 	if cmd.String("junit") == "" {
 		return work(b)
 	}
@@ -104,11 +106,32 @@ func (b *batch) junit(err error) (suites []junit.Suite) {
 	return append(suites, whole.junit()...)
 }
 
+// open readies the Terragrunt units and stacks among dirs for sandboxes with the settings of cfg. The batch closes them.
+func (b *batch) open(ctx context.Context, cfg tfrunner.Config, dirs []tfrepo.Dir) ([]tfrepo.Dir, error) {
+	tree, err := tfrepo.Open(ctx, cfg, dirs, b.cmd.Bool("plan-only"))
+	if err != nil {
+		return nil, err
+	}
+	b.tree, b.alone = tree, b.alone && len(tree.Dirs) == 1
+	return tree.Dirs, nil
+}
+
 // add adds a job for each directory.
 func (b *batch) add(dirs []tfrepo.Dir) {
 	for _, d := range dirs {
-		b.jobs = append(b.jobs, &job{dir: d.Path, skipped: inFlags(b.cmd, d.Skip)})
+		b.jobs = append(b.jobs, &job{dir: d.Path, found: d, skipped: inFlags(b.cmd, d.Skip)})
 	}
+}
+
+// dirs returns the directories of the jobs, each skipped if its job is, and the jobs by their paths.
+func (b *batch) dirs() (dirs []tfrepo.Dir, jobs map[string]*job) {
+	jobs = map[string]*job{}
+	for _, j := range b.jobs {
+		d := j.found
+		d.Path, d.Skip = j.dir, j.skipped
+		dirs, jobs[j.dir] = append(dirs, d), j
+	}
+	return dirs, jobs
 }
 
 // pending returns the jobs that are not skipped.
@@ -118,64 +141,59 @@ func (b *batch) pending() []*job {
 
 // keepShard drops the jobs of other shards. The first shard lists the skipped directories.
 func (b *batch) keepShard() {
-	var dirs []string
-	for _, j := range b.pending() {
-		dirs = append(dirs, j.dir)
+	dirs, jobs := b.dirs()
+	b.jobs = nil
+	for _, d := range b.shard.PickDirs(dirs) {
+		b.jobs = append(b.jobs, jobs[d.Path])
 	}
-	ours := b.shard.Pick(dirs)
-	b.jobs = slices.DeleteFunc(b.jobs, func(j *job) bool {
-		_, isOurs := slices.BinarySearch(ours, j.dir)
-		return !isOurs && (j.skipped == "" || b.shard.Index > 0)
-	})
-	if len(ours) == 0 {
+	if len(b.pending()) == 0 {
 		b.progress.printf("This shard has no work: there are more shards than directories.")
 	}
 }
 
-// run does work for each job that is not skipped. Once ctx ends, no other starts.
+// run does work for each job that is not skipped, in the order of their dependencies. Once ctx ends, no other starts.
 func (b *batch) run(ctx context.Context, work func(context.Context, *job) error) {
-	pending := b.pending()
+	dirs, jobs := b.dirs()
 	if b.alone {
-		for _, j := range pending {
+		tfrepo.Each(dirs, 1, func(turn *tfrepo.Turn) {
+			j := jobs[turn.Path]
 			j.out, j.progress = b.out, b.progress
-			b.do(ctx, j, work)
-		}
+			b.do(ctx, j, turn, work)
+		})
 		return
 	}
 
-	stop := b.progress.start(fmt.Sprintf("0 of %d done", len(pending)))
+	done, total := 0, len(b.pending())
+	stop := b.progress.start(fmt.Sprintf("0 of %d done", total))
 	defer stop()
-	var group errgroup.Group
-	group.SetLimit(b.parallel)
 	var printing sync.Mutex
-	done := 0
-	for _, j := range pending {
-		group.Go(func() error {
-			if ctx.Err() != nil {
-				j.err = fmt.Errorf("%w: %w", errNotStarted, context.Cause(ctx))
-				return nil
-			}
-			var output bytes.Buffer
-			j.out, j.progress = &output, &jobProgress{dir: j.dir, shared: b.progress, out: &output, summary: &j.summary}
-			b.progress.begin(j.dir, "started")
-			b.do(ctx, j, work)
+	tfrepo.Each(dirs, b.parallel, func(turn *tfrepo.Turn) {
+		j := jobs[turn.Path]
+		if ctx.Err() != nil {
+			j.err = fmt.Errorf("%w: %w", errNotStarted, context.Cause(ctx))
+			return
+		}
+		var output bytes.Buffer
+		j.out, j.progress = &output, &jobProgress{dir: j.dir, shared: b.progress, out: &output, summary: &j.summary}
+		b.progress.begin(j.dir, "started")
+		b.do(ctx, j, turn, work)
 
-			printing.Lock()
-			defer printing.Unlock()
-			done++
-			b.progress.rename("", fmt.Sprintf("%d of %d done", done, len(pending)))
-			b.progress.end(j.dir, j.outcome().color, fmt.Sprintf("%s in %s (%d of %d)", j.outcome().word, elapsed(j.elapsed), done, len(pending)))
-			b.progress.aside(func() { b.print(j, b.shown(j, output.String())) })
-			return nil
-		})
-	}
-	_ = group.Wait() // each job keeps its own error
+		printing.Lock()
+		defer printing.Unlock()
+		done++
+		b.progress.rename("", fmt.Sprintf("%d of %d done", done, total))
+		b.progress.end(j.dir, j.outcome().color, fmt.Sprintf("%s in %s (%d of %d)", j.outcome().word, elapsed(j.elapsed), done, total))
+		b.progress.aside(func() { b.print(j, b.shown(j, output.String())) })
+	})
 }
 
-func (b *batch) do(ctx context.Context, j *job, work func(context.Context, *job) error) {
+func (b *batch) do(ctx context.Context, j *job, turn *tfrepo.Turn, work func(context.Context, *job) error) {
+	if j.turn, j.skipped, j.err = turn, turn.Skip, turn.Err; j.skipped != "" || j.err != nil {
+		return
+	}
 	started := time.Now()
 	j.err = withFlagHints(b.cmd, work(ctx, j))
-	j.elapsed = time.Since(started)
+	j.elapsed += time.Since(started)
 }
 
 // shown returns as much of a job's output as is wanted.

@@ -49,8 +49,10 @@ func (b *batch) keepChanged(ctx context.Context, cfg tfrunner.Config) (err error
 	if b.changes, err = loadChanges(ctx, b.cmd, b.progress); err != nil {
 		return err
 	}
+	dirs, _ := b.dirs()
+	affected := b.changes.Affected(cfg, dirs)
 	for _, j := range b.pending() {
-		if cfg.Dir = j.dir; !b.changes.Affect(ctx, cfg) {
+		if !affected[j.dir] {
 			j.skipped, b.partial = unchanged(b.cmd), true
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/junit"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 )
 
 var errNotStarted = errors.New("not started")
@@ -18,6 +19,8 @@ var errNotStarted = errors.New("not started")
 // A job is the work on one directory, and how it went.
 type job struct {
 	dir      string
+	found    tfrepo.Dir
+	turn     *tfrepo.Turn // once it has started
 	out      io.Writer
 	progress reporter
 

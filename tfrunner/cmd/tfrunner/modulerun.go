@@ -88,6 +88,13 @@ func writeOutputs(out io.Writer, outputs tfplan.Outputs) error {
 	return err
 }
 
+// lend keeps the applied sandbox alive for the units that need it. That time is not the job's own.
+func (m *moduleRun) lend() {
+	started := time.Now()
+	m.turn.Lend(m.runner)
+	m.elapsed -= time.Since(started)
+}
+
 // finish closes the sandbox, and says how to destroy it if it is kept.
 func (m *moduleRun) finish(ctx context.Context, keep bool) error {
 	if m.passedGate && !keep {

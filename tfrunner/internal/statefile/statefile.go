@@ -32,6 +32,7 @@ type State struct {
 // An Output is a root module's output, in the form that `terraform output -json` prints too.
 type Output struct {
 	Value     json.RawMessage `json:"value"`
+	Type      json.RawMessage `json:"type,omitempty"`
 	Sensitive bool            `json:"sensitive"`
 }
 

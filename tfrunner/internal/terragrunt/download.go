@@ -20,14 +20,14 @@ func (u *Unit) download(ctx context.Context, top string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	caller, err := json.Marshal(map[string]any{"module": map[string]any{"unit": moduleCall(u.config.Terraform.Source)}})
+	caller, err := json.Marshal(map[string]any{"module": map[string]any{"unit": moduleCall(u.remoteSource())}})
 	if err == nil {
 		err = os.WriteFile(filepath.Join(top, "main.tf.json"), caller, 0o600)
 	}
 	if err != nil {
 		return "", err
 	}
-	tf := engine.Terraform{Binary: binary.Path, Version: binary.Version, Tofu: binary.OpenTofu, Dir: top, Env: u.environment()}
+	tf := engine.Terraform{Binary: binary.Path, Version: binary.Version, Tofu: binary.OpenTofu, Dir: top, Env: u.options.environment()}
 	tf.Env["TF_DATA_DIR"] = "source"
 	_, fault := tf.Capture(ctx, "get", "-no-color")
 	if ctx.Err() != nil {
@@ -47,6 +47,14 @@ func (u *Unit) download(ctx context.Context, top string) (string, error) {
 		return dir, nil
 	}
 	return "", cmp.Or(fault, err, errors.New("the engine did not download it"))
+}
+
+// remoteSource returns the source, with the path of a Git repository on this machine made absolute, as the engine needs it.
+func (u *Unit) remoteSource() string {
+	if path, found := strings.CutPrefix(u.config.Terraform.Source, "git::."); found {
+		return "git::file://" + filepath.ToSlash(u.Dir) + "/." + path
+	}
+	return u.config.Terraform.Source
 }
 
 // subdirectory returns what follows the double slash in the path of a remote source.

@@ -16,14 +16,14 @@ var (
 
 // restoreNumbers gives large numbers in the inputs their last digits back. `render --json` rounds them
 // to a float64, but Terragrunt passes them to the engine whole, and renders them whole in HCL.
-func (u *Unit) restoreNumbers(ctx context.Context, r *renderer) (err error) {
+func (u *Unit) restoreNumbers(ctx context.Context, t *tool) (err error) {
 	var hcl string
 	for name, value := range u.config.Inputs {
 		if !slices.ContainsFunc(stringOrNumber.FindAllString(string(value), -1), mayBeRounded) {
 			continue
 		}
 		if hcl == "" {
-			if hcl, _, err = r.render(ctx); err != nil {
+			if hcl, _, err = t.render(ctx, u); err != nil {
 				return err
 			}
 		}

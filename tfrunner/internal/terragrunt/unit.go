@@ -1,45 +1,55 @@
 // Package terragrunt turns a Terragrunt unit into a plain root module and its variables.
-// Terragrunt itself evaluates the unit, with `render --json`; none of its language is parsed here.
+// Terragrunt itself evaluates the unit, with `render --json`. It does so in a [View] of the checkout,
+// where a few expressions are edited so that it sees the run that a sandbox makes.
 package terragrunt
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
-
-// configFile returns the name of the Terragrunt configuration in dir, or "".
-func configFile(dir string) string {
-	for _, name := range []string{"terragrunt.hcl.json", "terragrunt.hcl"} {
-		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && !info.IsDir() {
-			return name
-		}
-	}
-	return ""
-}
-
-// IsUnit reports whether dir holds a Terragrunt configuration.
-func IsUnit(dir string) bool { return dir != "" && configFile(dir) != "" }
 
 // Options say how a unit is read.
 type Options struct {
 	Env    map[string]string // laid over this process's environment
 	Binary string            // the engine, if the caller has chosen one
-	Suite  bool              // the engine's test command is to run, so its extra_arguments count too
 	Logger *slog.Logger
+
+	// As in [View]. For a unit that is in one already, the view's own count.
+	Command string
+	mockAWS bool
+
+	// Applied holds the states of the units that have a sandbox, by their directories.
+	Applied map[string]statefile.State
+}
+
+// Mock tells of a provider that is mocked: by its name, by its source, or as "all".
+func (o *Options) Mock(provider string) {
+	o.mockAWS = o.mockAWS || provider == "all" || path.Base(provider) == "aws"
+}
+
+// Secrets returns those that a unit may be handed by the ones that are applied.
+func (o Options) Secrets() (all []string) {
+	for _, state := range o.Applied {
+		all = append(all, state.Secrets()...)
+	}
+	return all
 }
 
 // A Unit is a directory as Terragrunt has evaluated it. It never changes, and may hold secrets.
 type Unit struct {
-	Dir    string            // absolute
+	Dir    string            // absolute, and in the checkout, where a generated unit need not exist
 	Binary string            // the engine that Terragrunt would run; "" leaves the choice open
 	Env    map[string]string // of its extra_arguments
 
@@ -49,6 +59,9 @@ type Unit struct {
 	Unappliable error
 
 	options   Options
+	view      *View
+	file      string // the name of its configuration
+	command   string // that it was evaluated for
 	config    config
 	variables []variableArgument
 }
@@ -67,56 +80,78 @@ type config struct {
 		OnError   map[string]json.RawMessage `json:"error_hook"`
 	}
 	RemoteState *struct{ Backend string } `json:"remote_state"`
-	Dependency  map[string]struct {
-		Path     string   `json:"config_path"`
-		MocksFor []string `json:"mock_outputs_allowed_terraform_commands"`
-	}
-	Binary  string `json:"terraform_binary"`
-	IAMRole string `json:"iam_role"`
-	Exclude struct{ If bool }
-	Engine  *struct{}
-	Errors  *struct{}
+	Dependency  map[string]dependency
+	DownloadDir string `json:"download_dir"`
+	Binary      string `json:"terraform_binary"`
+	IAMRole     string `json:"iam_role"`
+	Exclude     struct{ If bool }
+	Engine      *struct{}
+	Errors      *struct{}
 }
 
-// Read has Terragrunt evaluate the unit in dir. That runs its run_cmd calls, and reads the outputs of its dependencies.
+// Read has Terragrunt evaluate the unit in dir, which may be in a [View]. That runs its run_cmd calls, and reads
+// from their backends the outputs of those dependencies that have no sandbox.
 func Read(ctx context.Context, dir string, o Options) (*Unit, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	u := &Unit{Dir: dir, options: o, Env: map[string]string{}}
-	dependOnAncestors(dir)
-	r, err := u.newRenderer(ctx)
+	v, err := viewAround(dir)
 	if err != nil {
 		return nil, err
 	}
-	defer r.close()
-
-	text, warnings, err := r.render(ctx, "--json")
+	if v == nil {
+		if v, err = NewView([]string{dir}, o); err != nil {
+			return nil, err
+		}
+		defer v.Close()
+	}
+	u := &Unit{Dir: v.original(dir), Env: map[string]string{}, options: o, view: v, file: configFile(dir), command: v.Command}
+	dependOnAncestors(u.Dir)
+	t, err := newTool(v, o)
 	if err != nil {
 		return nil, err
+	}
+	defer t.close()
+	for _, step := range []func(context.Context, *tool) error{u.evaluate, u.restoreNumbers, u.readArguments} {
+		if err := step(ctx, t); err != nil {
+			return nil, err
+		}
+	}
+	u.warnOfTheRest()
+	return u, nil
+}
+
+func (u *Unit) evaluate(ctx context.Context, t *tool) error {
+	handed, err := t.hand(u.options.Applied)
+	if err := errors.Join(err, t.useEngine(ctx, u)); err != nil {
+		return err
+	}
+	text, warnings, err := t.render(ctx, u, "--json")
+	if errors.Is(err, errUnevaluated) && u.command != "plan" && len(handed) == 0 { // mock outputs may fill in for a plan alone
+		u.command, u.Unappliable = "plan", fmt.Errorf("it can only be planned: %w", err)
+		text, warnings, err = t.render(ctx, u, "--json")
+	}
+	if err != nil {
+		return err
 	}
 	// What run_cmd prints comes first, and the configuration is the last line.
 	if err := json.Unmarshal([]byte(text[strings.LastIndex(strings.TrimSpace(text), "\n")+1:]), &u.config); err != nil {
-		return nil, fmt.Errorf("read what `terragrunt render --json` printed for %s: %w", dir, err)
+		return fmt.Errorf("read what `terragrunt render --json` printed for %s: %w", u.Dir, err)
 	}
-	u.Binary, u.Warnings = u.engine(u.config.Binary), warnings
-	if err := u.restoreNumbers(ctx, r); err != nil {
-		return nil, err
-	}
-	if err := u.readArguments(ctx, r); err != nil {
-		return nil, err
-	}
-	u.warnOfTheRest()
-	u.checkMockOutputs(warnings)
-	return u, nil
+	u.Binary = u.engine(u.config.Binary)
+	u.Warnings, err = u.checkDependencies(warnings, handed)
+	return err
 }
+
+// Secrets is [Options.Secrets].
+func (u *Unit) Secrets() []string { return u.options.Secrets() }
 
 // Format prints the directory alone.
 func (u *Unit) Format(f fmt.State, _ rune) { fmt.Fprintf(f, "Unit(%s)", u.Dir) }
 
-func (u *Unit) getenv(name string) string {
-	if value, set := u.options.Env[name]; set {
+func (o Options) getenv(name string) string {
+	if value, set := o.Env[name]; set {
 		return value
 	}
 	return os.Getenv(name)
@@ -124,7 +159,7 @@ func (u *Unit) getenv(name string) string {
 
 // engine returns the binary that is named for the unit, or else OpenTofu if it is on PATH, as Terragrunt chooses.
 func (u *Unit) engine(configured string) string {
-	return cmp.Or(u.options.Binary, os.Getenv("TFRUNNER_BINARY"), u.getenv("TG_TF_PATH"), configured, u.lookPath("tofu"))
+	return cmp.Or(u.options.Binary, os.Getenv("TFRUNNER_BINARY"), u.options.getenv("TG_TF_PATH"), configured, u.options.lookPath("tofu"))
 }
 
 func (u *Unit) passOver(format string, args ...any) {
@@ -145,7 +180,7 @@ func (u *Unit) warnOfTheRest() {
 		"the exclude block": c.Exclude.If, "the engine block": c.Engine != nil, "the errors block": c.Errors != nil,
 	}
 	for _, name := range []string{"TG_SOURCE", "TG_SOURCE_MAP", "TG_IAM_ASSUME_ROLE", "TG_AUTH_PROVIDER_CMD"} {
-		set[name] = u.getenv(name) != ""
+		set[name] = u.options.getenv(name) != ""
 	}
 	for _, what := range slices.Sorted(maps.Keys(set)) {
 		if set[what] {
@@ -154,29 +189,18 @@ func (u *Unit) warnOfTheRest() {
 	}
 }
 
-var mocked = regexp.MustCompile(`^(?:Config (.+) is a dependency of .* has no outputs|Failed to read outputs from (.+) referenced in )`)
+// within returns the checkout's form of a path, which is taken from the unit's directory unless it is absolute.
+func (u *Unit) within(path string) string { return u.view.original(from(u.Dir, path)) }
 
-// checkMockOutputs finds mock outputs that are not meant to be applied. Render takes them whatever commands they are for.
-func (u *Unit) checkMockOutputs(warnings []string) {
-	for _, name := range slices.Sorted(maps.Keys(u.config.Dependency)) {
-		d := u.config.Dependency[name]
-		if len(d.MocksFor) == 0 || slices.Contains(d.MocksFor, "apply") {
-			continue
-		}
-		for _, warning := range warnings {
-			match := mocked.FindStringSubmatch(warning)
-			if match != nil && slices.Contains([]string{u.within(match[1] + match[2]), filepath.Dir(u.within(match[1] + match[2]))}, u.within(d.Path)) {
-				u.Unappliable = fmt.Errorf("the outputs of dependency %q are mock ones, which the unit allows only for %s; "+
-					"apply that dependency first, or mock the providers too, with Config.Mocks", name, strings.Join(d.MocksFor, ", "))
-			}
+// Files returns the directory that holds the unit's own files: Dir, unless a stack has generated them.
+func (u *Unit) Files() string { return u.view.onDisk(u.Dir) }
+
+// CheckEnv fails if the unit needs another environment than the one that a sandbox began with.
+func (u *Unit) CheckEnv(env map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(u.Env)) {
+		if env[name] != u.Env[name] {
+			return fmt.Errorf("the Terragrunt unit %s sets %s to another value than the sandbox began with", u.Dir, name)
 		}
 	}
-}
-
-// within returns path, taken from the unit's directory unless it is absolute.
-func (u *Unit) within(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(u.Dir, path)
+	return nil
 }

@@ -3,12 +3,14 @@ package terragrunt
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
 func TestStateInTheCacheMarksAUnitAsDeployed(t *testing.T) {
@@ -19,7 +21,7 @@ func TestStateInTheCacheMarksAUnitAsDeployed(t *testing.T) {
 		"tfr:///acme/vpc/aws?version=1.2.3":          "terraform.tfstate",
 		"../modules//app":                            "app/terraform.tfstate.d/prod/terraform.tfstate",
 	} {
-		u := &Unit{Dir: testenv.Files(t, map[string]string{".terragrunt-cache/x/y/" + state: "live"})}
+		u := &Unit{view: &View{root: t.TempDir()}, Dir: testenv.Files(t, map[string]string{".terragrunt-cache/x/y/" + state: "live"})}
 		u.config.Terraform.Source = from
 		staged := t.TempDir()
 		require.NoError(t, u.markDeployed(staged))
@@ -37,4 +39,49 @@ func TestLargeNumbersKeepTheirDigits(t *testing.T) {
 
 	_, certain = unround([]byte("12345678901234567000"), "a = 12345678901234567890\nb = 12345678901234567891")
 	assert.False(t, certain)
+}
+
+func TestCopyFollowsTerragruntsRules(t *testing.T) {
+	t.Parallel()
+	copied := map[string]bool{
+		"main.tf": true, ".terraform.lock.hcl": true, ".hidden": false,
+		"a/b/.cfg/x.yaml": true, "a/b/.cfg/x.json": false, "a/.other/x.yaml": false,
+		"charts/.helmignore": true, "charts/deep/.dir/x": true,
+		"docs/x.md": false, "docs.md": false,
+	}
+	files := map[string]string{}
+	for name := range copied {
+		files[name] = ""
+	}
+	u, to := &Unit{}, t.TempDir()
+	u.config.Terraform.Include, u.config.Terraform.Exclude = []string{"**/.cfg/*.yaml", "chart*", "absent"}, []string{"docs"}
+	require.NoError(t, u.copyTree(testenv.Files(t, files), to))
+	for name, want := range copied {
+		assert.Equal(t, want, exists(filepath.Join(to, name)), name)
+	}
+}
+
+func TestRewriteKeepsLinesAndNotesTraits(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]traits{
+		"terraform {\r\n  source = \"${get_terraform_command()}\"\r\n}":  {Source: true},
+		"dependency \"a\" { config_path = values.a }":                    {NeedsValues: true},
+		"inputs = { a = try(values.a, 1), b = [for values in [] : 1] }":  {},
+		"locals { a = read_terragrunt_config(\"a.hcl\") }":               {},
+		"inputs = read_terragrunt_config(\"a.hcl\").inputs":              {Reach: DataFiles},
+		"generate \"a\" { contents = file(\"provider.tf\") }":            {Reach: AnyFile},
+		"locals { a = run_cmd(\"date\") }\nremote_state {}":              {Reach: AnyFile, Backend: true},
+		"generate \"a\" { contents = \"terraform { backend \\\"s3\" }\n": {Backend: true},
+	} {
+		want.From = filepath.Join(t.TempDir(), unitFile)
+		edited := rewrite([]byte(text), want.From, false)
+		_, diags := source.Parse(unitFile, edited)
+		require.Empty(t, diags, "%s", edited)
+		assert.Equal(t, strings.Count(text, "\n")+2, strings.Count(string(edited), "\n"), text)
+		assert.Equal(t, edited, rewrite(edited, "elsewhere.hcl", false))
+
+		require.NoError(t, os.WriteFile(want.From, edited, 0o600))
+		got, _ := readTraits(want.From)
+		assert.Equal(t, want, got, text)
+	}
 }

@@ -35,14 +35,14 @@ type variableArgument struct {
 var harmless = regexp.MustCompile(`^--?(lock|lock-timeout|parallelism|input|no-color|compact-warnings|auto-approve|out)$`)
 
 // readArguments takes in the extra_arguments blocks of the commands that a sandbox runs.
-func (u *Unit) readArguments(ctx context.Context, r *renderer) error {
+func (u *Unit) readArguments(ctx context.Context, t *tool) error {
 	blocks := maps.Clone(u.config.Terraform.Arguments)
 	maps.DeleteFunc(blocks, func(_ string, b extraArguments) bool {
-		return !slices.ContainsFunc(b.Commands, func(c string) bool { return c == "plan" || c == "apply" || c == "test" && u.options.Suite })
+		return !slices.ContainsFunc(b.Commands, func(c string) bool { return c == "plan" || c == "apply" || c == "test" && u.view.Command == "test" })
 	})
 	names := slices.Sorted(maps.Keys(blocks))
 	if len(names) > 1 { // the last block wins, and only the rendering in HCL keeps their order
-		text, _, err := r.render(ctx)
+		text, _, err := t.render(ctx, u)
 		if err != nil {
 			return err
 		}
@@ -92,7 +92,7 @@ func (u *Unit) Vars(staged string) tfvars.Source {
 			continue
 		}
 		// A relative path starts in the working directory, where the unit's own files lie over the module's.
-		path := u.within(arg.file)
+		path := u.view.onDisk(u.within(arg.file))
 		if other := filepath.Join(staged, arg.file); !exists(path) && !filepath.IsAbs(arg.file) && exists(other) {
 			path = other
 		}
@@ -100,7 +100,7 @@ func (u *Unit) Vars(staged string) tfvars.Source {
 			arguments = append(arguments, tfvars.File(path))
 		}
 	}
-	return vars.UnitSource(configFile(u.Dir), inputs, arguments)
+	return vars.UnitSource(u.file, inputs, arguments)
 }
 
 // asText returns an input as Terragrunt puts it in the environment: a string as it is, and all else as JSON that is read as HCL.
@@ -126,9 +126,4 @@ func (u *Unit) writeNulls(dir string) error {
 		return fmt.Errorf("write null inputs: %w", err)
 	}
 	return os.WriteFile(filepath.Join(dir, ".terragrunt-null-vars.auto.tfvars.json"), text, 0o600)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -1,0 +1,132 @@
+package test
+
+import (
+	"crypto/sha1"
+	"encoding/base64"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/terraformrunner/terraform-runner/internal/testenv"
+	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tftest"
+)
+
+const namedObject = testenv.RequireFake + `
+variable "name" {}
+variable "after" { default = "nothing" }
+resource "fake_object" "this" { name = var.name }
+output "name" { value = fake_object.this.name }
+output "after" { value = var.after }
+output "token" {
+  value     = "token-of-${var.name}"
+  sensitive = true
+}`
+
+func TestUnitsGetTheOutputsOfTheirDependencies(t *testing.T) {
+	t.Parallel()
+	repository, cloud := testenv.Files(t, map[string]string{
+		"root.hcl":       `terraform { source = "${get_parent_terragrunt_dir()}/object?ref=v1" }`,
+		"object/main.tf": namedObject,
+		"catalog/app/terragrunt.hcl": `
+include "root" { path = find_in_parent_folders("root.hcl") }
+dependency "network" {
+  config_path                             = values.network
+  mock_outputs                            = { name = "mock", planned = "mock" }
+  mock_outputs_allowed_terraform_commands = ["plan"]
+  mock_outputs_merge_strategy_with_state  = "shallow"
+}
+dependency "merged" {
+  config_path                             = "${values.network}/terragrunt.hcl"
+  mock_outputs                            = { name = "mock", extra = "merged" }
+  mock_outputs_allowed_terraform_commands = ["plan", "apply"]
+  mock_outputs_merge_strategy_with_state  = "shallow"
+}
+inputs = {
+  name  = "app"
+  after = join(" ", [dependency.network.outputs.name, try(dependency.network.outputs.planned, "unmerged"), dependency.merged.outputs.extra, get_terraform_command(), dependency.network.outputs.token])
+}`,
+		"live/apps/terragrunt.stack.hcl": `
+unit "app" {
+  source = "../../catalog/app"
+  path   = "app"
+  values = { network = "../../../network" }
+}`,
+		"live/network/terragrunt.hcl": `
+include "root" { path = find_in_parent_folders("root.hcl") }
+inputs = { name = "network" }`,
+	}), testenv.NewCloud(t)
+	before := snapshotTree(t, repository)
+	t.Run("applied", func(t *testing.T) {
+		cfg := unitConfig(t, cloud, repository, "live")
+		units := tftest.ApplyUnits(t, cfg)
+		app := units["apps/.terragrunt-stack/app"]
+		assert.Equal(t, "network unmerged merged apply token-of-network", tftest.Output[string](app, "after"))
+		assert.NotContains(t, fmt.Sprint(app.State().Outputs()["after"]), "token-of", "a dependency's secret stays one")
+	})
+	assert.Equal(t, []string{"network", "app"}, cloud.Names("create"))
+	assert.Equal(t, []string{"app", "network"}, cloud.Names("delete"))
+	assert.Equal(t, before, snapshotTree(t, repository))
+}
+
+func TestMockOutputsFillInForAPlanAlone(t *testing.T) {
+	t.Parallel()
+	repository, cloud := testenv.Files(t, map[string]string{
+		"object/main.tf":            namedObject,
+		"network/main.tf":           "",
+		"network/terraform.tfstate": `{"version": 4, "serial": 1, "lineage": "a", "outputs": {"name": {"value": "live", "type": "string"}}}`,
+		"network/terragrunt.hcl":    "",
+		"app/terragrunt.hcl": `
+terraform { source = "../object" }
+dependency "network" {
+  config_path                             = "../network"
+  mock_outputs                            = { name = "mock", added = "mock" }
+  mock_outputs_allowed_terraform_commands = ["validate", "plan"]
+  mock_outputs_merge_strategy_with_state  = "shallow"
+}
+inputs = { name = "${dependency.network.outputs.name}-${dependency.network.outputs.added}" }`,
+	}), testenv.NewCloud(t)
+	r := newSandbox(t, unitConfig(t, cloud, repository, "app"))
+	plan := mustPlan(t, r)
+	assert.Equal(t, "live-mock", mustString(t, plan.Variables()["name"]))
+	_, err := r.Apply(t.Context(), plan)
+	require.ErrorContains(t, err, "it can only be planned")
+	assert.Empty(t, cloud.Names("create"))
+}
+
+func TestStateInADownloadDirMarksAUnitAsDeployed(t *testing.T) {
+	t.Parallel()
+	const unit = "terraform { source = \"../object\" }\ninputs = { name = \"%s\" }\ndownload_dir = \"${get_terragrunt_dir()}/../cache\""
+	repository, err := filepath.EvalSymlinks(testenv.Files(t, map[string]string{
+		"object/main.tf": namedObject, "live/terragrunt.hcl": fmt.Sprintf(unit, "live"), "new/terragrunt.hcl": fmt.Sprintf(unit, "new"),
+	}))
+	require.NoError(t, err)
+	key := sha1.Sum([]byte(filepath.Join(repository, "live")))
+	testenv.Write(t, filepath.Join(repository, "cache", base64.RawURLEncoding.EncodeToString(key[:]), "source"), map[string]string{
+		"terraform.tfstate": `{"version": 4, "resources": [{"mode": "managed", "type": "fake_object", "name": "this",
+			"provider": "provider[\"tfrunner.test/v6/fake\"]", "instances": [{"attributes": {"id": "live"}}]}]}`,
+	})
+	require.NoError(t, os.Mkdir(filepath.Join(repository, ".git"), 0o700))
+	cloud := testenv.NewCloud(t)
+	_, err = newSandbox(t, unitConfig(t, cloud, repository, "live")).Deploy(t.Context())
+	require.ErrorContains(t, err, "looks deployed")
+
+	mustDeploy(t, newSandbox(t, unitConfig(t, cloud, repository, "new")))
+	assert.Equal(t, []string{"new"}, cloud.Names("create"), "another unit's state in the same cache is no sign")
+}
+
+func TestMockedAWSHasAnIdentityForTerragruntToo(t *testing.T) {
+	t.Parallel()
+	repository := testenv.Files(t, map[string]string{
+		"main.tf":        `variable "account" {}`,
+		"terragrunt.hcl": `inputs = { account = "is-${get_aws_account_id()}" }`,
+	})
+	cfg := unitConfig(t, testenv.NewCloud(t), repository, ".")
+	cfg.Env["AWS_EC2_METADATA_DISABLED"], cfg.Env["AWS_ENDPOINT_URL"] = "true", "http://127.0.0.1:1"
+	cfg.Mocks = []tfrunner.Mock{{Provider: tfrunner.AllProviders}}
+	assert.Equal(t, "is-123456789012", mustString(t, mustPlan(t, newSandbox(t, cfg)).Variables()["account"]))
+}

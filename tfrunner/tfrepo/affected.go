@@ -1,0 +1,142 @@
+package tfrepo
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
+// Affect reports whether the changes may alter what a sandbox of cfg does. They do if they touch the module's files,
+// its local modules, the outside paths that these name, or its variable files; or a Terragrunt unit's settings or source.
+func (c *Changes) Affect(ctx context.Context, cfg tfrunner.Config) bool {
+	if c.affectAll(cfg) {
+		return true
+	} else if !terragrunt.IsUnit(cfg.Dir) {
+		return c.affectModule(cfg, cfg.Dir)
+	}
+	tree, err := Open(ctx, cfg, []Dir{{Path: cfg.Dir, Named: true, Unit: true, root: cfg.Dir}}, true)
+	if err != nil {
+		return true
+	}
+	defer tree.Close()
+	return c.affectUnit(cfg, tree.Dirs[0])
+}
+
+// Affected returns the paths of those among dirs that have to run with the settings of cfg: those that the changes
+// affect, the units that depend on them, and the units that any of these need. Units must have been through [Open].
+func (c *Changes) Affected(cfg tfrunner.Config, dirs []Dir) map[string]bool {
+	all, affected := c.affectAll(cfg), map[string]bool{}
+	dependents, needs := map[string][]string{}, map[string][]string{}
+	for _, d := range dirs {
+		if d.Skip != "" {
+			continue
+		}
+		if all || d.Err != nil || d.stack || d.Unit && c.affectUnit(cfg, d) || !d.Unit && c.affectModule(cfg, d.Path) {
+			affected[d.Path] = true
+		}
+		needs[d.Path] = d.Needs
+		for _, path := range d.after {
+			dependents[path] = append(dependents[path], d.Path)
+		}
+	}
+	spread(affected, dependents)
+	spread(affected, needs)
+	return affected
+}
+
+// spread adds to a set all that the edges lead to from it.
+func spread(set map[string]bool, edges map[string][]string) {
+	var queue []string
+	for path := range set {
+		queue = append(queue, edges[path]...)
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if !set[queue[0]] {
+			set[queue[0]], queue = true, append(queue, edges[queue[0]]...)
+		}
+	}
+}
+
+// affectAll reports whether every module is affected, whichever it is.
+func (c *Changes) affectAll(cfg tfrunner.Config) bool {
+	return c == nil || c.Unknown != nil || cfg.FS != nil || slices.ContainsFunc(c.shared, c.touch) || slices.ContainsFunc(cfg.Vars, func(s tfvars.Source) bool {
+		file, ok := s.(tfvars.File)
+		return ok && c.touch(string(file))
+	})
+}
+
+func (c *Changes) affectUnit(cfg tfrunner.Config, d Dir) bool {
+	o := d.outline
+	if o == nil || len(c.changed) > 0 && (d.outside || o.Reach == terragrunt.AnyFile) || slices.ContainsFunc(o.Files, c.touch) {
+		return true
+	}
+	own := cmp.Or(o.Template, d.Path)
+	if o.Reach == terragrunt.DataFiles && slices.ContainsFunc(c.changed, terragrunt.IsDataFile) || c.touch(own) || c.chooseEngine(realPath(d.Path)) {
+		return true
+	}
+	if slices.ContainsFunc(c.ignored, func(path string) bool {
+		return filepath.Dir(path) == realPath(own) && settings.MatchString(filepath.Base(path))
+	}) {
+		return true
+	}
+	files, _ := readDir(own)
+	return files.config && c.affectModule(cfg, own) || slices.ContainsFunc(o.Sources, func(s terragrunt.Source) bool {
+		// The unit's own files lie over the source, and may call any module in it.
+		return files.config && c.touch(s.Root) || c.affectModule(cfg, s.Module)
+	})
+}
+
+var (
+	// settings matches the files that Terraform loads without being told to.
+	settings = regexp.MustCompile(`(\.(tf|tofu|auto\.tfvars)|^terraform\.tfvars)(\.json)?$|\.(tftest|tofutest|tfmock)\.(hcl|json)$`)
+	// engineChoice matches the files by which version managers choose the engine.
+	engineChoice = regexp.MustCompile(`^(\.(terraform|opentofu|terragrunt)-version|\.tool-versions|\.?mise\.toml)$`)
+)
+
+// chooseEngine reports whether the changes may choose another engine for a directory, given by its real path.
+func (c *Changes) chooseEngine(dir string) bool {
+	return slices.ContainsFunc(c.changed, func(path string) bool {
+		return engineChoice.MatchString(filepath.Base(path)) && contains(filepath.Dir(path), dir)
+	})
+}
+
+func (c *Changes) affectModule(cfg tfrunner.Config, dir string) bool {
+	vars, _ := tfvars.Share(cfg.Vars...)
+	for _, tofu := range []bool{true, false} {
+		o := source.Options{Tofu: tofu, DataDir: "nothing-installed"}
+		if cfg.Suite != nil {
+			o.TestDir = cmp.Or(cfg.Suite.Directory, TestDirectory)
+		}
+		tree, err := source.LoadTree(dir, o)
+		if err != nil {
+			return true
+		}
+		modules := slices.Collect(tree.Modules())
+		if slices.ContainsFunc(modules, func(m *source.Module) bool { return !contains(c.top, m.Dir) }) {
+			return true
+		}
+		set, _ := tfvars.Resolve(tfvars.Module{Dir: dir, OpenTofu: tofu}, append(vars, tfvars.Env(cfg.Env))...) // as far as they are set
+		in, complete := replica.InputsOf(tree, set.Render(tfvars.JSON), cfg.Include)
+		// Git knows no earlier form of an ignored file. Most are by-products, so only those that are surely read count.
+		unknown := func(path string) bool {
+			name := filepath.Base(path)
+			return contains(path, tree.Dir) || in.Reads(path) && !strings.HasPrefix(name, ".terra") || settings.MatchString(name) && in.Has(path)
+		}
+		if !complete || c.chooseEngine(tree.Dir) || slices.ContainsFunc(c.changed, in.Has) || slices.ContainsFunc(c.ignored, unknown) {
+			return true
+		}
+		if !slices.ContainsFunc(modules, func(m *source.Module) bool { return m.HasTofuFiles }) {
+			break // both engines read the same files
+		}
+	}
+	return false
+}

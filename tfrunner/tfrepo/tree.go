@@ -1,0 +1,215 @@
+package tfrepo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
+)
+
+// A Tree is some directories, with their Terragrunt stacks generated and their units in order.
+type Tree struct {
+	// Dirs has the units of each stack in its place. Give each sandbox the settings from [Dir.Config].
+	Dirs []Dir
+
+	view     *terragrunt.View // nil if there is nothing of Terragrunt's
+	options  terragrunt.Options
+	outlines map[string]*terragrunt.Outline // by absolute path
+	deployed []string
+}
+
+// Open asks Terragrunt about the units and stacks among dirs, if there are any, for sandboxes with the settings of cfg.
+// It writes nothing in the checkout. The caller closes the tree, after its sandboxes.
+//
+// Of what a pattern found it skips the units that are excluded or are templates for a stack, and unless cfg has
+// a Suite the modules that units take as their source. With a Suite, or with planOnly, no unit needs another.
+func Open(ctx context.Context, cfg tfrunner.Config, dirs []Dir, planOnly bool) (*Tree, error) {
+	t := &Tree{Dirs: slices.Clone(dirs), outlines: map[string]*terragrunt.Outline{}}
+	var paths []string
+	for _, d := range dirs {
+		if d.Unit || d.stack {
+			paths = append(paths, absolute(d.Path))
+		}
+	}
+	if len(paths) == 0 {
+		return t, nil
+	}
+	t.options = terragrunt.Options{Env: cfg.Env, Binary: cfg.Binary, Logger: cfg.Logger, Command: terragrunt.Command(cfg.Suite != nil, planOnly)}
+	for _, m := range cfg.Mocks {
+		t.options.Mock(m.Provider)
+	}
+	var err error
+	if t.view, err = terragrunt.NewView(paths, t.options); err != nil {
+		return nil, err
+	}
+	t.generate(ctx)
+	t.survey(ctx)
+	t.skip(cfg.Suite == nil)
+	t.link()
+	if err := errors.Join(context.Cause(ctx), t.view.Save()); err != nil {
+		return nil, errors.Join(err, t.Close())
+	}
+	return t, nil
+}
+
+// Close removes what Open generated.
+func (t *Tree) Close() error {
+	if t.view == nil {
+		return nil
+	}
+	return t.view.Close()
+}
+
+// Config returns cfg for a sandbox of the directory.
+func (d Dir) Config(cfg tfrunner.Config) tfrunner.Config {
+	if cfg.Dir = d.Path; d.tree != nil {
+		cfg.Deployed = slices.Concat(cfg.Deployed, d.tree.deployed)
+		if d.Unit {
+			cfg.Dir = d.tree.view.Path(absolute(d.Path))
+		}
+	}
+	return cfg
+}
+
+const isTemplate = "a template, whose values come from a stack"
+
+// generate puts the units of each stack in its place.
+func (t *Tree) generate(ctx context.Context) {
+	var all []Dir
+	for _, d := range t.Dirs {
+		path := absolute(d.Path)
+		switch {
+		case (d.Unit || d.stack) && t.view.IsGenerated(path): // its stack has listed it
+			continue
+		case (d.Unit || d.stack) && !d.Named && t.view.IsTemplate(path):
+			d.Skip = isTemplate
+		case d.stack:
+			units, err := t.view.Generate(ctx, path, t.options)
+			if err == nil && len(units) == 0 {
+				d.Skip = "its stack has no units"
+			}
+			for _, unit := range units {
+				below, _ := filepath.Rel(path, unit)
+				all = append(all, Dir{Path: filepath.Join(d.Path, below), Unit: true, root: d.root})
+				if t.view.IsTemplate(unit) {
+					all[len(all)-1].Skip = isTemplate
+				}
+			}
+			if d.Err = err; len(units) > 0 && err == nil {
+				continue
+			}
+		}
+		all = append(all, d)
+	}
+	t.Dirs = all
+}
+
+// survey asks Terragrunt once for each argument that has units.
+func (t *Tree) survey(ctx context.Context) {
+	failures := map[string]error{}
+	for i, d := range t.Dirs {
+		path := absolute(d.Path)
+		if _, asked := failures[d.root]; d.Unit && d.Skip == "" && !asked && t.outlines[path] == nil {
+			var outlines map[string]*terragrunt.Outline
+			outlines, failures[d.root] = t.view.Survey(ctx, absolute(d.root), t.options)
+			maps.Copy(t.outlines, outlines)
+		}
+		if t.Dirs[i].tree = t; d.Unit {
+			t.Dirs[i].outline, t.Dirs[i].Err = t.outlines[path], failures[d.root]
+		}
+	}
+}
+
+// skip skips what is not meant to run by itself, and notes the modules that are deployed through a unit.
+func (t *Tree) skip(sources bool) {
+	templates, used := map[string]bool{}, map[string]string{}
+	for _, d := range t.Dirs {
+		if d.outline == nil {
+			continue
+		}
+		if d.outline.Template != "" {
+			templates[realPath(d.outline.Template)] = true
+		}
+		for _, s := range d.outline.Sources {
+			if used[realPath(s.Module)] = "the source of " + d.Path; d.outline.Deployed && !slices.Contains(t.deployed, s.Module) {
+				t.deployed = append(t.deployed, s.Module)
+			}
+		}
+	}
+	for i, d := range t.Dirs {
+		switch {
+		case d.Named || d.Skip != "" || d.stack:
+		case d.Unit && templates[realPath(d.Path)]:
+			t.Dirs[i].Skip = isTemplate
+		case d.outline != nil && d.outline.Excluded:
+			t.Dirs[i].Skip = "its exclude block leaves it out"
+		case !d.Unit && sources:
+			t.Dirs[i].Skip = used[realPath(d.Path)]
+		}
+	}
+}
+
+// link finds the dependencies of each unit among those that run.
+func (t *Tree) link() {
+	at := map[string][]string{} // by real path, the unit that is there, or the units of the stack
+	for _, d := range t.Dirs {
+		if d.Unit && d.Skip == "" {
+			at[realPath(d.Path)] = []string{d.Path}
+			for _, stack := range t.view.Stacks {
+				if contains(stack, absolute(d.Path)) && stack != absolute(d.Path) {
+					at[realPath(stack)] = append(at[realPath(stack)], d.Path)
+				}
+			}
+		}
+	}
+	applies := t.view.Command == terragrunt.Command(false, false)
+	for i := range t.Dirs {
+		d := &t.Dirs[i]
+		if d.outline == nil || d.Skip != "" {
+			continue
+		}
+		for _, path := range d.outline.Needs {
+			found := at[realPath(path)]
+			d.after, d.outside = append(d.after, found...), d.outside || found == nil
+		}
+		if applies {
+			d.Needs = slices.Compact(slices.Sorted(slices.Values(d.after)))
+			t.view.Applied = append(t.view.Applied, absolute(d.Path))
+		}
+	}
+	breakCycles(t.Dirs)
+}
+
+// breakCycles fails a unit of each cycle, which then needs nothing.
+func breakCycles(dirs []Dir) {
+	index, done := indexOf(dirs), map[string]bool{}
+	var visit func(route []string)
+	visit = func(route []string) {
+		d := &dirs[index[route[len(route)-1]]]
+		for _, next := range d.Needs {
+			if start := slices.Index(route, next); start >= 0 {
+				d.Err, d.Needs = fmt.Errorf("the units depend on each other: %s → %s", strings.Join(route[start:], " → "), next), nil
+			} else if !done[next] {
+				visit(append(route, next))
+			}
+		}
+		done[d.Path] = true
+	}
+	for _, d := range dirs {
+		visit([]string{d.Path})
+	}
+}
+
+func indexOf(dirs []Dir) map[string]int {
+	index := make(map[string]int, len(dirs))
+	for i, d := range dirs {
+		index[d.Path] = i
+	}
+	return index
+}
