@@ -61,11 +61,22 @@ func (c Config) withAutoMocks() (Config, error) {
 	if !slices.ContainsFunc(c.Mocks, func(m Mock) bool { return !m.Real }) {
 		return c, nil
 	}
-	entries, _ := os.ReadDir(c.Dir) // reading the module says what is wrong
-	read := func(name string) ([]byte, error) { return source.ReadFile(filepath.Join(c.Dir, name)) }
+	if c.unit == nil {
+		return c.withMocksIn(c.Dir)
+	}
+	c, err := c.withMocksIn(c.unit.Files())
+	if err != nil || c.unit.Home() == c.unit.Dir {
+		return c, err
+	}
+	return c.withMocksIn(c.unit.Home()) // the source's, which the unit's own override
+}
+
+func (c Config) withMocksIn(dir string) (Config, error) {
+	entries, _ := os.ReadDir(dir) // reading the module says what is wrong
+	read := func(name string) ([]byte, error) { return source.ReadFile(filepath.Join(dir, name)) }
 	if c.FS != nil {
-		entries, _ = fs.ReadDir(c.FS, path.Clean(c.Dir))
-		read = func(name string) ([]byte, error) { return fs.ReadFile(c.FS, path.Join(c.Dir, name)) }
+		entries, _ = fs.ReadDir(c.FS, path.Clean(dir))
+		read = func(name string) ([]byte, error) { return fs.ReadFile(c.FS, path.Join(dir, name)) }
 	}
 	var auto []Mock
 	for _, entry := range entries {
@@ -76,7 +87,7 @@ func (c Config) withAutoMocks() (Config, error) {
 		if err != nil {
 			return c, fmt.Errorf("read a mock file: %w", err)
 		}
-		m, err := ParseMock(filepath.Join(c.Dir, entry.Name()), text)
+		m, err := ParseMock(filepath.Join(dir, entry.Name()), text)
 		if err != nil {
 			return c, err
 		}

@@ -33,7 +33,7 @@ func (c Config) withUnit(ctx context.Context) (_ Config, err error) {
 func (c Config) readUnit(ctx context.Context, dir string) (*terragrunt.Unit, error) {
 	o := terragrunt.Options{Env: c.Env, Binary: c.Binary, Logger: c.Logger, Command: terragrunt.Command(c.Suite != nil, false), Applied: map[string]statefile.State{}}
 	for _, m := range c.Mocks {
-		o.Mock(m.Provider)
+		o.Mock(m.Provider, m.Real)
 	}
 	for _, other := range c.Needs {
 		if other == nil || other.inputs.Load().unit == nil {

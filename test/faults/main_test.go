@@ -52,6 +52,11 @@ func TestVictim(t *testing.T) {
 		if os.Getenv("VICTIM_SERVE") != "" {
 			cfg.Providers = simulator(t).Providers()
 		}
+		if os.Getenv("VICTIM_UNITS") != "" {
+			cfg.AllowDeployed = true
+			tftest.ApplyUnits(t, cfg)
+			continue
+		}
 		if os.Getenv("VICTIM_SUITE") != "" {
 			runSuite(t, cfg)
 			continue

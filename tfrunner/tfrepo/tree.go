@@ -42,7 +42,7 @@ func Open(ctx context.Context, cfg tfrunner.Config, dirs []Dir, planOnly bool) (
 	}
 	t.options = terragrunt.Options{Env: cfg.Env, Binary: cfg.Binary, Logger: cfg.Logger, Command: terragrunt.Command(cfg.Suite != nil, planOnly)}
 	for _, m := range cfg.Mocks {
-		t.options.Mock(m.Provider)
+		t.options.Mock(m.Provider, m.Real)
 	}
 	var err error
 	if t.view, err = terragrunt.NewView(paths, t.options); err != nil {

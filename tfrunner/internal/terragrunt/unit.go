@@ -27,16 +27,18 @@ type Options struct {
 	Logger *slog.Logger
 
 	// As in [View]. For a unit that is in one already, the view's own count.
-	Command string
-	mockAWS bool
+	Command          string
+	mockAWS, realAWS bool
 
 	// Applied holds the states of the units that have a sandbox, by their directories.
 	Applied map[string]statefile.State
 }
 
-// Mock tells of a provider that is mocked: by its name, by its source, or as "all".
-func (o *Options) Mock(provider string) {
-	o.mockAWS = o.mockAWS || provider == "all" || path.Base(provider) == "aws"
+// Mock tells of a provider that is mocked, or is left real: by its name, by its source, or as "all".
+func (o *Options) Mock(provider string, leftReal bool) {
+	isAWS := path.Base(provider) == "aws"
+	o.realAWS = o.realAWS || isAWS && leftReal
+	o.mockAWS = (o.mockAWS || isAWS || provider == "all") && !o.realAWS
 }
 
 // Secrets returns those that a unit may be handed by the ones that are applied.
