@@ -61,6 +61,8 @@ func (j *job) recordResults(results []report.Result) {
 		if result.Err != nil {
 			c.Status, c.Message, j.detail = junit.Failed, result.Err.Error(), "failed: "+result.Name
 			j.summarize(failed.word, result.Name, result.Err)
+		} else if result.Warning != nil {
+			j.summarize("warning", result.Name, result.Warning)
 		}
 		j.record(c)
 	}

@@ -28,6 +28,7 @@ func runCommand() *cli.Command {
 providers are mocked, it creates real objects. They are destroyed whatever happens, Ctrl-C included.
 The exit status is 1 if the first plan breaks a rule, the second is not empty, or a check block fails.
 DIR is a module or a Terragrunt unit, and DIR/... is every one below DIR that no other calls.
+Units are applied in the order of their dependencies, and get each other's outputs.
 
 Examples:
   tfrunner run modules/network -var-file ci.tfvars -var name=test
@@ -82,7 +83,12 @@ func run(ctx context.Context, b *batch, sources []tfvars.Source) (err error) {
 	if err != nil {
 		return err
 	}
-	b.add(dirs)
+	if dirs, err = b.open(ctx, cfg, dirs); err != nil {
+		return err
+	}
+	if b.add(dirs); len(b.pending()) == 0 {
+		return fmt.Errorf("every directory is skipped, such as %s: %s", dirs[0].Path, dirs[0].Skip)
+	}
 	b.keepShard()
 	if err := b.keepChanged(ctx, cfg); err != nil {
 		return err
@@ -138,7 +144,10 @@ func runModule(ctx context.Context, j *job, cfg tfrunner.Config, lifecycle tfrep
 		j.progress.printf("Passing over a suite of %s. To run it: tfrunner test %s", console.Count(len(files), "test file"), j.dir)
 	}
 	t := moduleRun{job: j, runner: runner}
-	_, err = t.exercise(ctx, lifecycle, gate)
+	applied, err := t.exercise(ctx, lifecycle, gate)
+	if applied {
+		t.lend()
+	}
 	if left := t.finish(context.WithoutCancel(ctx), cfg.Keep); left != nil {
 		return errors.Join(err, left)
 	}
@@ -147,7 +156,8 @@ func runModule(ctx context.Context, j *job, cfg tfrunner.Config, lifecycle tfrep
 
 // sandbox makes the sandbox of the job's directory.
 func (j *job) sandbox(ctx context.Context, cfg tfrunner.Config) (runner *tfrunner.Runner, err error) {
-	cfg.Dir, cfg.Name, cfg.OnEvent = j.dir, j.name(), j.progress.event
+	cfg = j.turn.Config(cfg)
+	cfg.Name, cfg.OnEvent = j.name(), j.progress.event
 	err = j.progress.step("Preparing", func() (err error) { // which may have to download Terraform
 		runner, err = tfrunner.Sandbox(ctx, cfg)
 		return err
