@@ -66,6 +66,29 @@ resource "terraform_data" "user_unpaired" {
   for_each = { first = 0, last = 2 }
   input    = terraform_data.unpaired[each.value].id
 }
+resource "terraform_data" "reversed" { count = 3 }
+resource "terraform_data" "halved" { count = 2 }
+resource "terraform_data" "late" { count = 2 }
+resource "terraform_data" "by_value" { for_each = local.ab }
+resource "terraform_data" "in_policy" { for_each = local.ab }
+resource "terraform_data" "hashed" {}
+resource "terraform_data" "waited_for" {}
+resource "terraform_data" "beside" {}
+resource "terraform_data" "untaken" {}
+variable "off" { default = false }
+locals { ids = { beside = terraform_data.beside.id, hashed = terraform_data.hashed.id } }
+resource "terraform_data" "user_counted" {
+  count      = 3
+  input      = [terraform_data.reversed[2 - count.index].id, terraform_data.halved[floor(count.index / 3)].id]
+  depends_on = [terraform_data.waited_for]
+}
+resource "terraform_data" "user_keyed" {
+  for_each         = { a = "a", b = "a" }
+  input            = terraform_data.by_value[each.value].id
+  triggers_replace = jsonencode({ on = "${terraform_data.in_policy[each.key].id}/*", by = terraform_data.user_off[*].id, of = terraform_data.user_picked.id })
+}
+resource "terraform_data" "user_hashed" { input = [md5(local.ids.hashed), var.off ? terraform_data.untaken.id : ""] }
+resource "terraform_data" "user_late" { input = terraform_data.late[length(terraform_data.user_picked.id) % 2].id }
 module "same" {
   source   = "./same"
   for_each = local.ab
@@ -89,23 +112,31 @@ resource "terraform_data" "user_inner" {
 	plan := mustPlan(t, newSandbox(t, tfrunner.Config{Dir: dir}))
 
 	const lacks, doubt = ": is not needed by any *.user_*", ": cannot tell that it is needed by any *.user_*: "
-	const alike = " depends on its block, but uses neither each nor count.index"
 	for name, want := range map[string]string{
-		"via_local":              "",
-		"splat":                  "",
-		"paired":                 "",
-		"logs":                   "terraform_data.logs" + lacks, // only through another resource
-		"switched_off":           "terraform_data.switched_off" + lacks,
-		"some":                   `terraform_data.some["b"]` + lacks,
-		"named":                  `terraform_data.named["a"]` + lacks,
-		"passed":                 `terraform_data.passed["b"]` + lacks,
-		"inner":                  `module.store["b"].terraform_data.inner` + lacks,
-		`chosen["b"]`:            `terraform_data.chosen["b"]` + doubt + "terraform_data.user_chosen depends on its block, but their keys do not pair up",
-		"picked[1]":              "terraform_data.picked[1]" + doubt + "terraform_data.user_picked depends on its block, but their keys do not pair up",
-		"first_twice[1]":         "terraform_data.first_twice[1]" + doubt + "terraform_data.user_first_twice" + alike,
-		"first_for_all[1]":       "terraform_data.first_for_all[1]" + doubt + "terraform_data.user_first_for_all" + alike,
-		`first_for_modules["b"]`: `terraform_data.first_for_modules["b"]` + doubt + "module.same.terraform_data.user_same" + alike,
-		"unpaired[1]":            "terraform_data.unpaired[1]" + doubt + "terraform_data.user_unpaired depends on its block, but their keys do not pair up",
+		"via_local":         "",
+		"splat":             "",
+		"paired":            "",
+		"logs":              "terraform_data.logs" + lacks, // only through another resource
+		"switched_off":      "terraform_data.switched_off" + lacks,
+		"some":              `terraform_data.some["b"]` + lacks,
+		"named":             `terraform_data.named["a"]` + lacks,
+		"passed":            `terraform_data.passed["b"]` + lacks,
+		"inner":             `module.store["b"].terraform_data.inner` + lacks,
+		"reversed":          "",
+		"in_policy":         "",
+		"hashed":            "",
+		"waited_for":        "",
+		"chosen":            `terraform_data.chosen["b"]` + lacks,
+		"picked":            "terraform_data.picked[1]" + lacks,
+		"first_twice":       "terraform_data.first_twice[1]" + lacks,
+		"first_for_all":     "terraform_data.first_for_all[1]" + lacks,
+		"first_for_modules": `terraform_data.first_for_modules["b"]` + lacks,
+		"unpaired":          "terraform_data.unpaired[1]" + lacks,
+		"halved":            "terraform_data.halved[1]" + lacks,
+		"by_value":          `terraform_data.by_value["b"]` + lacks,
+		"beside":            "terraform_data.beside" + lacks,
+		"untaken":           "terraform_data.untaken" + lacks,
+		"late[1]":           "terraform_data.late[1]" + doubt + "terraform_data.user_late depends on its block, but on which instances cannot be worked out",
 	} {
 		if err := plan.Check(expect.Resources("terraform_data." + name).NeededBy("*.user_*")); want == "" {
 			assert.NoError(t, err)
@@ -120,8 +151,8 @@ resource "terraform_data" "user_inner" {
 
 	withoutSources, err := tfplan.Parse(plan.JSON())
 	require.NoError(t, err)
-	require.NoError(t, withoutSources.Check(expect.Resources("*.paired").NeededBy("*.user_*")))
-	for _, name := range []string{"*.splat", "*.picked"} { // which plan JSON shows alike
+	require.NoError(t, withoutSources.Check(expect.Resources("*.waited_for").NeededBy("*.user_*")))
+	for _, name := range []string{"*.splat", "*.picked", "*.paired"} { // which plan JSON shows alike
 		require.ErrorContains(t, withoutSources.Check(expect.Resources(name).NeededBy("*.user_*")), "may use only some instances of its block; give the sources")
 	}
 	require.ErrorContains(t, withoutSources.Check(expect.Resources("*.via_local").NeededBy("*.user_*")), doubt+"the graph is incomplete")

@@ -63,6 +63,8 @@ func TestSecretsThatOnlyTerraformKnows(t *testing.T) {
 	expressions := map[string]string{
 		"field":      `jsondecode(var.json).key`,
 		"file":       `sensitive(file("secret.txt"))`,
+		"literal":    `sensitive("` + canary + `-literal")`,
+		"encoded":    `base64encode(var.plain)`,
 		"changed":    `upper(substr(var.plain, 0, 9))`,
 		"each":       `[for s in [var.plain] : upper(s)][0]`,
 		"variable":   `module.child.passed`,
@@ -107,7 +109,7 @@ locals {
   prefixed = resource.terraform_data.source.input
 }`}),
 		}).Plan(t.Context())
-		assertNoLeak(t, err, expressions, "fetched", "far", "joined", "prefixed", "tried")
+		assertNoLeak(t, err, expressions, "file", "changed", "each", "variable", "output", "fetched", "far", "cut", "joined", "prefixed", "tried")
 	})
 }
 
@@ -212,42 +214,35 @@ func TestSecretsStayOutOfASuite(t *testing.T) {
 		"main.tf":      "variable \"one\" { default = 1 }\n" + `resource "terraform_data" "a" { input = cidrhost(sensitive(file("secret.txt")), var.one) }`,
 	})}).Test(t.Context())
 	require.ErrorIs(t, err, tfrunner.ErrTestFailed)
-	assert.Contains(t, fmt.Sprint(files), "invalid CIDR address: (sensitive)")
+	assert.Contains(t, fmt.Sprint(files), "The text is withheld")
+	assert.NotContains(t, fmt.Sprint(files), canary)
 }
 
 // A key file is rotated after the apply, so that the teardown is the first to evaluate its content.
 func TestSecretsStayOutOfEveryTeardown(t *testing.T) {
 	t.Parallel()
-	for want, expression := range map[string]string{
-		"invalid CIDR address: (sensitive)": `sensitive(file(var.path))`,
-		"The text is withheld":              `sensitive(templatefile(var.path, {}))`,
-	} {
-		t.Run(want, func(t *testing.T) {
-			t.Parallel()
-			cloud, keys := testenv.NewCloud(t), testenv.Files(t, map[string]string{"key": "10.0.0.0/8"})
-			path := []tfvars.Source{tfvars.Values{"path": filepath.Join(keys, "key")}}
-			r, err := tfrunner.Sandbox(t.Context(), tfrunner.Config{Env: cloud.Env(), Vars: path, Dir: fakeModule(t, `
+	cloud, keys := testenv.NewCloud(t), testenv.Files(t, map[string]string{"key": "10.0.0.0/8"})
+	path := []tfvars.Source{tfvars.Values{"path": filepath.Join(keys, "key")}}
+	r, err := tfrunner.Sandbox(t.Context(), tfrunner.Config{Env: cloud.Env(), Vars: path, Dir: fakeModule(t, `
 variable "path" {}
-provider "fake" { region = cidrhost(`+expression+`, 1) }
+provider "fake" { region = cidrhost(sensitive(file(var.path)), 1) }
 resource "fake_object" "a" { name = "a" }`)})
-			require.NoError(t, err)
-			mustDeploy(t, r)
-			require.NoError(t, r.SetModule(t.Context(), tfrunner.Module{Dir: fakeModule(t, `variable "path" {}`)}))
-			mustPlan(t, r) // a teardown goes back to the module that was applied
+	require.NoError(t, err)
+	mustDeploy(t, r)
+	require.NoError(t, r.SetModule(t.Context(), tfrunner.Module{Dir: fakeModule(t, `variable "path" {}`)}))
+	mustPlan(t, r) // a teardown goes back to the module that was applied
 
-			testenv.Write(t, keys, map[string]string{"key": canary})
-			heal, sweep := cloud.Fail("delete"), tfrunner.SweepOptions{IDs: []string{r.ID()}, Env: cloud.Env()}
-			closed := r.Close()
-			_, swept := tfrunner.Sweep(t.Context(), sweep)
-			for _, err := range []error{closed, swept} {
-				assert.ErrorContains(t, err, want)
-				assert.NotContains(t, fmt.Sprint(err), canary)
-			}
-
-			heal()
-			testenv.Write(t, keys, map[string]string{"key": "10.0.0.0/8"})
-			_, err = tfrunner.Sweep(t.Context(), sweep)
-			require.NoError(t, err)
-		})
+	testenv.Write(t, keys, map[string]string{"key": canary})
+	heal, sweep := cloud.Fail("delete"), tfrunner.SweepOptions{IDs: []string{r.ID()}, Env: cloud.Env()}
+	closed := r.Close()
+	_, swept := tfrunner.Sweep(t.Context(), sweep)
+	for _, err := range []error{closed, swept} {
+		assert.ErrorContains(t, err, "The text is withheld")
+		assert.NotContains(t, fmt.Sprint(err), canary)
 	}
+
+	heal()
+	testenv.Write(t, keys, map[string]string{"key": "10.0.0.0/8"})
+	_, err = tfrunner.Sweep(t.Context(), sweep)
+	require.NoError(t, err)
 }

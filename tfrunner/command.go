@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/locate"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 
@@ -89,9 +88,9 @@ func (r *Runner) diagnostics(ctx context.Context, command string, raw []engine.D
 		known = &state
 	}
 	raw = r.screened(ctx, command, raw, known)
-	diags, blocks := r.obs.masked(raw), locate.InTree(r.tree)
+	diags := r.obs.masked(raw)
 	for i := range diags {
-		diags[i].nameSubject(blocks, raw[i], r.Vars())
+		diags[i].nameSubject(r.tree, raw[i], r.Vars())
 	}
 	return distinct(diags)
 }

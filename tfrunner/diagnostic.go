@@ -12,6 +12,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/locate"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -101,8 +102,8 @@ func (d *Diagnostic) placeAt(origin tfvars.Origin) {
 }
 
 // nameSubject fills in the variable or the block that d is about. It was made from raw.
-func (d *Diagnostic) nameSubject(blocks locate.Index, raw engine.Diagnostic, vars *tfvars.Set) {
-	address, variable := blocks.Subject(raw)
+func (d *Diagnostic) nameSubject(tree *source.Tree, raw engine.Diagnostic, vars *tfvars.Set) {
+	address, variable := locate.Subject(tree, raw)
 	d.Address, d.Variable = cmp.Or(d.Address, address), variable
 	if v, ok := vars.Variable(variable); ok && filepath.Base(d.File) == varFileName {
 		d.placeAt(v.Origin)

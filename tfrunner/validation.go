@@ -11,7 +11,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/install"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/locate"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/varcheck"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -90,7 +90,7 @@ func ValidateVars(ctx context.Context, cfg Config, inputs ...tfvars.Source) (_ [
 	for i, row := range rows {
 		for _, failure := range row.Failures() {
 			coverage.Rejected(failure.Detail)
-			verdicts[i].Errors = append(verdicts[i].Errors, rejection(failure, sets[i], reader.obs))
+			verdicts[i].Errors = append(verdicts[i].Errors, rejection(failure, tree, sets[i], reader.obs))
 		}
 		verdicts[i].Errors = distinct(verdicts[i].Errors)
 	}
@@ -98,13 +98,13 @@ func ValidateVars(ctx context.Context, cfg Config, inputs ...tfvars.Source) (_ [
 }
 
 // rejection masks a failed validation, and names its variable and the place where that was set.
-func rejection(failure varcheck.Failure, vars *tfvars.Set, obs *observer) Diagnostic {
+func rejection(failure varcheck.Failure, tree *source.Tree, vars *tfvars.Set, obs *observer) Diagnostic {
 	raw := failure.Diagnostic
 	raw.Range.Filename = cmp.Or(raw.Range.Filename, varFileName)
 	d := obs.masked([]engine.Diagnostic{raw})[0]
 	if failure.Literal != "" { // the module's own words are no secret, even if a weak password under test is among them
 		d.Detail = failure.Literal + obs.mask(strings.TrimPrefix(failure.Detail, failure.Literal))
 	}
-	d.nameSubject(locate.InFiles(failure.Variables), raw, vars)
+	d.nameSubject(tree, raw, vars)
 	return d
 }

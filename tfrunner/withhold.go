@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/secretflow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
@@ -19,7 +19,7 @@ func (r *Runner) screened(ctx context.Context, command string, raw []engine.Diag
 		return raw // the others evaluate no secret
 	}
 	screen := secretflow.Screen{
-		Root: static.Root(r.tree, r.Vars().Render(tfvars.JSON)), Env: overlay(r.cfg.Env), Hide: r.obs.hide,
+		Root: eval.Root(r.tree, r.Vars().Render(tfvars.JSON)), Env: overlay(r.cfg.Env), Hide: r.obs.hide,
 		Proxied: r.place.proxiesAll(), State: state, Destroying: command == "destroy",
 	}
 	if !screen.Destroying { // which starts no other command

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/outline"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
@@ -27,7 +28,10 @@ func (l Lifecycle) Ignores(path tfaddr.Path) bool {
 // Lifecycle returns the rules of the resource block that an address belongs to.
 // Plan JSON omits them, so it needs the sources, as a complete [Plan.Graph] does.
 func (p *Plan) Lifecycle(a tfaddr.Address) (Lifecycle, error) {
-	resource, err := p.resourceBlock(a)
+	resource, err := p.sourceBlock(a)
+	if err == nil && a.Mode != tfaddr.Managed {
+		err = errNoResourceBlock
+	}
 	if err != nil {
 		return Lifecycle{}, err
 	}
@@ -46,8 +50,8 @@ func (p *Plan) Lifecycle(a tfaddr.Address) (Lifecycle, error) {
 	return l, nil
 }
 
-// resourceBlock returns the source of the block that an address belongs to.
-func (p *Plan) resourceBlock(a tfaddr.Address) (*source.Block, error) {
+// sourceBlock returns the source of the block that an address belongs to.
+func (p *Plan) sourceBlock(a tfaddr.Address) (*source.Block, error) {
 	if _, err := p.Graph(); err != nil { // which holds the sources against the plan
 		return nil, err
 	}
@@ -64,8 +68,8 @@ func (p *Plan) resourceBlock(a tfaddr.Address) (*source.Block, error) {
 			return nil, errors.New("plan JSON omits lifecycle rules; install the module with `terraform init`")
 		}
 	}
-	block := p.blocks.resources()[tree.Module][a.Type+"."+a.Name]
-	if block == nil || a.Mode != tfaddr.Managed {
+	block := tree.Resolve(source.Ref{Kind: strings.Replace(a.Mode.String(), "managed", "resource", 1), Name: a.Type + "." + a.Name})
+	if block == nil {
 		return nil, errNoResourceBlock
 	}
 	return block, nil
@@ -73,14 +77,4 @@ func (p *Plan) resourceBlock(a tfaddr.Address) (*source.Block, error) {
 
 var errNoResourceBlock = errors.New("has no resource block, so no lifecycle rules")
 
-// indexResources returns each module's resource blocks, by type and name.
-func (p *Plan) indexResources() map[*source.Module]map[string]*source.Block {
-	index := map[*source.Module]map[string]*source.Block{}
-	for m := range p.blocks.sources.Modules() {
-		index[m] = map[string]*source.Block{}
-		for _, resource := range m.OfType("resource") {
-			index[m][resource.Labels[0]+"."+resource.Labels[1]] = resource
-		}
-	}
-	return index
-}
+func (p *Plan) indexResources() map[*source.Module]map[string]*source.Block { return nil }

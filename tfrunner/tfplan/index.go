@@ -17,6 +17,23 @@ type lazyIndex struct {
 	byType   map[string][]*Change
 	byName   map[[2]string][]*Change // by type and name
 	byKey    map[tfaddr.Key][]*Change
+
+	onceByBlock sync.Once
+	byBlock     map[tfaddr.Address][]*Change
+}
+
+// remaining returns the instances of a block that are there after apply.
+func (c *content) remaining(block tfaddr.Address) []*Change {
+	x := &c.index
+	x.onceByBlock.Do(func() {
+		x.byBlock = map[tfaddr.Address][]*Change{}
+		for _, change := range c.resources {
+			if change.Remains() {
+				listOnce(x.byBlock, change.Address.Block(), change)
+			}
+		}
+	})
+	return x.byBlock[block]
 }
 
 // candidates returns objects among which are all that pattern matches. They are

@@ -18,8 +18,6 @@ var (
 	UnitSource     any
 
 	MarkMadeUp      any // of tfplan, for the marks of mocks
-	PicksFrom       any // of tfplan, for package expect
-	VariesByKey     any // likewise
 	NewGraphBuilder any // of tfgraph, for package outline
 )
 

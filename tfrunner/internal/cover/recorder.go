@@ -208,7 +208,7 @@ func (r *Recorder) callsAbove(address string) (calls []*forecast.Site) {
 func (r *Recorder) Asserted(condition hcl.Expression) {
 	r.record(func(hit func(*forecast.Site, string)) {
 		for _, reference := range condition.Variables() {
-			if site := r.blocks[forecast.Referent(forecast.Steps(reference))]; site != nil {
+			if site := r.blocks[source.RefOf(reference).String()]; site != nil {
 				hit(site, Checked)
 			}
 		}

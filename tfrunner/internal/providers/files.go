@@ -5,7 +5,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/guard"
 )
@@ -61,5 +61,5 @@ func (p *proxy) stringsOf(c call, field protowire.Number, attribute string) []st
 	if err != nil || value.IsNull() {
 		return nil
 	}
-	return static.Strings(value.GetAttr(attribute))
+	return eval.Strings(value.GetAttr(attribute))
 }

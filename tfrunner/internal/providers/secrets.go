@@ -7,7 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 )
@@ -90,7 +90,7 @@ func secretsIn(object *schema.Object, encoded wire.Message, isSecret func(*schem
 	}
 	object.Rewrite(value, func(f *schema.Field, v cty.Value) cty.Value {
 		if isSecret(f) {
-			secrets = append(secrets, static.Strings(v)...)
+			secrets = append(secrets, eval.Strings(v)...)
 		}
 		return v
 	})

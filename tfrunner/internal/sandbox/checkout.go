@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/home"
 )
 
@@ -36,7 +36,7 @@ func (s *Sandbox) supplement(tree *source.Tree, m Module) error {
 		return err
 	}
 	for { // a file that was added may hold the path of another
-		added, err := s.copy.Supplement(static.Root(tree, m.Stored, m.Ephemeral), m.Tree.Dir, own)
+		added, err := s.copy.Supplement(eval.Root(tree, m.Stored, m.Ephemeral), m.Tree.Dir, own)
 		if err != nil {
 			return fmt.Errorf("copy the paths that variables name: %w", err)
 		}

@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -102,10 +101,10 @@ func (c *Coverage) record(file *source.TestFile, run source.Run, m Message) {
 // given returns the variables that are set for a run. One whose value only the engine knows is unknown.
 func (c *Coverage) given(file *source.TestFile, run source.Run) map[string]cty.Value {
 	given := map[string]cty.Value{}
-	scope := static.Root(c.tree, c.vars.Render(tfvars.JSON))
+	scope := eval.Root(c.tree, c.vars.Render(tfvars.JSON))
 	for _, v := range c.vars.Variables() {
 		if v.Origin.Layer != tfvars.FromDefault {
-			given[v.Name] = scope.Named("var", v.Name)
+			given[v.Name] = scope.Named(source.Ref{Kind: "variable", Name: v.Name})
 		}
 	}
 	for _, block := range slices.Concat(file.OfType("variables"), run.OfType("variables")) {
@@ -124,7 +123,13 @@ func overridden(file *source.TestFile, run source.Run) (calls []string) {
 	for _, b := range slices.Concat(file.OfType("override_module"), run.OfType("override_module")) {
 		if target := b.Attrs["target"]; target != nil {
 			reference, _ := hcl.AbsTraversalForExpr(target.Expr)
-			calls = append(calls, strings.Join(static.Names(reference), "."))
+			call := "module"
+			for _, step := range reference {
+				if step, named := step.(hcl.TraverseAttr); named {
+					call += "." + step.Name
+				}
+			}
+			calls = append(calls, call)
 		}
 	}
 	return calls
@@ -135,8 +140,8 @@ func variablesIn(list hcl.Expression) (names []string) {
 	items, _ := hcl.ExprList(list)
 	for _, item := range items {
 		reference, _ := hcl.AbsTraversalForExpr(item)
-		if steps := static.Names(reference); len(steps) == 2 && steps[0] == "var" {
-			names = append(names, steps[1])
+		if ref := source.RefOf(reference); ref.Kind == "variable" {
+			names = append(names, ref.Name)
 		}
 	}
 	return names

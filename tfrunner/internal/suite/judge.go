@@ -3,15 +3,11 @@ package suite
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
-
-	"github.com/hashicorp/hcl/v2"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
@@ -101,46 +97,11 @@ func stateKey(run source.Run) string {
 // explain adds to each error of a file's runs the made-up values that it may rest on.
 func (j Job) explain(f *FileResult) {
 	mocks := j.Sandbox.Mocks()
-	for i, run := range f.Source.Runs {
+	for i := range f.Runs {
 		for k, d := range f.Runs[i].Diagnostics {
-			if d.Severity != "error" {
-				continue
-			}
-			target, message := j.Tree.Target(run), d.Summary+" "+d.Detail
-			if filepath.ToSlash(d.Range.Filename) == f.Name {
-				f.Runs[i].Diagnostics[k].Detail += mocks.ExplainReads(j.readsAt(f.Source, run, d.Range.Start.Line), message)
-			} else if file, err := filepath.Rel(target.Dir, filepath.Join(j.Tree.Dir, d.Range.Filename)); err == nil {
-				f.Runs[i].Diagnostics[k].Detail += mocks.Explain(target, file, d.Range.Start.Line, message)
+			if d.Severity == "error" {
+				f.Runs[i].Diagnostics[k].Detail += mocks.Explain(j.Tree, d.Range.Filename, d.Range.Start.Line, d.Summary+" "+d.Detail)
 			}
 		}
 	}
-}
-
-// readsAt returns the expression at a line of a run, and those of the outputs that it names, by the module that each is in.
-func (j Job) readsAt(file *source.TestFile, run source.Run, line int) map[*source.Tree][]hcl.Expression {
-	reads := map[*source.Tree][]hcl.Expression{}
-	addOutput := func(of source.Run, name string) {
-		target := j.Tree.Target(of)
-		for _, output := range target.OfType("output") {
-			if value := output.Attrs["value"]; value != nil && output.Labels[0] == name {
-				reads[target] = append(reads[target], value.Expr)
-			}
-		}
-	}
-	for attr := range run.AllAttrs() {
-		if line < attr.Range.Start.Line || line > attr.Range.End.Line {
-			continue
-		}
-		reads[j.Tree.Target(run)] = []hcl.Expression{attr.Expr}
-		for _, reference := range attr.Expr.Variables() {
-			names := append(static.Names(reference), "", "")
-			earlier := slices.IndexFunc(file.Runs, func(other source.Run) bool { return other.Name == names[1] })
-			if names[0] == "output" {
-				addOutput(run, names[1])
-			} else if names[0] == "run" && earlier >= 0 {
-				addOutput(file.Runs[earlier], names[2])
-			}
-		}
-	}
-	return reads
 }

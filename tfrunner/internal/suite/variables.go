@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -16,7 +16,7 @@ func Secrets(tree *source.Tree, sources []tfvars.Source) (values []string) {
 	secret := map[string]*source.Block{}
 	declare := func(variables []*source.Block) {
 		for _, v := range variables {
-			if v.Literal("sensitive") == "true" || v.Literal("ephemeral") == "true" {
+			if v.IsSecret() {
 				secret[v.Labels[0]] = v
 			}
 		}
@@ -44,7 +44,7 @@ func Secrets(tree *source.Tree, sources []tfvars.Source) (values []string) {
 	for _, block := range settings {
 		for name, attr := range block.Attrs {
 			if value, diags := attr.Expr.Value(nil); secret[name] != nil && !diags.HasErrors() {
-				values = append(values, static.Strings(value)...)
+				values = append(values, eval.Strings(value)...)
 			}
 		}
 	}
@@ -64,7 +64,7 @@ func Uses(tree *source.Tree, name string) bool {
 		}
 		for attr := range f.AllAttrs() {
 			for _, reference := range attr.Expr.Variables() {
-				if names := static.Names(reference); len(names) > 1 && names[0] == "var" && names[1] == name {
+				if source.RefOf(reference).String() == "var."+name {
 					return true
 				}
 			}

@@ -8,7 +8,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
@@ -24,7 +23,7 @@ type reader struct {
 }
 
 func readModule(tree *source.Tree, variables map[string]flows) {
-	r := reader{variables: variables, locals: forecast.Locals(tree.Module), followed: map[string]flows{}, symbols: map[*hclsyntax.AnonSymbolExpr]flows{}}
+	r := reader{variables: variables, locals: tree.Locals, followed: map[string]flows{}, symbols: map[*hclsyntax.AnonSymbolExpr]flows{}}
 	for _, name := range slices.Sorted(maps.Keys(r.locals)) {
 		r.local(name)
 	}
@@ -99,7 +98,7 @@ func (r reader) attr(attr *hcl.Attribute) flows {
 	if attr == nil {
 		return nil
 	}
-	return r.read(forecast.Native(attr.Expr))
+	return r.read(source.Native(attr.Expr))
 }
 
 func (r reader) local(name string) flows {
@@ -180,14 +179,14 @@ func (r reader) read(expr hclsyntax.Expression) flows {
 }
 
 func (r reader) reference(traversal hcl.Traversal) flows {
-	steps := forecast.Steps(traversal)
-	switch value, bound := r.names[steps[0]]; {
+	ref := source.RefOf(traversal)
+	switch value, bound := r.names[traversal.RootName()]; {
 	case bound:
 		return r.traverse(value, traversal[1:])
-	case steps[0] == "var" && len(traversal) > 1:
-		return r.traverse(r.variables[steps[1]], traversal[2:])
-	case steps[0] == "local" && len(traversal) > 1:
-		return r.traverse(r.local(steps[1]), traversal[2:])
+	case ref.Kind == "variable":
+		return r.traverse(r.variables[ref.Name], ref.Rest)
+	case ref.Kind == "local":
+		return r.traverse(r.local(ref.Name), ref.Rest)
 	}
 	return nil
 }

@@ -19,8 +19,6 @@ import (
 type Evaluator struct {
 	// Functions may be changed before the first evaluation.
 	Functions map[string]function.Function
-	// Foreign stands in for each function that only Terraform has. Were one missing, try and can would take it for a failure.
-	Foreign function.Function
 	// Objects gives the value of a resource, data or module block. By default each instance is unknown.
 	Objects func(*Scope, *source.Block) cty.Value
 	// Work counts the evaluations. Unlike a clock, it is the same in every run.
@@ -37,14 +35,14 @@ type Given func(variable string) (cty.Value, bool)
 // New returns an evaluator of tree.
 func New(tree *source.Tree) *Evaluator {
 	return &Evaluator{
-		Functions: functions(tree.Dir), Foreign: Variadic(func([]cty.Value) cty.Value { return cty.DynamicVal }), Objects: (*Scope).unknownObjects,
+		Functions: functions(tree.Dir), Objects: unknownObjects,
 		tree: tree, prepared: map[hcl.Expression]*prepared{}, variables: map[*source.Block]*source.Variable{},
 	}
 }
 
 // Root returns the scope of the root module for one input.
 func (e *Evaluator) Root(given Given) *Scope {
-	return &Scope{Module: &Module{Tree: e.tree, evaluator: e, given: given}}
+	return &Scope{Frame: &Frame{Tree: e.tree, evaluator: e, given: given}}
 }
 
 // Root returns the scope of a root module, whose variables are in [Files].
@@ -103,7 +101,7 @@ func (e *Evaluator) prepare(expr hcl.Expression) *prepared {
 	}
 	for call := range source.Calls(p.Expression) {
 		if _, known := e.Functions[call.Name]; !known {
-			e.Functions[call.Name] = e.Foreign
+			e.Functions[call.Name] = unknowable
 		}
 	}
 	e.prepared[expr] = p
@@ -136,20 +134,23 @@ func (s *Scope) Try(expr hcl.Expression) (cty.Value, hcl.Diagnostics) {
 }
 
 // Named returns the value that a reference leads to, without what it selects.
-func (m *Module) Named(ref source.Ref) cty.Value {
-	key := [2]string{ref.Kind, ref.Name}
+func (m *Frame) Named(ref source.Ref) cty.Value {
+	return m.once([2]string{ref.Kind, ref.Name}, func() cty.Value { return m.compute(ref) })
+}
+
+func (m *Frame) once(key [2]string, compute func() cty.Value) cty.Value {
 	if _, started := m.values[key]; !started {
 		if m.values == nil {
 			m.values = map[[2]string]cty.Value{}
 		}
 		m.values[key] = cty.DynamicVal // which ends a cycle
-		m.values[key] = m.compute(ref)
+		m.values[key] = compute()
 	}
 	return m.values[key]
 }
 
-func (m *Module) compute(ref source.Ref) cty.Value {
-	top, root := &Scope{Module: m}, m.evaluator.tree.Dir
+func (m *Frame) compute(ref source.Ref) cty.Value {
+	top, root := &Scope{Frame: m}, m.evaluator.tree.Dir
 	switch block := m.Resolve(ref); {
 	case ref.Kind == "path":
 		module, _ := filepath.Rel(root, m.Dir)

@@ -50,6 +50,9 @@ func functions(dir string) map[string]function.Function {
 	return all
 }
 
+// unknowable stands in for a function that only Terraform has. Were it missing, try and can would take it for a failure.
+var unknowable = Variadic(func([]cty.Value) cty.Value { return cty.DynamicVal })
+
 // ExpandHome replaces a leading ~ in path.
 func ExpandHome(path, home string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {

@@ -6,14 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
-// A Module is one instance of a module, or stands for all those of one call.
-type Module struct {
+// A Frame is one instance of a module, or stands for all those of one call.
+type Frame struct {
 	*source.Tree
 	Parent *Scope        // where the arguments of Call are evaluated; nil for the root
 	Call   *source.Block // the module block
@@ -26,15 +28,16 @@ type Module struct {
 
 // A Scope is what an expression can see: a module, and the symbols of the loops around the expression.
 type Scope struct {
-	*Module
+	*Frame
 	Maybe bool // it stands for instances that may not exist
 
+	key     cty.Value // of the instance that it was made for
 	symbols map[string]cty.Value
 }
 
 // With returns s with one more symbol.
 func (s *Scope) With(name string, value cty.Value) *Scope {
-	inner := &Scope{s.Module, s.Maybe, map[string]cty.Value{}}
+	inner := &Scope{Frame: s.Frame, Maybe: s.Maybe, symbols: map[string]cty.Value{}}
 	maps.Copy(inner.symbols, s.symbols)
 	inner.symbols[name] = value
 	return inner
@@ -58,13 +61,26 @@ func (s *Scope) Any(b *source.Block) *Scope {
 	return all
 }
 
-// Instance returns the scope of one instance of a block within s. The value is that of its element in for_each.
-func (s *Scope) Instance(b *source.Block, key, value cty.Value) *Scope {
+// Instance returns the scope of the instance of a top-level block that has a key.
+func (s *Scope) Instance(b *source.Block, key cty.Value) *Scope {
+	value := cty.DynamicVal
+	if attr := b.Attrs["for_each"]; attr != nil {
+		over := s.once([2]string{"for_each", b.Ref().String()}, func() cty.Value { return s.Value(attr.Expr) })
+		if value, _ = hcl.Index(over, key, nil); over.Type().IsSetType() {
+			value = key
+		}
+	}
+	return s.instance(b, key, value)
+}
+
+func (s *Scope) instance(b *source.Block, key, value cty.Value) *Scope {
 	members := map[string]cty.Value{"key": key, "value": value}
 	if b.Attrs["for_each"] == nil {
 		members = map[string]cty.Value{"index": key}
 	}
-	return s.With(symbolOf(b), cty.ObjectVal(members))
+	in := s.With(symbolOf(b), cty.ObjectVal(members))
+	in.key = key
+	return in
 }
 
 // Instances returns the scopes of a block's instances within s. [Scope.Any] stands for those that are not known, or past the most.
@@ -84,14 +100,14 @@ func (s *Scope) Instances(b *source.Block, most int) (all []*Scope) {
 	case attr.Name == "count":
 		count, _ := over.AsBigFloat().Int64()
 		for i := range min(count, int64(most)+1) {
-			all = append(all, s.Instance(b, cty.NumberIntVal(i), cty.NilVal))
+			all = append(all, s.instance(b, cty.NumberIntVal(i), cty.NilVal))
 		}
 	case !over.CanIterateElements() || !over.Length().IsKnown():
 		return []*Scope{s.Any(b)}
 	default:
 		for it := over.ElementIterator(); len(all) <= most && it.Next(); {
 			key, value := it.Element()
-			all = append(all, s.Instance(b, key, value))
+			all = append(all, s.instance(b, key, value))
 		}
 	}
 	if len(all) > most {
@@ -100,31 +116,57 @@ func (s *Scope) Instances(b *source.Block, most int) (all []*Scope) {
 	return all
 }
 
-// unknownObjects returns the value of a resource, data or module block: an unknown object for each instance.
-func (s *Scope) unknownObjects(b *source.Block) cty.Value {
+func unknownObjects(s *Scope, b *source.Block) cty.Value {
 	const most = 32
-	all, byKey := s.Instances(b, most), map[string]cty.Value{}
+	return s.Collect(b, most, func(tfaddr.Key) cty.Value { return cty.DynamicVal })
+}
+
+// Collect returns the value of a resource, data or module block, given that of each instance. It is unknown if [Scope.Instances] are.
+func (s *Scope) Collect(b *source.Block, most int, valueOf func(tfaddr.Key) cty.Value) cty.Value {
+	byKey := map[tfaddr.Key]cty.Value{}
+	for i, in := range s.Instances(b, most) {
+		switch {
+		case in.Maybe:
+			return cty.DynamicVal
+		case in == s:
+			return valueOf(tfaddr.Key{})
+		case b.Attrs["for_each"] == nil:
+			byKey[tfaddr.Index(i)] = valueOf(tfaddr.Index(i))
+		case in.key.Type() != cty.String || !in.key.IsKnown() || in.key.IsNull():
+			return cty.DynamicVal
+		default:
+			byKey[tfaddr.Name(in.key.AsString())] = valueOf(tfaddr.Name(in.key.AsString()))
+		}
+	}
+	return Gather(b, byKey)
+}
+
+// Gather returns the value of a block that has just these instances.
+func Gather(b *source.Block, instances map[tfaddr.Key]cty.Value) cty.Value {
+	list, named := slices.Repeat([]cty.Value{cty.DynamicVal}, len(instances)), map[string]cty.Value{}
+	for key, value := range instances {
+		if name, ok := key.Name(); ok {
+			named[name] = value
+		} else if i, ok := key.Index(); ok && i < len(list) {
+			list[i] = value
+		} else {
+			return value
+		}
+	}
 	switch {
-	case slices.ContainsFunc(all, func(in *Scope) bool { return in.Maybe || in == s }):
-		return cty.DynamicVal
+	case b.Attrs["for_each"] != nil:
+		return cty.ObjectVal(named)
 	case b.Attrs["count"] != nil:
-		return cty.TupleVal(slices.Repeat([]cty.Value{cty.DynamicVal}, len(all)))
-	case b.Attrs["for_each"] == nil:
+		return cty.TupleVal(list)
+	case b.Repetition() != nil:
 		return cty.NullVal(cty.DynamicPseudoType) // it is not enabled
 	}
-	for _, in := range all {
-		key := in.symbols["each"].GetAttr("key")
-		if !key.IsKnown() || key.IsNull() || key.Type() != cty.String {
-			return cty.DynamicVal
-		}
-		byKey[key.AsString()] = cty.DynamicVal
-	}
-	return cty.ObjectVal(byKey)
+	return cty.DynamicVal
 }
 
 // Enter returns the scope of the module that a module block calls from s, or nil if that is not installed.
 func (s *Scope) Enter(call *source.Block) *Scope {
-	child := &Module{Tree: s.Calls[call.Labels[0]], Parent: s, Call: call, evaluator: s.evaluator, given: s.given}
+	child := &Frame{Tree: s.Calls[call.Labels[0]], Parent: s, Call: call, evaluator: s.evaluator, given: s.given}
 	if child.Tree == nil {
 		return nil
 	}
@@ -136,24 +178,24 @@ func (s *Scope) Enter(call *source.Block) *Scope {
 			return cty.NilVal, false
 		}
 	}
-	return &Scope{Module: child, Maybe: s.Maybe}
+	return &Scope{Frame: child, Maybe: s.Maybe}
 }
 
 // IsRoot reports whether the module is the root, or one that a test file runs as the root.
-func (m *Module) IsRoot() bool { return m.Parent == nil || strings.Contains(m.Call.Labels[0], ".") }
+func (m *Frame) IsRoot() bool { return m.Parent == nil || strings.Contains(m.Call.Labels[0], ".") }
 
 // Child returns the scope that stands for all the instances of a module call, or nil if its module is not installed.
-func (m *Module) Child(name string) *Scope {
+func (m *Frame) Child(name string) *Scope {
 	if call := m.Resolve(source.Ref{Kind: "module", Name: name}); call != nil && m.children[name] == nil {
 		if m.children == nil {
 			m.children = map[string]*Scope{}
 		}
-		m.children[name] = (&Scope{Module: m}).Any(call).Enter(call)
+		m.children[name] = (&Scope{Frame: m}).Any(call).Enter(call)
 	}
 	return m.children[name]
 }
 
-// Scopes yields s and the [Module.Child] of every call below it, parents first.
+// Scopes yields s and the [Frame.Child] of every call below it, parents first.
 func (s *Scope) Scopes() iter.Seq[*Scope] {
 	return func(yield func(*Scope) bool) {
 		for todo := []*Scope{s}; len(todo) > 0 && yield(todo[0]); todo = todo[1:] {
@@ -177,4 +219,4 @@ func (s *Scope) Of(tree *source.Tree) *Scope {
 }
 
 // Variable is [Evaluator.Variable].
-func (m *Module) Variable(block *source.Block) *source.Variable { return m.evaluator.Variable(block) }
+func (m *Frame) Variable(block *source.Block) *source.Variable { return m.evaluator.Variable(block) }

@@ -18,24 +18,29 @@ type tracer struct {
 }
 
 type visit struct {
-	module *eval.Module
+	module *eval.Frame
 	expr   hcl.Expression
 	block  *source.Block // in place of expr, for its arguments
 	part   string
 	Route
 }
 
+// maxVisits ends a trace through locals that branch at every step.
+const maxVisits = 100_000
+
 // first reports whether a visit is new, and notes it.
 func (t *tracer) first(v visit, part Part) bool {
 	v.part = strings.Join(part, "\n")
-	seen := t.seen[v]
+	if t.lost = t.lost || len(t.seen) == maxVisits; t.seen[v] || len(t.seen) == maxVisits {
+		return false
+	}
 	t.seen[v] = true
-	return !seen
+	return true
 }
 
 // enter follows an expression that others may lead to as well.
 func (t *tracer) enter(at Site, expr hcl.Expression, part Part, how Route) {
-	if part = part[:min(len(part), MaxSteps)]; t.first(visit{module: at.Scope.Module, expr: expr, Route: how}, part) {
+	if part = part[:min(len(part), MaxSteps)]; t.first(visit{module: at.Scope.Frame, expr: expr, Route: how}, part) {
 		t.follow(at, part, how, source.Native(expr))
 	}
 }
@@ -82,7 +87,7 @@ func (t *tracer) follow(at Site, part Part, how Route, exprs ...hclsyntax.Expres
 			t.conditional(at, part, how, e)
 		case *hclsyntax.TupleConsExpr:
 			if !part.startsWith(Size) {
-				t.follow(at, part.ofElement(), how.amongOthers(), e.Exprs...)
+				t.follow(at, part.ofElement(), how.within(part), e.Exprs...)
 			}
 		case *hclsyntax.ObjectConsExpr:
 			t.object(at, part.withoutIndexes(), how, e)
@@ -163,7 +168,7 @@ func (t *tracer) object(at Site, part Part, how Route, e *hclsyntax.ObjectConsEx
 		case key != AnyKey && part.startsWith(key):
 			t.follow(at, part.rest(), how, item.ValueExpr)
 		case key == AnyKey || len(part) == 0 || part.startsWith(AnyKey):
-			t.follow(at, part.rest(), how.amongOthers(), item.ValueExpr)
+			t.follow(at, part.rest(), how.within(part), item.ValueExpr)
 		}
 	}
 }

@@ -5,7 +5,7 @@ package flow
 
 import (
 	"iter"
-	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -40,26 +40,24 @@ func (r Route) Reads(at Site, expr hcl.Expression, part Part) (reads []Read, com
 	return t.reads, !t.lost
 }
 
-// Repetition returns the sources of what decides the instances of the block at a site.
-func Repetition(at Site) (reads []Read, complete bool) {
-	t := tracer{seen: map[visit]bool{}}
-	t.repetition(at)
-	return t.reads, !t.lost
-}
-
 // A Site is where an expression stands.
 type Site struct {
 	Scope *eval.Scope
 	Block *source.Block // the top-level one, for self and each; may be nil
 
-	iterators map[string]iterator // of the for expressions around it
+	Loops []*hclsyntax.ForExpr // around the expression, the outermost first; a dynamic block is one too
 }
 
-// An iterator is a name that stands for each element of a collection.
-type iterator struct {
-	at         Site
-	collection hcl.Expression
-	member     string // "key" or "value"
+// At returns the site of the block at a place in the root's tree. The expressions in a run block see the module
+// that it runs, so there is none if that is not installed.
+func At(root *eval.Scope, place source.Place) (Site, bool) {
+	at := Site{Scope: root.Of(place.Tree), Block: place.Block}
+	for run, target := range runs(root) {
+		if run.Block == place.Block {
+			at.Scope = target
+		}
+	}
+	return at, at.Scope != nil
 }
 
 // Address returns that of the resource, data or ephemeral block at a site.
@@ -71,10 +69,7 @@ func (at Site) Address() tfaddr.Address {
 
 // within returns the site of the key, the value and the condition of a for expression.
 func (at Site) within(e *hclsyntax.ForExpr) Site {
-	inner := Site{at.Scope.With(e.KeyVar, cty.DynamicVal).With(e.ValVar, cty.DynamicVal), at.Block, map[string]iterator{}}
-	maps.Copy(inner.iterators, at.iterators)
-	inner.iterators[e.KeyVar], inner.iterators[e.ValVar] = iterator{at, e.CollExpr, "key"}, iterator{at, e.CollExpr, "value"}
-	return inner
+	return Site{at.Scope.With(e.KeyVar, cty.DynamicVal).With(e.ValVar, cty.DynamicVal), at.Block, append(slices.Clip(at.Loops), e)}
 }
 
 // Expressions yields each expression in the block at a site, the outer before the inner, with the site where it stands.
@@ -86,6 +81,9 @@ func (at Site) Expressions() iter.Seq2[Site, hclsyntax.Expression] {
 
 // Of returns the site of one of the attributes in the block, and whether that holds an expression.
 func (at Site) Of(attr *hcl.Attribute) (Site, bool) {
+	if at.Block.Attrs[attr.Name] == attr {
+		return at, at.Block.Body(func(name string) bool { return name == attr.Name }).Items != nil
+	}
 	want := source.Native(attr.Expr).Range()
 	for inner, expr := range at.Expressions() {
 		if expr.Range() == want {

@@ -22,7 +22,7 @@ const (
 )
 
 // MaxSteps is the length beyond which a part stands for all within it, so that a cycle ends.
-const MaxSteps = 8
+const MaxSteps = 24
 
 // Name returns the first step if it is a name, or else "".
 func (p Part) Name() string {

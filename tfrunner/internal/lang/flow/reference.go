@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -13,11 +15,13 @@ import (
 )
 
 func (t *tracer) reference(at Site, traversal hcl.Traversal, part Part, how Route) {
-	if it, bound := at.iterators[traversal.RootName()]; bound {
-		t.iterate(it.at, it.collection, part.under(partOf(traversal)...).under(it.member), how)
-		return
+	for i, e := range slices.Backward(at.Loops) {
+		if member, bound := map[string]string{e.KeyVar: "key", e.ValVar: "value"}[traversal.RootName()]; bound {
+			t.iterate(Site{at.Scope, at.Block, at.Loops[:i]}, e.CollExpr, part.under(partOf(traversal)...).under(member), how)
+			return
+		}
 	}
-	ref, top := source.RefOf(traversal), Site{Scope: &eval.Scope{Module: at.Scope.Module}}
+	ref, top := source.RefOf(traversal), Site{Scope: &eval.Scope{Frame: at.Scope.Frame}}
 	part, top.Block = part.under(partOf(ref.Rest)...), at.Scope.Resolve(ref)
 	switch {
 	case ref.Kind == "path", ref.Kind == "terraform", ref.Kind == "count":
@@ -106,33 +110,38 @@ func (t *tracer) input(at Site, name string, part Part, how Route) {
 
 // run follows the outputs of the runs that have a name, in any test file.
 func (t *tracer) run(at Site, name string, part Part, how Route) {
-	root, found := rootOf(at.Scope), false
-	if root.Suite != nil {
-		for _, file := range root.Suite.Files {
-			for _, run := range file.Runs {
-				if run.Name == name {
-					found = true
-					t.outputs(Target(root, run), part, how)
-				}
-			}
+	found := false
+	for run, target := range runs(rootOf(at.Scope)) {
+		if run.Name == name {
+			found = true
+			t.outputs(target, part, how)
 		}
 	}
 	t.lost = t.lost || !found
 }
 
-// Target returns the scope of the module that a run of the root's suite plans, or nil if it is not installed.
-func Target(root *eval.Scope, run source.Run) *eval.Scope {
-	if run.Call == "" {
-		return root
+// runs yields those of the root's suite, each with the scope of the module that it plans, or nil if that is not installed.
+func runs(root *eval.Scope) iter.Seq2[source.Run, *eval.Scope] {
+	return func(yield func(source.Run, *eval.Scope) bool) {
+		for _, file := range cmp.Or(root.Suite, &source.Suite{}).Files {
+			for _, run := range file.Runs {
+				target := root
+				if run.Call != "" {
+					target = root.Child(run.Call)
+				}
+				if !yield(run, target) {
+					return
+				}
+			}
+		}
 	}
-	return root.Child(run.Call)
 }
 
 func rootOf(scope *eval.Scope) *eval.Scope {
 	for scope.Parent != nil {
 		scope = scope.Parent
 	}
-	return &eval.Scope{Module: scope.Module}
+	return &eval.Scope{Frame: scope.Frame}
 }
 
 // repetition follows what decides the instances of a block.
@@ -193,9 +202,9 @@ func (r Read) IsConfigured() bool {
 // read notes a part of an instance of the block at a site, and follows the arguments that it holds.
 func (t *tracer) read(at Site, part Part, how Route) {
 	if part = part[:min(len(part), MaxSteps)]; len(part) == 0 {
-		how = how.amongOthers()
+		how = how.within(part)
 	}
-	if !t.first(visit{module: at.Scope.Module, block: at.Block, Route: how}, part) {
+	if !t.first(visit{module: at.Scope.Frame, block: at.Block, Route: how}, part) {
 		return
 	}
 	t.reads = append(t.reads, Read{Site: at, Route: how, Part: part})

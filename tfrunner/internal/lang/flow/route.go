@@ -6,6 +6,8 @@ type Route struct {
 	Text      Text
 	// Sensitive means that the module calls it secret on the way: by sensitive(), or by a variable or an output.
 	Sensitive bool
+	// Conditional means that it passes a choice on the way, and so may not arrive at all.
+	Conditional bool
 }
 
 // An Influence says how a value bears on the result.
@@ -45,7 +47,15 @@ func (r Route) computing(text Text) Route {
 }
 
 func (r Route) amongOthers() Route {
-	r.Influence = max(r.Influence, Picked)
+	r.Influence, r.Conditional = max(r.Influence, Picked), true
+	return r
+}
+
+// within returns the route of a member of a collection, of which the part is selected.
+func (r Route) within(part Part) Route {
+	conditional := r.Conditional || len(part) > 0
+	r = r.amongOthers()
+	r.Conditional = conditional
 	return r
 }
 
@@ -56,6 +66,6 @@ func (r Route) secretIf(secret bool) Route {
 
 // These are the routes of a key, and of a condition.
 var (
-	compared = Route{Influence: Compared, Text: Concealed}
-	deciding = Route{Influence: Computed, Text: Concealed}
+	compared = Route{Influence: Compared, Text: Concealed, Conditional: true}
+	deciding = Route{Influence: Computed, Text: Concealed, Conditional: true}
 )

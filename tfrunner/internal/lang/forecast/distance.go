@@ -3,6 +3,9 @@ package forecast
 import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
 // Distance says roughly how many conditions keep a site from having an instance. It is 0 if the site may have one.
@@ -14,13 +17,13 @@ func (f *Forecast) Distance(site *Site) int {
 	if outer := f.Distance(site.Parent); outer > 0 {
 		return perLevel + outer
 	}
-	return max(1, f.instancesOf(site.Parent)[0].distance(Native(site.repetition().Expr), true, maxLocals))
+	return max(1, distance(f.instancesOf(site.Parent)[0], source.Native(site.Repetition().Expr), true, maxLocals))
 }
 
 // distance counts the conditions that must change for expr to be true, positive or not empty; or if want is false,
 // for the opposite. It looks into local values to the given depth.
-func (in instance) distance(expr hclsyntax.Expression, want bool, depth int) int {
-	of := func(part hclsyntax.Expression, want bool) int { return in.distance(part, want, depth) }
+func distance(in *eval.Scope, expr hclsyntax.Expression, want bool, depth int) int {
+	of := func(part hclsyntax.Expression, want bool) int { return distance(in, part, want, depth) }
 	switch expr := expr.(type) {
 	case *hclsyntax.ParenthesesExpr:
 		return of(expr.Expression, want)
@@ -40,18 +43,18 @@ func (in instance) distance(expr hclsyntax.Expression, want bool, depth int) int
 	case *hclsyntax.ConditionalExpr:
 		const hopeless = 100
 		branch := func(result hclsyntax.Expression) int {
-			if len(in.config.prepare(result)) == 0 {
+			if len(result.Variables()) == 0 {
 				return hopeless * of(result, want)
 			}
 			return of(result, want)
 		}
 		return min(of(expr.Condition, true)+branch(expr.TrueResult), of(expr.Condition, false)+branch(expr.FalseResult))
 	case *hclsyntax.ScopeTraversalExpr:
-		if steps := Steps(expr.Traversal); steps[0] == "local" && len(expr.Traversal) == 2 && depth > 0 && in.locals[steps[1]] != nil {
-			return in.distance(Native(in.locals[steps[1]].Expr), want, depth-1)
+		if ref := source.RefOf(expr.Traversal); ref.Kind == "local" && len(ref.Rest) == 0 && depth > 0 && in.Locals[ref.Name] != nil {
+			return distance(in, source.Native(in.Locals[ref.Name].Expr), want, depth-1)
 		}
 	}
-	if value, _ := in.try(expr); value.IsKnown() && isSomething(value) != want {
+	if value := in.Value(expr); value.IsKnown() && isSomething(value) != want {
 		return 1
 	}
 	return 0

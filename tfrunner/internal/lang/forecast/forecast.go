@@ -1,8 +1,13 @@
 package forecast
 
 import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 )
 
 // An Answer is what can be told of a site. A greater one is nearer to yes.
@@ -21,8 +26,8 @@ const maxInstances = 32
 // A Forecast answers for one input. It evaluates only what it is asked about.
 type Forecast struct {
 	config    *Config
-	root      instance
-	instances map[*Site][]instance
+	root      *eval.Scope
+	instances map[*Site][]*eval.Scope
 }
 
 // For returns the forecast for values of the root variables. The first layer that sets a variable wins, and the
@@ -36,26 +41,33 @@ func (c *Config) For(layers ...map[string]cty.Value) *Forecast {
 		}
 		return cty.NilVal, false
 	}
-	root := &scope{module: c.modules[c.Tree], config: c, given: given, values: map[string]cty.Value{}}
-	return &Forecast{config: c, root: instance{scope: root, certain: Yes}, instances: map[*Site][]instance{}}
+	return &Forecast{config: c, root: c.Root(given), instances: map[*Site][]*eval.Scope{}}
+}
+
+// exists tells whether an instance does.
+func exists(in *eval.Scope) Answer {
+	if in.Maybe {
+		return Maybe
+	}
+	return Yes
 }
 
 // Reaches tells whether the site has an instance.
 func (f *Forecast) Reaches(site *Site) (answer Answer) {
 	for _, in := range f.instancesOf(site) {
-		answer = max(answer, in.certain)
+		answer = max(answer, exists(in))
 	}
 	return answer
 }
 
 // Rejects tells whether a validation or a precondition is false.
 func (f *Forecast) Rejects(site *Site) (answer Answer) {
-	for _, in := range f.instancesOf(site) {
-		switch holds, err := convert.Convert(in.evaluate(site.Attrs["condition"]), cty.Bool); {
+	for i, condition := range f.Values(site, site.Attrs["condition"]) {
+		switch holds, err := convert.Convert(condition, cty.Bool); {
 		case err != nil || !holds.IsKnown() || holds.IsNull():
 			answer = max(answer, Maybe)
 		case holds.False():
-			answer = max(answer, in.certain)
+			answer = max(answer, exists(f.instancesOf(site)[i]))
 		}
 	}
 	return answer
@@ -64,32 +76,69 @@ func (f *Forecast) Rejects(site *Site) (answer Answer) {
 // Changes reports whether a variable may have another value than its default.
 func (f *Forecast) Changes(site *Site) bool {
 	for _, in := range f.instancesOf(site) {
-		if !Same(in.value(site.Name), site.Variable.Default) {
+		if !Same(in.Named(site.Ref()), site.Variable.Default) {
 			return true
 		}
 	}
 	return false
 }
 
-func (f *Forecast) instancesOf(site *Site) []instance {
+// Same reports whether two values are known to be equal. All nulls are.
+func Same(a, b cty.Value) bool {
+	return a.IsNull() && b.IsNull() || a.IsWhollyKnown() && a.RawEquals(b)
+}
+
+// Values returns the value of one of a site's attributes in each instance that evaluates it. It is unknown where it fails.
+func (f *Forecast) Values(site *Site, attr *hcl.Attribute) (all []cty.Value) {
+	if attr == nil {
+		return slices.Repeat([]cty.Value{cty.DynamicVal}, len(f.instancesOf(site)))
+	}
+	ofCall := site.callee() != nil
+	if attr == site.Repetition() {
+		site, ofCall = site.Parent, false
+	}
+	for _, in := range f.instancesOf(site) {
+		if ofCall {
+			in = in.Parent
+		}
+		all = append(all, in.Value(attr.Expr))
+	}
+	return all
+}
+
+// instancesOf returns the scopes of the expressions directly within a site. Those of a module call are within its module.
+func (f *Forecast) instancesOf(site *Site) []*eval.Scope {
 	if site == nil {
-		return []instance{f.root}
+		return []*eval.Scope{f.root}
 	}
 	all, done := f.instances[site]
 	if done {
 		return all
 	}
 	for _, outer := range f.instancesOf(site.Parent) {
-		all = append(all, outer.repeat(site)...)
-	}
-	if len(all) > maxInstances {
-		all = append(all[:maxInstances], instance{scope: all[0].unknown(), certain: Maybe})
-	}
-	if child := site.callee(); child != nil {
-		for i, caller := range all {
-			all[i] = instance{scope: caller.enter(site, f.config.modules[child]), certain: caller.certain}
+		for _, in := range outer.Instances(site.Block, maxInstances) {
+			all = append(all, site.enter(in))
+		}
+		if len(all) > maxInstances {
+			all = append(all[:maxInstances], f.anyOf(site))
+			break
 		}
 	}
 	f.instances[site] = all
 	return all
+}
+
+// anyOf returns a scope that stands for all the instances of a site.
+func (f *Forecast) anyOf(site *Site) *eval.Scope {
+	if site == nil {
+		return f.root
+	}
+	return site.enter(f.anyOf(site.Parent).Any(site.Block))
+}
+
+func (s *Site) enter(in *eval.Scope) *eval.Scope {
+	if s.callee() == nil {
+		return in
+	}
+	return in.Enter(s.Block)
 }

@@ -5,66 +5,70 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
-// A trace follows references back to the root module's variables.
-type trace struct {
-	config *Config
-	seen   map[traced]bool
-	inputs map[string]bool
-}
+// inputs is a set of root variables.
+type inputs map[string]bool
 
-type traced struct {
-	*module
-	*hcl.Attribute
-}
-
-func (c *Config) newTrace() trace { return trace{c, map[traced]bool{}, map[string]bool{}} }
-
-func (t trace) result() []string { return slices.Sorted(maps.Keys(t.inputs)) }
+func (in inputs) sorted() []string { return slices.Sorted(maps.Keys(in)) }
 
 // Inputs returns the root variables that decide whether a site has instances, or whether its condition holds.
 func (c *Config) Inputs(site *Site) []string {
-	t := c.newTrace()
-	t.site(site)
-	return t.result()
+	found := inputs{}
+	c.addSite(found, site)
+	return found.sorted()
 }
 
 // Arguments returns the root variables that the arguments of a site refer to.
 func (c *Config) Arguments(site *Site) []string {
-	t := c.newTrace()
-	for attr := range site.AllAttrs() {
-		t.attribute(c.modules[site.Module], attr)
-	}
-	return t.result()
+	found := inputs{}
+	c.modules[site.Module].addInputs(found, slices.Collect(site.AllAttrs())...)
+	return found.sorted()
 }
 
-// site follows what repeats a site and those around it.
-func (t trace) site(site *Site) {
+// InputsOf returns the root variables that one of a site's attributes refers to.
+func (c *Config) InputsOf(site *Site, attr *hcl.Attribute) []string {
+	found := inputs{}
+	c.modules[site.Module].addInputs(found, attr)
+	return found.sorted()
+}
+
+// addSite adds the inputs of what repeats a site and those around it.
+func (c *Config) addSite(found inputs, site *Site) {
 	for ; site != nil; site = site.Parent {
-		m := t.config.modules[site.Module]
-		t.attribute(m, site.repetition())
-		if site.IsCondition() {
-			t.attribute(m, site.Attrs["condition"])
+		if c.modules[site.Module].addInputs(found, site.Repetition()); site.IsCondition() {
+			c.modules[site.Module].addInputs(found, site.Attrs["condition"])
 		}
 	}
 }
 
-func (t trace) attribute(m *module, attr *hcl.Attribute) {
-	if attr == nil || t.seen[traced{m, attr}] {
-		return
-	}
-	t.seen[traced{m, attr}] = true
-	for _, steps := range t.config.prepare(attr.Expr) {
-		switch {
-		case steps[0] == "local":
-			t.attribute(m, m.locals[steps[1]])
-		case steps[0] != "var":
-			t.site(m.sites[Referent(steps)])
-		case m.call == nil:
-			t.inputs[steps[1]] = true
-		default:
-			t.attribute(t.config.modules[m.call.Module], m.call.Attrs[steps[1]])
+// addInputs adds those behind every reference in the attributes, since any may make one fail. Of an object it takes only what repeats it.
+func (m *module) addInputs(found inputs, attrs ...*hcl.Attribute) {
+	for _, attr := range slices.DeleteFunc(attrs, func(a *hcl.Attribute) bool { return a == nil }) {
+		for _, traversal := range attr.Expr.Variables() {
+			ref := source.RefOf(traversal)
+			if m.inputs[ref.String()] == nil {
+				m.inputs[ref.String()] = m.trace(ref, traversal[:len(traversal)-len(ref.Rest)])
+			}
+			maps.Copy(found, m.inputs[ref.String()])
 		}
 	}
+}
+
+func (m *module) trace(ref source.Ref, traversal hcl.Traversal) inputs {
+	found, part := inputs{}, flow.Part{flow.Size}
+	if ref.Kind == "variable" || ref.Kind == "local" {
+		part = nil
+	}
+	reads, _ := flow.Route{Influence: flow.Computed}.Reads(flow.Site{Scope: m.scope}, &hclsyntax.ScopeTraversalExpr{Traversal: traversal}, part)
+	for _, r := range reads {
+		if r.Variable != "" {
+			found[r.Variable] = true
+		}
+	}
+	return found
 }

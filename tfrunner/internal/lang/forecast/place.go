@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
@@ -46,33 +47,30 @@ func (p Place) Site() *Site {
 // PlaceAt finds a line of a file, which is named relative to the root module.
 func (c *Config) PlaceAt(file string, line int) Place {
 	p := Place{line: line}
-	t, wider := c.newTrace(), c.newTrace()
-	dir, name := filepath.Join(c.Tree.Dir, filepath.Dir(file)), filepath.Base(file)
-	for tree := range c.Tree.All() {
-		m := c.modules[tree]
-		if m == nil || tree.Dir != dir {
+	near, wider := inputs{}, inputs{}
+	for _, place := range c.Tree.At(file, hcl.Pos{Line: line}) {
+		m := c.modules[place.Tree]
+		if m == nil {
 			continue
 		}
 		around := m.call
 		for _, site := range c.Sites { // the innermost is the last
-			if site.Module == tree && holds(site.Block, name, line) {
+			if site.Module == place.Tree && holds(site.Block, filepath.Base(file), line) {
 				around = site
-				for attr := range site.AllAttrs() {
-					wider.attribute(m, attr)
-				}
+				m.addInputs(wider, slices.Collect(site.AllAttrs())...)
 			}
 		}
-		t.site(around)
-		attr := attributeAt(tree.Module, name, line)
+		c.addSite(near, around)
+		attr := append(place.Attrs, nil)[0]
 		if p.needs = append(p.needs, m.neededFor(attr, around)); attr != nil {
-			t.attribute(m, attr)
+			m.addInputs(near, attr)
 			p.Attribute, p.spots = attr.Range, append(p.spots, m.spotOf(attr, around)...)
 		} else {
-			maps.Copy(t.inputs, wider.inputs)
+			maps.Copy(near, wider)
 		}
 	}
-	maps.Copy(wider.inputs, t.inputs)
-	p.Inputs, p.BlockInputs = t.result(), wider.result()
+	maps.Copy(wider, near)
+	p.Inputs, p.BlockInputs = near.sorted(), wider.sorted()
 	return p
 }
 
@@ -81,7 +79,7 @@ func (m *module) neededFor(attr *hcl.Attribute, around *Site) *Site {
 	for around != m.call && around.Parent != m.call {
 		around = around.Parent
 	}
-	if around != m.call && attr != nil && attr == around.repetition() {
+	if around != m.call && attr != nil && attr == around.Repetition() {
 		return m.call
 	}
 	return around
@@ -91,7 +89,7 @@ func (m *module) neededFor(attr *hcl.Attribute, around *Site) *Site {
 // An argument of a module call has none, since the instances of a call see only the module that it calls.
 func (m *module) spotOf(attr *hcl.Attribute, around *Site) []spot {
 	switch {
-	case around != nil && attr == around.repetition():
+	case around != nil && attr == around.Repetition():
 		return []spot{{attr, around.Parent}}
 	case around != m.call && around.Type == "module":
 		return nil
@@ -105,20 +103,20 @@ func (c *Config) Risks() (places []Place) {
 		for _, name := range slices.Sorted(maps.Keys(attrs)) {
 			attr := attrs[name]
 			plain, isReference := attr.Expr.(*hclsyntax.ScopeTraversalExpr)
-			if len(c.prepare(attr.Expr)) == 0 || isReference && len(plain.Traversal) < 3 || name == "error_message" || name == "type" {
+			if len(attr.Expr.Variables()) == 0 || isReference && len(plain.Traversal) < 3 || name == "error_message" || name == "type" {
 				continue
 			}
-			t := c.newTrace()
-			t.site(around)
-			t.attribute(m, attr)
-			if p := (Place{Inputs: t.result(), Attribute: attr.Range, spots: m.spotOf(attr, around)}); len(p.Inputs) > 0 && len(p.spots) > 0 {
+			found := inputs{}
+			c.addSite(found, around)
+			m.addInputs(found, attr)
+			if p := (Place{Inputs: found.sorted(), Attribute: attr.Range, spots: m.spotOf(attr, around)}); len(p.Inputs) > 0 && len(p.spots) > 0 {
 				places = append(places, p)
 			}
 		}
 	}
 	for tree := range c.Tree.All() {
 		if m := c.modules[tree]; m != nil {
-			add(m, m.locals, m.call)
+			add(m, tree.Locals, m.call)
 		}
 	}
 	for _, site := range c.Sites {
@@ -156,18 +154,6 @@ func holds(block *source.Block, file string, line int) bool {
 	return line == block.DefRange.Start.Line
 }
 
-func attributeAt(m *source.Module, file string, line int) (found *hcl.Attribute) {
-	for _, block := range m.Blocks {
-		for attr := range block.AllAttrs() {
-			at := attr.Range
-			if at.Start.Line <= line && line <= at.End.Line && filepath.Base(at.Filename) == file && (found == nil || at.Start.Byte < found.Range.Start.Byte) {
-				found = attr
-			}
-		}
-	}
-	return found
-}
-
 // Skips reports whether the block around a place is sure to have no instance.
 func (f *Forecast) Skips(p Place) bool {
 	return len(p.needs) > 0 && !slices.ContainsFunc(p.needs, func(site *Site) bool { return f.Reaches(site) != No })
@@ -176,16 +162,16 @@ func (f *Forecast) Skips(p Place) bool {
 // Passes reports whether the expression at a place is sure to give a value.
 func (f *Forecast) Passes(p Place) bool {
 	return len(p.spots) > 0 && !slices.ContainsFunc(p.spots, func(s spot) bool {
-		return slices.ContainsFunc(f.instancesOf(s.site), func(in instance) bool { return !in.evaluate(s.attr).IsWhollyKnown() })
+		return slices.ContainsFunc(f.instancesOf(s.site), func(in *eval.Scope) bool { return !in.Value(s.attr.Expr).IsWhollyKnown() })
 	})
 }
 
 // Fails reports whether the expression at a place is sure to fail.
 func (f *Forecast) Fails(p Place) bool {
 	return slices.ContainsFunc(p.spots, func(s spot) bool {
-		return slices.ContainsFunc(f.instancesOf(s.site), func(in instance) bool {
-			_, diags := in.try(s.attr.Expr)
-			return in.certain == Yes && slices.ContainsFunc(diags, func(d *hcl.Diagnostic) bool {
+		return slices.ContainsFunc(f.instancesOf(s.site), func(in *eval.Scope) bool {
+			_, diags := in.Try(s.attr.Expr)
+			return !in.Maybe && slices.ContainsFunc(diags, func(d *hcl.Diagnostic) bool {
 				return p.line == 0 || d.Subject != nil && d.Subject.Start.Line == p.line
 			})
 		})

@@ -4,14 +4,10 @@
 package forecast
 
 import (
-	"cmp"
-	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
@@ -31,18 +27,11 @@ type Site struct {
 	// Holder is the block that has a dynamic block directly in it.
 	Holder *source.Block
 	// Variable is set for a variable block.
-	Variable *Variable
+	Variable *source.Variable
 }
 
 // Address returns Name as the root module would write it, without keys.
-func (s *Site) Address() string {
-	for outer := s.Parent; outer != nil; outer = outer.Parent {
-		if outer.Type == "module" {
-			return outer.Address() + "." + s.Name
-		}
-	}
-	return s.Name
-}
+func (s *Site) Address() string { return s.Module.Prefix() + s.Name }
 
 // File returns the path of the site's file, relative to the root module.
 func (c *Config) File(s *Site) string {
@@ -53,51 +42,42 @@ func (c *Config) File(s *Site) string {
 // IsCondition reports whether the site is a validation or a precondition.
 func (s *Site) IsCondition() bool { return s.Type == "validation" || s.Type == "precondition" }
 
-// repetition returns the site's count or for_each, or nil.
-func (s *Site) repetition() *hcl.Attribute { return cmp.Or(s.Attrs["for_each"], s.Attrs["count"]) }
-
 // A Config is a tree of modules, indexed. It is not safe for concurrent use.
 type Config struct {
 	Tree  *source.Tree
 	Sites []*Site // parents first
-	// Work counts the expressions that forecasts have evaluated. Unlike a clock, it is the same in every run.
-	Work int
+	*eval.Evaluator
 
 	modules map[*source.Tree]*module
-	expressions
 }
 
-// A module holds what expressions can refer to in one call of a module.
+// A module is one call of a module, whatever the input.
 type module struct {
-	call   *Site            // nil for the root
-	sites  map[string]*Site // the top-level ones, by name
-	locals hcl.Attributes
+	call   *Site // nil for the root
+	scope  *eval.Scope
+	inputs map[string]inputs // by reference, once asked for
 }
 
 // New indexes tree.
 func New(tree *source.Tree) *Config {
-	c := &Config{Tree: tree, modules: map[*source.Tree]*module{}, expressions: newExpressions()}
-	c.addModule(tree, nil, false)
+	c := &Config{Tree: tree, Evaluator: eval.New(tree), modules: map[*source.Tree]*module{}}
+	c.addModule(eval.Root(tree), nil, false)
 	return c
 }
 
-var prefixes = map[string]string{"resource": "", "data": "data.", "module": "module.", "output": "output.", "variable": "var."}
-
-func (c *Config) addModule(tree *source.Tree, call *Site, remote bool) {
-	m := &module{call: call, sites: map[string]*Site{}, locals: Locals(tree.Module)}
-	c.modules[tree] = m
-	for _, block := range tree.Blocks {
-		prefix, known := prefixes[block.Type]
-		if !known {
+func (c *Config) addModule(scope *eval.Scope, call *Site, remote bool) {
+	c.modules[scope.Tree] = &module{call, scope, map[string]inputs{}}
+	for _, block := range scope.Blocks {
+		if !slices.Contains([]string{"resource", "data", "module", "output", "variable"}, block.Type) {
 			continue
 		}
-		site := &Site{Block: block, Module: tree, Parent: call, Remote: remote, Name: prefix + strings.Join(block.Labels, ".")}
-		m.sites[site.Name], c.Sites = site, append(c.Sites, site)
+		site := &Site{Block: block, Module: scope.Tree, Parent: call, Remote: remote, Name: block.Ref().String()}
+		c.Sites = append(c.Sites, site)
 		c.addNested(site, block, nil)
 		if block.Type == "variable" {
-			site.Variable = declare(block)
-		} else if child := site.callee(); child != nil {
-			c.addModule(child, site, remote || !source.IsLocal(block.Literal("source")))
+			site.Variable = c.Variable(block)
+		} else if site.callee() != nil {
+			c.addModule(scope.Child(block.Labels[0]), site, remote || !source.IsLocal(block.Literal("source")))
 		}
 	}
 }
@@ -129,11 +109,5 @@ func (c *Config) addNested(parent *Site, holder *source.Block, path []string) {
 	}
 }
 
-// Locals returns a module's local values.
-func Locals(m *source.Module) hcl.Attributes {
-	all := hcl.Attributes{}
-	for _, block := range m.OfType("locals") {
-		maps.Copy(all, block.Attrs)
-	}
-	return all
-}
+// Variable is [source.Variable].
+type Variable = source.Variable

@@ -4,32 +4,13 @@ import (
 	"bytes"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-)
 
-// calledFunctions returns the names of the functions that an attribute calls. Its file's text is needed for JSON.
-func calledFunctions(attr *hcl.Attribute, file []byte) (names []string) {
-	collect := func(expr hclsyntax.Expression) {
-		_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
-			if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
-				names = append(names, strings.TrimPrefix(call.Name, "core::"))
-			}
-			return nil
-		})
-	}
-	if native, ok := attr.Expr.(hclsyntax.Expression); ok {
-		collect(native)
-		return names
-	}
-	for t := range templates(attr.Expr.Range().SliceBytes(file)) {
-		collect(t.expr)
-	}
-	return names
-}
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+)
 
 // A template is a string in JSON, which Terraform reads as a template.
 type template struct {
@@ -88,18 +69,9 @@ func asChildModule(name string, text []byte) []byte {
 func replaceModulePaths(text []byte, references []hcl.Traversal) []byte {
 	text = slices.Clone(text)
 	for _, reference := range references {
-		if reference.RootName() == "path" && attributeOf(reference) == "module" {
+		if ref := source.RefOf(reference); ref.Kind == "path" && len(ref.Rest) > 0 && bytes.HasSuffix(ref.Rest[0].SourceRange().SliceBytes(text), []byte("module")) {
 			copy(text[reference[1].SourceRange().End.Byte-len("module"):], "root  ")
 		}
 	}
 	return text
-}
-
-// attributeOf returns the second name of a reference such as var.region, or "".
-func attributeOf(reference hcl.Traversal) string {
-	if len(reference) < 2 {
-		return ""
-	}
-	step, _ := reference[1].(hcl.TraverseAttr)
-	return step.Name
 }

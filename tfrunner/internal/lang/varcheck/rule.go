@@ -16,38 +16,28 @@ import (
 
 // A rule is the validation of one variable, cut out as a module of its own with all that it refers to.
 type rule struct {
-	variables  []string                   // the validated one first
-	files      map[string]string          // by name; variable blocks keep their files and lines
-	blocks     map[string][]*source.Block // of those variables, by file name
-	readsFiles bool                       // it calls a function such as file or fileexists
-	needs      string                     // something that it uses and only the whole module can supply, if any
+	variables  []string          // the validated one first
+	files      map[string]string // by name; variable blocks keep their files and lines
+	readsFiles bool              // it calls a function such as file or fileexists
+	needs      string            // something that it uses and only the whole module can supply, if any
 }
 
 // A cutter cuts rules out of a module.
 type cutter struct {
-	variables map[string]*source.Block
-	locals    hcl.Attributes
-	texts     map[string][]byte // by file name
-	ends      map[hcl.Range]int // of each block in HCL, by its header
+	*source.Module
+	texts map[string][]byte // by file name
+	ends  map[hcl.Range]int // of each block in HCL, by its header
 }
 
 func rulesOf(m *source.Module) []*rule {
-	c := cutter{variables: map[string]*source.Block{}, locals: hcl.Attributes{}, texts: map[string][]byte{}, ends: map[hcl.Range]int{}}
+	c := cutter{Module: m, texts: map[string][]byte{}, ends: map[hcl.Range]int{}}
 	for _, f := range m.Files {
 		c.texts[f.Name] = f.Bytes
-	}
-	for _, block := range m.OfType("locals") {
-		for name, attr := range block.Attrs {
-			c.locals[name] = attr
-		}
-	}
-	for _, block := range m.OfType("variable") {
-		c.variables[block.Labels[0]] = block
 	}
 	var rules []*rule
 	for _, block := range m.OfType("variable") {
 		if len(block.OfType("validation")) > 0 {
-			r := &rule{files: map[string]string{}, blocks: map[string][]*source.Block{}}
+			r := &rule{files: map[string]string{}}
 			c.takeVariable(r, block.Labels[0])
 			c.writeVariables(r)
 			rules = append(rules, r)
@@ -56,12 +46,16 @@ func rulesOf(m *source.Module) []*rule {
 	return rules
 }
 
+func (c cutter) variable(name string) *source.Block {
+	return c.Resolve(source.Ref{Kind: "variable", Name: name})
+}
+
 func (c cutter) takeVariable(r *rule, name string) {
-	if c.variables[name] == nil || slices.Contains(r.variables, name) {
+	if c.variable(name) == nil || slices.Contains(r.variables, name) {
 		return // Terraform reports a name that is not declared
 	}
 	r.variables = append(r.variables, name)
-	for _, layer := range layersOf(c.variables[name]) {
+	for _, layer := range layersOf(c.variable(name)) {
 		for _, validation := range layer.OfType("validation") {
 			for _, part := range []string{"condition", "error_message"} {
 				if attr := validation.Attrs[part]; attr != nil {
@@ -73,7 +67,7 @@ func (c cutter) takeVariable(r *rule, name string) {
 }
 
 func (c cutter) takeLocal(r *rule, name string) {
-	attr := c.locals[name]
+	attr := c.Locals[name]
 	if attr == nil {
 		return
 	}
@@ -89,34 +83,34 @@ func (c cutter) takeLocal(r *rule, name string) {
 
 // follow takes into the rule what attr refers to.
 func (c cutter) follow(r *rule, attr *hcl.Attribute) {
-	for _, function := range calledFunctions(attr, c.textOf(attr.Range)) {
-		r.readsFiles = r.readsFiles || strings.HasPrefix(function, "file") || function == "templatefile"
-		if strings.HasPrefix(function, "provider::") {
-			r.needs = function
+	for call := range source.Calls(source.Native(attr.Expr)) {
+		r.readsFiles = r.readsFiles || strings.HasPrefix(call.Name, "file") || call.Name == "templatefile"
+		if strings.HasPrefix(call.Name, "provider::") {
+			r.needs = call.Name
 		}
 	}
 	for _, reference := range attr.Expr.Variables() {
-		name := attributeOf(reference)
-		switch root := reference.RootName(); {
-		case root == "var":
-			c.takeVariable(r, name)
-		case root == "local":
-			c.takeLocal(r, name)
-		case root != "path" && root != "terraform" && root != "tofu" && name != "":
-			r.needs = root + "." + name
+		switch ref := source.RefOf(reference); {
+		case ref.Kind == "variable":
+			c.takeVariable(r, ref.Name)
+		case ref.Kind == "local":
+			c.takeLocal(r, ref.Name)
+		case ref.Name != "":
+			r.needs = ref.String()
 		}
 	}
 }
 
 // writeVariables writes the rule's variable blocks, overrides included, for Terraform to merge.
 func (c cutter) writeVariables(r *rule) {
+	byFile := map[string][]*source.Block{}
 	for _, name := range r.variables {
-		for _, layer := range layersOf(c.variables[name]) {
+		for _, layer := range layersOf(c.variable(name)) {
 			file := filepath.Base(layer.DefRange.Filename)
-			r.blocks[file] = append(r.blocks[file], layer)
+			byFile[file] = append(byFile[file], layer)
 		}
 	}
-	for file, blocks := range r.blocks {
+	for file, blocks := range byFile {
 		slices.SortFunc(blocks, func(a, b *source.Block) int { return a.DefRange.Start.Byte - b.DefRange.Start.Byte })
 		var parts []string
 		line := 1

@@ -92,7 +92,7 @@ func locate(d engine.Diagnostic, checks []*check) (*check, Failure) {
 	index, _ := strconv.Atoi(match[1])
 	owner := checks[index]
 	d.Range.Filename = strings.TrimPrefix(d.Range.Filename, match[0])
-	failure := Failure{Diagnostic: d, Variables: owner.blocks}
+	failure := Failure{Diagnostic: d}
 	message, _, _ := strings.Cut(d.Detail, "\n\n")
 	for _, text := range owner.files {
 		if strings.Contains(text, `"`+message+`"`) {

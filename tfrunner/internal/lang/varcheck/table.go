@@ -42,8 +42,6 @@ type Failure struct {
 
 	// Literal is the start of Detail if the module spells that out, so that it holds no secret.
 	Literal string
-	// Variables holds the variable blocks that the failure may be about, by the name of their file.
-	Variables map[string][]*source.Block
 }
 
 // NewTable returns an empty table for the root module of tree.

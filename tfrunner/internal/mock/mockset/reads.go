@@ -13,20 +13,14 @@ import (
 )
 
 // directReads returns the paths within an attribute that the modules spell out, so that one stub serves every line.
-func directReads(trees []*source.Tree, origin madeup.Origin) (paths [][]string) {
-	start := strings.Split(strings.TrimSuffix(origin.String(), "."+origin.Attribute), ".")
-	for _, tree := range trees {
-		for m := range tree.Modules() {
-			for attr := range (&source.Block{Blocks: m.Blocks}).AllAttrs() {
-				for _, traversal := range attr.Expr.Variables() {
-					steps := stepsOf(traversal)
-					if len(steps) <= len(start) || !slices.Equal(steps[:len(start)], start) {
-						continue
-					}
-					steps = steps[len(start)+1:] // after the block's name, there may be a key
-					if i := slices.Index(steps, origin.Attribute); i == 0 || i == 1 {
-						paths = append(paths, steps[i+1:])
-					}
+func directReads(tree *source.Tree, origin madeup.Origin) (paths [][]string) {
+	for m := range tree.Modules() {
+		for attr := range (&source.Block{Blocks: m.Blocks}).AllAttrs() {
+			for _, traversal := range attr.Expr.Variables() {
+				ref := source.RefOf(traversal)
+				steps := stepsOf(ref.Rest) // the first may be a key
+				if i := slices.Index(steps, origin.Attribute); (i == 0 || i == 1) && ref.Kind == origin.Kind && strings.HasPrefix(ref.Name, origin.Type+".") {
+					paths = append(paths, steps[i+1:])
 				}
 			}
 		}
@@ -38,8 +32,6 @@ func directReads(trees []*source.Tree, origin madeup.Origin) (paths [][]string) 
 func stepsOf(traversal hcl.Traversal) (steps []string) {
 	for _, step := range traversal {
 		switch step := step.(type) {
-		case hcl.TraverseRoot:
-			steps = append(steps, step.Name)
 		case hcl.TraverseAttr:
 			steps = append(steps, step.Name)
 		case hcl.TraverseIndex:

@@ -8,8 +8,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/madeup"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
@@ -21,78 +22,59 @@ const minPart = 6
 // spreadValues marks the arguments and outputs that made-up values have flowed into. A token shows
 // in whatever holds it, but a made-up false or CIDR block can be followed only through the source.
 func (m *marker) spreadValues(tree *source.Tree) {
-	root := static.Root(tree, nil)
+	root := eval.Root(tree)
+	self := &hclsyntax.ScopeTraversalExpr{Traversal: hcl.Traversal{hcl.TraverseRoot{Name: "self"}}}
 	for scope := range root.Scopes() {
-		for _, b := range scope.Blocks {
-			switch b.Type {
-			case "resource", "data":
-				m.spreadInto(site{scope: scope, block: b})
-				m.noteCount(site{scope: scope, block: b})
-			case "module":
-				m.noteCount(site{scope: scope, block: b})
+		for _, b := range slices.Concat(scope.TypedBlocks(), scope.OfType("module")) {
+			at := flow.Site{Scope: scope, Block: b}
+			if m.noteCount(at); b.Type == "resource" || b.Type == "data" {
+				var objects []tfplan.Value
+				for _, c := range m.instances[at.Address()] {
+					objects = append(objects, c.After)
+				}
+				m.spread(at, self, nil, objects)
 			}
 		}
 	}
 	for name, value := range m.plan.Outputs() {
-		if output := root.Block("output", name); output != nil && output.Attrs["value"] != nil {
-			m.spread(site{scope: root}, output.Attrs["value"].Expr, nil, []tfplan.Value{value})
+		if output := root.Resolve(source.Ref{Kind: "output", Name: name}); output != nil && output.Attrs["value"] != nil {
+			m.spread(flow.Site{Scope: root}, output.Attrs["value"].Expr, nil, []tfplan.Value{value})
 		}
 	}
-}
-
-func (m *marker) spreadInto(at site) {
-	var objects []tfplan.Value
-	for _, c := range m.instances[blockAddress(at.scope, at.block)] {
-		objects = append(objects, c.After)
-	}
-	for a := range arguments(at, at.block, nil) {
-		values := objects
-		for _, name := range a.path {
-			values = membersNamed(values, name)
-		}
-		m.spread(a.site, a.expr, nil, values)
-	}
-	for _, name := range slices.AppendSeq(slices.Clone(documents), maps.Keys(echoes)) {
-		self := &hclsyntax.ScopeTraversalExpr{Traversal: hcl.Traversal{hcl.TraverseRoot{Name: "self"}, hcl.TraverseAttr{Name: name}}}
-		m.spread(at, self, nil, membersNamed(objects, name))
-	}
-}
-
-// membersNamed returns one member of each object, or of each in a list of blocks.
-func membersNamed(values []tfplan.Value, name string) (members []tfplan.Value) {
-	for _, v := range values {
-		if v.Kind() == tfplan.List {
-			members = append(members, membersNamed(v.Elements(), name)...)
-		} else {
-			members = append(members, valuesAt(v, tfaddr.Path{tfaddr.Name(name)})...)
-		}
-	}
-	return members
 }
 
 // A madeUpInput is a made-up value that an expression reads.
 type madeUpInput struct {
 	madeUpValue
-	influence
+	flow.Influence
 }
 
-func (m *marker) sources(inputs []input) (found []madeUpInput) {
-	for _, in := range inputs {
-		for _, v := range m.madeUp[in.block] {
-			if in.reads(v.place.Path) {
-				found = append(found, madeUpInput{v, in.influence})
+// sources returns the made-up values of other blocks that a part of expr reads. If the trace is not complete, it may read any.
+func (m *marker) sources(at flow.Site, expr hcl.Expression, part flow.Part, how flow.Influence) (found []madeUpInput) {
+	reads, complete := flow.Route{Influence: how}.Reads(at, expr, part)
+	for _, r := range reads {
+		if r.Block == nil || r.Block == at.Block && r.Scope.Frame == at.Scope.Frame {
+			continue
+		}
+		for _, v := range m.madeUp[r.Address()] {
+			if r.Part.Meets(v.place.Path) {
+				found = append(found, madeUpInput{v, r.Influence})
 			}
 		}
+	}
+	if !complete {
+		first := slices.MinFunc(slices.Collect(maps.Keys(m.madeUp)), func(a, b tfaddr.Address) int { return strings.Compare(a.String(), b.String()) })
+		found = append(found, madeUpInput{m.madeUp[first][0], flow.Computed})
 	}
 	return found
 }
 
 // hidden reports whether the value may decide the expression without showing in it.
 func (in madeUpInput) hidden() bool {
-	switch in.influence {
-	case picked, copied:
+	switch in.Influence {
+	case flow.Picked, flow.Copied:
 		return !isDistinctive(in.Value)
-	case compared:
+	case flow.Compared:
 		return !madeup.Identifies(text(in.Value)) // nothing equals a made-up id that would not equal the real one
 	default:
 		return true
@@ -116,25 +98,25 @@ func firstOrigin(sources []madeUpInput, test func(madeUpInput) bool) (madeup.Ori
 }
 
 // spread marks what is made up in the values that a part of expr has.
-func (m *marker) spread(at site, expr hcl.Expression, part selection, values []tfplan.Value) {
-	values = slices.DeleteFunc(values, func(v tfplan.Value) bool { return v.Kind() == tfplan.Unknown })
+func (m *marker) spread(at flow.Site, expr hcl.Expression, part flow.Part, values []tfplan.Value) {
+	values = slices.DeleteFunc(values, func(v tfplan.Value) bool { return v.Kind() == tfplan.Unknown || v.Kind() == tfplan.Absent })
 	if len(values) == 0 {
 		return
 	}
-	sources := m.sources(inputsOf(at, expr, part, copied))
+	sources := m.sources(at, expr, part, flow.Copied)
 	if len(sources) == 0 {
 		return
 	}
-	sizeOrigin, sizeIsMadeUp := firstOrigin(m.sources(inputsOf(at, expr, selection{itsSize}.under(part...), compared)), madeUpInput.hidden)
+	sizeOrigin, sizeIsMadeUp := firstOrigin(m.sources(at, expr, append(slices.Clip(part), flow.Size), flow.Compared), madeUpInput.hidden)
 	within := map[string][]tfplan.Value{}
 	for _, v := range values {
 		switch {
-		case v.Kind() != tfplan.List && v.Kind() != tfplan.Object || len(part) == maxSteps:
+		case v.Kind() != tfplan.List && v.Kind() != tfplan.Object || len(part) == flow.MaxSteps:
 			m.markFrom(v, sources)
 		case sizeIsMadeUp:
 			m.mark(v, madeup.Mark{Origin: sizeOrigin})
 		case v.Kind() == tfplan.List:
-			within[anyKey] = append(within[anyKey], v.Elements()...)
+			within[flow.AnyKey] = append(within[flow.AnyKey], v.Elements()...)
 		default:
 			for name, member := range v.Members() {
 				within[name] = append(within[name], member)
@@ -153,7 +135,7 @@ func (m *marker) markFrom(v tfplan.Value, sources []madeUpInput) {
 		m.mark(v, madeup.Mark{Origin: origin})
 	} else if mark := copiesIn(text(v), sources); mark.Origin != (madeup.Origin{}) {
 		m.mark(v, mark)
-	} else if origin, found = firstOrigin(sources, func(in madeUpInput) bool { return in.influence == copied }); found {
+	} else if origin, found = firstOrigin(sources, func(in madeUpInput) bool { return in.Influence == flow.Copied }); found {
 		m.mark(v, madeup.Mark{Origin: origin}) // the provider has changed it, perhaps into a hash
 	}
 }
@@ -175,23 +157,29 @@ func copiesIn(whole string, sources []madeUpInput) (mark madeup.Mark) {
 }
 
 // noteCount notes a block or a module call whose instances a made-up value decides.
-func (m *marker) noteCount(at site) {
-	t := newTracer()
-	t.repetition(at)
-	if origin, found := firstOrigin(m.sources(t.inputs), madeUpInput.hidden); found {
+func (m *marker) noteCount(at flow.Site) {
+	attr := at.Block.Repetition()
+	if attr == nil {
+		return
+	}
+	part, how := flow.Part{}, flow.Computed
+	if attr.Name == "for_each" {
+		part, how = flow.Part{flow.Size}, flow.Compared
+	}
+	if origin, found := firstOrigin(m.sources(at, attr.Expr, part, how), madeUpInput.hidden); found {
 		m.record.Counts = append(m.record.Counts, madeup.Count{Origin: origin, Blocks: blocksUnder(at)})
 	}
 }
 
 // blocksUnder returns the resource block at a site, or all those within a module call.
-func blocksUnder(at site) (blocks []tfaddr.Address) {
-	if at.block.Type != "module" {
-		return []tfaddr.Address{blockAddress(at.scope, at.block)}
+func blocksUnder(at flow.Site) (blocks []tfaddr.Address) {
+	if at.Block.Type != "module" {
+		return []tfaddr.Address{at.Address()}
 	}
-	if child := at.scope.Child(at.block.Labels[0]); child != nil {
+	if child := at.Scope.Child(at.Block.Labels[0]); child != nil {
 		for scope := range child.Scopes() {
 			for _, b := range slices.Concat(scope.OfType("resource"), scope.OfType("data")) {
-				blocks = append(blocks, blockAddress(scope, b))
+				blocks = append(blocks, flow.Site{Scope: scope, Block: b}.Address())
 			}
 		}
 	}

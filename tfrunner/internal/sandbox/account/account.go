@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 )
 
 // An Account is a fingerprint of all that chooses whose objects a sandbox's providers see. It holds no secret.
@@ -31,7 +31,7 @@ type Account struct {
 type Setup struct {
 	Providers []string          // the addresses of those that are neither mocked nor served
 	Env       map[string]string // Terraform's whole environment
-	Module    *static.Scope     // for its provider blocks; may be nil
+	Module    *eval.Scope       // for its provider blocks; may be nil
 
 	// SameRun is for the teardown of the run that applied. Only a file can have changed, and most often
 	// it holds a renewed token, so a provider that finds all its objects need not prove whose they are.

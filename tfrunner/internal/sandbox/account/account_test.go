@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -70,7 +70,7 @@ provider "awscc" {
 		setup := func() Setup {
 			vars, err := tfvars.Resolve(tfvars.Module{Dir: home}, values)
 			require.NoError(t, err)
-			return Setup{Providers: []string{registry + c.provider}, Env: env, Module: static.Root(tree, vars.Render(tfvars.JSON))}
+			return Setup{Providers: []string{registry + c.provider}, Env: env, Module: eval.Root(tree, vars.Render(tfvars.JSON))}
 		}
 
 		stored, err := json.Marshal(Take(setup()))

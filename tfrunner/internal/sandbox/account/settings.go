@@ -12,8 +12,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 )
 
 // A kind says where a provider looks for its account.
@@ -123,7 +123,7 @@ func (s Setup) withContent(value string) string {
 
 // read returns a file's content, or "". A relative path lies in the sandbox's copy.
 func (s Setup) read(name string) string {
-	name = static.ExpandHome(name, cmp.Or(s.Env["HOME"], s.Env["USERPROFILE"]))
+	name = eval.ExpandHome(name, cmp.Or(s.Env["HOME"], s.Env["USERPROFILE"]))
 	if !filepath.IsAbs(name) && s.Module != nil {
 		name = filepath.Join(s.Module.Dir, name)
 	}
@@ -157,9 +157,9 @@ func (s Setup) addArguments(settings map[string]string, provider string) {
 }
 
 // walkArguments visits each known string in a block, in a fixed order, with the names of the blocks, arguments and members around it.
-func walkArguments(scope *static.Scope, block *source.Block, outer []string, visit func(names []string, value string)) {
+func walkArguments(scope *eval.Scope, block *source.Block, outer []string, visit func(names []string, value string)) {
 	for _, argument := range slices.Sorted(maps.Keys(block.Attrs)) {
-		value, _ := scope.Value(block.Attrs[argument].Expr).UnmarkDeep()
+		value := scope.Value(block.Attrs[argument].Expr)
 		for steps, v := range cty.DeepValues(value) {
 			if v.Type() != cty.String || !v.IsKnown() || v.IsNull() {
 				continue
@@ -192,6 +192,6 @@ func settingName(names []string) string {
 	return ""
 }
 
-func isLocal(scope *static.Scope) bool {
+func isLocal(scope *eval.Scope) bool {
 	return scope.Parent == nil || source.IsLocal(scope.Call.Literal("source")) && isLocal(scope.Parent)
 }

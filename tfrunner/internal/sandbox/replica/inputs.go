@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 )
 
 // Inputs are the files that a module may read in a sandbox, whether or not they exist.
@@ -35,7 +35,7 @@ func InputsOf(tree *source.Tree, variables []byte, include []string) (in *Inputs
 			}
 		}
 		s := newScanner(tree.Dir, m)
-		for _, r := range readsOf(m) {
+		for _, r := range readsOf(eval.Root(&source.Tree{Module: m})) {
 			s.found = nil
 			if r.record(s); len(s.found) == 0 {
 				return nil, false
@@ -47,7 +47,7 @@ func InputsOf(tree *source.Tree, variables []byte, include []string) (in *Inputs
 			in.read = append(in.read, n)
 		}
 	}
-	in.copied = withLinks(slices.Concat(in.read, needs(tree), variableNeeds(static.Root(tree, variables))))
+	in.copied = withLinks(slices.Concat(in.read, needs(tree), variableNeeds(eval.Root(tree, variables))))
 	return in, true
 }
 

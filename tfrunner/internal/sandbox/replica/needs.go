@@ -2,7 +2,6 @@ package replica
 
 import (
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,8 +11,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 )
 
 // A need is a path that the configuration may use.
@@ -57,20 +56,13 @@ const (
 type scanner struct {
 	root   string
 	module *source.Module
-	locals hcl.Attributes
 	texts  map[string]string // of locals, by name
-	scope  *static.Scope     // nil until the variables are known
+	scope  *eval.Scope       // of the expression that is being read; nil until the variables are known
 	found  []need
-
-	symbols static.Symbols // of the loops around the expression that is being read
 }
 
 func newScanner(root string, m *source.Module) *scanner {
-	s := &scanner{root: root, module: m, locals: hcl.Attributes{}, texts: map[string]string{}}
-	for _, locals := range m.OfType("locals") {
-		maps.Copy(s.locals, locals.Attrs)
-	}
-	return s
+	return &scanner{root: root, module: m, texts: map[string]string{}}
 }
 
 func (s *scanner) scanBlock(block *source.Block) {
@@ -83,11 +75,9 @@ func (s *scanner) scanBlock(block *source.Block) {
 			s.needModule(filepath.Join(s.module.Dir, strings.ReplaceAll(block.Literal("source"), `\`, "/")))
 		case attr.Name == "description", attr.Name == "error_message":
 		default:
-			for _, expr := range static.Native(attr.Expr) {
-				s.scan(expr)
-				if attr.Name == "source_dir" { // of an archive, which would be short of files in silence
-					s.needPath(s.text(expr), everything)
-				}
+			expr := source.Native(attr.Expr)
+			if s.scan(expr); attr.Name == "source_dir" { // of an archive, which would be short of files in silence
+				s.needPath(s.text(expr), everything)
 			}
 		}
 	}
@@ -178,8 +168,8 @@ func (s *scanner) needPath(text string, around extent) {
 // text returns as much of a string as is known without running Terraform.
 func (s *scanner) text(expr hclsyntax.Expression) string {
 	if s.scope != nil {
-		if value := s.scope.ValueWith(expr, s.symbols); value.Type() == cty.String {
-			if texts := static.Strings(value); len(texts) == 1 && !filepath.IsAbs(texts[0]) {
+		if value := s.scope.Value(expr); value.Type() == cty.String {
+			if texts := eval.Strings(value); len(texts) == 1 && !filepath.IsAbs(texts[0]) {
 				return texts[0]
 			}
 		}
@@ -202,8 +192,10 @@ func (s *scanner) text(expr hclsyntax.Expression) string {
 	case *hclsyntax.FunctionCallExpr:
 		return s.callText(e)
 	case *hclsyntax.ScopeTraversalExpr:
-		if attr, ok := e.Traversal[len(e.Traversal)-1].(hcl.TraverseAttr); ok && len(e.Traversal) == 2 {
-			return s.referenceText(e.Traversal.RootName(), attr.Name)
+		if ref := source.RefOf(e.Traversal); ref.Kind == "local" && len(ref.Rest) == 0 {
+			return s.localText(ref.Name)
+		} else if ref.Kind == "path" && len(ref.Rest) == 1 {
+			return s.pathText(ref.Rest[0])
 		}
 	}
 	return unknown
@@ -219,20 +211,19 @@ func (s *scanner) callText(call *hclsyntax.FunctionCallExpr) string {
 	return unknown
 }
 
-func (s *scanner) referenceText(kind, name string) string {
-	switch {
-	case kind == "path" && name == "module":
-		relative, _ := filepath.Rel(s.root, s.module.Dir)
-		return filepath.ToSlash(relative)
-	case kind == "path":
+func (s *scanner) pathText(step hcl.Traverser) string {
+	if attr, _ := step.(hcl.TraverseAttr); attr.Name != "module" {
 		return "."
-	case kind != "local" || s.locals[name] == nil:
-		return unknown
 	}
+	relative, _ := filepath.Rel(s.root, s.module.Dir)
+	return filepath.ToSlash(relative)
+}
+
+func (s *scanner) localText(name string) string {
 	if _, started := s.texts[name]; !started {
 		s.texts[name] = unknown // ends a cycle
-		if exprs := static.Native(s.locals[name].Expr); len(exprs) == 1 {
-			s.texts[name] = s.text(exprs[0])
+		if local := s.module.Locals[name]; local != nil {
+			s.texts[name] = s.text(source.Native(local.Expr))
 		}
 	}
 	return s.texts[name]

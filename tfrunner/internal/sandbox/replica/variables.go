@@ -1,17 +1,17 @@
 package replica
 
 import (
-	"iter"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 // Supplement adds to the copy the outside paths that variables lead to. The scope is that of the copy's root
 // module, and original is the directory that it was copied from. Files that are in the copy stay as they are.
 // It never enters the directory avoid. It returns the files that it wrote, relative to Top.
-func (r Replica) Supplement(root *static.Scope, original, avoid string) ([]string, error) {
+func (r Replica) Supplement(root *eval.Scope, original, avoid string) ([]string, error) {
 	c := r.newCopier(root.Module, original, avoid)
 	c.keep = true
 	for _, n := range variableNeeds(root) {
@@ -38,10 +38,10 @@ func (r Replica) Supplement(root *static.Scope, original, avoid string) ([]strin
 }
 
 // variableNeeds lists the paths in the root module's variables, and those that each call of a module reads.
-func variableNeeds(root *static.Scope) (all []need) {
+func variableNeeds(root *eval.Scope) (all []need) {
 	var given []string
 	for _, v := range root.OfType("variable") {
-		for _, text := range static.Strings(root.Named("var", v.Labels[0])) {
+		for _, text := range eval.Strings(root.Named(v.Ref())) {
 			if len(text) < maxPath && strings.Contains(text, "..") {
 				given = append(given, text)
 			}
@@ -52,10 +52,10 @@ func variableNeeds(root *static.Scope) (all []need) {
 		if _, seen := reads[scope.Module]; seen {
 			continue
 		}
-		reads[scope.Module] = readsOf(scope.Module)
+		reads[scope.Module] = readsOf(scope)
 		s := newScanner(root.Dir, scope.Module)
 		for _, path := range given { // for those that reach a read by a way that is not followed
-			s.needPath(s.referenceText("path", "module")+"/"+path, nameOnly)
+			s.needPath(s.pathText(hcl.TraverseAttr{Name: "module"})+"/"+path, nameOnly)
 		}
 		all = append(all, s.found...)
 	}
@@ -63,101 +63,71 @@ func variableNeeds(root *static.Scope) (all []need) {
 }
 
 // readNeeds lists the paths that a scope reads, and each instance of the modules below it.
-func readNeeds(root string, scope *static.Scope, reads map[*source.Module][]read) []need {
+func readNeeds(root string, scope *eval.Scope, reads map[*source.Module][]read) []need {
 	s := newScanner(root, scope.Module)
-	s.scope = scope
 	for _, r := range reads[scope.Module] {
-		for s.symbols = range passes(scope, r.loops) {
-			r.record(s)
+		left := maxPasses
+		for _, in := range instances(scope, r.Block) {
+			s.pass(in, r.Loops, r.record, &left)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(scope.Calls)) {
-		child := scope.Child(name)
-		if child == nil || !slices.ContainsFunc(slices.Collect(child.Modules()), func(m *source.Module) bool { return reads[m] != nil }) {
-			continue
-		}
-		for symbols := range passes(scope, static.BlockLoops(child.Call)) {
-			s.found = append(s.found, readNeeds(root, child.Instance(symbols), reads)...)
+	for _, call := range scope.OfType("module") {
+		child := scope.Calls[call.Labels[0]]
+		if child != nil && slices.ContainsFunc(slices.Collect(child.Modules()), func(m *source.Module) bool { return reads[m] != nil }) {
+			for _, in := range instances(scope, call) {
+				s.found = append(s.found, readNeeds(root, in.Enter(call), reads)...)
+			}
 		}
 	}
 	return s.found
 }
 
-// passes yields the symbols of the first passes through loops. Before those it yields none, which finds the known start of a path.
-func passes(scope *static.Scope, loops []static.Loop) iter.Seq[static.Symbols] {
-	return func(yield func(static.Symbols) bool) {
-		if len(loops) > 0 && !yield(nil) {
-			return
-		}
-		count := 0
-		for symbols := range scope.Iterations(loops) {
-			if count++; count > maxPasses || !yield(symbols) {
-				return
-			}
+// instances returns those of a block. Before them comes one that stands for all, which finds the known start of a path.
+func instances(scope *eval.Scope, b *source.Block) []*eval.Scope {
+	if b.Repetition() == nil {
+		return []*eval.Scope{scope}
+	}
+	return append([]*eval.Scope{scope.Any(b)}, scope.Instances(b, maxPasses)...)
+}
+
+// pass records a read in each pass through the loops around it, while any are left. The first knows none of their symbols.
+func (s *scanner) pass(scope *eval.Scope, loops []*hclsyntax.ForExpr, record func(*scanner), left *int) {
+	if *left--; len(loops) == 0 {
+		s.scope = scope
+		record(s)
+		return
+	}
+	e := loops[0]
+	s.pass(scope.With(e.KeyVar, cty.DynamicVal).With(e.ValVar, cty.DynamicVal), loops[1:], record, left)
+	if over := scope.Value(e.CollExpr); over.IsKnown() && !over.IsNull() && over.CanIterateElements() {
+		for it := over.ElementIterator(); *left > 0 && it.Next(); {
+			key, value := it.Element()
+			s.pass(scope.With(e.KeyVar, key).With(e.ValVar, value), loops[1:], record, left)
 		}
 	}
 }
 
 // A read is a place where a module reads a path.
 type read struct {
-	loops  []static.Loop // around it, the outermost first
+	flow.Site
 	record func(*scanner)
 }
 
-func readsOf(m *source.Module) (reads []read) {
-	for _, block := range m.Blocks {
-		reads = append(reads, readsIn(block, nil)...)
-	}
-	return reads
-}
-
-func readsIn(block *source.Block, outer []static.Loop) (reads []read) {
-	var own []static.Loop
-	if block.Type != "locals" { // where count is a name like any other
-		own = static.BlockLoops(block)
-	}
-	inner := slices.Concat(outer, own)
-	for name, attr := range block.Attrs {
-		loops := inner
-		if name == "for_each" || name == "count" {
-			loops = outer
+func readsOf(scope *eval.Scope) (reads []read) {
+	for _, block := range scope.Blocks {
+		top := flow.Site{Scope: scope, Block: block}
+		if dir := block.Attrs["source_dir"]; dir != nil {
+			reads = append(reads, read{top, func(s *scanner) { s.needPath(s.text(source.Native(dir.Expr)), everything) }})
 		}
-		for _, expr := range static.Native(attr.Expr) {
-			reads = append(reads, readsInExpression(expr, loops)...)
-			if name == "source_dir" {
-				reads = append(reads, read{loops, func(s *scanner) { s.needPath(s.text(expr), everything) }})
+		for at, expr := range top.Expressions() {
+			switch call, _ := expr.(*hclsyntax.FunctionCallExpr); {
+			case call == nil || len(call.Args) == 0:
+			case call.Name == "fileset" && len(call.Args) == 2:
+				reads = append(reads, read{at, func(s *scanner) { s.needMatches(s.text(call.Args[0]), s.text(call.Args[1])) }})
+			case call.Name == "templatefile" || strings.HasPrefix(call.Name, "file"):
+				reads = append(reads, read{at, func(s *scanner) { s.needPath(s.text(call.Args[0]), nameOnly) }})
 			}
 		}
 	}
-	for _, nested := range block.Blocks {
-		reads = append(reads, readsIn(nested, inner)...)
-	}
-	return reads
-}
-
-func readsInExpression(expr hclsyntax.Expression, outer []static.Loop) (reads []read) {
-	var fors []*hclsyntax.ForExpr // met so far, so parents first
-	add := func(call *hclsyntax.FunctionCallExpr, record func(*scanner)) {
-		loops, at := slices.Clone(outer), call.Range().Start.Byte
-		for _, e := range fors {
-			if e.Range().ContainsOffset(at) && !e.CollExpr.Range().ContainsOffset(at) {
-				loops = append(loops, static.ForLoop(e))
-			}
-		}
-		reads = append(reads, read{loops, record})
-	}
-	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
-		if e, ok := node.(*hclsyntax.ForExpr); ok {
-			fors = append(fors, e)
-		}
-		switch call, _ := node.(*hclsyntax.FunctionCallExpr); {
-		case call == nil || len(call.Args) == 0:
-		case call.Name == "fileset" && len(call.Args) == 2:
-			add(call, func(s *scanner) { s.needMatches(s.text(call.Args[0]), s.text(call.Args[1])) })
-		case call.Name == "templatefile" || strings.HasPrefix(call.Name, "file"):
-			add(call, func(s *scanner) { s.needPath(s.text(call.Args[0]), nameOnly) })
-		}
-		return nil
-	})
 	return reads
 }
