@@ -120,8 +120,8 @@ func (t *Tree) survey(ctx context.Context) {
 			outlines, failures[d.root] = t.view.Survey(ctx, absolute(d.root), t.options)
 			maps.Copy(t.outlines, outlines)
 		}
-		if t.Dirs[i].tree = t; d.Unit {
-			t.Dirs[i].outline, t.Dirs[i].Err = t.outlines[path], failures[d.root]
+		if t.Dirs[i].tree, t.Dirs[i].outline = t, t.outlines[path]; d.Unit && t.outlines[path] == nil {
+			t.Dirs[i].Err = failures[d.root]
 		}
 	}
 }
@@ -186,7 +186,7 @@ func (t *Tree) link() {
 	breakCycles(t.Dirs)
 }
 
-// breakCycles fails a unit of each cycle, which then needs nothing.
+// breakCycles fails a unit of each cycle, which then needs nothing. Terragrunt sees only those within one argument.
 func breakCycles(dirs []Dir) {
 	index, done := indexOf(dirs), map[string]bool{}
 	var visit func(route []string)

@@ -3,6 +3,7 @@ package terragrunt
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -101,13 +102,14 @@ type found struct {
 }
 
 // Survey returns the outline of each unit at or below dir, by its directory. It runs the run_cmd calls of their locals.
+// An error is about the units that have none.
 func (v *View) Survey(ctx context.Context, dir string, o Options) (map[string]*Outline, error) {
 	t, err := newTool(v, o)
 	if err != nil {
 		return nil, err
 	}
 	defer t.close()
-	text, _, err := t.run(ctx, dir, "find", "--json", "--dependencies", "--include", "--reading", "--exclude", "--no-filters-file")
+	text, warnings, err := t.run(ctx, dir, "find", "--json", "--dependencies", "--include", "--reading", "--exclude", "--no-filters-file")
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +124,10 @@ func (v *View) Survey(ctx context.Context, dir string, o Options) (map[string]*O
 			outlines[resolve(f.Path)] = v.outline(f, resolve, o)
 		}
 	}
-	return outlines, nil
+	if slices.ContainsFunc(warnings, func(text string) bool { return strings.HasPrefix(text, "Cycle detected") }) {
+		err = errors.New("the unit is in a cycle of dependencies, or depends on one")
+	}
+	return outlines, err
 }
 
 func (v *View) outline(f found, resolve func(string) string, options Options) *Outline {
