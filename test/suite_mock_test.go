@@ -1,6 +1,7 @@
 package test
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/rules"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
@@ -43,6 +45,78 @@ output "length" { value = length(data.fake_lookup.base.value) }`,
 	}
 }
 
+func TestRulesApplyToEachRun(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Files(t, map[string]string{
+		"main.tf": testenv.RequireFake + `
+variable "name" { default = "a" }
+variable "value" { default = "good" }
+variable "copies" { default = 1 }
+resource "fake_object" "a" {
+  name   = var.name
+  value  = var.value
+  secret = "hush-hush"
+}
+resource "fake_item" "copy" {
+  count = var.copies
+  name  = "${fake_object.a.id}-${count.index}"
+}`,
+		"a.tftest.hcl": `
+run "planned_well" { command = plan }
+run "planned_badly" {
+  command = plan
+  variables { value = "bad" }
+}
+run "created" {}
+run "unchanged" {}
+run "deleted" {
+  variables { copies = 0 }
+}
+run "updated" {
+  variables { value = "bad" }
+}
+run "replaced" {
+  variables { name = "b" }
+}`,
+		"rules.hcl": `
+rule "good" {
+  resources     = ["fake_object.a"]
+  condition     = self.value == "good"
+  error_message = "Not with ${self.secret}."
+}
+rule "kept" {
+  resources = ["*"]
+  deny      = ["delete", "replace"]
+}
+rule "copied" {
+  resources = ["fake_object.a"]
+  needed_by = "fake_item.*"
+}
+rule "idle" {
+  resources = ["fake_item.other"]
+  deny      = ["create"]
+}`,
+	})
+	set, err := rules.Load(filepath.Join(dir, "rules.hcl"))
+	require.NoError(t, err)
+	gate := rules.NewGate(set)
+	files, err := runSuite(t, tfrunner.Config{Dir: dir, Env: testenv.NewCloud(t).Env(), Suite: &tfrunner.Suite{Rules: gate}})
+	require.Equal(t, tfrunner.ErrTestFailed, err)
+
+	broken := map[string]string{}
+	for _, run := range files[0].Runs {
+		for _, d := range run.Diagnostics {
+			broken[run.Name] += strings.Split(d.Summary, `"`)[1] + ";"
+			assert.NotContains(t, d.Detail, "hush-hush")
+			assert.Equal(t, run.Name == "updated" && strings.Contains(d.Summary, "kept"), strings.Contains(d.Detail, "cannot tell"), "%s: %s", run.Name, d)
+		}
+		assert.Equal(t, broken[run.Name] == "", run.Status == tfrunner.TestPassed, run.Name)
+	}
+	assert.Equal(t, map[string]string{"planned_badly": "good;", "deleted": "kept;copied;", "updated": "good;kept;", "replaced": "kept;"}, broken)
+	require.Len(t, gate.Unmatched(), 1)
+	assert.Equal(t, "idle", gate.Unmatched()[0].Name)
+}
+
 func TestRuleCannotTellFromWhatAMockMadeUpInARun(t *testing.T) {
 	t.Parallel()
 	files, err := runSuite(t, tfrunner.Config{Mocks: []tfrunner.Mock{{Provider: "fake"}}, Suite: &tfrunner.Suite{Plans: true}, Dir: testenv.Files(t, map[string]string{
@@ -54,4 +128,13 @@ func TestRuleCannotTellFromWhatAMockMadeUpInARun(t *testing.T) {
 	assert.Equal(t, "live", mustString(t, created.After.At("name")))
 	_, err = tfplan.As[string](created.After.At("id"))
 	assert.ErrorIs(t, err, tfplan.ErrMocked)
+}
+
+func TestMockedSuiteMayStubARemoteStateItself(t *testing.T) {
+	t.Parallel()
+	_, err := runSuite(t, tfrunner.Config{Mocks: []tfrunner.Mock{{Provider: tfrunner.AllProviders}}, Dir: testenv.Files(t, map[string]string{
+		"main.tf":      `data "terraform_remote_state" "net" { backend = "s3" }` + "\n" + `output "id" { value = data.terraform_remote_state.net.outputs.id }`,
+		"a.tftest.hcl": "override_data {\ntarget = data.terraform_remote_state.net\nvalues = { outputs = { id = \"a\" } }\n}\n" + oneRun,
+	})})
+	assert.NoError(t, err)
 }

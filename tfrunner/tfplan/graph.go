@@ -82,6 +82,9 @@ func (p *Plan) outline(constants bool) (*outline.Module, error) {
 	if configuration := p.configuration(); configuration != nil {
 		return readOutline(configuration, constants)
 	}
+	if p.options.Tree != nil { // which is the one that was planned
+		return outline.Declared(p.options.Tree), nil
+	}
 	m := new(outline.Module)
 	for _, c := range p.resources {
 		m.Objects = append(m.Objects, outline.Object{Kind: outline.Resource, Name: c.Address.Block().String()})

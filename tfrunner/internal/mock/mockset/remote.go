@@ -11,11 +11,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
@@ -79,6 +81,9 @@ func (s *Set) stubRemoteStates(tree *source.Tree, dir string) (map[*source.Modul
 	arguments, paths := map[*source.Module]map[string]map[string]string{}, map[*source.Block]string{}
 	for b := range remoteBlocks(tree) {
 		path, err := b.pathExpression(outputs, dir)
+		if path == "" && err == nil && s.mocksAll() && b.isOverriddenIn(tree.Suite) { // any other file then finds no outputs
+			path, err = b.pathExpression(map[string]map[string]any{anyRemoteState: {}}, dir)
+		}
 		earlier, again := paths[b.Block]
 		switch paths[b.Block] = path; {
 		case err != nil:
@@ -96,6 +101,19 @@ func (s *Set) stubRemoteStates(tree *source.Tree, dir string) (map[*source.Modul
 		}
 	}
 	return arguments, nil
+}
+
+// isOverriddenIn reports whether a test file gives outputs to a remote state of the block's name. There may be no suite.
+func (b remoteBlock) isOverriddenIn(suite *source.Suite) bool {
+	return suite != nil && slices.ContainsFunc(suite.Files, func(f *source.TestFile) bool {
+		for attr := range f.AllAttrs() {
+			steps, _ := hcl.AbsTraversalForExpr(attr.Expr)
+			if names := static.Names(steps); attr.Name == "target" && slices.Contains(names, b.Labels[0]) && slices.Contains(names, b.Labels[1]) {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 // pathExpression returns the HCL for the file that holds the block's outputs, or "" if it has no stub.
