@@ -2,7 +2,6 @@ package test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -240,7 +239,7 @@ resource "fake_object" "a" {
 	assert.Equal(t, []tfrunner.Object{{Address: "fake_object.a", ID: "a"}}, leak.Survivors)
 }
 
-func TestCreateThatAnInterruptedSuiteGaveUpIsNamed(t *testing.T) {
+func TestCreateThatAnInterruptedSuiteGaveUpIsDestroyed(t *testing.T) {
 	t.Parallel()
 	testenv.NeedVersion(t, "1.6", "1.6")
 	cloud := testenv.NewCloud(t)
@@ -259,7 +258,7 @@ func TestCreateThatAnInterruptedSuiteGaveUpIsNamed(t *testing.T) {
 		interrupt()
 	}()
 	_, err = r.Test(ctx)
-	var leak *tfrunner.LeakError
-	require.ErrorAs(t, errors.Join(err, r.Close()), &leak)
-	assert.Equal(t, []tfrunner.Object{{Address: "fake_object named held"}}, leak.Orphans)
+	require.ErrorIs(t, err, context.Canceled)
+	require.NoError(t, r.Close())
+	assert.Empty(t, cloud.Objects())
 }

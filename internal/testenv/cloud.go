@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -42,7 +43,21 @@ func (c *Cloud) Put(name, value string) {
 	Write(c.t, c.Dir, map[string]string{name: `{"region":"nowhere","value":` + strconv.Quote(value) + "}"})
 }
 
-// Fail makes an operation (create, read, update, delete or lookup) fail until heal is called.
+// Value returns an object's value, or "" if it has none or does not exist.
+func (c *Cloud) Value(name string) string {
+	var object struct{ Value string }
+	data, _ := os.ReadFile(filepath.Join(c.Dir, name))
+	_ = json.Unmarshal(data, &object)
+	return object.Value
+}
+
+// Upsert makes creates overwrite an object of their name, as many real ones do.
+func (c *Cloud) Upsert() {
+	c.t.Helper()
+	Write(c.t, c.Dir, map[string]string{".upsert": ""})
+}
+
+// Fail makes an operation (create, finish, read, update, delete or lookup) fail until heal is called.
 func (c *Cloud) Fail(op string) (heal func()) {
 	c.t.Helper()
 	Write(c.t, c.Dir, map[string]string{".fail-" + op: ""})

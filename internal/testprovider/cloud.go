@@ -56,8 +56,15 @@ func (c *cloud) begin(op, name string, failures int64) error {
 	if valid := c.validToken(); valid != "" && valid != *c.token.Load() {
 		return errors.New("401 Unauthorized")
 	}
-	_, err := os.Stat(c.path(".fail-" + op))
-	if err == nil || failures < 0 || failures > 0 && c.attempts(op, name) <= failures {
+	if failures < 0 || failures > 0 && c.attempts(op, name) <= failures {
+		return fmt.Errorf("%s %s: %w", op, name, errInjected)
+	}
+	return c.injected(op, name)
+}
+
+// injected fails if the directory's switch for an operation says so.
+func (c *cloud) injected(op, name string) error {
+	if _, err := os.Stat(c.path(".fail-" + op)); err == nil {
 		return fmt.Errorf("%s %s: %w", op, name, errInjected)
 	}
 	return nil

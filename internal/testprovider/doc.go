@@ -23,6 +23,7 @@
 //	  fail_creates = 2        # fail this many attempts and make nothing; -1 fails them all
 //	  fail_deletes = -1       # likewise
 //	  skip_destroy = true     # report a delete, and keep the file
+//	  skip_unlink  = true     # the same, under a name that tfrunner does not know
 //	  crash        = "create" # panic in "plan", "create", "read", "update" or "delete"
 //	  warning      = "text"   # the summary of a warning from validation
 //
@@ -53,5 +54,6 @@
 // or lookup. Each of those, and configure, open and close, appends "OP NAME PID" to .calls as it starts;
 // for configure, NAME is the region. While .hold-NAME exists, the create of NAME makes its file and then waits;
 // if it is cancelled there, it fails and tells no id. If .token exists, a process reads it once, and its operations fail
-// with "401 Unauthorized" while the file says something else.
+// with "401 Unauthorized" while the file says something else. While .upsert exists, a create overwrites an object of its name.
+// While .fail-finish exists, a create makes its file, and then fails and tells no id.
 package main

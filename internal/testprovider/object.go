@@ -33,6 +33,7 @@ type object struct {
 	FailCreates types.Int64  `tfsdk:"fail_creates"`
 	FailDeletes types.Int64  `tfsdk:"fail_deletes"`
 	SkipDestroy types.Bool   `tfsdk:"skip_destroy"`
+	SkipUnlink  types.Bool   `tfsdk:"skip_unlink"`
 	Crash       types.String `tfsdk:"crash"`
 	Warning     types.String `tfsdk:"warning"`
 }
@@ -54,6 +55,7 @@ func objectSchema() schema.Schema {
 			"fail_creates": number,
 			"fail_deletes": number,
 			"skip_destroy": schema.BoolAttribute{Optional: true},
+			"skip_unlink":  schema.BoolAttribute{Optional: true},
 			"crash":        text,
 			"warning":      text,
 		},
@@ -95,8 +97,13 @@ func (r objectResource) Create(ctx context.Context, req resource.CreateRequest, 
 	var o object
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &o)...)
 	o.ID, o.Region = o.Name, types.StringValue(r.cloud.current().region)
+	ifTaken := os.O_EXCL
+	if _, err := os.Stat(r.cloud.path(".upsert")); err == nil {
+		ifTaken = os.O_TRUNC
+	}
 	if report(&resp.Diagnostics, r.begin("create", o, o.FailCreates.ValueInt64())) ||
-		report(&resp.Diagnostics, r.save(o, os.O_CREATE|os.O_EXCL)) ||
+		report(&resp.Diagnostics, r.save(o, os.O_CREATE|ifTaken)) ||
+		report(&resp.Diagnostics, r.cloud.injected("finish", o.Name.ValueString())) ||
 		report(&resp.Diagnostics, r.hold(ctx, o)) {
 		return
 	}
@@ -131,7 +138,7 @@ func (r objectResource) Delete(ctx context.Context, req resource.DeleteRequest, 
 	var o object
 	resp.Diagnostics.Append(req.State.Get(ctx, &o)...)
 	if report(&resp.Diagnostics, r.begin("delete", o, o.FailDeletes.ValueInt64())) ||
-		report(&resp.Diagnostics, wait(ctx, o.DeleteDelay)) || o.SkipDestroy.ValueBool() {
+		report(&resp.Diagnostics, wait(ctx, o.DeleteDelay)) || o.SkipDestroy.ValueBool() || o.SkipUnlink.ValueBool() {
 		return
 	}
 	if err := os.Remove(r.cloud.path(o.Name.ValueString())); !errors.Is(err, fs.ErrNotExist) {

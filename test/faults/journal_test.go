@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
+	"github.com/terraformrunner/terraform-runner/test/faults/victim"
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 )
 
@@ -124,7 +125,7 @@ resource "fake_object" "real" {
 	assert.Equal(t, []string{"held", "base"}, c.cloud.Names("delete"))
 }
 
-func TestKillOfTheWholeTreeLosesNoFinishedCreate(t *testing.T) {
+func TestKillOfTheWholeTreeLosesNoCreate(t *testing.T) {
 	t.Parallel()
 	for name, block := range stateModes {
 		t.Run(name, func(t *testing.T) {
@@ -134,19 +135,57 @@ func TestKillOfTheWholeTreeLosesNoFinishedCreate(t *testing.T) {
 			require.NoError(t, os.Truncate(filepath.Join(c.entry(), "terraform.tfstate"), 10))
 
 			report, err := c.sweep(tfrunner.SweepOptions{})
-			var leak *tfrunner.LeakError
-			require.ErrorAs(t, err, &leak)
-			require.NoError(t, leak.Err)
-			assert.Len(t, report.Objects, 20)
-			assert.Equal(t, []string{"held"}, c.cloud.Objects())
-			want := []tfrunner.Object{{Address: "fake_object.held"}}
 			if block != "" {
-				want = append(want, tfrunner.Object{Address: "terraform_data.on_disk", ID: leak.Orphans[len(leak.Orphans)-1].ID})
+				var leak *tfrunner.LeakError
+				require.ErrorAs(t, err, &leak)
+				require.Len(t, leak.Orphans, 1)
+				assert.Equal(t, "terraform_data.on_disk", leak.Orphans[0].Address)
+				err = leak.Err
 			}
-			assert.Equal(t, want, leak.Orphans)
+			require.NoError(t, err)
+			assert.Len(t, report.Objects, 20)
+			assert.Empty(t, c.cloud.Objects())
 			assert.NoDirExists(t, c.entry())
 		})
 	}
+}
+
+func TestSweepLeavesANewObjectOfAnOldName(t *testing.T) {
+	t.Parallel()
+	t.Run("whose create was cut off", func(t *testing.T) {
+		t.Parallel()
+		c, _ := holding(t, childOptions{modules: []string{module(t, `
+resource "fake_object" "held" {
+  name  = "held"
+  value = "mine"
+}`)}})
+		c.powerCut()
+		c.cloud.Put("held", "theirs")
+		_, err := c.sweep(tfrunner.SweepOptions{})
+		var leak *tfrunner.LeakError
+		require.ErrorAs(t, err, &leak)
+		assert.Equal(t, []tfrunner.Object{{Address: "fake_object.held"}}, leak.Orphans)
+		assert.Equal(t, []string{"held"}, c.cloud.Objects())
+	})
+	t.Run("that the journal saw deleted", func(t *testing.T) {
+		t.Parallel()
+		c := applied(t, testenv.NewCloud(t), module(t, `
+resource "fake_object" "slow" {
+  name         = "slow"
+  delete_delay = "3s"
+}
+resource "fake_object" "a" {
+  name       = "a"
+  depends_on = [fake_object.slow]
+}`))
+		c.order(victim.Return)
+		require.True(t, c.reaches(func() bool { return slices.Contains(c.cloud.Names("delete"), "slow") }))
+		c.powerCut()
+		c.cloud.Put("a", "theirs")
+		_, err := c.sweep(tfrunner.SweepOptions{})
+		require.NoError(t, err)
+		assert.Equal(t, []string{"a"}, c.cloud.Objects())
+	})
 }
 
 func TestEngineCrashLosesNothing(t *testing.T) {

@@ -4,11 +4,10 @@ package faults
 
 import (
 	"errors"
-	"fmt"
+	"flag"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"regexp"
 	"testing"
 	"time"
 
@@ -19,6 +18,8 @@ import (
 	"github.com/terraformrunner/terraform-runner/test/faults/victim"
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 )
+
+var kills = flag.Int("kills", 100, "times that each soak test strikes")
 
 const soakModule = `
 resource "fake_object" "first" {
@@ -35,7 +36,7 @@ resource "fake_object" "second" {
   delete_delay = "50ms"
 }`
 
-// soak strikes a test at 100 moments spread over its whole life, from its start to the end of its teardown.
+// soak strikes a test at many moments spread over its whole life, from its start to the end of its teardown.
 // After each it calls check, and expects an empty ledger. It returns how often objects were alive.
 func soak(t *testing.T, strike func(*child), check func(*child)) (withObjects int) {
 	testenv.Long(t)
@@ -55,7 +56,7 @@ func soak(t *testing.T, strike func(*child), check func(*child)) (withObjects in
 	}
 
 	random := rand.New(rand.NewPCG(1, 2))
-	for i := range 100 {
+	for i := range *kills {
 		c := run()
 		time.Sleep(time.Duration(random.Float64() * float64(life)))
 		if len(c.cloud.Objects()) > 0 {
@@ -82,41 +83,18 @@ func TestSoakOfTheOwner(t *testing.T) {
 		require.NoError(t, err)
 		assert.Empty(t, reports, "the supervisor left work to the sweep")
 	})
-	t.Logf("100 kills of the owner, %d with objects alive", withObjects)
+	t.Logf("%d kills of the owner, %d with objects alive", *kills, withObjects)
 }
 
 func TestSoakOfTheWholeTree(t *testing.T) {
-	var kills, orphans, named int
+	named := 0
 	withObjects := soak(t, (*child).powerCut, func(c *child) {
-		finished := c.finishedCreates()
 		_, err := tfrunner.Sweep(t.Context(), tfrunner.SweepOptions{Env: c.cloud.Env()})
-		var reported []string
-		if leak, ok := errors.AsType[*tfrunner.LeakError](err); ok {
-			err = leak.Err
-			for _, o := range leak.Orphans {
-				reported = append(reported, o.Address)
-			}
+		if leak, ok := errors.AsType[*tfrunner.LeakError](err); ok { // of creates that had not reached the cloud
+			err, named = leak.Err, named+len(leak.Orphans)
 		}
 		require.NoError(t, err)
-		for _, name := range c.cloud.Objects() {
-			address := fmt.Sprintf("fake_object.%s[%s]", name[:len(name)-1], name[len(name)-1:])
-			assert.Contains(t, reported, address, "it is alive and unnamed")
-			assert.NotContains(t, finished, address, "its create had finished")
-		}
-		kills, orphans, named = kills+min(1, len(c.cloud.Objects())), orphans+len(c.cloud.Objects()), named+len(reported)
+		assert.Empty(t, c.cloud.Objects())
 	})
-	t.Logf("100 kills of the whole tree, %d with objects alive; %d left %d creates in flight, of %d named", withObjects, kills, orphans, named)
-}
-
-var createComplete = regexp.MustCompile(`"@message":"(\S+): Creation complete`)
-
-// finishedCreates returns the addresses that Terraform itself reported as created, in an apply that was cut off.
-func (c *child) finishedCreates() (addresses []string) {
-	if sandboxID.MatchString(c.String()) {
-		log, _ := os.ReadFile(filepath.Join(c.entry(), "apply.log"))
-		for _, match := range createComplete.FindAllStringSubmatch(string(log), -1) {
-			addresses = append(addresses, match[1])
-		}
-	}
-	return addresses
+	t.Logf("%d kills of the whole tree, %d with objects alive; %d creates were named as possibly orphaned", *kills, withObjects, named)
 }

@@ -55,6 +55,8 @@ type Options struct {
 type Journaling struct {
 	*journal.Journal
 	EngineVersion string
+	AllowImports  bool // a create may take over an object, which is then left alive
+	Neighbours    Neighbours
 	IsPublic      func(value []byte) bool // reports whether a provider's setting, as JSON, may be stored
 	Patience      func() time.Duration    // how long changes may go on after an interruption
 	StopLimit     time.Duration           // how long they may go on once their provider is told to stop; 0 for no limit
@@ -170,9 +172,9 @@ func (h *Host) addInstalled(mocks map[string]*Mock) error {
 		}
 		env := account.Withhold(o.Env, o.Withheld, []string{address})
 		run := program{binary: installed.Binary, dir: o.Dir, env: environ(env, address), socketDir: o.SocketDir}
-		h.proxies = append(h.proxies, newProxy(address, installed.CacheDir, env, func(ctx context.Context) (*instance, error) {
-			return run.start(ctx, h.crashed(address))
-		}))
+		p := newProxy(address, installed.CacheDir, env, func(ctx context.Context) (*instance, error) { return run.start(ctx, h.crashed(address)) })
+		p.scouts = p.newScouts(run)
+		h.proxies = append(h.proxies, p)
 	}
 	return nil
 }
@@ -187,7 +189,11 @@ func (h *Host) open(ctx context.Context, p *proxy, m *Mock, socket string) error
 		return err
 	}
 	p.journal, p.limits, p.sleepless = h.options.Journal, h.options.Limits, h.options.Sleepless
+	p.identities = whole.identities()
 	p.note, p.pool.reuse, p.pool.once = h.note, h.options.reusable(p.address), h.options.Once
+	if p.scouts != nil {
+		p.scouts.reuse = p.pool.reuse
+	}
 	if h.options.CopyDir != "" && m == nil {
 		p.files = &guard.Files{Top: h.options.CopyDir, Dir: h.options.Dir}
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/account"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/retention"
 )
 
 // Fields of the messages about one object. Each starts with its type.
@@ -44,9 +44,14 @@ func (p *proxy) keepJournal(ctx context.Context, c call, next handler) (wire.Mes
 		if err != nil {
 			return nil, err
 		}
+		round := p.pool.thisRound()
+		c.conn.setup.Store(&setup{request: c.request, settings: settings, round: round})
 		c.conn.config.Store(new(p.journal.Configure(p.address, settings, func(name string) bool {
 			return !p.types.Config.Fields[name].Sensitive && p.journal.IsPublic(settings[name])
 		})))
+		if !c.conn.direct {
+			p.lastUsed.Store(c.conn.digest(), round)
+		}
 	case wire.ApplyChange:
 		return p.recordApply(ctx, c, next)
 	case wire.ReadResource:
@@ -128,103 +133,88 @@ func (p *proxy) recordRead(ctx context.Context, c call, next handler) (wire.Mess
 	if err != nil || response.Err(readDiagnostics) != nil || response.Get(readDeferred) != nil {
 		return response, err
 	}
-	o, ours := p.find(c, readState)
-	if !ours {
+	o, known := p.find(c, readState)
+	if !known || c.bound == nil {
 		return response, nil
 	}
 	now, err := p.snapshot(c.request.Text(typeField), response.Get(readNewState), response.Get(readNewPrivate), response.Get(readNewIdentity))
-	switch {
-	case err != nil:
-	case now.State == nil:
-		p.journal.Lost(o.Seq, journal.Missing, c.conn.digest())
-	default:
-		p.journal.Found(o.Seq, now, c.conn.digest())
+	if err != nil {
+		return nil, err
 	}
-	return response, err
+	here := o.Config == c.conn.digest()
+	if now.State == nil {
+		if here || p.isRenewal(c, o) {
+			p.journal.Lost(o.Seq, journal.Missing)
+		}
+		return response, nil
+	}
+	if here {
+		p.journal.Found(o.Seq, now, o.Config)
+		return response, nil
+	}
+	switch was, is := account.UniqueName(o.State), account.UniqueName(now.State); {
+	case was == "" || is == "": // it may be a namesake, but Terraform will come back with this state
+		p.journal.Rewritten(o.Snapshot, now)
+	case was == is:
+		p.journal.Found(o.Seq, now, c.conn.digest())
+	case !p.journal.Frozen(): // a namesake, which Terraform must not take for the object
+		return wire.Message{}.With(readNewState, null), nil
+	}
+	return response, nil
+}
+
+// isRenewal reports whether Terraform has come for an object with the provider block that made it, under new credentials.
+func (p *proxy) isRenewal(c call, o journal.Object) bool {
+	return !c.conn.direct && p.sameBlock(c)(o.Config)
+}
+
+// sameBlock returns a test of whether a configuration is that of a call, or what the call's was before its credentials were renewed.
+// One that Terraform still uses is another provider block's, and may be for another account.
+func (p *proxy) sameBlock(c call) func(digest string) bool {
+	samePlace, round := p.journal.SamePlace(c.conn.digest()), c.conn.setup.Load().round
+	return func(digest string) bool {
+		lastUsed, _ := p.lastUsed.Load(digest)
+		return digest == c.conn.digest() || samePlace(digest) && lastUsed != round
+	}
+}
+
+// reaches reports whether a call's configuration is the one that made an object, or finds it under the same unique name.
+func (p *proxy) reaches(ctx context.Context, c call, next handler, o journal.Object) bool {
+	if o.Config != c.conn.digest() && account.UniqueName(o.State) != "" {
+		read := c.with(wire.ReadResource, wire.Message{}.With(typeField, c.request.Get(typeField)).With(readState, c.request.Get(applyPrior)).
+			With(readPrivate, o.Private).WithAny(readIdentity, o.Identity))
+		_, _ = p.recordRead(ctx, read, next) // if it fails, nothing is shown
+	}
+	return p.journal.Get(o.Seq).Config == c.conn.digest()
 }
 
 func (p *proxy) recordApply(ctx context.Context, c call, next handler) (wire.Message, error) {
 	if isNull(c.request.Get(applyPrior)) {
 		return p.recordCreate(ctx, c, next)
 	}
-	o, ours := p.find(c, applyPrior)
+	o, known := p.find(c, applyPrior)
 	switch {
-	case !ours:
+	case !known:
 		return next(ctx, c)
 	case isNull(c.request.Get(applyPlanned)):
 		return p.recordDelete(ctx, c, next, o)
+	case !p.reaches(ctx, c, next, o) && (account.UniqueName(o.State) != "" || !p.isRenewal(c, o)):
+		return refuseChange(c, "Update refused", "It was made under other provider settings, and nothing shows that these reach the same object "+
+			"and not another of its name. Destroy it before you change the settings."), nil
 	}
 	response, err := next(ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	now, err := p.applied(c, response)
-	// A failed update gives back the old state, which does not show that this configuration can see the object.
-	if err == nil && now.State != nil && (o.Config == c.conn.digest() || response.Err(applyDiagnostics) == nil) {
-		p.journal.Found(o.Seq, now, c.conn.digest())
+	if err == nil && now.State != nil {
+		p.journal.Found(o.Seq, now, p.journal.Get(o.Seq).Config)
 	}
 	return response, err
 }
 
 func (p *proxy) applied(c call, response wire.Message) (journal.Snapshot, error) {
 	return p.snapshot(c.request.Text(typeField), response.Get(applyNewState), response.Get(applyNewPrivate), response.Get(applyNewIdentity))
-}
-
-func (p *proxy) recordCreate(ctx context.Context, c call, next handler) (wire.Message, error) {
-	planned, err := p.snapshot(c.request.Text(typeField), c.request.Get(applyPlanned), nil, nil)
-	if err != nil {
-		return nil, err
-	}
-	seq, err := p.journal.Begin(planned, c.conn.digest())
-	if err != nil {
-		return refuseChange(c, "Create refused", err.Error()), nil
-	}
-	p.journal.Sync()
-	response, err := next(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	now, err := p.applied(c, response)
-	switch {
-	case err != nil:
-	case now.State != nil:
-		p.journal.Found(seq, now, c.conn.digest())
-		p.journal.Sync()
-	case !c.bound.stopped.Load(): // one that was told to stop may have given up on an object that exists
-		p.journal.Lost(seq, journal.Gone, c.conn.digest())
-	}
-	return response, err
-}
-
-func (p *proxy) recordDelete(ctx context.Context, c call, next handler, o journal.Object) (wire.Message, error) {
-	if o.Config != c.conn.digest() { // a delete succeeds where the object never was, so look first
-		read := c.with(wire.ReadResource, wire.Message{}.With(typeField, c.request.Get(typeField)).With(readState, c.request.Get(applyPrior)).
-			With(readPrivate, o.Private).WithAny(readIdentity, o.Identity))
-		_, _ = p.recordRead(ctx, read, next) // if it fails, the delete proves nothing
-	}
-	var retained bool
-	c.request, retained = p.liftRetention(c.request)
-	response, err := next(ctx, c)
-	if err == nil && !retained && response.Err(applyDiagnostics) == nil && isNull(response.Get(applyNewState)) {
-		p.journal.Lost(o.Seq, journal.Gone, c.conn.digest())
-	}
-	return response, err
-}
-
-// liftRetention returns a request to delete an object, and reports whether the provider will only pretend to.
-// During teardown it switches off the arguments that cause that.
-func (p *proxy) liftRetention(request wire.Message) (_ wire.Message, retained bool) {
-	prior, err := p.snapshot(request.Text(typeField), request.Get(applyPrior), nil, nil)
-	lifted := retention.Lift(prior.State)
-	if err != nil || lifted == nil || !p.journal.tearingDown.Load() {
-		return request, lifted != nil
-	}
-	o, _ := p.types.Resources.Get(prior.Type) // as snapshot did
-	state, err := encodeJSON(o, lifted)
-	if err != nil {
-		return request, true
-	}
-	return request.Edit(applyPrior, func(wire.Message) wire.Message { return state }), false
 }
 
 func encodeJSON(o *schema.Object, text []byte) (wire.Message, error) {

@@ -134,6 +134,12 @@ func (p *pool) nextRound() {
 	p.round++
 }
 
+func (p *pool) thisRound() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.round
+}
+
 // prune stops, between commands, the members that are unusable or whose configuration has gone out of use.
 func (p *pool) prune() {
 	p.mu.Lock()

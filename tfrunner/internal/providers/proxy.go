@@ -24,6 +24,7 @@ type proxy struct {
 	address   string
 	note      func(Report) // adds to the host's next report
 	pool      *pool
+	scouts    *scouts // nil unless the provider is a real one with processes of its own
 	validator validator
 	mock      *mock.Provider // nil for a real provider
 	offline   *offline       // the real provider behind a mock
@@ -33,12 +34,14 @@ type proxy struct {
 	files     *guard.Files // nil outside a sandbox
 	limits    Limits       // on the connections that belong to no session
 	sessions  sync.Map     // by the path of their socket
+	lastUsed  sync.Map     // the round in which Terraform last used each configuration, by its digest
 	secrets   sync.Map     // those that are in a report already
 
-	types     *schema.Provider // whole
-	schemas   diskCache
-	schemaKey string
-	described atomic.Pointer[description] // as Terraform is to see it
+	types      *schema.Provider // whole
+	identities wire.Message     // likewise
+	schemas    diskCache
+	schemaKey  string
+	described  atomic.Pointer[description] // as Terraform is to see it
 
 	answer      handler
 	listener    net.Listener
@@ -49,8 +52,11 @@ type proxy struct {
 // A connection is Terraform's line to one provider block, for one walk of its graph.
 type connection struct {
 	session *Session                           // nil for one of the host's own commands
+	direct  bool                               // it is a directClient's, and not Terraform's
 	bound   atomic.Pointer[member]             // nil until it is configured
 	config  atomic.Pointer[string]             // the journal's digest of its configuration
+	setup   atomic.Pointer[setup]              // nil until it is configured under a journal
+	deleted sync.Map                           // the journal's numbers of the objects that it has deleted
 	mocked  atomic.Pointer[mock.Configuration] // of a mock, which is never bound
 }
 
@@ -73,16 +79,21 @@ type connectionKey struct{}
 // newProxy returns a proxy for the instances that start makes. With a cacheDir, it keeps answers there.
 func newProxy(address, cacheDir string, env map[string]string, start func(context.Context) (*instance, error)) *proxy {
 	p := &proxy{address: address, schemas: newDiskCache(cacheDir, "schemas", maxSchemas), schemaKey: schemaKey(env)}
-	p.pool = newPool(func(ctx context.Context) (*instance, error) {
+	p.pool = newPool(p.readied(start))
+	p.validator = validator{pool: p.pool, environment: validationKey(env), verdicts: newDiskCache(cacheDir, "valid", maxVerdicts)}
+	return p
+}
+
+// readied returns a start that also asks each instance for its schema, if the provider needs that.
+func (p *proxy) readied(start func(context.Context) (*instance, error)) func(context.Context) (*instance, error) {
+	return func(ctx context.Context) (*instance, error) {
 		in, err := start(ctx)
 		if d := p.described.Load(); err == nil && d != nil && d.needsSchemaCall() {
 			// If this fails, so does the call that is waiting for the instance.
 			_ = in.stream(ctx, wire.GetSchema, nil, func(wire.Message) error { return nil })
 		}
 		return in, err
-	})
-	p.validator = validator{pool: p.pool, environment: validationKey(env), verdicts: newDiskCache(cacheDir, "valid", maxVerdicts)}
-	return p
+	}
 }
 
 // description returns the provider's whole description, from the disk if it is there.
@@ -121,6 +132,9 @@ func (p *proxy) close() {
 	}
 	if p.offline != nil {
 		p.offline.close()
+	}
+	if p.scouts != nil {
+		p.scouts.close()
 	}
 	p.pool.close()
 }

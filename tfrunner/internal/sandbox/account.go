@@ -149,6 +149,12 @@ func accountObjects(record ledger.Record, state statefile.State, j *journal.Jour
 	for _, o := range j.Objects(func(o journal.Object) bool { return o.Alive() && !stated[o.Seq] }) {
 		objects, lost = append(objects, accountObject(lostName(o), o.Provider, o.Config, o.State)), append(lost, o.Seq)
 	}
+	// What is in doubt will be looked for, so its account must be the same too. It counts as missing.
+	for _, o := range j.Objects(journal.Object.InDoubt) {
+		if !slices.ContainsFunc(objects, func(other account.Object) bool { return other.Block == o.Config }) {
+			objects = append(objects, accountObject(lostName(o), o.Provider, o.Config, nil))
+		}
+	}
 	return objects, lost
 }
 

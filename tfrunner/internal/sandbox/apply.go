@@ -12,6 +12,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/account"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/ledger"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
@@ -21,7 +22,7 @@ import (
 // Run applies plan and sends Terraform's output to log. It reports whether neither Terraform nor a provider was cut off.
 func (s *Sandbox) Apply(ctx context.Context, m Module, tf engine.Terraform, plan *tfplan.Plan, run func(log string) (undisturbed bool, err error)) error {
 	next := s.entry.Record
-	imported, err := importedAfter(plan, next.Imported, s.standIns.mocked, s.options.AllowImports)
+	imported, err := importedAfter(plan, union(next.Imported, s.takenOver()), s.standIns.mocked, s.options.AllowImports)
 	if err := errors.Join(err, s.refuseToLose(m, plan), s.refuseHarm(m, plan)); err != nil {
 		return err
 	}
@@ -39,6 +40,22 @@ func (s *Sandbox) Apply(ctx context.Context, m Module, tf engine.Terraform, plan
 		unsettled = nil
 	}
 	return errors.Join(err, unsettled, s.trackImports(imported, err == nil))
+}
+
+// takenOver returns the addresses of the objects that were there before their creates. They count as imported.
+func (s *Sandbox) takenOver() (addresses []string) {
+	if !s.options.AllowImports {
+		return nil
+	}
+	state, _ := s.entry.State() // without these two, the proxy still deletes none
+	if j, err := journal.Open(s.entry.JournalPath()); err == nil {
+		for _, o := range state.Objects() {
+			if own, known := journaled(j, o); known && own.Before == journal.Present {
+				addresses = append(addresses, o.Address)
+			}
+		}
+	}
+	return addresses
 }
 
 // unwatched returns the addresses of plan's creates that may leave something behind which the journal does not see.

@@ -125,7 +125,7 @@ func (s *Sandbox) tearDown(ctx context.Context, found inventory, err error) *Lea
 	if state, err := s.entry.State(); err == nil {
 		s.options.Observer.Hide(state.Secrets()...)
 	}
-	if err == nil && len(found.Remaining) > 0 {
+	if err == nil && (len(found.Remaining) > 0 || found.InDoubt) {
 		err = s.options.Observer.Destroying(ctx, func(onMessage func(engine.Message)) error {
 			left, err := s.destroyObjects(ctx, onMessage)
 			if err != nil && s.local == nil && s.supervisor.Gone() {
@@ -150,7 +150,7 @@ func (s *Sandbox) tearDown(ctx context.Context, found inventory, err error) *Lea
 
 func (s *Sandbox) destroyObjects(ctx context.Context, onMessage func(engine.Message)) (left inventory, err error) {
 	request := teardownRequest{Log: filepath.Join(s.entry.Dir, "teardown.log"), Fresh: time.Since(s.appliedAt) < freshFor}
-	request.Stubbed = s.mocks.WatchesDeletes()
+	request.Stubbed, request.SameAccount = s.mocks.WatchesDeletes(), s.options.SameAccount
 	if request.Absent, err = s.restoreApplied(ctx); err != nil {
 		return left, err
 	}

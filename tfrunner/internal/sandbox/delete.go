@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -17,9 +16,6 @@ import (
 )
 
 // This file deletes the journal's objects through their providers, without Terraform.
-
-// doubtTimeout limits the second look for an object that was deleted elsewhere. Its first home may be gone.
-const doubtTimeout = time.Minute
 
 // inState returns the state's objects by their number in the journal.
 func (t *teardown) inState() map[int]statefile.Object {
@@ -33,20 +29,20 @@ func (t *teardown) inState() map[int]statefile.Object {
 	return objects
 }
 
-// deleteNewest deletes the objects that the state has lost and that may depend on those in it, since they would block its destroy.
+// deleteNewest deletes the objects that the state lacks and that may depend on those in it, since they would block its destroy.
 func (t *teardown) deleteNewest(ctx context.Context) {
 	newest := 0
 	for seq := range t.inState() {
 		newest = max(newest, seq)
 	}
 	if newest > 0 {
-		t.delete(ctx, t.journal.Objects(func(o journal.Object) bool { return o.Status == journal.Live && o.Seq > newest }))
+		t.delete(ctx, t.journal.Objects(func(o journal.Object) bool { return o.Alive() && (o.Seq > newest || o.Failed) }))
 	}
 }
 
-// lacksSettings reports whether a live object was made under a configuration that this process has not seen.
+// lacksSettings reports whether an object that may be alive was made under a configuration that this process has not seen.
 func (t *teardown) lacksSettings() bool {
-	return slices.ContainsFunc(t.journal.Objects(journal.Object.Alive), func(o journal.Object) bool {
+	return slices.ContainsFunc(t.journal.Objects(func(o journal.Object) bool { return o.Alive() || o.InDoubt() }), func(o journal.Object) bool {
 		exact, _ := t.journal.Settings(o.Config)
 		return exact == nil
 	})
@@ -60,18 +56,20 @@ func (t *teardown) deleteAlive(ctx context.Context) (deleted bool, problems []er
 	return deleted, problems
 }
 
-// delete deletes objects, the newest first. It spares those that the state says a failed one depends on.
+// delete deletes objects, the newest first. It spares those that a failed one depends on, or may if the state lacks it.
 func (t *teardown) delete(ctx context.Context, objects []journal.Object) (progress bool, problems []error) {
 	if len(objects) == 0 {
 		return false, nil
 	}
 	inState, needed := t.inState(), map[string]bool{}
+	var unstated []journal.Object // those that failed, and whose dependencies are not known
 	var mu sync.Mutex
 	for _, wave := range journal.Waves(objects) {
 		wave = slices.DeleteFunc(wave, func(o journal.Object) bool {
 			_, stated := inState[o.Seq]
 			awaitsProvisioner := stated && existsOnlyInState(o.Type) && t.hasProvisioner(o.Address)
-			return ctx.Err() != nil || awaitsProvisioner || slices.Contains(t.Absent, o.Provider) || stated && needed[statefile.Block(o.Address)]
+			return ctx.Err() != nil || awaitsProvisioner || slices.Contains(t.Absent, o.Provider) || stated && needed[statefile.Block(o.Address)] ||
+				slices.ContainsFunc(unstated, func(survivor journal.Object) bool { return mayNeed(survivor, o) })
 		})
 		var group errgroup.Group
 		group.SetLimit(cmp.Or(t.entry.Record.Parallelism, 10))
@@ -82,6 +80,9 @@ func (t *teardown) delete(ctx context.Context, objects []journal.Object) (progre
 				defer mu.Unlock()
 				if progress = progress || err == nil; err != nil {
 					problems = append(problems, fmt.Errorf("delete %s: %w", describe(o).Address, err))
+					if _, stated := inState[o.Seq]; !stated {
+						unstated = append(unstated, o)
+					}
 					for _, block := range inState[o.Seq].Dependencies {
 						needed[block] = true
 					}
@@ -97,11 +98,8 @@ func (t *teardown) delete(ctx context.Context, objects []journal.Object) (progre
 }
 
 func (t *teardown) deleteOne(ctx context.Context, o journal.Object, tainted bool) error {
-	if o.Status == journal.Doubtful {
-		return t.settleDoubt(ctx, o)
-	}
 	t.emit(engine.ApplyStart, o)
-	err := t.host.Delete(ctx, o)
+	err := t.host.Delete(ctx, o, t.SameAccount)
 	if err == nil && t.journal.Get(o.Seq).Status == journal.Live {
 		err = errors.New("its provider reported a delete, but did not show that the object is gone")
 	}
@@ -110,24 +108,15 @@ func (t *teardown) deleteOne(ctx context.Context, o journal.Object, tainted bool
 		return err
 	}
 	t.emit(engine.ApplyComplete, o)
-	if t.hasProvisioner(o.Address) && !tainted && t.journal.Get(o.Seq).Status == journal.Gone {
+	if t.hasProvisioner(o.Address) && !tainted && !o.Failed && t.journal.Get(o.Seq).Status == journal.Gone {
 		t.journal.Note(journal.Note{Kind: journal.ProvisionerSkipped, Address: o.Address, ID: o.ID})
 	}
 	return nil
 }
 
-// settleDoubt deletes an object if the configuration that made it still finds it. If that cannot look,
-// as with a token that has expired, the object was the one that another configuration found and deleted.
-func (t *teardown) settleDoubt(ctx context.Context, o journal.Object) error {
-	look, cancel := context.WithTimeout(ctx, doubtTimeout)
-	defer cancel()
-	if t.host.Finds(look, o) && t.journal.Get(o.Seq).Status == journal.Live {
-		return t.deleteOne(ctx, t.journal.Get(o.Seq), true)
-	}
-	if ctx.Err() == nil {
-		t.journal.Lost(o.Seq, journal.Gone, o.Config)
-	}
-	return ctx.Err()
+// mayNeed reports whether an object may depend on another: that one was finished before it began, and does not refer to it.
+func mayNeed(o, other journal.Object) bool {
+	return other.Until < o.Seq && (o.ID == "" || o.ID == other.ID || !slices.Contains(journal.Texts(other.State), o.ID))
 }
 
 func (t *teardown) emit(event string, o journal.Object) {
@@ -136,7 +125,7 @@ func (t *teardown) emit(event string, o journal.Object) {
 	_, _ = t.events.Write(m.Encode()) // only progress is lost
 }
 
-// dropDeleted takes out of the state what the journal knows to be gone, and reports whether anything is left.
+// dropDeleted takes out of the state what the journal knows to be gone or another's, and reports whether anything is left.
 func (t *teardown) dropDeleted() bool {
 	_, err := t.entry.EditState(func(o statefile.Object) statefile.Change {
 		if own, ok := t.journaled(o); ok && !own.Alive() {

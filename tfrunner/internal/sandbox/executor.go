@@ -46,6 +46,7 @@ type settings struct {
 	Workspace    string
 	Env          map[string]string
 	CloseTimeout time.Duration
+	AllowImports bool
 	Needs        []string // the directories of the sandboxes that are torn down after this one
 }
 
@@ -112,7 +113,10 @@ func (x *executor) connect(ctx context.Context, s setup) (none, error) {
 	x.host, err = providers.Start(ctx, providers.Options{
 		Dir: s.Dir, CopyDir: x.entry.Tree(), Env: x.Env, SocketDir: sockets, Tofu: s.Tofu, Warm: true,
 		Installed: s.Installed, Remotes: s.Remotes, Usage: s.Usage, StatePath: x.entry.StatePath(), Limits: s.Limits, Withheld: s.Mocked, Sleepless: s.Sleepless,
-		Journal: &providers.Journaling{Journal: x.journal, EngineVersion: s.Version, IsPublic: x.public.holds, Patience: x.patience, StopLimit: x.stopLimit()},
+		Journal: &providers.Journaling{
+			Journal: x.journal, EngineVersion: s.Version, IsPublic: x.public.holds, Patience: x.patience, StopLimit: x.stopLimit(),
+			AllowImports: x.AllowImports, Neighbours: &neighbours{own: x.entry, env: x.Env},
+		},
 	})
 	return false, err
 }

@@ -19,6 +19,7 @@ import (
 // An inventory says what is left of a sandbox.
 type inventory struct {
 	Remaining, Orphans, Skipped []Object
+	InDoubt                     bool // a teardown must ask again about some objects
 
 	Failure  *engine.Error // of the last destroy, without its Err
 	Problems []string      // the other reasons why objects remain
@@ -48,15 +49,19 @@ func (x *executor) takeInventory(ctx context.Context, _ none) (inventory, error)
 func (x *executor) inventory(ignore func(statefile.Object) bool, problems ...error) inventory {
 	state, torn := x.entry.State()
 	inv := inventory{Remaining: remaining(x.entry.Record, state, x.journal, ignore), Orphans: slices.Clone(x.entry.Record.Orphans)}
+	inv.InDoubt = len(x.journal.Objects(journal.Object.InDoubt)) > 0
+	cutOff := x.journal.Objects(isCutOff)
 	for _, n := range x.journal.Notes() {
-		if o := (Object{Address: n.Address, ID: n.ID}); n.Kind == journal.Orphan {
-			inv.Orphans = append(inv.Orphans, o)
-		} else {
+		if o := (Object{Address: n.Address, ID: n.ID}); n.Kind != journal.Orphan {
 			inv.Skipped = append(inv.Skipped, o)
+		} else if n.Type == "" || slices.ContainsFunc(cutOff, func(o journal.Object) bool { return o.Type == n.Type }) {
+			inv.Orphans = append(inv.Orphans, o)
 		}
 	}
-	for _, o := range x.journal.Objects(func(o journal.Object) bool { return o.Status == journal.Creating && o.Address == "" }) {
-		inv.Orphans = append(inv.Orphans, describe(o))
+	for _, o := range cutOff {
+		if o.Address == "" {
+			inv.Orphans = append(inv.Orphans, describe(o))
+		}
 	}
 	for _, err := range append(problems, torn) {
 		if err != nil && !slices.Contains(inv.Problems, err.Error()) {

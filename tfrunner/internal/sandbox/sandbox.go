@@ -144,7 +144,7 @@ func newSandbox(o Options, entry *ledger.Entry) *Sandbox {
 }
 
 func (s *Sandbox) settings() settings {
-	x := settings{Dir: s.entry.Dir, Workspace: s.entry.Record.Workspace, Env: s.options.Env, CloseTimeout: s.options.CloseTimeout}
+	x := settings{Dir: s.entry.Dir, Workspace: s.entry.Record.Workspace, Env: s.options.Env, CloseTimeout: s.options.CloseTimeout, AllowImports: s.options.AllowImports}
 	for _, other := range s.options.Needs {
 		x.Needs = append(x.Needs, other.entry.Dir)
 	}

@@ -37,9 +37,23 @@ func (x *executor) settle(_ context.Context, undisturbed bool) (none, error) {
 		creates := ledger.Unrecorded(log, state)
 		x.nameUnrecorded(creates)
 		x.noteUnwatched(creates, state)
+		_, _ = x.entry.EditState(x.dropGone) // teardown tries again
 	}
 	x.damaged = false
 	return false, errors.Join(torn, os.Remove(x.entry.ApplyLog()))
+}
+
+// dropGone takes out of the state what the journal saw deleted, since its name may be another object's by now.
+func (x *executor) dropGone(o statefile.Object) statefile.Change {
+	if own, known := x.journaled(o); known && own.Status == journal.Gone && !x.entry.Record.IsImported(o.Address) {
+		return statefile.Remove
+	}
+	return statefile.Keep
+}
+
+// isCutOff reports whether a create of the sandbox's own has had no answer.
+func isCutOff(o journal.Object) bool {
+	return o.Status == journal.Creating && o.Before != journal.Present
 }
 
 // journaled returns the journal's entry for an object in the state. Of several that are alike,
@@ -55,10 +69,10 @@ func journaled(j *journal.Journal, o statefile.Object) (journal.Object, bool) {
 	matches := j.Match(journal.Snapshot{Provider: o.Provider, Type: o.Type, State: o.Attributes()})
 	slices.Reverse(matches) // the newest first
 	for _, fits := range []func(journal.Object) bool{
-		func(m journal.Object) bool { return m.Alive() && m.Address == "" },
-		func(m journal.Object) bool { return m.Alive() && m.Address == o.Address },
+		func(m journal.Object) bool { return m.Status == journal.Live && m.Address == "" },
+		func(m journal.Object) bool { return m.Status == journal.Live && m.Address == o.Address },
 		func(m journal.Object) bool { return m.Address == o.Address },
-		journal.Object.Alive,
+		func(m journal.Object) bool { return m.Status == journal.Live },
 		func(journal.Object) bool { return true },
 	} {
 		if i := slices.IndexFunc(matches, fits); i >= 0 {
@@ -71,7 +85,7 @@ func journaled(j *journal.Journal, o statefile.Object) (journal.Object, bool) {
 // nameUnrecorded gives addresses to the journal's objects that the state lacks, from Terraform's events.
 // A finished create is known by its id. One that was cut off can be any open create of its type, so all of those are noted.
 func (x *executor) nameUnrecorded(creates []ledger.Begun) {
-	nameless := x.journal.Objects(func(o journal.Object) bool { return o.Address == "" && (o.Alive() || o.Status == journal.Creating) })
+	nameless := x.journal.Objects(func(o journal.Object) bool { return o.Address == "" && (o.Alive() || isCutOff(o)) })
 	for _, o := range nameless {
 		if i := slices.IndexFunc(creates, func(c ledger.Begun) bool { return c.Complete && c.Type == o.Type && c.ID == o.ID }); o.Alive() && i >= 0 {
 			x.journal.Name(o.Seq, creates[i].Address)
@@ -84,7 +98,7 @@ func (x *executor) nameUnrecorded(creates []ledger.Begun) {
 		}
 		for _, c := range creates {
 			if !c.Complete && c.Type == o.Type {
-				x.journal.Note(journal.Note{Kind: journal.Orphan, Address: c.Address})
+				x.journal.Note(journal.Note{Kind: journal.Orphan, Address: c.Address, Type: c.Type})
 				x.journal.Name(o.Seq, c.Address)
 			}
 		}

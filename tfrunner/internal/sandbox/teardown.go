@@ -25,11 +25,12 @@ const (
 
 // A teardownRequest holds the parts of a teardown that depend on who asks for it.
 type teardownRequest struct {
-	Env     map[string]string // with the mocks and served providers of the process that asks
-	Log     string            // an existing file, which takes the events
-	Fresh   bool              // the state was written a moment ago, so the first try can do without a refresh
-	Stubbed bool              // mocks have stubs, which may want to see each delete
-	Absent  []string          // served providers that are gone, and whose objects must wait
+	Env         map[string]string // with the mocks and served providers of the process that asks
+	Log         string            // an existing file, which takes the events
+	Fresh       bool              // the state was written a moment ago, so the first try can do without a refresh
+	Stubbed     bool              // mocks have stubs, which may want to see each delete
+	SameAccount bool              // other credentials are known to be of the same account
+	Absent      []string          // served providers that are gone, and whose objects must wait
 }
 
 // A teardown is one attempt to destroy all that a sandbox has created.
@@ -57,6 +58,7 @@ func (x *executor) tearDown(ctx context.Context, request teardownRequest) (inven
 	defer x.host.TearDown()()
 
 	canDestroy := t.prepare(&secrets)
+	t.askAgain(ctx)
 	if canDestroy == nil {
 		t.deleteNewest(ctx)
 		t.destroyAll(ctx)
@@ -68,6 +70,17 @@ func (x *executor) tearDown(ctx context.Context, request teardownRequest) (inven
 		_ = t.run(ctx, "plan", "-refresh=false") // it need only get as far as configuring the providers
 	}
 	deleted, problems := t.deleteAlive(ctx)
+	again := func() {
+		more, left := t.deleteAlive(ctx)
+		deleted, problems = deleted || more, left
+	}
+	if len(problems) > 0 && !t.deleteFailed { // a delete may only have been slow to show
+		pause(ctx, retryPause)
+		again()
+	}
+	if t.settleDoubts(ctx) {
+		again()
+	}
 	if canDestroy == nil && (deleted || t.deleteFailed && t.entry.Record.Unjournaled) && t.dropDeleted() && len(problems) == 0 {
 		t.destroy(ctx, true)
 	}
@@ -76,6 +89,8 @@ func (x *executor) tearDown(ctx context.Context, request teardownRequest) (inven
 	if len(inv.Remaining) > 0 {
 		inv = x.inventory(t.isHarmless, append(problems, canDestroy)...)
 		inv.explain(t.failure)
+	} else if inv.InDoubt && ctx.Err() != nil {
+		inv.Problems = append(inv.Problems, "there was no time to ask again about objects that may be alive")
 	}
 	inv.Report = t.report
 	inv.Report.Add(x.host.Report())
@@ -100,13 +115,13 @@ func (t *teardown) prepare(secrets *memfile.Set) error {
 		err = secrets.Write(path, t.ephemeral)
 	}
 	_, unedited := t.entry.EditState(func(o statefile.Object) statefile.Change {
-		if record.IsImported(o.Address) {
+		switch own, known := t.journaled(o); {
+		case record.IsImported(o.Address) || known && own.Before == journal.Present:
 			return statefile.Remove
-		}
-		if _, known := t.journaled(o); !known { // the proxy does this for those that it knows
+		case !known: // the proxy does this for those that it knows
 			return statefile.LiftRetention
 		}
-		return statefile.Keep
+		return t.dropGone(o)
 	})
 	return errors.Join(err, unedited, replica.Replica{Top: t.entry.Tree(), Dir: tree.Dir}.AllowDestroy(tree))
 }

@@ -113,12 +113,18 @@ const (
 	diagnosticSummary  = 2
 	diagnosticDetail   = 3
 	severityError      = 1
+	severityWarning    = 2
 )
 
 // Failure returns an error diagnostic.
 func Failure(summary, detail string) Message {
 	return Message{}.WithInt(diagnosticSeverity, severityError).
 		With(diagnosticSummary, []byte(summary)).With(diagnosticDetail, []byte(detail))
+}
+
+// Warning returns a warning diagnostic.
+func Warning(summary, detail string) Message {
+	return Failure(summary, detail).WithInt(diagnosticSeverity, severityWarning) // the last value counts
 }
 
 // Err returns the first error among the diagnostics in the given field of m, or nil.

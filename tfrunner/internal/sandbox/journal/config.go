@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 )
 
@@ -18,6 +19,7 @@ type Config struct {
 	Digest   string   `json:"digest"`
 	Provider string   `json:"provider"`
 	Public   Settings `json:"public"`
+	Place    string   `json:"place,omitempty"` // the digest of the settings that say where objects are
 
 	whole  Settings // nil for one that is known only from the file
 	stored bool
@@ -31,7 +33,7 @@ func (j *Journal) digest(provider string, s Settings) string {
 
 // Configure remembers a configuration, and returns its digest. Only the settings for which isPublic holds may be stored.
 func (j *Journal) Configure(provider string, whole Settings, isPublic func(name string) bool) string {
-	digest := j.digest(provider, whole)
+	digest, place := j.digest(provider, whole), j.digest(provider, whole.place())
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	c := j.configs[digest]
@@ -39,7 +41,7 @@ func (j *Journal) Configure(provider string, whole Settings, isPublic func(name 
 		c = &Config{Digest: digest, Provider: provider, Public: Settings{}}
 		j.configs[digest] = c
 	}
-	c.whole = whole
+	c.whole, c.Place = whole, place
 	for name, value := range whole { // the variables of a plan become public only when it is applied
 		if c.Public[name] == nil && isPublic(name) {
 			if c.Public[name] = value; c.stored {
@@ -60,10 +62,49 @@ func (j *Journal) storeConfig(digest string) []byte {
 	return configLine(c)
 }
 
-// alike reports whether two configurations differ at most in settings that are not public, such as a token.
-func (j *Journal) alike(a, b string) bool {
-	one, other := j.configs[a], j.configs[b]
-	return one != nil && other != nil && j.digest(one.Provider, one.Public) == j.digest(other.Provider, other.Public)
+// placeless matches the settings that change while a provider stays where it is: credentials, tags and limits.
+var placeless = regexp.MustCompile(`token|password|secret|_key$|certificate$|^credentials$|^(default|ignore)_(tags|labels)$|retr(y|ies)|timeout|^features$`)
+
+// place returns the settings without those that are placeless, at any depth.
+func (s Settings) place() Settings {
+	var strip func(any) any
+	strip = func(v any) any {
+		switch v := v.(type) {
+		case []any:
+			for _, element := range v {
+				strip(element)
+			}
+		case map[string]any:
+			maps.DeleteFunc(v, func(name string, member any) bool { return strip(member) == nil || placeless.MatchString(name) })
+		}
+		return v
+	}
+	kept := Settings{}
+	for name, value := range s {
+		var decoded any
+		if !placeless.MatchString(name) && json.Unmarshal(value, &decoded) == nil {
+			kept[name], _ = json.Marshal(strip(decoded)) // it was JSON
+		}
+	}
+	return kept
+}
+
+// SamePlace returns a test of whether a configuration differs from one at most in credentials, tags and limits.
+// Other credentials may still be those of another account.
+func (j *Journal) SamePlace(digest string) func(other string) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	same, one := map[string]bool{digest: true}, j.configs[digest]
+	for _, c := range j.configs {
+		switch {
+		case one == nil:
+		case one.Place != "" && c.Place != "":
+			same[c.Digest] = one.Place == c.Place
+		default: // record format 2 has no place
+			same[c.Digest] = j.digest(one.Provider, one.Public) == j.digest(c.Provider, c.Public)
+		}
+	}
+	return func(other string) bool { return same[other] }
 }
 
 // Settings returns the configuration with a digest, if it is in memory or can be put together:

@@ -6,6 +6,7 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,6 +28,8 @@ type Journal struct {
 	configs       map[string]*Config
 	byFingerprint map[string][]*Object
 	byID          map[string][]*Object
+	byText        map[string][]*Object
+	unindexed     []*Object // not yet in byText
 	types         map[string]bool
 	notes         []Note
 	frozen        bool
@@ -60,12 +63,14 @@ func Open(path string) (*Journal, error) {
 	for _, o := range j.objects {
 		j.index(o, o.Fingerprints...)
 	}
+	j.unindexed = slices.Clone(j.objects)
 	return j, nil
 }
 
 func (j *Journal) clear() {
 	j.objects, j.notes, j.configs, j.types = nil, nil, map[string]*Config{}, map[string]bool{}
 	j.byFingerprint, j.byID = map[string][]*Object{}, map[string][]*Object{}
+	j.byText, j.unindexed = map[string][]*Object{}, nil
 }
 
 func (j *Journal) replay(text []byte) error {
@@ -82,7 +87,10 @@ func (j *Journal) replay(text []byte) error {
 		j.notes = append(j.notes, *l.Note)
 		return nil
 	}
-	var head struct{ Seq int }
+	var head struct {
+		Seq    int
+		Origin string // in record format 2, the configuration that made an object which another has found since
+	}
 	if err := json.Unmarshal(l.Object, &head); err != nil {
 		return err
 	}
@@ -92,7 +100,12 @@ func (j *Journal) replay(text []byte) error {
 	if head.Seq < 1 || head.Seq > len(j.objects) {
 		return fmt.Errorf("object %d is out of order", head.Seq)
 	}
-	return json.Unmarshal(l.Object, j.objects[head.Seq-1])
+	o := j.objects[head.Seq-1]
+	err := json.Unmarshal(l.Object, o)
+	if o.Config = cmp.Or(head.Origin, o.Config); o.Status == "doubtful" { // there, it was deleted under that other one
+		o.Status = Missing
+	}
+	return err
 }
 
 func objectLine[T Object | mark](o T) []byte {

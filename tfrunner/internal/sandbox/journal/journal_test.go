@@ -32,28 +32,44 @@ func configure(j *Journal, region, token string) string {
 
 func create(t *testing.T, j *Journal, state, config string) int {
 	t.Helper()
-	seq, err := j.Begin(thing(`{}`), config)
+	seq, err := j.Begin(thing(`{}`), config, Absent)
 	require.NoError(t, err)
 	j.Found(seq, thing(state), config)
 	return seq
 }
 
-func TestOnlyAConfigurationThatSeesAnObjectCanLoseIt(t *testing.T) {
+func TestSamePlace(t *testing.T) {
 	j := fresh(t)
+	nested := func(host, token string) string {
+		return j.Configure("p", Settings{"cluster": []byte(`[{"host":"` + host + `","token":"` + token + `"}]`)}, func(string) bool { return false })
+	}
 	east, renewed, west := configure(j, "east", "1"), configure(j, "east", "2"), configure(j, "west", "1")
-	a, b := create(t, j, `{"id":"a"}`, east), create(t, j, `{"id":"b"}`, east)
+	one, oneRenewed, other := nested("one", "1"), nested("one", "2"), nested("other", "1")
+	assert.True(t, j.SamePlace(east)(renewed))
+	assert.False(t, j.SamePlace(east)(west))
+	assert.True(t, j.SamePlace(one)(oneRenewed))
+	assert.False(t, j.SamePlace(one)(other), "a setting that is not stored counts too")
+}
 
-	j.Lost(a, Missing, west)
-	j.Lost(a, Gone, renewed)
-	assert.Equal(t, Live, j.Get(a).Status)
-	j.Found(a, thing(`{"id":"a"}`), renewed)
-	j.Lost(a, Gone, renewed)
-	assert.Equal(t, Gone, j.Get(a).Status)
+func TestMintedIsWhatThePlanDidNotHave(t *testing.T) {
+	j := fresh(t)
+	seq, err := j.Begin(thing(`{"name":"app","arn":null,"id":null}`), "", Absent)
+	require.NoError(t, err)
+	j.Found(seq, thing(`{"name":"app","id":"app","arn":"arn:app","vpc_id":"vpc-1","default_acl_id":"acl-1"}`), "")
+	assert.Equal(t, []string{"acl-1", "arn:app"}, j.Get(seq).Minted)
+	assert.True(t, open(t, j.path).AnyHolding("vpc-1", Object.Alive))
+	assert.False(t, j.AnyHolding("vpc-2", Object.Alive))
+}
 
-	j.Found(b, thing(`{"id":"b"}`), west) // perhaps a namesake
-	j.Lost(b, Gone, west)
-	assert.Equal(t, Doubtful, j.Get(b).Status)
-	assert.Equal(t, east, j.Get(b).Config)
+// Record format 2 moved an object to any configuration that found one like it.
+func TestObjectOfFormat2GoesBackToWhereItWasMade(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "journal")
+	require.NoError(t, os.WriteFile(path, []byte(`{"object":{"seq":1,"status":"live","config":"west","origin":"east","state":{}}}
+{"object":{"seq":2,"status":"doubtful","config":"east","origin":"","state":{}}}
+`), 0o600))
+	j := open(t, path)
+	assert.Equal(t, "east", j.Get(1).Config)
+	assert.True(t, j.Get(2).InDoubt())
 }
 
 func TestFind(t *testing.T) {
@@ -103,7 +119,7 @@ func TestAnotherProcessRebuildsAConfigurationWithoutItsSecrets(t *testing.T) {
 func TestEveryPrefixOfTheFileOpens(t *testing.T) {
 	j := fresh(t)
 	east := configure(j, "east", "")
-	j.Lost(create(t, j, `{"id":"a"}`, east), Gone, east)
+	j.Lost(create(t, j, `{"id":"a"}`, east), Gone)
 	j.Name(create(t, j, `{"id":"b"}`, east), "t.b")
 	j.Note(Note{Kind: Orphan, Address: "t.c"})
 	text, err := os.ReadFile(j.path)
@@ -128,7 +144,7 @@ func TestEveryPrefixOfTheFileOpens(t *testing.T) {
 func TestNoCreateBeginsUnlessItIsStored(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "later")
 	j := open(t, filepath.Join(dir, "journal"))
-	_, err := j.Begin(thing(`{}`), "")
+	_, err := j.Begin(thing(`{}`), "", Absent)
 	require.ErrorContains(t, err, "cannot write")
 
 	require.NoError(t, os.Mkdir(dir, 0o700))
@@ -139,7 +155,7 @@ func TestNoCreateBeginsUnlessItIsStored(t *testing.T) {
 func TestWaves(t *testing.T) {
 	j := fresh(t)
 	create(t, j, `{"id":"network"}`, "")
-	slow, err := j.Begin(thing(`{}`), "")
+	slow, err := j.Begin(thing(`{}`), "", Absent)
 	require.NoError(t, err)
 	create(t, j, `{"id":"subnet"}`, "")
 	create(t, j, `{"id":"server"}`, "")

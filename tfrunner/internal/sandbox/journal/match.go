@@ -76,7 +76,7 @@ func (j *Journal) Match(s Snapshot) (objects []Object) {
 		return objects
 	}
 	for _, o := range j.byID[idKey(s, id)] {
-		if o.Alive() {
+		if o.Status == Live {
 			objects = append(objects, *o)
 		}
 	}
@@ -90,9 +90,9 @@ func (j *Journal) Match(s Snapshot) (objects []Object) {
 func (j *Journal) Find(s Snapshot, config string) (Object, bool) {
 	candidates := j.Match(s)
 	for _, fits := range []func(Object) bool{
-		func(o Object) bool { return o.Alive() && o.Config == config },
+		func(o Object) bool { return o.Status == Live && o.Config == config },
 		func(o Object) bool { return o.Status == Live },
-		func(o Object) bool { return o.Status == Missing && o.Config == config }, // it may only have been slow to appear
+		func(o Object) bool { return o.Status == Missing },
 	} {
 		if i := slices.IndexFunc(candidates, fits); i >= 0 {
 			return candidates[i], true

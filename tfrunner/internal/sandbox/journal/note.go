@@ -19,6 +19,7 @@ type Note struct {
 	Kind    NoteKind `json:"kind"`
 	Address string   `json:"address"`
 	ID      string   `json:"id,omitempty"`
+	Type    string   `json:"type,omitempty"` // of a create that was cut off; the note lapses once all those are found
 }
 
 // Note adds a note, unless the journal has it.

@@ -13,9 +13,19 @@ type Status string
 const (
 	Creating Status = "creating" // the provider was asked to create it, and has not said what became of it
 	Live     Status = "live"
-	Doubtful Status = "doubtful" // gone from where it was last found, which may have been a namesake of it
-	Missing  Status = "missing"  // a read did not find it
-	Gone     Status = "gone"     // deleted, or never created
+	Missing  Status = "missing" // a read did not find it, which may only mean that it is slow to appear
+	Gone     Status = "gone"    // deleted, found missing again, or never created
+)
+
+// A Before is what was known of an object before its create. It is "" if no look could name the object.
+type Before string
+
+// What a look can show.
+const (
+	Absent  Before = "absent"
+	Child   Before = "child"   // it hangs from another of the sandbox's objects, so it needed no look
+	Unclear Before = "unclear" // the look failed
+	Present Before = "present" // it is not the sandbox's, and is never deleted
 )
 
 // A Snapshot is an object as its provider last described it.
@@ -33,8 +43,7 @@ type mark struct {
 	Seq     int    `json:"seq"` // counts the creates that have begun
 	Status  Status `json:"status"`
 	Address string `json:"address"` // in Terraform; "" until that is known, since calls carry none
-	Config  string `json:"config"`  // the digest of a configuration that can see it
-	Origin  string `json:"origin"`  // that of the one that made it, if the two may see different places
+	Config  string `json:"config"`  // the digest of the configuration that made it, or of one that has shown to reach it
 }
 
 // An Object is something that a provider was asked to create.
@@ -44,17 +53,29 @@ type Object struct {
 	ID           string   `json:"id"`
 	Until        int      `json:"until"`        // the last Seq when its create ended; later objects may depend on it
 	Fingerprints []string `json:"fingerprints"` // of each state that it has had, since Terraform may come back with any
+
+	Before Before   `json:"before,omitempty"`
+	Minted []string `json:"minted,omitempty"` // the ids that its create gave out, which nothing older can have
+	Failed bool     `json:"failed,omitempty"` // its create did not finish, and a look found it afterward
 }
 
 // Alive reports whether the object must still be deleted, or found missing.
-func (o Object) Alive() bool { return o.Status == Live || o.Status == Doubtful }
+func (o Object) Alive() bool { return o.Status == Live && o.Before != Present }
+
+// IsNew reports whether whatever is found under the object's name was made by its create.
+func (o Object) IsNew() bool { return o.Before == Absent || o.Before == Child }
+
+// InDoubt reports whether the object may be alive, and its provider can be asked.
+func (o Object) InDoubt() bool {
+	return o.Status == Missing && o.Before != Present || o.Status == Creating && o.IsNew()
+}
 
 // Begin records that a provider is about to create an object. If that cannot be stored, it must not.
-func (j *Journal) Begin(planned Snapshot, config string) (seq int, err error) {
+func (j *Journal) Begin(planned Snapshot, config string, before Before) (seq int, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	o := &Object{mark: mark{Seq: len(j.objects) + 1, Status: Creating, Config: config}, Snapshot: planned}
-	j.objects = append(j.objects, o)
+	o := &Object{mark: mark{Seq: len(j.objects) + 1, Status: Creating, Config: config}, Snapshot: planned, Before: before}
+	j.objects, j.unindexed = append(j.objects, o), append(j.unindexed, o)
 	if err := j.write(append(j.storeConfig(config), objectLine(*o)...)); err != nil {
 		o.Status = Gone
 		return 0, fmt.Errorf("cannot write the sandbox's journal: %w", err)
@@ -73,6 +94,13 @@ func (j *Journal) Freeze() (thaw func()) {
 	return func() { set(false) }
 }
 
+// Frozen reports whether [Journal.Freeze] is in force.
+func (j *Journal) Frozen() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.frozen
+}
+
 // change edits one object, and stores it if edit returns lines.
 func (j *Journal) change(seq int, edit func(*Object) []byte) {
 	j.mu.Lock()
@@ -85,40 +113,35 @@ func (j *Journal) change(seq int, edit func(*Object) []byte) {
 	}
 }
 
-// Found records that a provider created, updated or read an object under a configuration.
-func (j *Journal) Found(seq int, now Snapshot, config string) {
+// Found records that a provider created, updated or read an object under a configuration that is known to reach it.
+func (j *Journal) Found(seq int, now Snapshot, config string) { j.found(seq, now, config, false) }
+
+// Salvaged is [Journal.Found] for an object whose create failed or was cut off.
+func (j *Journal) Salvaged(seq int, now Snapshot, config string) { j.found(seq, now, config, true) }
+
+func (j *Journal) found(seq int, now Snapshot, config string, failed bool) {
 	id, digest := fingerprint(now)
 	j.change(seq, func(o *Object) []byte {
 		if o.Status == Live && o.Config == config && string(o.State) == string(now.State) {
 			return nil
 		}
 		if o.Status == Creating {
-			o.Until = len(j.objects)
-		}
-		if o.Origin == "" && !j.alike(o.Config, config) {
-			o.Origin = o.Config
-		}
-		if o.Origin == config {
-			o.Origin = ""
+			o.Until, o.Minted, o.Failed = len(j.objects), minted(o.State, now.State), failed
 		}
 		o.Status, o.Config, o.Snapshot, o.ID = Live, config, now, id
 		j.alias(o, digest)
+		j.unindexed = append(j.unindexed, o)
 		return append(j.storeConfig(config), objectLine(*o)...)
 	})
 }
 
-// Lost records that an object was deleted, or found missing, under a configuration.
-// That proves nothing unless the configuration is the one that can see it.
-func (j *Journal) Lost(seq int, how Status, config string) {
+// Lost records that an object was deleted, or found missing, under a configuration that is known to reach it.
+func (j *Journal) Lost(seq int, how Status) {
 	j.change(seq, func(o *Object) []byte {
-		switch {
-		case o.Config != config || o.Status == Gone:
+		if o.Status == Gone || o.Status == how {
 			return nil
-		case o.Origin != "":
-			o.Status, o.Config, o.Origin = Doubtful, o.Origin, ""
-		default:
-			o.Status = how
 		}
+		o.Status = how
 		return objectLine(o.mark)
 	})
 }

@@ -33,12 +33,12 @@ func TestFormat1OpensWhole(t *testing.T) {
 	require.NoError(t, e.Load())
 	read, err := json.Marshal(e.Record)
 	require.NoError(t, err)
-	upgraded := strings.NewReplacer(`"format": 1`, `"format": 2, "generation": 0, "unjournaled": true`, "TF_VAR_token", "token").Replace(string(stored))
+	upgraded := strings.NewReplacer(`"format": 1`, `"format": 3, "generation": 0, "unjournaled": true`, "TF_VAR_token", "token").Replace(string(stored))
 	assert.JSONEq(t, upgraded, string(read))
 	assert.Contains(t, e.Record.Account.Selectors, "AWS_PROFILE")
 
-	require.NoError(t, os.WriteFile(e.path(recordFile), []byte(`{"format": 3}`), 0o600))
-	require.ErrorContains(t, e.Load(), "has format 3")
+	require.NoError(t, os.WriteFile(e.path(recordFile), []byte(`{"format": 4}`), 0o600))
+	require.ErrorContains(t, e.Load(), "has format 4")
 }
 
 func TestClaimWaitsForTheOwnerToGo(t *testing.T) {

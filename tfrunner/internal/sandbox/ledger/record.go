@@ -15,7 +15,8 @@ import (
 )
 
 // formatVersion is the version of an entry's layout and record. Raising it takes a migration in Load.
-const formatVersion = 2
+// Format 3 differs from 2 in its journal, which may hold objects that must not be deleted.
+const formatVersion = 3
 
 // A Record describes a sandbox that has begun to apply. It holds no secret.
 type Record struct {
@@ -108,6 +109,8 @@ func (e *Entry) Load() error {
 	}
 	if err == nil && record.Format == 1 {
 		err = e.upgradeFormat1(&record, data)
+	} else if record.Format == 2 {
+		record.Format, record.upgraded = formatVersion, true
 	}
 	if err != nil {
 		return fmt.Errorf("read %s: %w", e.path(recordFile), err)

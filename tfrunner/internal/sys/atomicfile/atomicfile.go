@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
+	"syscall"
 )
 
 // Write replaces the file at path by one that only this user can read. It makes the directory if need be.
@@ -16,7 +18,28 @@ func Write(path string, data []byte) error {
 }
 
 // WriteDurably is like [Write] for a file that must survive a crash of the machine. Its directory must exist.
-func WriteDurably(path string, data []byte) error { return write(path, data, (*os.File).Sync) }
+func WriteDurably(path string, data []byte) error {
+	if err := write(path, data, (*os.File).Sync); err != nil {
+		return err
+	}
+	return syncDir(filepath.Dir(path))
+}
+
+// syncDir makes a rename last. Windows and some file systems cannot sync a directory.
+func syncDir(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	if err := dir.Sync(); !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, syscall.EINVAL) {
+		return err
+	}
+	return nil
+}
 
 func write(path string, data []byte, flush func(*os.File) error) error {
 	f, err := os.CreateTemp(filepath.Dir(path), ".new")

@@ -6,7 +6,9 @@ import (
 	"regexp"
 )
 
-var keepSwitch = regexp.MustCompile(`^(skip_(destroy|delete|deletion)|(retain|keep|abandon|preserve|archive)_on_(destroy|delete|deletion)|keep_remotely|retain)$`)
+// keepSwitch saves a delete that does nothing. A look after a delete finds any other such argument, unless, as with
+// retain_stack, the object goes and what it stood for stays.
+var keepSwitch = regexp.MustCompile(`^(skip_(destroy|delete|deletion)|(retain|keep|abandon|preserve|archive)_on_(destroy|delete|deletion)|keep_remotely|retain(_stacks?|_physical_resources)?)$`)
 
 // keepPolicies maps the values of deletion_policy that keep an object to those that delete it.
 var keepPolicies = map[string]string{`"ABANDON"`: `"DELETE"`, `"abandon"`: `"delete"`, `"RETAIN"`: `"DELETE"`, `"Retain"`: `"Delete"`}

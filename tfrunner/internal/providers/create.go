@@ -1,0 +1,188 @@
+package providers
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/look"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
+)
+
+// This file finds out whose an object is, by a look before its create and another after one that failed.
+
+// Neighbours are the other sandboxes of this user.
+type Neighbours interface {
+	// Reserve waits until none of them is creating an object of a name, and keeps them from it until release is called.
+	Reserve(provider, name string) (release func())
+	// Find describes one whose journal passes the test, or returns "".
+	Find(test func(*journal.Journal) bool) string
+}
+
+// A verdict is what was found out before a create.
+type verdict struct {
+	before journal.Before
+	doubt  string // why the object may not be the sandbox's own, as a sentence
+}
+
+// nameTaken matches the failure of a create that someone else was quicker with.
+var nameTaken = regexp.MustCompile(`(?i)already|exists|duplicate|conflict|in use|re-use|\b409\b`)
+
+func (p *proxy) recordCreate(ctx context.Context, c call, next handler) (wire.Message, error) {
+	planned, err := p.snapshot(c.request.Text(typeField), c.request.Get(applyPlanned), nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	var v verdict
+	if !look.Skips(planned.Type) {
+		t, err := p.looker(c).Target(planned.Type, planned.State)
+		if err != nil {
+			return nil, err
+		}
+		if v.before = journal.Child; !p.hangsFromOurs(c, t) {
+			if len(t.Names()) > 0 {
+				defer p.journal.Neighbours.Reserve(p.address, t.String())()
+			}
+			v = p.lookBefore(ctx, c, t)
+		}
+	}
+	switch {
+	case v.before == journal.Present && !p.journal.AllowImports:
+		return refuseChange(c, "Object is not the sandbox's own", v.doubt+" A create could overwrite it, and teardown would then destroy it. "+
+			"Use another name or account, or set Config.AllowImports to apply over it and leave it alive."), nil
+	case c.bound.stopped.Load():
+		return refuseChange(c, "Create refused", "The command was interrupted."), nil
+	}
+
+	seq, err := p.journal.Begin(planned, c.conn.digest(), v.before)
+	if err != nil {
+		return refuseChange(c, "Create refused", err.Error()), nil
+	}
+	response, err := p.create(ctx, c, next, seq)
+	if err == nil && v.before == journal.Present {
+		response = response.With(applyDiagnostics, wire.Warning("Object is not the sandbox's own", v.doubt+" Teardown will leave it alive."))
+	}
+	return response, err
+}
+
+// create passes on a create that the journal has begun, and records what comes of it.
+func (p *proxy) create(ctx context.Context, c call, next handler, seq int) (wire.Message, error) {
+	o := p.journal.Get(seq)
+	sync := p.journal.Sync
+	if look.Skips(o.Type) { // a crash of the machine can leave nothing of it
+		sync = func() {}
+	}
+	sync()
+	response, err := next(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	defer sync()
+	now, err := p.applied(c, response)
+	failure := response.Err(applyDiagnostics)
+	switch {
+	case err != nil:
+	case now.State != nil:
+		p.journal.Found(seq, now, o.Config)
+	case c.bound.stopped.Load(): // it may have given up on an object that exists, and can no longer look
+	case !o.IsNew() || failure != nil && nameTaken.MatchString(failure.Error()) || !p.lookAfter(ctx, c, o, false):
+		p.journal.Lost(seq, journal.Gone)
+	}
+	return response, err
+}
+
+// lookBefore finds out whether an object that hangs from none of the sandbox's is there already.
+func (p *proxy) lookBefore(ctx context.Context, c call, t *look.Target) verdict {
+	seen := p.looker(c).Find(ctx, t)
+	if seen.Result == look.Absent {
+		return verdict{before: journal.Absent}
+	}
+	sameBlock := p.sameBlock(c)
+	var earlier journal.Before
+	if p.holds(p.journal.Journal, t, func(o journal.Object) bool { // as with create_before_destroy, or a read that lags behind a delete
+		_, justDeleted := c.conn.deleted.Load(o.Seq)
+		earlier = o.Before
+		return sameBlock(o.Config) && (o.Alive() || o.InDoubt() || justDeleted)
+	}) {
+		return verdict{before: earlier}
+	}
+
+	switch {
+	case seen.Result == look.Present:
+		doubt := fmt.Sprintf("The %s exists already.", t)
+		if other := p.journal.Neighbours.Find(func(j *journal.Journal) bool {
+			return p.holds(j, t, func(o journal.Object) bool { return o.Alive() || o.InDoubt() })
+		}); other != "" {
+			doubt += fmt.Sprintf(" The %s has made one of that name, so run the two one after the other, or give each names of its own.", other)
+		}
+		return verdict{journal.Present, doubt}
+	case t.TakesOver() && seen.Err != nil:
+		return verdict{journal.Present, fmt.Sprintf("The %s takes over what is there, and the look for that failed: %v.", t, seen.Err)}
+	case t.TakesOver():
+		return verdict{journal.Present, fmt.Sprintf("The %s takes over what is there, and belongs to nothing that the sandbox made.", t)}
+	case seen.Result == look.Unclear:
+		return verdict{before: journal.Unclear}
+	}
+	return verdict{}
+}
+
+// holds reports whether a journal has an object of the target's name that passes the test.
+func (p *proxy) holds(j *journal.Journal, t *look.Target, test func(journal.Object) bool) bool {
+	return slices.ContainsFunc(t.Names(), func(name string) bool {
+		return j.AnyHolding(name, func(o journal.Object) bool {
+			if o.Provider != p.address || o.Type != t.Type || !test(o) {
+				return false
+			}
+			other, err := p.namer().Target(o.Type, o.State)
+			return err == nil && t.Is(other)
+		})
+	})
+}
+
+// hangsFromOurs reports whether an object belongs to one that the sandbox made, or lies on a server that it made.
+func (p *proxy) hangsFromOurs(c call, t *look.Target) bool {
+	sameBlock := p.sameBlock(c)
+	for _, parent := range t.Parents() {
+		if p.journal.AnyHolding(parent.Name, func(o journal.Object) bool {
+			return o.Alive() && !look.Skips(o.Type) && (parent.Naming && slices.Contains(o.Minted, parent.Name) ||
+				(o.Provider != p.address || sameBlock(o.Config)) && t.IsParent(parent, o.Type, o.State))
+		}) {
+			return true
+		}
+	}
+	for _, setting := range c.conn.setup.Load().settings {
+		for _, text := range journal.Texts(setting) {
+			for _, address := range []string{text, strings.TrimPrefix(text, "https://")} {
+				if strings.ContainsAny(address, ".:") && p.journal.AnyHolding(address, func(o journal.Object) bool {
+					return o.Alive() && o.Provider != p.address && look.Serves(o.Type, o.State, address)
+				}) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// lookAfter looks for an object whose create gave no state, and reports whether it is now in the journal.
+// If that create was long ago, someone else may have taken the name since, so the object must also be as planned.
+func (p *proxy) lookAfter(ctx context.Context, c call, o journal.Object, longAgo bool) bool {
+	looker := p.looker(c)
+	t, err := looker.Target(o.Type, o.State)
+	if err != nil {
+		return false
+	}
+	seen := looker.Find(ctx, t)
+	if seen.Result != look.Present || longAgo && seen.Differs {
+		return false
+	}
+	now, err := p.snapshot(o.Type, seen.State, seen.Private, seen.Identity)
+	if err != nil || now.State == nil {
+		return false
+	}
+	p.journal.Salvaged(o.Seq, now, o.Config)
+	return true
+}

@@ -1,0 +1,34 @@
+# profile.go explains each setting.
+
+type "kubernetes_(labels|annotations|env)" {
+  id = "apiVersion=${self.api_version},kind=${self.kind},name=${self.metadata[0].name}${try(",namespace=${coalesce(self.metadata[0].namespace)}", "")}"
+  parents = {
+    kubernetes_namespace      = self.metadata[0].namespace
+    "kubernetes_${self.kind}" = join("/", compact([self.metadata[0].namespace, self.metadata[0].name]))
+  }
+  parts = ["labels", "annotations", "template_annotations", "env"]
+}
+
+type "kubernetes_(config_map|secret)_v1_data" { parts = ["data"] }
+type "kubernetes_config_map_v1_data" {
+  parents = { kubernetes_namespace = self.metadata[0].namespace, kubernetes_config_map = "${self.metadata[0].namespace}/${self.metadata[0].name}" }
+}
+type "kubernetes_secret_v1_data" {
+  parents = { kubernetes_namespace = self.metadata[0].namespace, kubernetes_secret = "${self.metadata[0].namespace}/${self.metadata[0].name}" }
+}
+
+type "kubernetes_default_service_account(_v1)?" { takes_over = true }
+type "kubernetes_token_request_v1" { skip = true }
+type "kubernetes_(manifest|node_taint|certificate_signing_request(_v1)?)" { id = null }
+
+type "kubernetes_.*" {
+  id      = try("${self.metadata[0].namespace}/${self.metadata[0].name}", self.metadata[0].name)
+  parents = { kubernetes_namespace = self.metadata[0].namespace }
+}
+
+type "helm_release" {
+  id         = self.take_ownership ? null : self.name # what it would take is no release
+  names      = ["namespace"]
+  parents    = { kubernetes_namespace = self.namespace }
+  takes_over = self.upgrade_install || self.take_ownership || self.replace
+}
