@@ -112,8 +112,8 @@ func TestWarmKeepsOneProcessForEachConfiguration(t *testing.T) {
 	require.NoError(t, r.Close())
 	all := map[int]bool{}
 	for region, list := range warmPIDs(cloud) {
-		assert.Len(t, list, 1, region)
-		assert.False(t, warmAlive(list[0]), region)
+		assert.Len(t, list, map[string]int{"east": 2, "west": 1, "north": 1}[region], "a look under a guessed id has a process of its own")
+		assert.False(t, slices.ContainsFunc(list, warmAlive), region)
 		all[list[0]] = true
 	}
 	assert.Len(t, all, 3)
@@ -161,7 +161,7 @@ func TestWarmCancellationReachesTheProvider(t *testing.T) {
 	tf.State(expect.Exists("fake_object.slow"))
 	tf.Destroy()
 	assert.Empty(t, cloud.Objects())
-	assert.Len(t, warmPIDs(cloud)["nowhere"], 2, "a provider that was told to stop is not used again")
+	assert.Len(t, warmPIDs(cloud)["nowhere"], 3, "one looks, and one that was told to stop is not used again")
 }
 
 func TestWarmCachesHoldNoSecrets(t *testing.T) {

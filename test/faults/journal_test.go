@@ -214,8 +214,8 @@ func TestSupervisorOutlivesACreateThatFailsAfterAnEngineCrash(t *testing.T) {
 	assert.NotZero(t, c.wait())
 	c.settle()
 	assert.NotContains(t, c.String(), "supervisor process has died")
-	assert.Regexp(t, `possibly orphaned.*\s+fake_object.held\n`, c.String())
-	assert.Equal(t, []string{"held"}, c.cloud.Objects())
+	assert.NotContains(t, c.String(), "orphaned")
+	assert.Empty(t, c.cloud.Objects())
 }
 
 func TestOwnerOutlivesItsSupervisor(t *testing.T) {
@@ -225,8 +225,8 @@ func TestOwnerOutlivesItsSupervisor(t *testing.T) {
 	assert.NotZero(t, c.wait())
 	c.settle()
 	assert.Contains(t, c.String(), "supervisor process has died")
-	assert.Regexp(t, `possibly orphaned.*\s+fake_object.held\n`, c.String())
-	assert.Equal(t, []string{"held"}, c.cloud.Objects())
+	assert.NotContains(t, c.String(), "orphaned")
+	assert.Empty(t, c.cloud.Objects())
 	assert.NoDirExists(t, c.entry())
 }
 
