@@ -170,7 +170,7 @@ variable "zone" {
 		varsReasons(t, cfg, tfvars.Values{"size": 10}, tfvars.Values{"size": 11}, tfvars.Values{"least": 6}, tfvars.Values{"least": -1}))
 
 	_, err := tfrunner.ValidateVars(t.Context(), cfg, nil, tfvars.Values{"zone": "b"})
-	assert.EqualError(t, err, "validate input 2: it sets zone, but the validation of zone uses data.absent_zones, which takes a real plan")
+	assert.EqualError(t, err, "validate input 2: it sets zone, but the validation of zone uses data.absent_zones.all, which takes a real plan")
 }
 
 func TestValidateChangesOnlyRealReferences(t *testing.T) {
