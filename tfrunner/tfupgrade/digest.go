@@ -109,19 +109,19 @@ func (d *digester) attr(m *source.Tree, attr *hcl.Attribute) digest {
 		}
 	}
 	for _, reference := range attr.Expr.Variables() {
-		parts = append(parts, d.reference(m, forecast.Steps(reference)))
+		parts = append(parts, d.reference(m, source.RefOf(reference)))
 	}
 	d.attrs[attribute{m, attr}] = combine(parts)
 	return d.attrs[attribute{m, attr}]
 }
 
-func (d *digester) reference(m *source.Tree, steps [3]string) digest {
+func (d *digester) reference(m *source.Tree, ref source.Ref) digest {
 	var parts []digest
-	switch site := d.sites[d.prefix(m)+forecast.Referent(steps)]; {
-	case steps[0] == "path":
+	switch site := d.sites[d.prefix(m)+ref.String()]; {
+	case ref.Kind == "path":
 		return d.files(m.Dir)
-	case steps[0] == "local":
-		return d.attr(m, forecast.Locals(m.Module)[steps[1]])
+	case ref.Kind == "local":
+		return d.attr(m, m.Locals[ref.Name])
 	case site == nil:
 	case site.Type == "resource":
 		return digest{d.repetition(site).sum, []*forecast.Site{site}}
@@ -132,13 +132,14 @@ func (d *digester) reference(m *source.Tree, steps [3]string) digest {
 			}
 		}
 		if call := site.Parent; call != nil {
-			parts = append(parts, d.attr(call.Module, call.Attrs[steps[1]]))
+			parts = append(parts, d.attr(call.Module, call.Attrs[ref.Name]))
 		}
-	case site.Type == "module" && m.Calls[steps[1]] != nil:
-		child := m.Calls[steps[1]]
+	case site.Type == "module" && m.Calls[ref.Name] != nil:
+		child := m.Calls[ref.Name]
 		parts = append(parts, d.repetition(site))
+		named, _ := append(slices.Clip(ref.Rest), nil)[0].(hcl.TraverseAttr)
 		for _, output := range child.OfType("output") {
-			if output.Labels[0] == steps[2] || d.sites[d.prefix(child)+"output."+steps[2]] == nil {
+			if output.Labels[0] == named.Name || d.sites[d.prefix(child)+"output."+named.Name] == nil {
 				parts = append(parts, d.block(child, output))
 			}
 		}

@@ -235,8 +235,7 @@ func (c *check) bridge(e *example, oldDir, dir string) error {
 // as it was, and otherwise "null".
 func (r *release) keptExpression(old *source.Module, attr *hcl.Attribute) string {
 	if attr == nil || strings.HasSuffix(attr.Range.Filename, ".json") || slices.ContainsFunc(attr.Expr.Variables(), func(reference hcl.Traversal) bool {
-		steps := forecast.Steps(reference)
-		is := r.sites[forecast.Referent(steps)]
+		is := r.sites[source.RefOf(reference).String()]
 		return is == nil || is.Type == "module" || is.Type == "resource" && !slices.ContainsFunc(old.OfType("resource"), func(was *source.Block) bool {
 			return slices.Equal(was.Labels, is.Labels) && (was.Attrs["count"] == nil) == (is.Attrs["count"] == nil) && (was.Attrs["for_each"] == nil) == (is.Attrs["for_each"] == nil)
 		})
