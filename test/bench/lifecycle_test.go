@@ -43,6 +43,7 @@ var workloads = []workload{
 	{name: "random-tls-local", module: "utility", providers: []string{"random", "tls", "local"}, tests: 1, target: 3},
 	{name: "terraform_data", module: "builtin", tests: 1, target: 1.2},
 	{name: "1000-resources", module: "large", tests: 1, resources: 1000, target: 6, memory: 1.5},
+	{name: "1000-parameters", module: "aws-large", providers: []string{"aws"}, tests: 1, resources: 1000, target: 5},
 }
 
 // BenchmarkLifecycle runs the same tests through both libraries by turns, and prints a table of the medians.
