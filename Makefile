@@ -13,8 +13,9 @@ test:
 test-engines: tools
 	set -e; for engine in $(ENGINES); do \
 		echo "== $$engine"; \
-		$(REAL_PROVIDERS) TFRUNNER_BINARY=$(TOOLS)/$$engine go test -count 1 -timeout 30m ./test/... ./examples/... ./tfrunner/...; \
+		$(REAL_PROVIDERS) TFRUNNER_BINARY=$(TOOLS)/$$engine go test -count 1 -timeout 30m ./test/... ./tfrunner/...; \
 	done
+	TFRUNNER_BINARY=$(TOOLS)/opentofu-1.11.5/bin/tofu go test -count 1 ./examples/...
 
 bench: tools
 	$(REAL_PROVIDERS) TFRUNNER_BINARY=$(TOOLS)/terraform-1.15.5/bin/terraform \

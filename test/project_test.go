@@ -52,6 +52,15 @@ func TestCodeInTheDocsIsCompiled(t *testing.T) {
 	assert.NotZero(t, blocks)
 }
 
+func TestExamplesCanBeCopied(t *testing.T) {
+	t.Parallel()
+	for path, text := range repositoryFiles(t, ".go") {
+		if strings.HasPrefix(filepath.ToSlash(path), "../examples/") {
+			assert.NotRegexp(t, `/internal/|"\.\./`, text, "%s needs more of this repository than its public packages", path)
+		}
+	}
+}
+
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 	t.Parallel()
 	link := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`)

@@ -2,6 +2,7 @@
 package kubernetes
 
 import (
+	"os"
 	"testing"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
@@ -11,9 +12,13 @@ import (
 )
 
 func TestTeam(t *testing.T) {
+	kubeconfig := os.Getenv("TEST_KUBECONFIG")
+	if kubeconfig == "" {
+		t.Skip("set TEST_KUBECONFIG to the kubeconfig file of a cluster for tests")
+	}
 	tf := tftest.New(t, tfrunner.Config{
 		Dir:  ".",
-		Env:  cluster(t), // yours may be {"KUBE_CONFIG_PATH": "~/.kube/config"}
+		Env:  map[string]string{"KUBE_CONFIG_PATH": kubeconfig},
 		Vars: []tfvars.Source{tfvars.Values{"team": tftest.UniqueName(t)}},
 	})
 	tf.Apply(expect.DependsOn("helm_release.settings", "kubernetes_namespace_v1.team"))
