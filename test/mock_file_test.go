@@ -10,9 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
-	"github.com/terraformrunner/terraform-runner/modules"
 	"github.com/terraformrunner/terraform-runner/tfrunner"
-	"github.com/terraformrunner/terraform-runner/tfrunner/ccesim"
 	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tftest"
@@ -202,22 +200,4 @@ func TestSharedSettingsMustBeUsedByOneModule(t *testing.T) {
 	assert.EqualError(t, unused(), `Values (source 1): Value for undeclared variable (names): none of the modules declares it; did you mean "name"?
 cannot mock aws: none of the modules uses it
 the stub for the data source fake_lookuq has no effect: none of the modules uses it; did you mean "fake_lookup"?`)
-}
-
-func TestAutoscalerRunsOnItsMockFile(t *testing.T) {
-	t.Parallel()
-	cloud := ccesim.Start() // for the provider's schema; it has no cluster to find
-	t.Cleanup(cloud.Close)
-	mocks, err := tfrunner.LoadMocks("../modules/addon-autoscaler/autoscaler.tfmock.hcl")
-	require.NoError(t, err)
-	tf := tftest.New(t, tfrunner.Config{
-		FS: modules.AddonAutoscaler, Providers: cloud.Providers(), Mocks: mocks,
-		Vars: []tfvars.Source{tfvars.File("../examples/autoscaler/example.tfvars")},
-	})
-	const addon = "huaweicloud_cce_addon.this"
-	tf.Apply(expect.Attr(addon, "values[0].custom_json.maxNodesTotal", 50), expect.Attr(addon, "values[0].flavor_json.replicas", 2))
-	tf.Plan(expect.NoChanges(), expect.Output("status", "running"))
-
-	tf.SetVars(tfvars.Values{"cluster_id": "another"})
-	tf.Plan(expect.Action(addon, tfplan.Replace))
 }

@@ -120,6 +120,9 @@ func (r moduleReader) resolve(m Module, tree *source.Tree) (*inputs, error) {
 	if m.unit != nil {
 		sources = append(sources, m.unit.Vars(tree.Dir))
 	}
+	if len(r.cfg.Mocks) > 0 && tree.Suite == nil {
+		sources = append(sources, vars.MockFiles{})
+	}
 	set, err := vars.Resolve(tree.Module, tree.Dir, sources...)
 	in.vars = (*tfvars.Set)(set)
 	in.stored, in.ephemeral = set.SplitEphemeral()

@@ -16,8 +16,13 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
+// MockFiles is a source that has the module's *.tfmock.tfvars files read along with its *.auto.tfvars files.
+type MockFiles struct{}
+
+func (MockFiles) addTo(*resolver, int) {}
+
 // readAutoFiles reads the files that Terraform loads without being told to.
-func (r *resolver) readAutoFiles(dir string) {
+func (r *resolver) readAutoFiles(dir string, mocked bool) {
 	read := func(name string) {
 		path := filepath.Join(dir, name)
 		r.readFile(path, Origin{Layer: FromFile, File: r.moduleFile(path)})
@@ -32,7 +37,7 @@ func (r *resolver) readAutoFiles(dir string) {
 		r.lose(Problem{Summary: "Failed to read variables file", Detail: err.Error()})
 	}
 	for _, entry := range entries {
-		if strings.HasSuffix(strings.TrimSuffix(entry.Name(), ".json"), ".auto.tfvars") {
+		if name := strings.TrimSuffix(entry.Name(), ".json"); strings.HasSuffix(name, ".auto.tfvars") || mocked && strings.HasSuffix(name, ".tfmock.tfvars") {
 			read(entry.Name())
 		}
 	}

@@ -40,7 +40,7 @@ func (r *resolver) readLayers(sources []Source) {
 		}
 	}
 	if r.dir != "" {
-		r.readAutoFiles(r.dir)
+		r.readAutoFiles(r.dir, slices.Contains(sources, Source(MockFiles{})))
 	}
 	unit.addArguments(r)
 	for i, s := range sources {

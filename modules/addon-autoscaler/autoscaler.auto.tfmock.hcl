@@ -1,6 +1,4 @@
-# Runs the module with no account, as if on one v1.32 cluster:
-#
-#   tfrunner run . -mock-file autoscaler.tfmock.hcl -var cluster_name=prod -var region_name=cn-north-4 -var addon_version=1.32.5
+# Runs the module with no account, as if on one v1.32 cluster. tfrunner reads this file whenever anything is mocked.
 
 mock_data "huaweicloud_cce_clusters" {
   defaults = {
