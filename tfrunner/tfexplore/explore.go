@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
@@ -24,23 +25,43 @@ func Run(ctx context.Context, cfg tfrunner.Config, o Options) (_ *Result, err er
 	o.Cases = cmp.Or(o.Cases, DefaultCases)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	e := &explorer{Options: o, stop: stop, result: &Result{Seed: o.Seed, Findings: []Finding{}}, causes: map[cause]*history{}}
+	e := &explorer{Options: o, stop: stop, result: &Result{Seed: o.Seed, Findings: []Finding{}}, causes: map[cause]*history{}, seen: map[string]bool{}}
+	if e.baseline, err = readBaseline(o); err != nil {
+		return nil, err
+	}
 	e.planner = newPlanner(cfg, o)
 	defer func() { err = errors.Join(err, e.planner.close()) }()
 
 	if err := e.start(ctx); err != nil {
 		return nil, err
 	}
-	e.explore(ctx)
+	known, probes := e.recall()
+	e.explore(ctx, known)
+	if ctx.Err() == nil && hasCallers(cfg) {
+		made := slices.DeleteFunc(e.search.Probes(), func(p inputs.Probe) bool {
+			return slices.ContainsFunc(probes, func(known inputs.Probe) bool {
+				return known.Argument == p.Argument && e.space.Key(known.Input) == e.space.Key(p.Input)
+			})
+		})
+		if len(made) > o.Cases {
+			e.result.Untried, made = fmt.Sprintf("%d more would take more cases.", len(made)-o.Cases), made[:o.Cases]
+		}
+		if probes = append(probes, made...); len(probes) > 0 {
+			if err := e.probe(ctx, probes); err != nil {
+				stop(err)
+			}
+		}
+	}
 	if cover.Wanted(cover.In(cfg.Coverage)) {
 		e.planAll(ctx, e.space.RejectedInputs(maxBatch)) // so that coverage shows which validations can reject
 	}
-	e.result.Plans, e.result.Findings = e.planner.plans, gather(joinRepeats(e.result.Findings))
+	e.result.Plans = e.planner.plans
+	defer e.rank()
 	if ctx.Err() != nil {
 		return e.result, fmt.Errorf("stopped after %d of %d cases: %w", e.result.Cases, o.Cases, context.Cause(ctx))
 	}
 	e.addUnmatchedRules()
-	return e.result, nil
+	return e.result, e.settleBaseline()
 }
 
 // An explorer holds the state of one call to [Run].
@@ -53,13 +74,17 @@ type explorer struct {
 	result  *Result
 
 	causes    map[cause]*history
-	reported  []cause // that of each finding
-	isolating int     // the plans spent on failures that are no findings
+	isolating int // the plans spent on failures that are no findings
+
+	baseline []Entry
+	seen     map[string]bool // the identities of all faults
+	found    []Finding       // one for each identity
+	failing  int             // of those
 }
 
 func (e *explorer) tell(message string) {
 	if e.OnProgress != nil {
-		e.OnProgress(Progress{Cases: e.result.Cases, Findings: len(e.result.Findings), Message: message})
+		e.OnProgress(Progress{Cases: e.result.Cases, Findings: e.failing, Message: message})
 	}
 }
 
@@ -78,9 +103,10 @@ func (e *explorer) start(ctx context.Context) (err error) {
 	return nil
 }
 
-// explore plans cases, a few at a time. How many does not depend on the machine, so that a seed gives the same run.
-func (e *explorer) explore(ctx context.Context) {
-	for batch := []inputs.Input{{}}; len(batch) > 0; {
+// explore plans the base and the known inputs, and then other cases a few at a time.
+// How many does not depend on the machine, so that a seed gives the same run.
+func (e *explorer) explore(ctx context.Context, known []inputs.Input) {
+	for batch := append([]inputs.Input{{}}, known...); len(batch) > 0; {
 		size := maxBatch
 		for i, out := range e.planAll(ctx, batch) {
 			if ctx.Err() != nil {
@@ -117,9 +143,8 @@ func (e *explorer) addUnmatchedRules() {
 	}
 	for _, rule := range e.Rules.Unmatched() {
 		if rule.Err != nil {
-			e.result.Findings = append(e.result.Findings, Finding{
-				Summary: fmt.Sprintf("Rule %q matched nothing in any plan", rule.Name), Detail: rule.Err.Error(), Vars: map[string]any{}, Shrunk: true,
-			})
+			summary := fmt.Sprintf("Rule %q matched nothing in any plan", rule.Name)
+			e.report(Finding{ID: summary, Summary: summary, Detail: rule.Err.Error(), Vars: map[string]any{}, Shrunk: true})
 		}
 	}
 }

@@ -26,6 +26,8 @@ type cause struct {
 	file  string
 	line  int
 	topic string // the summary, without values
+
+	warning bool // of a rule that fails nothing
 }
 
 // faultsOf returns the errors of a failed plan, one for each cause, in an order that does not vary.
@@ -34,7 +36,7 @@ func faultsOf(failed *tfrunner.Error) (faults []fault) {
 		if d.Severity != tfrunner.SeverityError {
 			continue
 		}
-		f := fault{cause{inputs.KindOf(d.Summary, d.Detail), d.File, d.Line, inputs.Topic(d.Summary)}, d.Summary, d.Detail, d.Address}
+		f := fault{cause{inputs.KindOf(d.Summary, d.Detail), d.File, d.Line, inputs.Topic(d.Summary), false}, d.Summary, d.Detail, d.Address}
 		if f.kind == inputs.Rejection || failed.Command == "load" {
 			f.kind = inputs.Rejection
 			if file, line, found := forecast.ValidationIn(d.Detail); found {
@@ -93,6 +95,10 @@ func (c *checker) check(plan *tfplan.Plan) (faults []fault) {
 	if c.rules != nil {
 		for _, result := range c.rules.Results(plan) {
 			faults = append(faults, c.split(fmt.Sprintf("Rule %q failed", result.Name), result.Err)...)
+			for _, f := range c.split(fmt.Sprintf("Rule %q warns", result.Name), result.Warning) {
+				f.warning = true
+				faults = append(faults, f)
+			}
 		}
 	}
 	return distinct(faults)

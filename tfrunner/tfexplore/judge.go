@@ -3,7 +3,6 @@ package tfexplore
 import (
 	"context"
 	"maps"
-	"slices"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
@@ -13,7 +12,6 @@ import (
 type history struct {
 	place    forecast.Place
 	smallest inputs.Input // of those that gave a finding; nil if none has
-	finding  *int         // its index; nil if there is none, or it is listed under another
 	shrinks  int
 }
 
@@ -27,7 +25,9 @@ func (e *explorer) judge(ctx context.Context, in inputs.Input, out outcome) {
 	}
 	known, onlyNoise := e.search.IsAvoided(in), !out.planned && len(out.rejections()) == 0
 	for _, f := range faults {
+		id, _ := e.identify(f)
 		h := e.causes[f.cause]
+		e.seen[id] = true
 		seen := h != nil
 		if !seen {
 			h = &history{place: e.planner.config.PlaceAt(f.file, f.line)}
@@ -47,7 +47,7 @@ func (e *explorer) judge(ctx context.Context, in inputs.Input, out outcome) {
 			if f.kind != inputs.FailedCheck {
 				e.avoidAgain(ctx, in, f, h)
 			}
-		case len(e.space.Suspects(in.Only(h.place.Inputs), f.kind)) > 0:
+		case len(e.space.Suspects(in.Only(h.place.Inputs), f.kind)) > 0 && !e.failsForAny(ctx, in.Only(h.place.Inputs), f):
 			e.isolate(ctx, in, f, e.space.Suspects(in.Only(h.place.Inputs), f.kind))
 			continue
 		case !e.investigate(ctx, in, f, h):
@@ -56,7 +56,7 @@ func (e *explorer) judge(ctx context.Context, in inputs.Input, out outcome) {
 		onlyNoise = false
 	}
 	if onlyNoise {
-		e.result.Noise++
+		e.addNoise(faults)
 	}
 }
 
@@ -73,12 +73,12 @@ func (e *explorer) investigate(ctx context.Context, in inputs.Input, f fault, h 
 			e.search.AvoidValues(in, small.Names())
 		}
 	}
-	if len(e.space.Suspects(small, f.kind)) > 0 || f.quotesAMock() {
+	if len(e.space.Suspects(small, f.kind)) > 0 && !e.failsForAny(ctx, small, f) || f.quotesAMock() {
 		return false
 	}
 	if h.smallest == nil || len(small) < len(h.smallest) {
 		h.smallest = maps.Clone(small)
-		e.report(f.cause, e.finding(f, small, whole))
+		e.report(e.finding(f, small, whole))
 	}
 	return true
 }
@@ -96,27 +96,4 @@ func (e *explorer) avoidAgain(ctx context.Context, in inputs.Input, f fault, h *
 	default:
 		e.search.AvoidValues(in, h.place.Inputs)
 	}
-}
-
-// report adds a finding. It replaces one that has the same cause, and joins one that seems to: it has the same
-// summary, and either the same input, or some of the same variables in the same attribute.
-func (e *explorer) report(c cause, f Finding) {
-	h, findings := e.causes[c], e.result.Findings
-	if h.finding != nil {
-		f.Also = findings[*h.finding].Also
-		findings[*h.finding] = f
-		return
-	}
-	for i, earlier := range findings {
-		other := e.causes[e.reported[i]]
-		near := h.place.Attribute == other.place.Attribute && !h.place.Attribute.Empty() && earlier.Detail == f.Detail && h.smallest.SetsAny(other.smallest.Names())
-		if c.kind != inputs.FailedCheck && earlier.Summary == f.Summary && (near || earlier.VarFile() == f.VarFile()) {
-			if !slices.Contains(earlier.Also, f.place()) {
-				findings[i].Also = append(findings[i].Also, f.place())
-			}
-			return
-		}
-	}
-	h.finding, e.result.Findings, e.reported = new(len(findings)), append(e.result.Findings, f), append(e.reported, c)
-	e.tell("Found: " + f.heading())
 }

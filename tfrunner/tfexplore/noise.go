@@ -2,6 +2,8 @@ package tfexplore
 
 import (
 	"context"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs"
@@ -21,6 +23,26 @@ func (f fault) quotesAMock() bool {
 func withoutAdvice(detail string) string {
 	own, _, _ := strings.Cut("\n"+detail, "\nThis depends on ")
 	return own
+}
+
+// failsForAny reports whether a fault is the module's though in has values of a guessed shape: the module plans
+// with those alone, and the expression fails whatever their elements are.
+func (e *explorer) failsForAny(ctx context.Context, in inputs.Input, f fault) bool {
+	guessed := in.Only(e.space.Suspects(in, f.kind))
+	return f.kind == inputs.Evaluation && len(guessed) < len(in) && e.space.FailsForAny(in, e.causes[f.cause].place) &&
+		slices.ContainsFunc(e.planAll(ctx, []inputs.Input{guessed}), func(out outcome) bool { return out.planned })
+}
+
+func (e *explorer) addNoise(faults []fault) {
+	e.result.Noise++
+	for _, f := range faults {
+		n := Noise{File: filepath.ToSlash(f.file), Line: f.line, Summary: f.summary}
+		i := slices.IndexFunc(e.result.Noises, func(other Noise) bool { return other.File == n.File && other.Line == n.Line })
+		if i < 0 {
+			i, e.result.Noises = len(e.result.Noises), append(e.result.Noises, n)
+		}
+		e.result.Noises[i].Cases++
+	}
 }
 
 // isolate keeps later cases from a fault that is no finding. To tell which of several suspects are to blame it plans,

@@ -26,6 +26,11 @@ type Options struct {
 	// Rules must pass on every plan in which they match something, and must match in some plan.
 	Rules *rules.Gate
 
+	// Baseline names a file of accepted findings, which fail nothing. Their inputs are tried first.
+	Baseline string
+	// Update writes that file, with every finding that holds.
+	Update bool
+
 	// OnProgress is called after each case, and with each message.
 	OnProgress func(Progress)
 }

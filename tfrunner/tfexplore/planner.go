@@ -150,8 +150,12 @@ func (p *planner) plan(ctx context.Context, worker int, in inputs.Input) (plan *
 			return nil, nil, err
 		}
 	}
-	if err = p.runners[worker].ResetVars(ctx, in.Values()); err == nil {
-		plan, err = p.runners[worker].Plan(ctx)
+	return planWith(ctx, p.runners[worker], in.Values())
+}
+
+func planWith(ctx context.Context, runner *tfrunner.Runner, values tfvars.Values) (plan *tfplan.Plan, _ []fault, err error) {
+	if err = runner.ResetVars(ctx, values); err == nil {
+		plan, err = runner.Plan(ctx)
 	}
 	if failed, ok := errors.AsType[*tfrunner.Error](err); ok && ctx.Err() == nil {
 		if faults := faultsOf(failed); len(faults) > 0 {
@@ -163,8 +167,12 @@ func (p *planner) plan(ctx context.Context, worker int, in inputs.Input) (plan *
 
 // realProviders returns the module's names for the providers that may call an API, and are neither mocked nor served.
 func realProviders(cfg tfrunner.Config, tree *source.Tree, tofu bool) (names []string) {
-	var safe []string
+	var safe, kept []string
 	for _, m := range cfg.Mocks {
+		if m.Real {
+			kept = append(kept, m.Provider)
+			continue
+		}
 		safe = append(safe, m.Provider)
 		for _, stubs := range []map[string]tfrunner.Stub{m.Resources, m.DataSources, m.Ephemerals} {
 			for typ := range stubs {
@@ -180,10 +188,12 @@ func realProviders(cfg tfrunner.Config, tree *source.Tree, tofu bool) (names []s
 	for m := range tree.Modules() {
 		providers, _ := m.Providers(tofu) // init reports an invalid source
 		for name, provider := range providers {
-			if slices.Contains(outside, provider.Address) && !slices.ContainsFunc(safe, func(text string) bool {
+			isIt := func(text string) bool {
 				address, _ := source.ProviderAddress(text, tofu)
-				return text == tfrunner.AllProviders || text == name || address == provider.Address
-			}) {
+				return text == name || address == provider.Address
+			}
+			withAll := slices.Contains(safe, tfrunner.AllProviders) && !isIt("hashicorp/external")
+			if slices.Contains(outside, provider.Address) && (slices.ContainsFunc(kept, isIt) || !withAll && !slices.ContainsFunc(safe, isIt)) {
 				names = append(names, name)
 			}
 		}

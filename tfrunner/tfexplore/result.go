@@ -3,11 +3,9 @@ package tfexplore
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -24,11 +22,32 @@ type Result struct {
 	// Plans counts those of shrinking too.
 	Plans int `json:"plans"`
 
+	// Findings are failures of the module's own expressions, of checks and of rules, but for those that are accepted.
 	Findings []Finding `json:"failures"`
+	// Advice holds the misuses that a provider rejects, one for each of its constraints, and the rules that only warn.
+	Advice []Finding `json:"advice,omitempty"`
+	// Noises tells where the cases that count as Noise failed.
+	Noises []Noise `json:"noises,omitempty"`
+	// Untried says why some unknown or sensitive inputs were not tried, if so.
+	Untried string `json:"untried,omitempty"`
+
+	// Accepted holds the entries of the baseline that still fail, and Gone those that no longer do.
+	Accepted []Entry `json:"accepted,omitempty"`
+	Gone     []Entry `json:"gone,omitempty"`
+}
+
+// A Noise is a place where plans failed over a value that was made up.
+type Noise struct {
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Summary string `json:"summary"`
+	Cases   int    `json:"cases"`
 }
 
 // A Finding is one cause of failure, with the smallest input that was found for it. Secrets in it are masked.
 type Finding struct {
+	// ID names the block, the attribute and the kind of failure, so it stays the same when lines move.
+	ID      string `json:"id"`
 	Summary string `json:"summary"`
 	Detail  string `json:"detail,omitempty"`
 	Address string `json:"address,omitempty"`
@@ -42,11 +61,20 @@ type Finding struct {
 	Vars tfvars.Values `json:"vars"`
 	// Shrunk is false if shrinking was cut short, so that a smaller input may fail too.
 	Shrunk bool `json:"shrunk"`
+	// Argument is set if only a calling module can cause the failure. It is that module's argument for one
+	// variable, in which terraform_data.later.output stands for a string that is not known until apply.
+	Argument string `json:"argument,omitempty"`
+
+	advice bool
+	caller string
 }
 
 // String sums up the result in a line.
 func (r *Result) String() string {
 	text := fmt.Sprintf("%s in %s (seed %d", console.Count(len(r.Findings), "finding"), console.Count(r.Cases, "case"), r.Seed)
+	if len(r.Accepted) > 0 {
+		text += fmt.Sprintf("; %d accepted", len(r.Accepted))
+	}
 	if r.Rejected > 0 {
 		text += fmt.Sprintf("; the module rejected %d", r.Rejected)
 	}
@@ -56,62 +84,17 @@ func (r *Result) String() string {
 	return text + ")"
 }
 
-// gather joins each crowd of findings into its smallest. A crowd is three or more that have the same message and
-// the same value for some variable, as when one switch breaks every resource.
-func gather(findings []Finding) []Finding {
-	const crowd = 3
-	for {
-		var largest []int
-		sharing := map[[4]string][]int{}
-		for i, f := range findings {
-			for _, name := range slices.Sorted(maps.Keys(f.Vars)) {
-				key := [4]string{f.Summary, withoutAdvice(f.Detail), name, fmt.Sprint(f.Vars[name])}
-				if sharing[key] = append(sharing[key], i); len(sharing[key]) > len(largest) {
-					largest = sharing[key]
-				}
-			}
-		}
-		if len(largest) < crowd {
-			return findings
-		}
-		smallest := slices.MinFunc(largest, func(a, b int) int { return len(findings[a].Vars) - len(findings[b].Vars) })
-		var rest []Finding
-		for _, i := range largest {
-			if i != smallest {
-				findings[smallest].Also = slices.Concat(findings[smallest].Also, []string{findings[i].place()}, findings[i].Also)
-			}
-		}
-		for i, f := range findings {
-			if i == smallest || !slices.Contains(largest, i) {
-				rest = append(rest, f)
-			}
-		}
-		findings = rest
-	}
-}
-
-// joinRepeats joins to a finding those in which a provider has the same complaint about the same variables and some
-// more, as when a switch picks another copy of a resource. Terraform's own messages say too little for that.
-func joinRepeats(findings []Finding) []Finding {
-	repeats := func(f, first Finding) bool {
-		return f.Summary == first.Summary && f.Detail == first.Detail && inputs.KindOf(f.Summary, "") != inputs.Evaluation &&
-			len(first.Vars) > 0 && len(f.Vars) > len(first.Vars) &&
-			!slices.ContainsFunc(slices.Collect(maps.Keys(first.Vars)), func(name string) bool { _, has := f.Vars[name]; return !has })
-	}
-	for i := len(findings) - 1; i >= 0; i-- {
-		f := findings[i]
-		if j := slices.IndexFunc(findings, func(first Finding) bool { return repeats(f, first) }); j >= 0 {
-			findings[j].Also = slices.Concat(findings[j].Also, []string{f.place()}, f.Also)
-			findings = slices.Delete(findings, i, i+1)
-		}
-	}
-	return findings
-}
-
 // VarFile returns Vars as a .tfvars file.
 func (f Finding) VarFile() string {
 	text, _ := f.Vars.Render(tfvars.HCL) // they are plain values
 	return string(text)
+}
+
+// WriteCaller writes to dir a root module that repeats a finding with an Argument, given the explored module's directory.
+// It takes the secrets of the base input as variables of the same names.
+func (f Finding) WriteCaller(dir, module string) error {
+	_, err := writeCaller(dir, module, f.caller)
+	return err
 }
 
 func (f Finding) place() string { return fmt.Sprintf("%s:%d", f.File, f.Line) }
@@ -133,7 +116,13 @@ func (f Finding) String() string {
 	if len(f.Also) > 0 {
 		lines = append(lines, "Also at "+strings.Join(f.Also, ", ")+".")
 	}
-	switch {
+	vars := f.VarFile()
+	switch name, _, probed := strings.Cut(f.Argument, " = "); {
+	case probed:
+		others := maps.Clone(f.Vars)
+		delete(others, name)
+		vars = Finding{Vars: others}.VarFile() + f.Argument
+		lines = append(lines, "It fails when a caller gives, over the base:")
 	case len(f.Vars) == 0:
 		lines = append(lines, "The base input fails this way.")
 	case f.Shrunk:
@@ -141,16 +130,8 @@ func (f Finding) String() string {
 	default:
 		lines = append(lines, "An input that fails, over the base (shrinking was cut short):")
 	}
-	for line := range strings.Lines(f.VarFile()) {
+	for line := range strings.Lines(vars) {
 		lines = append(lines, "  "+strings.TrimSuffix(line, "\n"))
 	}
 	return console.Lines(strings.Join(lines, "\n  "))
-}
-
-// finding describes a fault and the input that has it.
-func (e *explorer) finding(f fault, in inputs.Input, shrunk bool) Finding {
-	return Finding{
-		Summary: f.summary, Detail: strings.TrimSpace(f.detail), Address: f.address,
-		File: filepath.ToSlash(f.file), Line: f.line, Vars: e.space.Shown(in, e.planner.basePlan.Mask), Shrunk: shrunk,
-	}
 }

@@ -22,13 +22,3 @@ func TestACrowdOfFindingsIsOne(t *testing.T) {
 	joined.Also = []string{"main.tf:1", "main.tf:4"}
 	assert.Equal(t, []Finding{joined, other}, gather(append(pair, other, at(4, "Invalid index", tfvars.Values{"on": false, "b": 1}))))
 }
-
-func TestAComplaintThatRepeatsIsOneFinding(t *testing.T) {
-	t.Parallel()
-	first := Finding{File: "main.tf", Line: 1, Summary: "Invalid Attribute Combination", Detail: "no capacity", Vars: tfvars.Values{"capacity": 1}}
-	again, other, joined := first, first, first
-	again.Line, again.Vars = 2, tfvars.Values{"capacity": 5, "scaled": true}
-	other.Line, other.Vars = 3, tfvars.Values{"size": 5, "scaled": true}
-	joined.Also = []string{"main.tf:2"}
-	assert.Equal(t, []Finding{other, joined}, joinRepeats([]Finding{again, other, first}))
-}

@@ -24,11 +24,16 @@ func (e *explorer) reproduces(ctx context.Context, known inputs.Input, c cause) 
 		if f := e.space.Forecast(in); needsBlock && f.Skips(place) || needsFailure && f.Passes(place) {
 			return false
 		}
-		return slices.ContainsFunc(e.planAll(ctx, []inputs.Input{in}), func(out outcome) bool {
-			_, found := out.find(c)
-			return found
-		})
+		return e.gives(ctx, in, c)
 	}
+}
+
+// gives reports whether Terraform gives an input a fault with the cause c.
+func (e *explorer) gives(ctx context.Context, in inputs.Input, c cause) bool {
+	return slices.ContainsFunc(e.planAll(ctx, []inputs.Input{in}), func(out outcome) bool {
+		_, found := out.find(c)
+		return found
+	})
 }
 
 // shrink returns a small input with the same fault as in, and whether it got to the end. Terraform has confirmed the fault.

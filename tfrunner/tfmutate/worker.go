@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
@@ -74,10 +75,16 @@ func (w *worker) judge(ctx context.Context, m *mutant.Mutant) (v verdict, err er
 		return verdict{fate: unreached}, nil
 	}
 	path := filepath.Join(w.runner.Dir(), w.relative(m))
-	if err := atomicfile.Write(path, m.Bytes()); err != nil { // which replaces a link, and does not follow it
+	text, err := os.ReadFile(path) // which may name this sandbox, where the subject's names another
+	if err != nil {
+		return v, err
+	} else if len(text) != len(m.File.Bytes) {
+		return v, fmt.Errorf("the sandboxes' copies of %s differ", w.relative(m))
+	}
+	if err := atomicfile.Write(path, m.Apply(text)); err != nil { // which replaces a link, and does not follow it
 		return v, err
 	}
-	defer func() { err = errors.Join(err, atomicfile.Write(path, m.File.Bytes)) }()
+	defer func() { err = errors.Join(err, atomicfile.Write(path, text)) }()
 	if len(files) == 0 {
 		return w.ifValid(ctx, unreached, nil)
 	}

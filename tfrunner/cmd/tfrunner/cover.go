@@ -77,10 +77,15 @@ func parseMinimum(arg string) (tfcover.Measure, float64, error) {
 	if !slices.Contains(known, measure) {
 		return "", 0, fmt.Errorf("the measures are %s%s", strings.Join(known, ", "), suggest.Hint(measure, known))
 	}
-	if percent, err := strconv.ParseFloat(strings.TrimSuffix(number, "%"), 64); err == nil && percent >= 0 && percent <= 100 {
-		return tfcover.Measure(measure), percent, nil
+	percent, err := parsePercent(number)
+	return tfcover.Measure(measure), percent, err
+}
+
+func parsePercent(text string) (float64, error) {
+	if percent, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64); err == nil && percent >= 0 && percent <= 100 {
+		return percent, nil
 	}
-	return "", 0, errors.New("want a percentage from 0 to 100")
+	return 0, errors.New("want a percentage from 0 to 100")
 }
 
 // coverProfile returns a new profile for Config.Coverage, or nil if no flag asks for coverage.

@@ -1,13 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,7 +12,6 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/redact"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfexplore"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
@@ -28,18 +24,21 @@ func exploreCommand() *cli.Command {
 		Usage:     "Plan a module with generated inputs, and report those that break it",
 		ArgsUsage: "DIR",
 		Description: `Starts from the variables given, which must plan, and varies them. An input that the module's own validation
-rejects is fine. Any other failed plan, or a broken rule, is shrunk to the fewest variables and printed.
-It only plans, so it creates nothing. The exit status is 1 if it finds anything.
+rejects is fine. A failure in its expressions, or a broken rule, is a finding; what a provider rejects is advice.
+It only plans, so it creates nothing. The exit status is 1 if there is a finding that the baseline does not accept.
 
 Examples:
   tfrunner explore modules/network -mock aws -var-file ci.tfvars
   tfrunner explore . -mock all -rules policy.hcl -n 500 -seed 7 -cover
+  tfrunner explore . -mock all -baseline explore.json -update
   tfrunner explore . -mock all -pin name -values 'size=["small", "large"]'`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.IntFlag{Name: "n", Usage: "try this many `CASES`", Value: tfexplore.DefaultCases},
 			&cli.Uint64Flag{Name: "seed", Usage: "pick other inputs; the same `N` gives the same run"},
 			&cli.StringSliceFlag{Name: "pin", Usage: "do not vary the variable `NAME`; may be repeated"},
 			&cli.StringSliceFlag{Name: "values", Usage: "try only these values for a variable, as `NAME=[A,B]`; may be repeated"},
+			&cli.StringFlag{Name: "baseline", Usage: "accept the findings in `FILE`, and try their inputs first", TakesFile: true},
+			&cli.BoolFlag{Name: "update", Usage: "write the file of -baseline, with every finding that holds"},
 			&cli.BoolFlag{Name: "json", Usage: "print JSON"},
 		}, varFlags(&sources), mockFlags(), []cli.Flag{rulesFlag(), includeFlag(), changedFlag(), timeoutFlag()}, coverFlags()),
 		Action: func(ctx context.Context, cmd *cli.Command) error { return explore(ctx, cmd, sources) },
@@ -88,7 +87,7 @@ func explore(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) (er
 		encoder.SetEscapeHTML(false)
 		unwritten, tableOut = encoder.Encode(result), cmd.Root().ErrWriter
 	} else {
-		unwritten = writeFindings(out, result, repeatCommand(cmd, sources))
+		unwritten = writeFindings(out, cmd, result, sources)
 	}
 	if err = errors.Join(err, unwritten); err == nil && len(result.Findings) > 0 {
 		err = errCheckFailed
@@ -107,7 +106,9 @@ func (p *progress) count(doing string, milestone bool) {
 
 func exploreOptions(cmd *cli.Command) (o tfexplore.Options, err error) {
 	o = tfexplore.Options{Cases: cmd.Int("n"), Seed: cmd.Uint64("seed"), Pin: cmd.StringSlice("pin"), Values: map[string][]any{}}
-	if o.Cases < 1 {
+	if o.Baseline, o.Update = cmd.String("baseline"), cmd.Bool("update"); o.Update && o.Baseline == "" {
+		return o, usageError(cmd, errors.New("-update needs -baseline"))
+	} else if o.Cases < 1 {
 		return o, usageError(cmd, errors.New("-n must be at least 1"))
 	}
 	for _, arg := range cmd.StringSlice("values") {
@@ -128,53 +129,4 @@ func exploreOptions(cmd *cli.Command) (o tfexplore.Options, err error) {
 	}
 	o.Rules, err = loadGate(cmd)
 	return o, err
-}
-
-func writeFindings(out io.Writer, result *tfexplore.Result, repeat string) error {
-	var text strings.Builder
-	paint := console.PainterFor(out)
-	for i, finding := range result.Findings {
-		heading, body, _ := strings.Cut(finding.String(), "\n")
-		fmt.Fprintf(&text, "%s %s\n%s\n", paint.Paint(console.Red, "FAIL"), paint.Paint(console.Bold, heading), body)
-		if file := fmt.Sprintf("finding-%d.tfvars", i+1); len(finding.Vars) > 0 {
-			fmt.Fprintf(&text, "  To repeat it, save that as %s and run:\n    %s -var-file %[1]s\n\n", file, repeat)
-		} else {
-			fmt.Fprintf(&text, "  To repeat it, run:\n    %s\n\n", repeat)
-		}
-	}
-	fmt.Fprintln(&text, result)
-	_, err := io.WriteString(out, text.String())
-	return err
-}
-
-// repeatCommand returns the command that plans the base input. It leaves out the value of a -var that holds a secret.
-func repeatCommand(cmd *cli.Command, sources []tfvars.Source) string {
-	words := []string{"tfrunner", "run", shellWord(cmd.Args().First()), "-plan-only"}
-	for _, flag := range append(mockFlags(), rulesFlag(), includeFlag()) {
-		for _, value := range cmd.StringSlice(flag.Names()[0]) {
-			words = append(words, "-"+flag.Names()[0], shellWord(value))
-		}
-	}
-	set, _ := tfvars.Resolve(tfvars.Module{Dir: cmd.Args().First()}, sources...) // what it cannot resolve is left out too
-	for _, s := range sources {
-		switch s := s.(type) {
-		case tfvars.File:
-			words = append(words, "-var-file", shellWord(string(s)))
-		case tfvars.Flag:
-			name, _, _ := strings.Cut(string(s), "=")
-			v, known := set.Variable(name)
-			if !known || v.Sensitive || v.Ephemeral || strings.Contains(v.Value.String(), redact.Mark) {
-				s = tfvars.Flag(name + "=" + redact.Mark)
-			}
-			words = append(words, "-var", shellWord(string(s)))
-		}
-	}
-	return console.Line(strings.Join(words, " "))
-}
-
-var plainWord = regexp.MustCompile(`^[\w./=:,@+-]+$`)
-
-// shellWord quotes text for a POSIX shell, if it needs that.
-func shellWord(text string) string {
-	return cmp.Or(plainWord.FindString(text), "'"+strings.ReplaceAll(text, "'", `'\''`)+"'")
 }

@@ -35,12 +35,13 @@ Examples:
   tfrunner test
   tfrunner test modules/network -filter tests/subnets.tftest.hcl -var name=ci
   tfrunner test -mock all -rules policy.hcl
+  tfrunner test -mutate -changed main
   tfrunner test ./... -shard 2/5 -junit results.xml`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringSliceFlag{Name: "filter", Usage: "run only the test file `FILE`, relative to DIR; may be repeated", TakesFile: true},
 			&cli.StringFlag{Name: "test-directory", Usage: `find test files in ` + "`PATH`" + `, relative to DIR, in place of "tests"`, Value: tfrepo.TestDirectory},
 		}, varFlags(&sources), mockFlags(), []cli.Flag{rulesFlag(), allowDeployedFlag(), includeFlag(), timeoutFlag(), cleanupTimeoutFlag()},
-			batchFlags("run `N` directories or files at once, even files of one suite that use real providers"), coverFlags()),
+			batchFlags("run `N` directories or files at once, even files of one suite that use real providers"), coverFlags(), mutateFlags()),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			args := cmd.Args().Slice()
 			if len(args) == 0 {
@@ -61,7 +62,7 @@ func test(ctx context.Context, b *batch, args []string, sources []tfvars.Source)
 	if err != nil {
 		return err
 	}
-	if len(b.pending()) == 1 {
+	if len(b.pending()) == 1 && !wantsMutants(cmd) { // a mutant must meet the whole suite
 		s.shard = b.shard // of its files
 	} else {
 		b.keepShard()
@@ -96,7 +97,11 @@ func test(ctx context.Context, b *batch, args []string, sources []tfvars.Source)
 		shared, unused = tfrunner.Share(tfrunner.Config{Mocks: cfg.Mocks})
 		cfg.Mocks = shared.Mocks
 	}
-	b.run(ctx, func(ctx context.Context, j *job) error { return s.testModule(ctx, j, cfg) })
+	work, report := s.testModule, b.reportCoverage
+	if m := (&mutation{batch: b, selection: s}); wantsMutants(cmd) {
+		work, report = m.mutateModule, m.report
+	}
+	b.run(ctx, func(ctx context.Context, j *job) error { return work(ctx, j, cfg) })
 	if len(b.pending()) > 0 {
 		b.addUnused(gate, unused, b.partial || len(s.filter) > 0)
 	}
@@ -104,7 +109,7 @@ func test(ctx context.Context, b *batch, args []string, sources []tfvars.Source)
 	if err = b.finish(); err == nil && len(b.pending()) == 0 && !b.partial {
 		err = s.noSuite(args, b.jobs)
 	}
-	return b.reportCoverage(cfg.Coverage, err)
+	return report(cfg.Coverage, err)
 }
 
 func (s selection) testModule(ctx context.Context, j *job, cfg tfrunner.Config) error {

@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs/values"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
 )
 
 // Suspects returns the variables whose made-up values may be all that is behind a fault of some kind.
@@ -16,6 +17,20 @@ func (s *Space) Suspects(in Input, kind FaultKind) []string {
 		trust := s.byName[name].proposal.Trust(in[name])
 		return kind == FailedCheck || trust == values.Known || trust == values.Guessed && kind != BadValue
 	})
+}
+
+// FailsForAny reports whether the expression at a place is sure to fail whatever the elements of the suspects' values are.
+// Their shape is then not to blame.
+func (s *Space) FailsForAny(in Input, place forecast.Place) bool {
+	vague := in.With(nil)
+	for _, name := range s.Suspects(in, Evaluation) {
+		if vague[name] = cty.DynamicVal; in[name].CanIterateElements() {
+			c := takeApart(in[name])
+			c.parts = slices.Repeat([]cty.Value{cty.DynamicVal}, len(c.parts))
+			vague[name] = c.value()
+		}
+	}
+	return s.Forecast(vague).Fails(place)
 }
 
 // Strike notes that one variable alone was to blame. If that goes on, it takes no more guessed values.

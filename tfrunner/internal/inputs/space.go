@@ -37,6 +37,7 @@ type variable struct {
 	*forecast.Variable
 	name     string
 	secret   bool
+	pinned   bool
 	listed   bool // its values are the caller's
 	proposal values.Proposal
 	choices  []*choice   // the first is the base value
@@ -87,7 +88,7 @@ func NewSpace(config *forecast.Config, set *tfvars.Set, o Options, random *rand.
 		} else {
 			v.proposal = proposals[name]
 		}
-		if !slices.Contains(o.Pin, name) {
+		if v.pinned = slices.Contains(o.Pin, name); !v.pinned {
 			s.choose(v, own[name], random)
 		}
 		if len(v.choices) > 1 {

@@ -3,6 +3,7 @@ package mutant
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -87,7 +88,7 @@ func (k maker) topLevel(b *hclsyntax.Block, merged *source.Block) {
 			}
 		}
 		return
-	} else if !k.live[k.Module][k.Block] {
+	} else if !k.live[k.Module][k.Block] || strings.HasPrefix(k.Block, "data.terraform_remote_state.") { // whose arguments a mock replaces
 		return
 	}
 	switch b.Type {

@@ -39,9 +39,9 @@ const (
 	Failing               // those that expect a failure
 )
 
-// Bytes returns the changed file.
-func (m *Mutant) Bytes() []byte {
-	return slices.Concat(m.File.Bytes[:m.At.Start.Byte], []byte(m.With), m.File.Bytes[m.At.End.Byte:])
+// Apply returns the text of the mutant's file with the change.
+func (m *Mutant) Apply(text []byte) []byte {
+	return slices.Concat(text[:m.At.Start.Byte], []byte(m.With), text[m.At.End.Byte:])
 }
 
 // Diff returns the lines that change, each after "- " or "+ ", without their secrets. A long stretch is cut.

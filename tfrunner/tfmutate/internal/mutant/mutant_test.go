@@ -29,8 +29,8 @@ func mutantsOf(t *testing.T, files map[string]string) ([]*mutant.Mutant, literal
 	require.NoError(t, err)
 	all := mutant.All(slices.Collect(tree.Modules()), []*source.Tree{tree}, listing)
 	for _, m := range all {
-		_, diags := source.Parse("main.tf", m.Bytes())
-		require.False(t, diags.HasErrors(), "%s:\n%s", m.Change, m.Bytes())
+		_, diags := source.Parse("main.tf", m.Apply(m.File.Bytes))
+		require.False(t, diags.HasErrors(), "%s:\n%s", m.Change, m.Apply(m.File.Bytes))
 	}
 	return all, literals.Find(tree, listing)
 }
@@ -61,7 +61,7 @@ func TestExpressions(t *testing.T) {
 		all, _ := mutantsOf(t, map[string]string{"main.tf": before + expr + after})
 		var got []string
 		for _, m := range all[1:] { // after that which drops the output
-			got = append(got, strings.TrimSuffix(strings.TrimPrefix(string(m.Bytes()), before), after))
+			got = append(got, strings.TrimSuffix(strings.TrimPrefix(string(m.Apply(m.File.Bytes)), before), after))
 		}
 		assert.Equal(t, want, got, expr)
 	}

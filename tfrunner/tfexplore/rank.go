@@ -1,0 +1,138 @@
+package tfexplore
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+)
+
+var word = regexp.MustCompile(`\w+`)
+
+// identify returns the identity of a fault, and whether it is only advice.
+//
+// A provider's constraint is known by the type and by the arguments that it names, so it is the same from each of them
+// and in each block. Anything else is known by its block and its attribute.
+func (e *explorer) identify(f fault) (id string, advice bool) {
+	places := e.planner.config.Tree.At(f.file, hcl.Pos{Line: f.line})
+	if len(places) == 0 {
+		return f.topic, f.warning
+	}
+	b, attribute := places[0].Block, ""
+	if len(places[0].Attrs) > 0 && f.kind != inputs.FailedCheck {
+		attribute = places[0].Attrs[0].Name
+	}
+	if !inputs.IsProviders(f.kind, f.summary, f.detail) || !slices.Contains([]string{"resource", "data", "ephemeral", "provider"}, b.Type) {
+		names := slices.Concat([]string{cmp.Or(map[string]string{"resource": "-", "locals": "local"}[b.Type], b.Type)}, b.Labels, []string{attribute})
+		return places[0].Tree.Prefix() + strings.Trim(strings.Join(names, "."), "-.") + ": " + f.topic, f.warning
+	}
+	named := map[string]bool{}
+	for _, name := range word.FindAllString(f.summary+" "+withoutAdvice(f.detail), -1) {
+		if hasArgument(b, name) {
+			named[name] = true
+		}
+	}
+	if f.kind != inputs.Combination || len(named) == 0 {
+		named[cmp.Or(attribute, f.topic)] = true
+	}
+	return b.Labels[0] + ": " + strings.Join(slices.Sorted(maps.Keys(named)), ", "), true
+}
+
+func hasArgument(b *source.Block, name string) bool {
+	return b.Attrs[name] != nil || slices.ContainsFunc(b.Blocks, func(nested *source.Block) bool {
+		return nested.Type == name || slices.Contains(nested.Labels, name) || hasArgument(nested, name)
+	})
+}
+
+// finding describes a fault and the input that has it.
+func (e *explorer) finding(f fault, in inputs.Input, shrunk bool) Finding {
+	found := Finding{
+		Summary: f.summary, Detail: strings.TrimSpace(f.detail), Address: f.address,
+		File: filepath.ToSlash(f.file), Line: f.line, Vars: e.space.Shown(in, e.planner.basePlan.Mask), Shrunk: shrunk,
+	}
+	found.ID, found.advice = e.identify(f)
+	return found
+}
+
+// report adds a finding. Of those with one identity it keeps the one with the fewest variables.
+func (e *explorer) report(f Finding) {
+	e.seen[f.ID] = true
+	if i := slices.IndexFunc(e.found, func(earlier Finding) bool { return earlier.ID == f.ID }); i >= 0 {
+		if len(f.Vars) < len(e.found[i].Vars) {
+			f, e.found[i] = e.found[i], f
+		}
+		e.found[i].join(f)
+		return
+	}
+	if e.found = append(e.found, f); !f.advice && !e.isAccepted(f.ID) {
+		e.failing++
+		e.tell("Found: " + f.heading())
+	}
+}
+
+// join lists the places of other as those of f too.
+func (f *Finding) join(other Finding) {
+	for _, place := range append([]string{other.place()}, other.Also...) {
+		if place != f.place() && !slices.Contains(f.Also, place) {
+			f.Also = append(f.Also, place)
+		}
+	}
+}
+
+// rank puts in the result what fails and is not accepted, and apart from that the advice.
+func (e *explorer) rank() {
+	for _, f := range e.found {
+		if f.advice {
+			e.result.Advice = append(e.result.Advice, f)
+		} else if !e.isAccepted(f.ID) {
+			e.result.Findings = append(e.result.Findings, f)
+		}
+	}
+	e.result.Findings = gather(e.result.Findings)
+}
+
+// gather joins the findings that seem to have one cause into the smallest of them. They have the same summary, and either
+// the same input or, if there are three or more, the same value for some variable, as when one switch breaks every resource.
+func gather(findings []Finding) []Finding {
+	const crowd = 3
+	for {
+		var largest []int
+		sharing := map[[3]string][]int{}
+		share := func(i, least int, key ...string) {
+			group := append(sharing[[3]string(key)], i)
+			if sharing[[3]string(key)] = group; len(group) >= least && len(group) > len(largest) {
+				largest = group
+			}
+		}
+		for i, f := range findings {
+			if name, _, probed := strings.Cut(f.Argument, " = "); probed {
+				share(i, 2, "", name, fmt.Sprint(strings.Contains(f.Argument, inputs.Later)))
+				continue
+			}
+			share(i, 2, f.Summary, "", f.VarFile())
+			for _, name := range slices.Sorted(maps.Keys(f.Vars)) {
+				share(i, crowd, f.Summary+withoutAdvice(f.Detail), name, fmt.Sprint(f.Vars[name]))
+			}
+		}
+		if largest == nil {
+			return findings
+		}
+		smallest := slices.MinFunc(largest, func(a, b int) int { return len(findings[a].Vars) - len(findings[b].Vars) })
+		for _, i := range largest {
+			findings[smallest].join(findings[i])
+		}
+		for _, i := range slices.Backward(largest) {
+			if i != smallest {
+				findings = slices.Delete(findings, i, i+1)
+			}
+		}
+	}
+}

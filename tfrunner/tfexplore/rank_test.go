@@ -1,0 +1,100 @@
+package tfexplore_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/terraformrunner/terraform-runner/internal/testenv"
+	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfexplore"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tftest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
+func ids(findings []tfexplore.Finding) (all []string) {
+	for _, f := range findings {
+		all = append(all, f.ID)
+	}
+	return all
+}
+
+func TestWhatAProviderRejectsIsAdvice(t *testing.T) {
+	t.Parallel()
+	testenv.NeedProviders(t, "aws")
+	result, err := tfexplore.Run(t.Context(), tfrunner.Config{Dir: "testdata/noise", Mocks: []tfrunner.Mock{{Provider: "aws"}}}, tfexplore.Options{Cases: 20})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"terraform_data.alarm.input: Invalid index"}, ids(result.Findings))
+	assert.Contains(t, ids(result.Advice), "aws_sqs_queue: name, name_prefix")
+	assert.Len(t, result.Advice, 2, "one for each constraint: %v", ids(result.Advice))
+}
+
+func TestUnknownAndSensitiveInputs(t *testing.T) {
+	t.Parallel()
+	cfg := module(t, `
+variable "create" { default = true }
+variable "policy_arns" { type = list(string) }
+variable "subnet_ids" { default = ["a"] }
+variable "secrets" { default = { a = "b" } }
+variable "key" { sensitive = true }
+resource "terraform_data" "by_value" { for_each = toset(var.create ? var.policy_arns : []) }
+resource "terraform_data" "by_index" { count = var.create ? length(var.subnet_ids) : 0 }
+resource "terraform_data" "secret" { for_each = var.secrets }`)
+	cfg.Vars = []tfvars.Source{tfvars.Values{"key": "hunter2", "policy_arns": []string{}}}
+	result, err := tfexplore.Run(t.Context(), cfg, tfexplore.Options{Cases: 2})
+	require.NoError(t, err)
+	require.Equal(t, []string{
+		"terraform_data.by_value.for_each: Invalid for_each argument when policy_arns is unknown",
+		"terraform_data.secret.for_each: Invalid for_each argument when secrets is sensitive",
+	}, ids(result.Findings))
+	found := result.Findings[0]
+	assert.Equal(t, []any{"main.tf", 7, "policy_arns = [terraform_data.later.output]"}, []any{found.File, found.Line, found.Argument})
+
+	caller := t.TempDir()
+	require.NoError(t, found.WriteCaller(caller, cfg.Dir))
+	text, err := os.ReadFile(filepath.Join(caller, "main.tf"))
+	require.NoError(t, err)
+	assert.NotContains(t, string(text), "hunter2")
+	tftest.New(t, tfrunner.Config{Dir: caller, Vars: []tfvars.Source{tfvars.Values{"key": "x"}}}).PlanFails(tftest.Failure{Address: "module.it.terraform_data.by_value"})
+}
+
+func TestACrashForAnyElementIsAFinding(t *testing.T) {
+	t.Parallel()
+	result, err := tfexplore.Run(t.Context(), tfrunner.Config{Dir: "testdata/any-map"}, tfexplore.Options{Cases: 8})
+	require.NoError(t, err)
+	require.Equal(t, []string{"output.pools.value: Invalid index"}, ids(result.Findings))
+	assert.Equal(t, false, result.Findings[0].Vars["create"])
+}
+
+func TestABaselineHoldsTheAcceptedFindings(t *testing.T) {
+	t.Parallel()
+	const (
+		declared = "variable \"a\" { default = true }\nvariable \"b\" { default = true }\n"
+		a        = "output \"a\" { value = var.a ? 1 : [][0] }\n"
+		b        = "output \"b\" { value = var.b ? 1 : [][0] }\n"
+	)
+	cfg, o := module(t, declared+a), tfexplore.Options{Baseline: filepath.Join(t.TempDir(), "accepted.json")}
+	explore := func(text string) *tfexplore.Result {
+		testenv.Write(t, cfg.Dir, map[string]string{"main.tf": declared + text})
+		result, err := tfexplore.Run(t.Context(), cfg, o)
+		require.NoError(t, err)
+		return result
+	}
+	_, err := tfexplore.Run(t.Context(), cfg, o)
+	require.ErrorIs(t, err, os.ErrNotExist)
+
+	o.Update = true
+	assert.Empty(t, explore(a).Findings)
+
+	o.Update, o.Seed = false, 7
+	result := explore(b + a)
+	assert.Equal(t, []string{"output.b.value: Invalid index"}, ids(result.Findings), "the other has only moved")
+	assert.Len(t, result.Accepted, 1)
+
+	o.Cases = 1
+	assert.Empty(t, explore(a).Gone, "its input is tried however few the cases")
+	assert.Equal(t, []tfexplore.Entry{{ID: "output.a.value: Invalid index", Vars: tfvars.Values{"a": false}}}, explore(`output "a" { value = 1 }`).Gone)
+}
