@@ -25,7 +25,7 @@ func All(modules []*source.Module, roots []*source.Tree, schemas schema.Listing)
 		}
 		merged, inForce := map[string]*source.Block{}, map[place]bool{}
 		for _, b := range m.Blocks {
-			merged[nameOf(b.Type, b.Labels)] = b
+			merged[b.Ref().String()] = b
 			for attr := range b.AllAttrs() {
 				inForce[placeOf(attr.Range)] = true
 			}
@@ -33,7 +33,7 @@ func All(modules []*source.Module, roots []*source.Tree, schemas schema.Listing)
 		for _, f := range m.Files {
 			var found []*Mutant
 			for _, b := range nativeBlocks(f) {
-				name := nameOf(b.Type, b.Labels)
+				name := source.Ref{Kind: b.Type, Name: strings.Join(b.Labels, ".")}.String()
 				maker{uses: u, schemas: schemas, inForce: inForce, found: &found, Mutant: Mutant{Module: m, File: f, Block: name}}.topLevel(b, merged[name])
 			}
 			slices.SortStableFunc(found, func(a, b *Mutant) int { return cmp.Compare(a.At.Start.Byte, b.At.Start.Byte) })

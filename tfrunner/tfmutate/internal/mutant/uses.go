@@ -2,7 +2,6 @@ package mutant
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -50,7 +49,7 @@ func (u *uses) read(tree *source.Tree) {
 			u.calls[child], u.children[b] = append(u.calls[child], call{b, m}), child
 		}
 		for attr := range b.AllAttrs() {
-			name := nameOf(b.Type, b.Labels)
+			name := b.Ref().String()
 			if b.Type == "locals" {
 				name = "local." + attr.Name
 			}
@@ -62,7 +61,7 @@ func (u *uses) read(tree *source.Tree) {
 		}
 		passive := slices.Contains([]string{"locals", "variable", "data", "ephemeral"}, b.Type)
 		if !passive || len(b.OfType("validation"))+len(b.OfType("lifecycle")) > 0 {
-			todo = append(todo, nameOf(b.Type, b.Labels))
+			todo = append(todo, b.Ref().String())
 		}
 	}
 	for ; len(todo) > 0; todo = todo[1:] {
@@ -72,35 +71,18 @@ func (u *uses) read(tree *source.Tree) {
 	}
 }
 
-// nameOf returns the name by which expressions know a top-level block.
-func nameOf(typ string, labels []string) string {
-	switch typ {
-	case "resource":
-		return strings.Join(labels, ".")
-	case "variable":
-		typ = "var"
-	}
-	return strings.Join(append([]string{typ}, labels...), ".")
-}
-
 // referents returns the name of what a reference leads to. One to a module also gives "module.NAME.OUTPUT", or "module.NAME.*".
 func referents(reference hcl.Traversal) []string {
-	names := []string{reference.RootName()}
-	for _, step := range reference[1:] {
-		if attr, ok := step.(hcl.TraverseAttr); ok {
-			names = append(names, attr.Name)
+	ref := source.RefOf(reference)
+	if ref.Kind != "module" {
+		return []string{ref.String()}
+	}
+	for _, step := range ref.Rest {
+		if output, ok := step.(hcl.TraverseAttr); ok {
+			return []string{ref.String(), ref.String() + "." + output.Name}
 		}
 	}
-	names = append(names, "*", "*")
-	switch names[0] {
-	case "resource":
-		return []string{strings.Join(names[1:3], ".")}
-	case "data", "ephemeral":
-		return []string{strings.Join(names[:3], ".")}
-	case "module":
-		return []string{strings.Join(names[:2], "."), strings.Join(names[:3], ".")}
-	}
-	return []string{strings.Join(names[:2], ".")}
+	return []string{ref.String(), ref.String() + ".*"}
 }
 
 // outputRead reports whether a caller names an output, and whether anything can see it.
