@@ -7,101 +7,32 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/graph"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
-func init() { bridge.NewGraphBuilder = func(size int) any { return newBuilder(size) } }
-
-// A builder collects the parts of a graph, in any order.
-//
-// A name is the address of a block, or else stands for a value such as "local.tags",
-// which passes dependencies on and appears in [Edge.Via].
-type builder struct {
-	parts  []part
-	byName map[string]int // index in parts
-	last   int            // the part that was named last, which the next call is likely to name too
-	links  [][2]int
-	gaps   map[int]string
-}
-
-type part struct {
-	name     string
-	block    tfaddr.Address // zero for a value
-	declared bool
-}
-
-// newBuilder returns a builder with room for about size names.
-func newBuilder(size int) *builder {
-	return &builder{
-		parts: make([]part, 0, size), byName: make(map[string]int, size),
-		links: make([][2]int, 0, 2*size), gaps: map[int]string{},
-	}
-}
-
-func (b *builder) index(name string) int {
-	if b.last < len(b.parts) && b.parts[b.last].name == name {
-		return b.last
-	}
-	i, ok := b.byName[name]
-	if !ok {
-		i = len(b.parts)
-		b.byName[name], b.parts = i, append(b.parts, part{name: name})
-	}
-	return i
-}
-
-// Declare adds a block of the configuration.
-func (b *builder) Declare(block tfaddr.Address) {
-	b.Mention(block)
-	b.parts[b.last].declared = true
-}
-
-// Mention adds a block, which is an orphan unless it is declared too.
-func (b *builder) Mention(block tfaddr.Address) {
-	// Blocks tend to come again in the same order, and then need no look-up.
-	for i := b.last; i < min(b.last+2, len(b.parts)); i++ {
-		if b.parts[i].block == block {
-			b.last = i
-			return
-		}
-	}
-	b.last = b.index(block.String())
-	b.parts[b.last].block = block
-}
-
-// Link records that one name uses another. A use of itself is ignored.
-func (b *builder) Link(from, to string) {
-	if from != to {
-		b.links = append(b.links, [2]int{b.index(from), b.index(to)})
-	}
-}
-
-// Gap records that a name may use more than its links say.
-func (b *builder) Gap(at, reason string) { b.gaps[b.index(at)] = reason }
-
-// Build returns the graph, or an error that shows a cycle. It reads instances, which
-// may be nil, only when [Graph.Nodes] is first called.
-func (b *builder) Build(instances iter.Seq[Instance]) (*Graph, error) {
+// Build is for package tfplan, whose plans are the way to get a graph. It returns an error that shows a cycle, if
+// there is one. It reads instances, which may be nil, only when [Graph.Nodes] is first called.
+func Build(b *graph.Builder, instances iter.Seq[Instance]) (*Graph, error) {
 	g := &Graph{
-		names: make([]string, len(b.parts)), blocks: make([]tfaddr.Address, 0, len(b.parts)),
+		names: make([]string, len(b.Parts)), blocks: make([]tfaddr.Address, 0, len(b.Parts)),
 		orphans: map[vertex]bool{}, gaps: map[vertex]string{},
 	}
-	vertexOf := make([]vertex, len(b.parts))
-	for v, i := range b.sorted() {
-		p := &b.parts[i]
-		vertexOf[i], g.names[v] = v, p.name
-		if !p.block.IsZero() {
-			g.blocks = append(g.blocks, p.block)
-			if !p.declared {
+	vertexOf := make([]vertex, len(b.Parts))
+	for v, i := range sorted(b) {
+		p := &b.Parts[i]
+		vertexOf[i], g.names[v] = v, p.Name
+		if !p.Block.IsZero() {
+			g.blocks = append(g.blocks, p.Block)
+			if !p.Declared {
 				g.orphans[v] = true
 			}
 		}
 	}
-	for i, reason := range b.gaps {
+	for i, reason := range b.Gaps {
 		g.gaps[vertexOf[i]] = reason
 	}
-	g.uses, g.usedBy = b.neighbors(vertexOf, 0), b.neighbors(vertexOf, 1)
+	g.uses, g.usedBy = neighbors(b, vertexOf, 0), neighbors(b, vertexOf, 1)
 	if err := g.assignStages(); err != nil {
 		return nil, err
 	}
@@ -112,32 +43,32 @@ func (b *builder) Build(instances iter.Seq[Instance]) (*Graph, error) {
 }
 
 // sorted returns the indexes of the blocks and then of the values, each by name.
-func (b *builder) sorted() []int {
-	blocks, values := make([]int, 0, len(b.parts)), []int{}
-	for i := range b.parts {
-		if b.parts[i].block.IsZero() {
+func sorted(b *graph.Builder) []int {
+	blocks, values := make([]int, 0, len(b.Parts)), []int{}
+	for i := range b.Parts {
+		if b.Parts[i].Block.IsZero() {
 			values = append(values, i)
 		} else {
 			blocks = append(blocks, i)
 		}
 	}
-	byName := func(i, j int) int { return strings.Compare(b.parts[i].name, b.parts[j].name) }
+	byName := func(i, j int) int { return strings.Compare(b.Parts[i].Name, b.Parts[j].Name) }
 	slices.SortFunc(blocks, byName)
 	slices.SortFunc(values, byName)
 	return append(blocks, values...)
 }
 
 // neighbors groups the links by one of their ends, 0 or 1, in a single allocation.
-func (b *builder) neighbors(vertexOf []vertex, end int) links {
+func neighbors(b *graph.Builder, vertexOf []vertex, end int) links {
 	counts := make([]int32, len(vertexOf))
-	for _, link := range b.links {
+	for _, link := range b.Links {
 		counts[vertexOf[link[end]]]++
 	}
-	all, room := make(links, len(counts)), make([]vertex, len(b.links))
+	all, room := make(links, len(counts)), make([]vertex, len(b.Links))
 	for v, n := range counts {
 		all[v], room = room[:0:n], room[n:]
 	}
-	for _, link := range b.links {
+	for _, link := range b.Links {
 		v := vertexOf[link[end]]
 		all[v] = append(all[v], vertexOf[link[1-end]])
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/hashicorp/go-version"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/outline"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/graph"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfgraph"
 )
@@ -21,8 +21,6 @@ type lazyBlocks struct {
 	graph   *tfgraph.Graph
 	sources *source.Tree // nil if none were given
 	err     error
-
-	resources func() map[*source.Module]map[string]*source.Block
 }
 
 // Graph returns the dependency graph of the planned configuration, with the instances
@@ -50,20 +48,19 @@ func (p *Plan) buildGraph() (*tfgraph.Graph, error) {
 		return nil, fmt.Errorf("cannot read the plan's sources: %w", err)
 	}
 	p.blocks.sources = sources
-	p.blocks.resources = sync.OnceValue(p.indexResources)
 	planned, err := p.outline(sources != nil)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the plan's configuration: %w", err)
 	}
 
-	b := outline.NewBuilder(planned.Size())
-	if err := outline.Link(b, planned, sources, tofu); err != nil {
+	b := graph.NewBuilder(planned.Size())
+	if err := graph.Link(b, planned, sources, tofu); err != nil {
 		return nil, err
 	}
 	for _, c := range p.resources {
 		b.Mention(c.Address.Block())
 	}
-	return b.Build(p.instances)
+	return tfgraph.Build(b, p.instances)
 }
 
 // instances yields the plan's objects, with secrets in their keys masked.
@@ -78,16 +75,16 @@ func (p *Plan) instances(yield func(tfgraph.Instance) bool) {
 }
 
 // outline reads the plan's configuration. If that was cut out, the blocks are all that is known.
-func (p *Plan) outline(constants bool) (*outline.Module, error) {
+func (p *Plan) outline(constants bool) (*graph.Module, error) {
 	if configuration := p.configuration(); configuration != nil {
 		return readOutline(configuration, constants)
 	}
 	if p.options.Tree != nil { // which is the one that was planned
-		return outline.Declared(p.options.Tree), nil
+		return graph.Declared(p.options.Tree), nil
 	}
-	m := new(outline.Module)
+	m := new(graph.Module)
 	for _, c := range p.resources {
-		m.Objects = append(m.Objects, outline.Object{Kind: outline.Resource, Name: c.Address.Block().String()})
+		m.Objects = append(m.Objects, graph.Object{Kind: graph.Resource, Name: c.Address.Block().String()})
 	}
 	return m, nil
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/outline"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/graph"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
@@ -38,7 +38,7 @@ func (p *Plan) Lifecycle(a tfaddr.Address) (Lifecycle, error) {
 	rules := append(resource.OfType("lifecycle"), new(source.Block))[0]
 	var l Lifecycle
 	if list := rules.Attrs["ignore_changes"]; list != nil {
-		l.IgnoreChanges = outline.IgnoredPaths(list.Expr)
+		l.IgnoreChanges = graph.IgnoredPaths(list.Expr)
 	}
 	for name, flag := range map[string]*bool{"create_before_destroy": &l.CreateBeforeDestroy, "prevent_destroy": &l.PreventDestroy} {
 		value := rules.Literal(name)
@@ -76,5 +76,3 @@ func (p *Plan) sourceBlock(a tfaddr.Address) (*source.Block, error) {
 }
 
 var errNoResourceBlock = errors.New("has no resource block, so no lifecycle rules")
-
-func (p *Plan) indexResources() map[*source.Module]map[string]*source.Block { return nil }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/outline"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/graph"
 )
 
 // wireOutline is the part of a module in a plan's configuration that holds references.
@@ -44,12 +44,12 @@ type wireProvider struct {
 // An outlineReader reads a plan's "configuration" member.
 type outlineReader struct {
 	doc       *document
-	constants bool                        // whether to keep them
-	providers map[string]string           // the names of the configurations that have references, by key
-	inModule  map[string][]outline.Object // those configurations, by the prefix of their module
+	constants bool                      // whether to keep them
+	providers map[string]string         // the names of the configurations that have references, by key
+	inModule  map[string][]graph.Object // those configurations, by the prefix of their module
 }
 
-func readOutline(configuration []byte, constants bool) (*outline.Module, error) {
+func readOutline(configuration []byte, constants bool) (*graph.Module, error) {
 	var wire struct {
 		Providers map[string]wireProvider `json:"provider_config"`
 		Root      wireOutline             `json:"root_module"`
@@ -59,54 +59,54 @@ func readOutline(configuration []byte, constants bool) (*outline.Module, error) 
 	}
 	r := outlineReader{
 		doc: &document{text: configuration}, constants: constants,
-		providers: map[string]string{}, inModule: map[string][]outline.Object{},
+		providers: map[string]string{}, inModule: map[string][]graph.Object{},
 	}
 	for key, provider := range wire.Providers {
 		if refs := r.appendRefs(nil, provider.Expressions); refs != nil {
 			prefix := strings.TrimPrefix(provider.Module+".", ".")
 			name := "provider." + strings.TrimPrefix(key, provider.Module+":")
 			r.providers[key] = prefix + name
-			r.inModule[prefix] = append(r.inModule[prefix], outline.Object{Kind: outline.Provider, Name: name, Refs: refs})
+			r.inModule[prefix] = append(r.inModule[prefix], graph.Object{Kind: graph.Provider, Name: name, Refs: refs})
 		}
 	}
 	return r.module(&wire.Root, ""), nil
 }
 
-func (r *outlineReader) module(w *wireOutline, prefix string) *outline.Module {
-	objects := make([]outline.Object, 0, len(w.Resources)+len(w.Variables)+len(w.Outputs))
+func (r *outlineReader) module(w *wireOutline, prefix string) *graph.Module {
+	objects := make([]graph.Object, 0, len(w.Resources)+len(w.Variables)+len(w.Outputs))
 	objects = append(objects, r.inModule[prefix]...)
 	for _, resource := range w.Resources {
 		if resource == nil {
 			continue
 		}
-		objects = append(objects, outline.Object{
-			Kind: outline.Resource, Name: resource.Address, Provider: r.providers[resource.Provider],
+		objects = append(objects, graph.Object{
+			Kind: graph.Resource, Name: resource.Address, Provider: r.providers[resource.Provider],
 			Refs:      r.appendRefs(r.metaRefs(&resource.wireBlock), resource.Expressions),
 			Constants: r.constantsIn(resource.Expressions),
 		})
 	}
 	for name := range w.Variables {
-		objects = append(objects, outline.Object{Kind: outline.Variable, Name: "var." + name})
+		objects = append(objects, graph.Object{Kind: graph.Variable, Name: "var." + name})
 	}
 	for name, output := range w.Outputs {
 		refs := r.appendRefs(r.appendAddresses(nil, output.DependsOn), output.Expression)
-		objects = append(objects, outline.Object{Kind: outline.Output, Name: "output." + name, Refs: refs})
+		objects = append(objects, graph.Object{Kind: graph.Output, Name: "output." + name, Refs: refs})
 	}
 
-	calls := make(map[string]*outline.Module, len(w.ModuleCalls))
+	calls := make(map[string]*graph.Module, len(w.ModuleCalls))
 	for name, call := range w.ModuleCalls {
-		objects = append(objects, outline.Object{
-			Kind: outline.Call, Name: "module." + name,
+		objects = append(objects, graph.Object{
+			Kind: graph.Call, Name: "module." + name,
 			Refs: r.metaRefs(&call.wireBlock), Constants: r.constantsIn(call.Expressions),
 		})
 		for argument, expression := range r.doc.members(call.Expressions) {
-			objects = append(objects, outline.Object{
-				Kind: outline.Argument, Name: "module." + name + ".var." + string(argument), Refs: r.appendRefs(nil, expression),
+			objects = append(objects, graph.Object{
+				Kind: graph.Argument, Name: "module." + name + ".var." + string(argument), Refs: r.appendRefs(nil, expression),
 			})
 		}
 		calls[name] = r.module(&call.Module, prefix+"module."+name+".")
 	}
-	return &outline.Module{Objects: objects, Calls: calls}
+	return &graph.Module{Objects: objects, Calls: calls}
 }
 
 // metaRefs returns the references of a block outside its own arguments.
@@ -171,7 +171,7 @@ func (r *outlineReader) ref(s span) string {
 	if r.doc.first(s) != '"' {
 		return ""
 	}
-	return outline.Ref(string(r.doc.unquote(s)))
+	return graph.Ref(string(r.doc.unquote(s)))
 }
 
 // constantsIn returns the arguments that are plain strings, bools or small whole numbers.

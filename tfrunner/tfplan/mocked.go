@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/madeup"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
@@ -61,10 +60,8 @@ type madeUpParts struct {
 	marks map[span]madeup.Mark
 }
 
-func init() { bridge.MarkMadeUp = markMadeUp }
-
-// markMadeUp returns p's record to fill in, and the function that marks its values, for use before p is shared.
-func markMadeUp(p *Plan) (*madeup.Record, func(Value, madeup.Mark)) {
+// MarkMadeUp is for tfrunner's mocks, before p is shared. It returns p's record to fill in, and the function that marks its values.
+func (p *Plan) MarkMadeUp() (*madeup.Record, func(Value, madeup.Mark)) {
 	p.doc.madeUp = &madeUpParts{marks: map[span]madeup.Mark{}}
 	return &p.doc.madeUp.Record, func(v Value, mark madeup.Mark) {
 		if _, marked := p.doc.madeUp.marks[v.data]; v.doc == p.doc && !marked {

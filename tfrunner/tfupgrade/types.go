@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
 // lostAttributes returns the paths of the attributes that one type has, and the object at the same place in another lacks.
@@ -30,7 +31,7 @@ func lostAttributes(was, is cty.Type, path string) (lost []string) {
 }
 
 // onlyGains reports whether a variable's type is as it was, but for new optional attributes.
-func onlyGains(was, is *forecast.Variable) bool {
+func onlyGains(was, is *source.Variable) bool {
 	var gains func(a, b cty.Type, x, y *typeexpr.Defaults) bool
 	gains = func(a, b cty.Type, x, y *typeexpr.Defaults) bool {
 		x, y = cmp.Or(x, &typeexpr.Defaults{}), cmp.Or(y, &typeexpr.Defaults{})

@@ -6,21 +6,6 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
-// These hold unexported functions, and are set once by the packages that define them. Their types name
-// those packages, which import this one, so each is called through one wrapper that gives the type back.
-var (
-	// Of tfvars, for package vars:
-	ForSuite       any
-	FromGo         any
-	ResolveLoaded  any
-	SnapshotSource any
-	SplitEphemeral any
-	UnitSource     any
-
-	MarkMadeUp      any // of tfplan, for the marks of mocks
-	NewGraphBuilder any // of tfgraph, for package outline
-)
-
 // PlanOptions are what a tfplan.Option sets.
 type PlanOptions struct {
 	Dir      string

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/account"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/ledger"
@@ -28,7 +28,7 @@ func (s *Sandbox) accountSetup(record ledger.Record, tree *source.Tree, copied [
 		return err == nil && filepath.IsLocal(relative) && !slices.Contains(copied, relative)
 	}}
 	if tree != nil {
-		setup.Module = static.Root(tree, m.Stored, m.Ephemeral)
+		setup.Module = eval.Root(tree, m.Stored, m.Ephemeral)
 	}
 	return setup
 }

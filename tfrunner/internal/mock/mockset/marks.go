@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/madeup"
@@ -45,7 +44,7 @@ func (s *Set) mark(plan *tfplan.Plan, tree *source.Tree, applied bool) {
 		return
 	}
 	m := marker{plan: plan, applied: applied, instances: map[tfaddr.Address][]*tfplan.Change{}, madeUp: map[tfaddr.Address][]madeUpValue{}}
-	m.record, m.mark = bridge.MarkMadeUp.(func(*tfplan.Plan) (*madeup.Record, func(tfplan.Value, madeup.Mark)))(plan)
+	m.record, m.mark = plan.MarkMadeUp()
 	m.record.InText = s.notes.OriginIn
 	findings := s.notes.Findings()
 	for _, c := range plan.Resources() {

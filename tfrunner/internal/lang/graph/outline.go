@@ -1,9 +1,9 @@
-// Package outline reduces a configuration to what its dependency graph is made of: the objects
+// Package graph reduces a configuration to what its dependency graph is made of: the objects
 // of each module, and the names that each refers to.
 //
 // A plan's JSON gives an outline with parts missing. The module's sources give a whole one.
 // [Link] holds the two against each other, and joins the modules into one graph.
-package outline
+package graph
 
 import (
 	"strconv"

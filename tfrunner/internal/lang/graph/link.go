@@ -1,4 +1,4 @@
-package outline
+package graph
 
 import (
 	"strings"
@@ -18,7 +18,7 @@ const (
 // It fails if the sources are not those that were planned.
 //
 // With tofu set, a call of a provider's function waits for that provider's configuration.
-func Link(b Builder, planned *Module, sources *source.Tree, tofu bool) error {
+func Link(b *Builder, planned *Module, sources *source.Tree, tofu bool) error {
 	l := linker{b: b, tofu: tofu, read: map[*source.Module]*declarations{}, remedy: installModule}
 	root := &scope{planned: planned}
 	if sources == nil {
@@ -34,7 +34,7 @@ func Link(b Builder, planned *Module, sources *source.Tree, tofu bool) error {
 }
 
 type linker struct {
-	b           Builder
+	b           *Builder
 	tofu        bool
 	read        map[*source.Module]*declarations
 	remedy      string // for a gap

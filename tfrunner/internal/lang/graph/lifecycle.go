@@ -1,4 +1,4 @@
-package outline
+package graph
 
 import (
 	"github.com/hashicorp/hcl/v2"

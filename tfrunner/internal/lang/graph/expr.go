@@ -1,4 +1,4 @@
-package outline
+package graph
 
 import (
 	"slices"
@@ -7,6 +7,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
 // refsIn returns what the traversals refer to, apart from the iterators of dynamic blocks.
@@ -38,21 +40,11 @@ func traversalText(traversal hcl.Traversal) string {
 
 // calledProviders returns a name such as "aws.west" for each call such as provider::aws::west::arn_parse().
 func calledProviders(expr hcl.Expression) (names []string) {
-	native, ok := expr.(hclsyntax.Expression)
-	if !ok {
-		value, _ := expr.Value(nil)
-		if value.Type() != cty.String || !strings.Contains(value.AsString(), "::") {
-			return nil
-		}
-		native, _ = hclsyntax.ParseTemplate([]byte(value.AsString()), "", hcl.InitialPos)
-	}
-	_ = hclsyntax.VisitAll(native, func(node hclsyntax.Node) hcl.Diagnostics {
-		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && strings.HasPrefix(call.Name, "provider::") {
-			parts := strings.Split(call.Name, "::")
+	for call := range source.Calls(source.Native(expr)) {
+		if parts := strings.Split(call.Name, "::"); parts[0] == "provider" && len(parts) > 2 {
 			names = append(names, strings.Join(parts[1:len(parts)-1], "."))
 		}
-		return nil
-	})
+	}
 	return names
 }
 

@@ -1,11 +1,11 @@
-package outline_test
+package graph_test
 
 import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/outline"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/graph"
 )
 
 func TestRef(t *testing.T) {
@@ -29,6 +29,6 @@ func TestRef(t *testing.T) {
 		`module.net["`:              "module.net",
 		"":                          "",
 	} {
-		assert.Equal(t, want, outline.Ref(traversal), traversal)
+		assert.Equal(t, want, graph.Ref(traversal), traversal)
 	}
 }

@@ -1,5 +1,0 @@
-package tfgraph
-
-type Builder = builder
-
-var NewBuilder = newBuilder
