@@ -51,7 +51,7 @@ func TestMockedObjectsOutlastAnUpgradeOfTheProvider(t *testing.T) {
 	tf.Plan(expect.Action("aws_ecr_repository.r", tfplan.Replace), expect.NoChanges("aws_vpc*.*"))
 }
 
-func TestMockAnswersTheCallsThatAPlanMakes(t *testing.T) {
+func TestMockGuessesOnlyWhereItMust(t *testing.T) {
 	t.Parallel()
 	testenv.NeedProviders(t, "aws")
 	tf := tftest.New(t, tfrunner.Config{Mocks: []tfrunner.Mock{{Provider: "aws"}}, Dir: testenv.Files(t, map[string]string{"main.tf": `
@@ -72,6 +72,11 @@ func TestMockAnswersTheCallsThatAPlanMakes(t *testing.T) {
 		  ami           = "ami-12345678"
 		  instance_type = ["t3.micro", each.value][var.n]
 		}
+		resource "aws_sqs_queue" "generated" { name = [null, "named"][var.n] }
+		resource "aws_rds_cluster" "blank" {
+		  engine              = "aurora-postgresql"
+		  monitoring_role_arn = ""
+		}
 		resource "aws_kinesis_stream" "s" {
 		  name        = "s"
 		  shard_count = 1 + var.n
@@ -86,6 +91,7 @@ func TestMockAnswersTheCallsThatAPlanMakes(t *testing.T) {
 		expect.Action(`aws_dynamodb_table.t["tagged"]`, tfplan.Update), expect.Action(`aws_dynamodb_table.t["rekeyed"]`, tfplan.Replace),
 		expect.Action(`aws_instance.i["larger"]`, tfplan.Update), expect.Action(`aws_instance.i["graviton"]`, tfplan.Replace),
 		cannotTell(t, expect.NoReplace(`aws_instance.i["unknown"]`), "could not plan it offline (it calls an API for that)"),
+		expect.Action("aws_sqs_queue.generated", tfplan.Replace), expect.NoChanges("aws_rds_cluster.blank"),
 		expect.Action("aws_kinesis_stream.s", tfplan.Update), expect.Action("aws_sfn_state_machine.m", tfplan.Update),
 	)
 }

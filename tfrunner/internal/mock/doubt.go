@@ -51,7 +51,9 @@ func (c *call) doubtfulChanges(q question) map[string]madeup.Origin {
 	doubtful := map[string]madeup.Origin{}
 	_, nowSet, _ := q.split(q.memo.MadeUp)
 	for _, path := range nowSet {
-		doubtful[attributeOf(path)] = c.origin(attributeOf(path))
+		if c.schema.Fields[path+"_prefix"] == nil { // a name that the provider generates is unique, so it equals no other
+			doubtful[attributeOf(path)] = c.origin(attributeOf(path))
+		}
 	}
 	_, nowSet, _ = q.split(q.memo.Defaults)
 	for _, name := range nowSet {

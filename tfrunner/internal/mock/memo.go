@@ -67,7 +67,7 @@ func (m memo) changed(arguments map[string]string, prior, config cty.Value) (nam
 func (q question) split(paths []string) (left, changed, repeated []string) {
 	for _, path := range paths {
 		switch {
-		case !isSet(q.config, parsePath(path)):
+		case !isSet(q.config, parsePath(path), q.memo.Legacy):
 			left = append(left, path)
 		case slices.Contains(q.changed, attributeOf(path)):
 			changed = append(changed, path)
@@ -79,11 +79,12 @@ func (q question) split(paths []string) (left, changed, repeated []string) {
 }
 
 // isSet reports whether a configuration gives a value at the path; for [*], in every element.
-func isSet(config cty.Value, path tfaddr.Path) bool {
+// To a legacy provider, "" for a computed argument is none.
+func isSet(config cty.Value, path tfaddr.Path, legacy bool) bool {
 	switch {
 	case !config.IsKnown():
 		return true
-	case schema.IsEmpty(config):
+	case schema.IsEmpty(config) || legacy && config.RawEquals(cty.StringVal("")):
 		return false
 	case len(path) == 0:
 		return true
@@ -91,9 +92,9 @@ func isSet(config cty.Value, path tfaddr.Path) bool {
 	set := path[0].IsSplat()
 	schema.MapElements(config, func(key string, element cty.Value) cty.Value {
 		if path[0].IsSplat() {
-			set = set && isSet(element, path[1:])
+			set = set && isSet(element, path[1:], legacy)
 		} else if keyOf(config.Type(), key) == path[0] {
-			set = isSet(element, path[1:])
+			set = isSet(element, path[1:], legacy)
 		}
 		return element
 	})

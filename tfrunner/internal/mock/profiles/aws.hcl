@@ -60,7 +60,7 @@ assigned = [
   "\\.(db_subnet_group|parameter_group|subnet_group|option_group)_name",
 ]
 
-unset = ["aws_vpc\\.enable_(dns_hostnames|network_address_usage_metrics)"]
+unset = ["aws_vpc\\.enable_(dns_hostnames|network_address_usage_metrics)", "aws_lambda_(function|layer_version)\\.source_code_hash"]
 
 absent = [
   "aws_s3_bucket\\.(logging|website|replication_configuration|object_lock_configuration)",
