@@ -44,6 +44,9 @@ func claimsOf(plan, other *tfplan.Plan, block string) []claim {
 		if "output."+name == block {
 			list = &first
 		}
+		if outputs[name].Kind() == tfplan.Null && otherOutputs[name].Kind() == tfplan.Absent { // the assert then fails to find it
+			*list = append(*list, claim{"output." + name, "output." + name + " == null"})
+		}
 		list.value("output."+name, outputs[name], otherOutputs[name])
 	}
 	return append(first, rest...)

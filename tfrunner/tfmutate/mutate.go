@@ -116,7 +116,7 @@ func (s *subject) survivor(m *mutant.Mutant, v verdict) Survivor {
 	case v.fate == unreached:
 		found.Reason = "No run plans this module."
 	case len(v.claims) > 0:
-		found.Reason = fmt.Sprintf("It changes %s in run %q, which an assert cannot compare with a plain value there.", v.claims[0].subject, v.claims[0].run)
+		found.Reason = fmt.Sprintf("It changes %s in run %q, where that is unknown, secret, long or in a child module.", v.claims[0].subject, v.claims[0].run)
 	default:
 		found.Reason = "It changes no run's plan. Add a run with inputs for which it would."
 	}
