@@ -25,7 +25,7 @@ func (v *View) IsTemplate(dir string) bool {
 
 // Generate generates the stack in dir, and those within it, and returns the directories that their units would have in the checkout.
 func (v *View) Generate(ctx context.Context, dir string, o Options) (units []string, err error) {
-	if err := v.detach(dir); err != nil {
+	if err := errors.Join(v.openTemplates(), v.detach(dir)); err != nil {
 		return nil, fmt.Errorf("copy the stack: %w", err)
 	}
 	t, err := newTool(v, o)
@@ -49,6 +49,25 @@ func (v *View) Generate(ctx context.Context, dir string, o Options) (units []str
 	})
 	v.Units = append(v.Units, units...)
 	return units, err
+}
+
+// openTemplates opens the directories within each unit, since Terragrunt cannot copy a link to one from a source that has a double slash.
+func (v *View) openTemplates() error {
+	for ; v.whole < len(v.Units); v.whole++ {
+		unit := v.Units[v.whole]
+		err := fs.WalkDir(os.DirFS(unit), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || !entry.IsDir() || v.IsGenerated(unit) {
+				return nil //nolint:nilerr // Terragrunt says so if it needs that
+			} else if isCache(entry.Name()) || entry.Name() == stackDir {
+				return fs.SkipDir
+			}
+			return v.open(filepath.Join(unit, name))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // detach gives the view its own copy of all that is in dir, since a stack may write anywhere in it. It leaves out earlier generations.

@@ -144,7 +144,7 @@ func (t *tool) render(ctx context.Context, u *Unit, flags ...string) (text strin
 	return t.view.restorePaths(text), warnings, err
 }
 
-var quotedSource = regexp.MustCompile(`^\s+\d+: |^with `)
+var quotedSource = regexp.MustCompile(`^\s+\d+: |^with |^\s*[\w-]+[.\[].* (as|set to) |^[,.]\s*$`)
 
 // readLog returns Terragrunt's warnings, and its other lines but those that quote the configuration or its values.
 func readLog(log string) (warnings, others []string) {

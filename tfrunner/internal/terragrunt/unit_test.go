@@ -85,3 +85,14 @@ func TestRewriteKeepsLinesAndNotesTraits(t *testing.T) {
 		assert.Equal(t, want, got, text)
 	}
 }
+
+func TestValuesAreLeftOutOfTerragruntsComplaints(t *testing.T) {
+	t.Parallel()
+	_, others := readLog(`{"level": "error", "msg": "Error: Error in function call"}
+{"level": "error", "msg": "  41: a = run_cmd(\"hunter2\")"}
+{"level": "error", "msg": "with local.a as \"hunter2\""}
+{"level": "error", "msg": ","}
+{"level": "error", "msg": "     local.b[\"a b\"] as \"hunter2\""}
+`)
+	assert.Equal(t, []string{"Error: Error in function call"}, others)
+}

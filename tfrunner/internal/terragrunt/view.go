@@ -25,6 +25,7 @@ type View struct {
 
 	root   string
 	opened map[string]bool
+	whole  int // the number of Units that are opened throughout
 }
 
 const (
