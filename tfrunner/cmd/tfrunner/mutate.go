@@ -40,7 +40,8 @@ type mutation struct {
 }
 
 func (m *mutation) mutateModule(ctx context.Context, j *job, cfg tfrunner.Config) error {
-	cfg.Dir, cfg.Name = j.dir, j.name()
+	cfg = j.turn.Config(cfg)
+	cfg.Name = j.name()
 	options := tfmutate.Options{Changes: m.changes, Files: func(r *tfrunner.Runner) []string { return m.selection.choose(j, r) }}
 	if m.alone {
 		options.OnProgress = func(done, all int) {

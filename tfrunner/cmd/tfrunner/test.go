@@ -52,22 +52,9 @@ Examples:
 	}
 }
 
-func test(ctx context.Context, b *batch, args []string, sources []tfvars.Source) error {
+func test(ctx context.Context, b *batch, args []string, sources []tfvars.Source) (err error) {
 	cmd := b.cmd
 	s := selection{directory: cmd.String("test-directory"), filter: cmd.StringSlice("filter")}
-	err := s.addSuites(b, args)
-	if b.alone {
-		s.nameOtherFiles(b, filepath.Clean(args[0]))
-	}
-	if err != nil {
-		return err
-	}
-	if len(b.pending()) == 1 && !wantsMutants(cmd) { // a mutant must meet the whole suite
-		s.shard = b.shard // of its files
-	} else {
-		b.keepShard()
-	}
-
 	cfg := tfrunner.Config{
 		Vars: sources, Include: cmd.StringSlice("include"), AllowDeployed: cmd.Bool("allow-deployed"), Coverage: coverProfile(cmd),
 		Suite:        &tfrunner.Suite{Directory: s.directory, ParallelReal: cmd.IsSet("parallel")},
@@ -82,6 +69,18 @@ func test(ctx context.Context, b *batch, args []string, sources []tfvars.Source)
 	}
 	if cmd.IsSet("rules") { // which makes the engine print each plan
 		cfg.Suite.Rules = gate
+	}
+	err = s.addSuites(ctx, b, cfg, args)
+	if b.alone {
+		s.nameOtherFiles(b, filepath.Clean(args[0]))
+	}
+	if err != nil {
+		return err
+	}
+	if len(b.pending()) == 1 && !wantsMutants(cmd) { // a mutant must meet the whole suite
+		s.shard = b.shard // of its files
+	} else {
+		b.keepShard()
 	}
 	if err := b.keepChanged(ctx, cfg); err != nil {
 		return err
@@ -183,14 +182,17 @@ func (s selection) matching(dir string, files []string) []string {
 
 // addSuites adds a job for each module and unit that args name, and for test files that no module takes for its own.
 // It fails if none can have a suite. What a unit holds is known only once Terragrunt has been asked.
-func (s selection) addSuites(b *batch, args []string) error {
+func (s selection) addSuites(ctx context.Context, b *batch, cfg tfrunner.Config, args []string) error {
 	dirs, err := tfrepo.Suites(s.directory, args...)
+	if err == nil {
+		dirs, err = b.open(ctx, cfg, dirs)
+	}
 	if err != nil {
 		return err
 	}
 	filesOf := map[string][]string{}
 	for i, d := range dirs {
-		if d.Unit || d.Skip != "" {
+		if d.Unit || d.Skip != "" || d.Err != nil {
 			continue
 		}
 		if filesOf[d.Path], err = source.TestFiles(d.Path, s.directory, true); err != nil {
