@@ -31,6 +31,9 @@ type Config struct {
 	// Workspace names the Terraform workspace, which is created on first use.
 	// The default is TF_WORKSPACE, or else for Open the one selected in Dir.
 	Workspace string
+	// Include lists files and directories that the module uses by paths known only at run time, relative to Dir.
+	// A sandbox copies them, and [Runner.SavePlan] binds a plan to them. Other paths are found without it.
+	Include []string
 	// Providers are served from this process, in place of installed ones.
 	Providers []Provider
 	// PlainProviders leaves the providers to Terraform: it turns off warm providers, and the init and schema caches.
@@ -64,9 +67,6 @@ type Config struct {
 	Mocks []Mock
 	// Suite, if set, makes a sandbox for [Runner.Test]: it takes in the module's test files, and needs no variable to be set.
 	Suite *Suite
-	// Include lists files and directories to copy too, relative to Dir. Paths outside the module
-	// are found without it, unless they are known only at run time.
-	Include []string
 	// AllowImports lets a plan import objects. Teardown leaves them alive.
 	AllowImports bool
 	// AllowDeployed lets real providers apply a module that has a backend, a cloud block or a state with objects, or calls one.
@@ -115,7 +115,7 @@ func (c Config) settled() (Config, error) {
 // sandboxOnly returns the fields that Open refuses, and whether each is set.
 func (c Config) sandboxOnly() map[string]bool {
 	return map[string]bool{
-		"FS": c.FS != nil, "Mocks": len(c.Mocks) > 0, "Include": len(c.Include) > 0,
+		"FS": c.FS != nil, "Mocks": len(c.Mocks) > 0,
 		"Needs": len(c.Needs) > 0, "Keep": c.Keep, "Name": c.Name != "", "AllowImports": c.AllowImports,
 		"Suite": c.Suite != nil, "AllowDeployed": c.AllowDeployed, "SameAccount": c.SameAccount,
 		"Deployed": len(c.Deployed) > 0, "SkipProvisioners": c.SkipProvisioners,

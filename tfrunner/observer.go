@@ -107,10 +107,13 @@ func (o *observer) diagnose(command string, diags []Diagnostic) {
 }
 
 var resourceEvents = map[string]EventKind{
-	engine.ApplyStart:    ResourceStarted,
-	engine.ApplyProgress: ResourceProgress,
-	engine.ApplyComplete: ResourceFinished,
-	engine.ApplyErrored:  ResourceFailed,
+	engine.ApplyStart:     ResourceStarted,
+	engine.ApplyProgress:  ResourceProgress,
+	engine.ApplyComplete:  ResourceFinished,
+	engine.ApplyErrored:   ResourceFailed,
+	engine.ActionStart:    ResourceStarted,
+	engine.ActionComplete: ResourceFinished,
+	engine.ActionErrored:  ResourceFailed,
 }
 
 var resourceVerbs = map[EventKind]string{

@@ -26,7 +26,7 @@ func Open(ctx context.Context, cfg Config) (*Runner, error) {
 	}
 	c, err := checkout.New(ctx, checkout.Options{
 		Env: baseEnv(cfg.Env), Workspace: cfg.Workspace, Backend: cfg.Backend, BackendFiles: cfg.BackendFiles,
-		Served: served(cfg.Providers), Plain: cfg.PlainProviders,
+		Include: cfg.Include, Served: served(cfg.Providers), Plain: cfg.PlainProviders,
 	})
 	if err != nil {
 		return nil, err
@@ -90,7 +90,14 @@ func (opened) explain(_ *inputs, failure *Error) {
 	}
 }
 
-func (o opened) apply(_ context.Context, _ *inputs, _ *tfplan.Plan, run func(log string) error) error {
+func (o opened) apply(_ context.Context, _ *inputs, plan *tfplan.Plan, run func(log string) error) error {
+	saved, _, err := o.saved(plan)
+	if err == nil {
+		err = o.stale(o.CheckFiles(saved.Data)) // again, since the caller may have waited for an approval
+	}
+	if err != nil {
+		return err
+	}
 	if err := run(o.r.private("log")); !isEmptyRemotePlan(err) {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/target"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -101,6 +102,9 @@ func (r *Runner) plan(ctx context.Context, options []PlanOption) (*tfplan.Plan, 
 	}
 	// Not every engine's JSON says so.
 	plan.Incomplete = plan.Incomplete || slices.ContainsFunc(options, func(o PlanOption) bool { return o.partial })
+	if err := r.place.survey(ctx, tf, plan, &saved); err != nil {
+		return nil, err
+	}
 	r.plans.put(plan, saved)
 	r.inputs.Load().coverage.Planned(plan)
 	return plan, r.inputs.Load().coverage.Err()
@@ -133,8 +137,11 @@ func (r *Runner) readPlan(ctx context.Context, tf engine.Terraform, path string)
 	return r.marked(plan)
 }
 
-// A savedPlan is the files that a plan is applied from.
-type savedPlan struct{ path, varFile string }
+// A savedPlan is the files that a plan is applied from, and where it lands.
+type savedPlan struct {
+	path, varFile string
+	targets       []target.Fact
+}
 
 // savedPlans holds a runner's saved plans. The zero value is empty.
 type savedPlans struct {

@@ -61,6 +61,8 @@ type place interface {
 	terraform(in *inputs) (engine.Terraform, error)
 	// forPlan readies tf for a plan, its show and the schemas of its types. The caller must call done after them.
 	forPlan(ctx context.Context, tf engine.Terraform) (_ engine.Terraform, done func())
+	// survey notes in a new plan where its changes will land.
+	survey(ctx context.Context, tf engine.Terraform, plan *tfplan.Plan, saved *savedPlan) error
 	// savePlan and loadPlan carry a plan to another process.
 	savePlan(ctx context.Context, plan *tfplan.Plan, path string) (digest string, err error)
 	loadPlan(ctx context.Context, path, digest string) (*tfplan.Plan, error)

@@ -162,6 +162,10 @@ func (*sandboxed) forPlan(_ context.Context, tf engine.Terraform) (engine.Terraf
 	return tf, func() {}
 }
 
+func (*sandboxed) survey(context.Context, engine.Terraform, *tfplan.Plan, *savedPlan) error {
+	return nil
+}
+
 var errSandboxPlan = errors.New("a sandbox's plans stay with its private state; use Open to plan in one process and apply in another")
 
 func (*sandboxed) savePlan(context.Context, *tfplan.Plan, string) (string, error) {

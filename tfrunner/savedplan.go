@@ -1,6 +1,7 @@
 package tfrunner
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -15,29 +16,49 @@ import (
 )
 
 // SavePlan writes one of this runner's plans to a file that only this user can read, for [Runner.LoadPlan]
-// in another process. The file is Terraform's own, and holds secrets. Record the digest where the plan is reviewed.
+// in another process. The file is Terraform's own, and holds secrets. It also records the plan's targets, and the
+// content of the local files that its apply will read. Record the digest where the plan is reviewed.
 func (r *Runner) SavePlan(ctx context.Context, plan *tfplan.Plan, path string) (digest string, err error) {
 	return inTurn(ctx, r, func(ctx context.Context) (string, error) { return r.place.savePlan(ctx, plan, path) })
 }
 
 // LoadPlan reads a file from [Runner.SavePlan], so that it can be checked and applied. It refuses one that
-// lacks the given digest, or is for another backend, workspace or state. The plan brings its own configuration,
-// backend and variables; Config.Vars supplies only the ephemeral ones.
+// lacks the given digest, is for another backend, workspace, state or target, or would read a file that has changed.
+// The plan brings its own configuration, backend and variables; Config.Vars supplies only the ephemeral ones.
 func (r *Runner) LoadPlan(ctx context.Context, path, digest string) (*tfplan.Plan, error) {
 	return inTurn(ctx, r, func(ctx context.Context) (*tfplan.Plan, error) { return r.place.loadPlan(ctx, path, digest) })
 }
 
 func digestOf(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
 
-func (o opened) savePlan(_ context.Context, plan *tfplan.Plan, path string) (digest string, err error) {
+// saved returns one of the runner's plans with its file.
+func (o opened) saved(plan *tfplan.Plan) (checkout.Plan, savedPlan, error) {
 	saved, err := o.r.plans.get(plan)
+	if err != nil {
+		return checkout.Plan{}, saved, err
+	}
+	data, err := os.ReadFile(saved.path)
+	return o.withFile(plan, data), saved, err
+}
+
+func (o opened) withFile(plan *tfplan.Plan, data []byte) checkout.Plan {
+	return checkout.Plan{Plan: plan, Data: data, Variables: o.r.inputs.Load().allVariables()}
+}
+
+func (o opened) survey(ctx context.Context, tf engine.Terraform, plan *tfplan.Plan, saved *savedPlan) error {
+	data, err := os.ReadFile(saved.path)
+	if err == nil {
+		saved.targets = o.Locate(ctx, tf, o.withFile(plan, data))
+	}
+	return cmp.Or(err, engine.ContextError(ctx))
+}
+
+func (o opened) savePlan(_ context.Context, plan *tfplan.Plan, path string) (digest string, err error) {
+	unsealed, saved, err := o.saved(plan)
 	if err != nil {
 		return "", err
 	}
-	data, err := os.ReadFile(saved.path)
-	if err == nil {
-		data, err = o.Seal(data)
-	}
+	data, err := o.Seal(unsealed, saved.targets)
 	if err == nil {
 		err = atomicfile.WriteDurably(path, data)
 	}
@@ -55,19 +76,39 @@ func (o opened) loadPlan(ctx context.Context, path, digest string) (*tfplan.Plan
 	if digestOf(data) != digest {
 		return nil, fmt.Errorf("%s is not the plan that was reviewed: it does not have the digest %q", path, digest)
 	}
-	tf, err := o.r.ready(ctx)
-	if err == nil {
-		err = o.r.failure(ctx, "state pull", o.Admit(ctx, tf, data))
-	}
-	if errors.Is(err, savedplan.ErrForeign) {
-		err = fmt.Errorf("%w: %w", ErrStalePlan, err)
-	}
+	plan, err := o.admit(ctx, data)
 	if err != nil {
 		return nil, fmt.Errorf("load %s: %w", path, err)
 	}
+	return plan, nil
+}
+
+// admit reads a saved plan, if it belongs here.
+func (o opened) admit(ctx context.Context, data []byte) (*tfplan.Plan, error) {
+	tf, err := o.r.ready(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.Admit(ctx, tf, data); errors.Is(err, savedplan.ErrForeign) {
+		return nil, o.stale(err)
+	} else if err != nil {
+		return nil, o.r.failure(ctx, "state pull", err)
+	}
 	tf, detach := o.AttachForShow(ctx, tf, data)
 	defer detach()
-	return o.r.adoptPlan(ctx, tf, data)
+	plan, err := o.r.adoptPlan(ctx, tf, data)
+	if err == nil {
+		err = o.stale(errors.Join(o.CheckFiles(data), o.CheckTargets(ctx, tf, o.withFile(plan, data))))
+	}
+	return plan, cmp.Or(engine.ContextError(ctx), err)
+}
+
+// stale returns a reason to refuse a plan, or nil, as an error that matches [ErrStalePlan].
+func (o opened) stale(reason error) error {
+	if reason == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %s", ErrStalePlan, o.r.obs.mask(reason.Error()))
 }
 
 // adoptPlan makes a saved plan one of the runner's own.

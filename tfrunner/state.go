@@ -42,6 +42,8 @@ func (r *Runner) State(ctx context.Context) (*tfplan.Plan, error) {
 		if err != nil {
 			return nil, err
 		}
+		tf, done := r.place.forPlan(ctx, tf)
+		defer done()
 		data, err := r.show(ctx, tf)
 		if err != nil {
 			return nil, err

@@ -14,12 +14,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
-	"github.com/terraformrunner/terraform-runner/tfrunner"
-	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
 )
 
 // BenchmarkSchemaCache compares work on an initialized AWS module with plain Terraform's: reading a saved plan,
-// where the target is 5x, and plan plus show, where it is 3x. The cache is warm, and each provider process is new.
+// where the target is 5x, and the whole plan command with init, plan and show, where it is 10x.
+// The cache is warm, and each provider process is new.
 func BenchmarkSchemaCache(b *testing.B) {
 	testenv.NeedProviders(b, "aws")
 	cloud := httptest.NewServer(&parameterStore{parameters: map[string]parameter{}})
@@ -43,15 +42,9 @@ func BenchmarkSchemaCache(b *testing.B) {
 	}
 	run("../..", "go", "build", "-buildvcs=false", "-o", command, "./tfrunner/cmd/tfrunner")
 
-	r, err := tfrunner.Open(b.Context(), tfrunner.Config{Dir: dir})
-	require.NoError(b, err)
-	defer r.Close()
-	plan := func() {
-		plan, err := r.Plan(b.Context())
-		require.NoError(b, err)
-		require.NoError(b, plan.Check(expect.Count("*", 3)))
-	}
+	plan := func() { require.Contains(b, run(dir, command, "plan", ".", "-out", "ours.tfplan"), "3 to add") }
 	plan() // which runs init, and fills the cache
+	plainInit := func() { run(dir, terraform, "init", "-input=false") }
 	plainPlan := func() { run(dir, terraform, "plan", "-input=false", "-out=tfplan") }
 	plainShow := func() {
 		require.Contains(b, run(dir, terraform, "show", "-json", "tfplan"), "aws_ssm_parameter.this[2]")
@@ -68,7 +61,7 @@ func BenchmarkSchemaCache(b *testing.B) {
 	}{
 		{"inspect", plainShow, read("inspect")},
 		{"graph", plainShow, read("graph")},
-		{"plan-and-show", func() { plainPlan(); plainShow() }, plan},
+		{"plan", func() { plainInit(); plainPlan(); plainShow() }, plan},
 	} {
 		b.Run(job.name, func(b *testing.B) {
 			var theirs, ours []cost

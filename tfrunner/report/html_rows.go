@@ -79,7 +79,7 @@ func (p *planView) appendPlanRows(rows []row) []row {
 
 func (p *planView) changeRow(section string, c *tfplan.Change) row {
 	name, what := p.describe(c)
-	r := p.row(section, name, what, styleOfChange(c), c.Diff())
+	r := p.row(section, name, what, styleOfChange(c), attributes(c))
 	r.Block, r.Destroys = p.blockName(c), c.Destroys()
 	if invokes(c) {
 		r.Block = console.Line(qualify(p.name, c.Trigger.Block().String()))

@@ -86,7 +86,7 @@ func (doc *document) addLists(c *comment) {
 		return hasAfter(c) && c.Action != tfplan.Move && c.Action != tfplan.Import && !invokes(c)
 	}
 	c.list(diffList("Attributes").folded(), c.room(), changes(detailed, func(_ *planView, c *tfplan.Change) []string {
-		return attributeLines("@@ "+shortLine(c.Name())+" @@\n", "   ", c.Diff())
+		return attributeLines("@@ "+shortLine(c.Name())+" @@\n", "   ", attributes(c))
 	}))
 }
 
@@ -133,7 +133,7 @@ func changeWithAttributes(p *planView, c *tfplan.Change) []string {
 	if !hasAfter(c) {
 		return changeLine(p, c)
 	}
-	return attributeLines(changeLine(p, c)[0], "   ", c.Diff())
+	return attributeLines(changeLine(p, c)[0], "   ", attributes(c))
 }
 
 // attributeLines returns the heading, then the lines of the differences with a gap after each marker.

@@ -93,7 +93,7 @@ func (t terminal) changeLine(p *planView, c *tfplan.Change) {
 func (t terminal) change(p *planView, c *tfplan.Change) {
 	t.changeLine(p, c)
 	if hasAfter(c) {
-		t.differences("      ", c.Diff())
+		t.differences("      ", attributes(c))
 	}
 }
 

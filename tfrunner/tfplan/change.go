@@ -126,7 +126,7 @@ func (c Change) String() string {
 	if c.CreateBeforeDestroy {
 		notes = append(notes, "create before destroy")
 	}
-	if paths := c.ReplacePaths(); len(paths) > 0 {
+	if paths := c.forcedBy(); len(paths) > 0 {
 		notes = append(notes, "forced by "+strings.Join(paths, ", "))
 	} else if _, reason, ok := strings.Cut(c.Reason, "_"); ok && c.Action == Replace {
 		notes = append(notes, strings.ReplaceAll(reason, "_", " "))
@@ -180,6 +180,6 @@ func (c Change) MarshalJSON() ([]byte, error) {
 		After               Value    `json:"after"`
 	}{
 		c.secrets().maskAddress(c.Address), c.secrets().maskAddress(c.PreviousAddress), c.secrets().maskAddress(c.Trigger), c.Deposed, c.Provider,
-		c.Action, c.Reason, c.Guess, c.CreateBeforeDestroy, c.Importing, c.Skipped, c.ReplacePaths(), c.Before, c.After,
+		c.Action, c.Reason, c.Guess, c.CreateBeforeDestroy, c.Importing, c.Skipped, c.forcedBy(), c.Before, c.After,
 	})
 }

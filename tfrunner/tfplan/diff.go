@@ -84,9 +84,9 @@ func (o OutputChange) Diff() []Difference {
 	return diffs
 }
 
-// ReplacePaths returns the attributes that force a replacement, with secrets
+// forcedBy returns the attributes that force a replacement, with secrets
 // masked. There are none if something else does, such as a taint; see Reason.
-func (c Change) ReplacePaths() []string {
+func (c Change) forcedBy() []string {
 	var paths []string
 	for _, path := range c.forcingPaths() {
 		// The keys inside a sensitive value are part of the secret.

@@ -121,7 +121,7 @@ func printAll(t *testing.T, p *tfplan.Plan) string {
 	t.Helper()
 	things := []any{p, p.Outputs(), p.OutputChanges(), p.Variables(), p.CheckResults(), p.SuggestMoves()}
 	for _, c := range append(p.Resources(), p.Drift()...) {
-		things = append(things, c, *c, c.Before, c.After, c.Diff(), c.ReplacePaths())
+		things = append(things, c, *c, c.Before, c.After, c.Diff())
 	}
 	var text strings.Builder
 	for _, thing := range things {

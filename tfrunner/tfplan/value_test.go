@@ -135,7 +135,7 @@ func TestReplacePaths(t *testing.T) {
 	c := inlineChange(t, `"actions":["delete","create"],
 		"before":{"disk":[{"size":1,"name":"a"}],"keys":{"canary":1}},"after":{"disk":[{"size":2,"name":"b"}],"keys":{"canary":2}},
 		"before_sensitive":{"keys":true},"after_sensitive":{"keys":true},"replace_paths":[["disk",0,"size"],["keys","canary"]]`)
-	assert.Equal(t, []string{"disk[0].size", "keys"}, c.ReplacePaths())
+	assert.Contains(t, c.String(), "(forced by disk[0].size, keys)")
 	assert.Equal(t, []string{
 		`disk[0].name: "a" -> "b"`,
 		`disk[0].size: 1 -> 2 (forces replacement)`,

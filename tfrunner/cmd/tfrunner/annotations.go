@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,13 +16,13 @@ import (
 func (p *publication) annotations() []annotation {
 	var first, later []annotation
 	add := func(plan string, results []report.Result, sources func() *source.Tree) {
-		for _, result := range slices.DeleteFunc(slices.Clone(results), func(r report.Result) bool { return r.Err == nil }) {
-			for i, message := range failureItems(result.Err.Error()) {
-				a := annotation{title: strings.TrimPrefix(plan+": "+result.Name, ": "), message: message}
+		for _, result := range slices.DeleteFunc(slices.Clone(results), func(r report.Result) bool { return r.Err == nil && r.Warning == nil }) {
+			for i, message := range failureItems(cmp.Or(result.Err, result.Warning).Error()) {
+				a := annotation{title: strings.TrimPrefix(plan+": "+result.Name, ": "), message: message, warning: result.Err == nil}
 				if len(first) < maxAnnotations && (i == 0 || len(later) < maxAnnotations) { // or it is only counted
 					a.file, a.line = declarationOf(message, sources())
 				}
-				if i == 0 {
+				if i == 0 && !a.warning {
 					first = append(first, a)
 				} else {
 					later = append(later, a)
@@ -30,7 +31,7 @@ func (p *publication) annotations() []annotation {
 		}
 	}
 	for i, r := range p.set.Reports {
-		if r.PlanErr == nil { // else it is the command's error
+		if r.PlanErr == nil && (r.Apply == nil || r.Apply.Err == nil) { // else it is the command's error
 			results := r.Results
 			if err := r.Plan.Check(); err != nil {
 				results = []report.Result{{Name: "planning failed", Err: err}}

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
+	"github.com/terraformrunner/terraform-runner/tfrunner/report"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -20,15 +23,17 @@ func applyCommand() *cli.Command {
 		Usage:     "Apply exactly the plan that was reviewed",
 		ArgsUsage: "DIR FILE",
 		Description: `FILE and its digest come from "tfrunner plan". Give the same backend settings and workspace. Nothing is
-applied if the digest differs, the plan is for another backend or workspace, or the state has changed since.
-The plan brings its own variables, so only ephemeral ones need to be set again.
+applied if the digest differs, the plan is for another backend or workspace or another account or cluster, or the
+state or a file that the apply reads has changed since. The plan brings its own variables, so only ephemeral
+ones need to be set again. The report says what was done, what failed and what was never reached.
+The exit status is 1 if a check block fails after the apply.
 
 Examples:
-  tfrunner apply infra tfplan -digest "$(cat tfplan.digest)"
+  tfrunner apply infra tfplan -digest "$(cat tfplan.digest)" -report applied.html
   tfrunner apply infra tfplan -digest "$DIGEST" -backend-config prod.tfbackend -lock-timeout 5m`,
-		Flags: append([]cli.Flag{
+		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "digest", Usage: "the `DIGEST` of the reviewed plan; required"},
-		}, checkoutFlags(&sources)...),
+		}, reportFlags(), checkoutFlags(&sources)),
 		Action: annotating(func(ctx context.Context, cmd *cli.Command) error { return applyReviewed(ctx, cmd, sources) }),
 	}
 }
@@ -38,34 +43,87 @@ func applyReviewed(ctx context.Context, cmd *cli.Command, sources []tfvars.Sourc
 	if digest == "" {
 		return usageError(cmd, errors.New(`missing -digest, which "tfrunner plan" prints`))
 	}
-	return withCheckout(ctx, cmd, sources, func(runner *tfrunner.Runner, progress *progress) error {
-		var plan *tfplan.Plan
+	p := newPublication(cmd, 1)
+	p.dirs[0] = cmd.Args().First()
+	a := application{Report: p.set.Reports[0]}
+	a.Apply = new(report.Apply)
+	err := withCheckout(ctx, cmd, tfrunner.Config{Vars: sources, OnEvent: a.event}, func(runner *tfrunner.Runner, progress *progress) error {
 		err := progress.step("Loading the plan", func() (err error) {
-			plan, err = runner.LoadPlan(ctx, cmd.Args().Get(1), digest)
+			a.Plan, err = runner.LoadPlan(ctx, cmd.Args().Get(1), digest)
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		var outputs tfplan.Outputs
-		err = progress.step("Applying", func() (err error) {
-			outputs, err = runner.Apply(ctx, plan)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		// The apply is done. A report that cannot be written must not make the job look as if it were not.
-		if err := reportApplied(cmd, plan, outputs); err != nil {
-			progress.warn(err.Error())
-		}
-		return nil
+		return progress.step("Applying", func() error { return a.run(ctx, runner) })
 	})
+	if !a.succeeded {
+		a.Apply.Err = withFlagHints(cmd, err)
+	}
+	// A report that cannot be written must not make the job look as if nothing were applied.
+	if unwritten := a.publish(p, digest); unwritten != nil {
+		newProgress(cmd.Root().ErrWriter).warn(unwritten.Error())
+	}
+	if err != nil {
+		return err
+	}
+	return p.verdict()
 }
 
-func reportApplied(cmd *cli.Command, plan *tfplan.Plan, outputs tfplan.Outputs) error {
-	out := cmd.Root().Writer
-	_, err := fmt.Fprintf(out, "Applied: %s\n", plan)
-	summary := fmt.Sprintf("**Applied** `%s`: %s\n", strings.TrimSpace(cmd.String("digest")), plan)
-	return errors.Join(err, writeOutputs(out, outputs), appendToGitHub("GITHUB_STEP_SUMMARY", summary))
+// An application is the apply of a reviewed plan, and its report.
+type application struct {
+	*report.Report
+	succeeded bool
+	outputs   tfplan.Outputs
+}
+
+var progressOf = map[tfrunner.EventKind]report.Progress{
+	tfrunner.ResourceStarted: report.Started, tfrunner.ResourceFinished: report.Done, tfrunner.ResourceFailed: report.Failed,
+}
+
+func (a *application) event(e tfrunner.Event) {
+	progress := progressOf[e.Kind]
+	if e.Kind == tfrunner.Diagnosed && e.Diagnostic.Severity == tfrunner.SeverityError {
+		progress = report.Failed
+	}
+	if progress != "" && e.Command == "apply" {
+		a.Apply.Steps = append(a.Apply.Steps, report.Step{Address: e.Address, Action: e.Action, Progress: progress})
+	}
+}
+
+// run applies the plan, and reads the state if the report needs it.
+func (a *application) run(ctx context.Context, runner *tfrunner.Runner) (err error) {
+	a.outputs, err = runner.Apply(ctx, a.Plan)
+	switch a.succeeded = err == nil; {
+	case errors.Is(err, tfrunner.ErrStalePlan) || errors.Is(err, tfrunner.ErrLocked):
+		a.Plan = nil // it was refused as a whole
+	case err != nil:
+		a.Apply.State, _ = runner.State(ctx) // without it, the report says what it cannot tell
+	case slices.ContainsFunc(a.Plan.CheckResults(), func(c tfplan.CheckResult) bool { return strings.Contains("."+c.Address, ".check.") }):
+		state, verdict := runner.State(ctx)
+		if verdict != nil {
+			verdict = fmt.Errorf("cannot tell: %w", verdict)
+		} else {
+			verdict = state.Check(expect.NoFailedChecks())
+		}
+		a.Results = append(a.Results, report.Result{Name: "every check block passes", Err: verdict})
+	}
+	return err
+}
+
+// publish writes the report everywhere. As text, a success needs only its summary and the outputs, and a refusal only its error.
+func (a *application) publish(p *publication, digest string) error {
+	out, text := p.cmd.Root().Writer, chosenFormat(p.cmd) == report.Text
+	err := p.record()
+	if !text || a.Plan != nil && a.Err() != nil {
+		err = errors.Join(err, p.print())
+	}
+	if !a.succeeded {
+		return err
+	}
+	if text {
+		_, unprinted := fmt.Fprintf(out, "Applied: %s\n", a.Plan)
+		err = errors.Join(err, unprinted, writeOutputs(out, a.outputs))
+	}
+	return errors.Join(err, appendToGitHub("GITHUB_STEP_SUMMARY", fmt.Sprintf("**Applied** `%s`: %s\n", digest, a.Plan)))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -31,12 +32,20 @@ func notNegative[T ~int | ~int64](value T) error {
 }
 
 // withCheckout opens the module that is cmd's first argument, on its own backend, for the time of work.
-func withCheckout(ctx context.Context, cmd *cli.Command, sources []tfvars.Source, work func(*tfrunner.Runner, *progress) error) error {
-	p := newProgress(cmd.Root().ErrWriter)
-	cfg := tfrunner.Config{
-		Dir: cmd.Args().First(), Vars: sources, OnEvent: p.event, Backend: map[string]string{},
-		Workspace: cmd.String("workspace"), LockTimeout: cmd.Duration("lock-timeout"), Parallelism: cmd.Int("parallelism"),
+// The flags complete cfg.
+func withCheckout(ctx context.Context, cmd *cli.Command, cfg tfrunner.Config, work func(*tfrunner.Runner, *progress) error) error {
+	if _, pattern := tfrepo.CutPattern(cmd.Args().First()); pattern {
+		return usageError(cmd, fmt.Errorf(`%s takes one root module, since each has a saved plan and a digest of its own; `+
+			`run it for each, and give the plans to "tfrunner inspect" for one report`, cmd.Name))
 	}
+	p, also := newProgress(cmd.Root().ErrWriter), cfg.OnEvent
+	cfg.OnEvent = func(e tfrunner.Event) {
+		if p.event(e); also != nil {
+			also(e)
+		}
+	}
+	cfg.Dir, cfg.Workspace, cfg.Backend = cmd.Args().First(), cmd.String("workspace"), map[string]string{}
+	cfg.LockTimeout, cfg.Parallelism = cmd.Duration("lock-timeout"), cmd.Int("parallelism")
 	for _, setting := range cmd.StringSlice("backend-config") {
 		if name, value, isPair := strings.Cut(setting, "="); isPair {
 			cfg.Backend[strings.TrimSpace(name)] = value

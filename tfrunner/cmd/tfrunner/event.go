@@ -53,6 +53,8 @@ func verbs(action tfplan.Action) (doing, done string) {
 		return "destroying", "destroyed"
 	case tfplan.Read:
 		return "reading", "read"
+	case tfplan.Invoke:
+		return "invoking", "invoked"
 	}
 	return "working", "done"
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
@@ -25,6 +26,7 @@ type annotation struct {
 	title, message string
 	file           string // optional, as is line
 	line           int
+	warning        bool
 }
 
 var (
@@ -38,7 +40,11 @@ func (a annotation) String() string {
 	if file := inRepository(a.file); file != "" {
 		properties = fmt.Sprintf("file=%s,line=%d,%s", escapeProperty(file), max(a.line, 1), properties)
 	}
-	return "::error " + properties + "::" + escapeMessage(strings.Join(console.Excerpt(a.message), "\n"))
+	command := "::error "
+	if a.warning {
+		command = "::warning "
+	}
+	return command + properties + "::" + escapeMessage(strings.Join(console.Excerpt(a.message), "\n"))
 }
 
 // inRepository returns the path of a file within the checkout, or "" if it is not in it.
@@ -59,6 +65,7 @@ func inRepository(file string) string {
 func writeAnnotations(cmd *cli.Command, annotations []annotation) {
 	if n := len(annotations); n > maxAnnotations {
 		rest := annotation{title: cmd.FullName(), message: fmt.Sprintf("and %s more; see the log", console.Number(n-maxAnnotations+1))}
+		rest.warning = !slices.ContainsFunc(annotations[maxAnnotations-1:], func(a annotation) bool { return !a.warning })
 		annotations = append(annotations[:maxAnnotations-1], rest)
 	}
 	for _, a := range annotations {
@@ -78,7 +85,7 @@ func annotating(action cli.ActionFunc) cli.ActionFunc {
 		if failed, ok := errors.AsType[*tfrunner.Error](err); ok {
 			for _, d := range failed.Diagnostics {
 				if d.Severity == tfrunner.SeverityError {
-					annotations = append(annotations, annotation{d.Summary, d.String(), fileOf(d, cmd.Args().First()), d.Line})
+					annotations = append(annotations, annotation{title: d.Summary, message: d.String(), file: fileOf(d, cmd.Args().First()), line: d.Line})
 				}
 			}
 		}

@@ -35,6 +35,7 @@ Examples:
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "out", Usage: "save the plan to `FILE`", TakesFile: true},
 			&cli.StringFlag{Name: "digest-file", Usage: "write the saved plan's digest to `FILE`", TakesFile: true},
+			&cli.StringSliceFlag{Name: "include", Usage: "bind the saved plan to `PATH`, relative to DIR, too; may be repeated", TakesFile: true},
 			&cli.BoolFlag{Name: "fail-on-changes", Usage: "fail unless the plan is empty"},
 		}, gateFlags(), reportFlags(), checkoutFlags(&sources), []cli.Flag{
 			&cli.StringSliceFlag{Name: "target", Usage: "plan only `ADDRESS` and what it depends on; may be repeated"},
@@ -62,7 +63,7 @@ func planForReview(ctx context.Context, cmd *cli.Command, sources []tfvars.Sourc
 
 	r := p.set.Reports[0]
 	p.dirs[0] = cmd.Args().First()
-	err = withCheckout(ctx, cmd, sources, func(runner *tfrunner.Runner, progress *progress) error {
+	err = withCheckout(ctx, cmd, tfrunner.Config{Vars: sources, Include: cmd.StringSlice("include")}, func(runner *tfrunner.Runner, progress *progress) error {
 		err := progress.step("Planning", func() (err error) {
 			r.Plan, err = runner.Plan(ctx, planOptions(cmd)...)
 			return err
@@ -87,7 +88,7 @@ func planForReview(ctx context.Context, cmd *cli.Command, sources []tfvars.Sourc
 }
 
 func planOptions(cmd *cli.Command) []tfrunner.PlanOption {
-	var options []tfrunner.PlanOption
+	options := []tfrunner.PlanOption{tfrunner.EvenIfFailed()} // so that the report can say what was not planned
 	for _, address := range cmd.StringSlice("target") {
 		options = append(options, tfrunner.Target(address))
 	}

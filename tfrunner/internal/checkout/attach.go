@@ -30,8 +30,15 @@ func (c *Checkout) AttachForPlan(ctx context.Context, tf engine.Terraform) (_ en
 	return c.attach(ctx, tf, func() *providers.Usage {
 		usage := providers.UsageOf(c.tree, tf.Tofu)
 		// If another run adds a type before the plan has the lock, Terraform fails for want of its schema.
-		state, err := c.State(ctx, tf)
-		if usage == nil || err != nil {
+		state := c.pulled
+		if c.pulled = nil; state == nil {
+			now, err := c.State(ctx, tf)
+			if err != nil {
+				return nil
+			}
+			state = &now
+		}
+		if usage == nil {
 			return nil
 		}
 		for _, name := range state.Types() {

@@ -28,6 +28,7 @@ type Options struct {
 	Workspace    string
 	Backend      map[string]string
 	BackendFiles []string
+	Include      []string
 	Served       []providers.Served
 	Plain        bool // leaves the providers to Terraform
 }
@@ -44,6 +45,7 @@ type Checkout struct {
 	backendFiles []string
 
 	tree     *source.Tree           // with the installed modules; nil before init
+	pulled   *statefile.State       // by init, for a plan that follows at once
 	host     *providers.Host        // of the providers that this process serves
 	attached schemacache.Attachment // of the installed ones, during a command that only reads
 }
@@ -153,6 +155,7 @@ func (c *Checkout) Report() providers.Report {
 
 // State pulls the raw state from the backend.
 func (c *Checkout) State(ctx context.Context, tf engine.Terraform) (statefile.State, error) {
+	c.pulled = nil
 	tf, detach := c.attach(ctx, tf, schemacache.NoTypes)
 	defer detach()
 	data, err := tf.Capture(ctx, tf.WithVars("state", "pull")...)

@@ -5,17 +5,132 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"os"
+	"sync"
 
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/reads"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/savedplan"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/schemacache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/target"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
-// Seal returns a saved plan with what [Checkout.Admit] needs to judge it. Terraform can still read it.
-func (c *Checkout) Seal(saved []byte) ([]byte, error) {
+// A Plan is a saved plan, with what has been read from it.
+type Plan struct {
+	*tfplan.Plan
+	Data      []byte // the file
+	Variables []byte // the caller's, for the ephemeral ones
+}
+
+// A seal is what a review relied on, and Terraform's saved plan does not hold. Later releases must be able to read it.
+type seal struct {
+	Reads   reads.Binding `json:"reads"`
+	Targets []target.Fact `json:"targets"`
+}
+
+// sealOf returns the seal of a saved plan, or nil if it was saved with none.
+func sealOf(saved []byte) (s *seal, err error) {
+	note, err := savedplan.Note(saved)
+	if note != nil {
+		err = json.Unmarshal(note, &s)
+	}
+	return s, err
+}
+
+// TargetsIn returns the targets that a saved plan was sealed with.
+func TargetsIn(saved []byte) []tfplan.Target {
+	if s, _ := sealOf(saved); s != nil {
+		return target.Shown(s.Targets)
+	}
+	return nil
+}
+
+// Locate sets the targets of a new plan, and returns them in the form that [Checkout.Seal] takes.
+// A provider that cannot be asked leaves its account out of them.
+func (c *Checkout) Locate(ctx context.Context, tf engine.Terraform, p Plan) []target.Fact {
+	if savedplan.IsRemote(p.Data) {
+		return nil
+	}
+	facts, _ := c.targets(ctx, tf, c.tree, p)
+	p.Targets = target.Shown(facts)
+	return facts
+}
+
+func (c *Checkout) targets(ctx context.Context, tf engine.Terraform, tree *source.Tree, p Plan) ([]target.Fact, error) {
+	attached := c.attached
+	attach := sync.OnceFunc(func() {
+		if attached.Host() == nil { // the schema cache is off, but the answer must not depend on that
+			_, attached = schemacache.Attach(ctx, tf.WithEnv(map[string]string{"TF_LOG": "", "TF_LOG_PROVIDER": ""}), c.dataDir(), c.scratch, schemacache.NoTypes)
+		}
+	})
+	ask := func(ctx context.Context, address string, config cty.Value, dataSource string) (cty.Value, error) {
+		if attach(); attached.Host() == nil {
+			return cty.NilVal, errors.New("it cannot be started")
+		}
+		return attached.Host().Query(ctx, address, tf.Version.String(), config, dataSource)
+	}
+	facts, err := target.Find(ctx, target.Setup{Root: plannedScope(tree, p.Plan, p.Variables), Env: c.env, Tofu: tf.Tofu, Ask: ask}, p.Plan)
+	if attached.Host() != c.attached.Host() {
+		_ = attached.Close() // at worst an empty directory is left
+	}
+	return facts, err
+}
+
+// Seal returns a saved plan with what is needed to judge it before an apply. Terraform can still read it.
+func (c *Checkout) Seal(p Plan, targets []target.Fact) ([]byte, error) {
+	if earlier, err := sealOf(p.Data); err != nil || earlier != nil || savedplan.IsRemote(p.Data) {
+		return p.Data, err
+	}
+	binding, err := reads.Bind(plannedScope(c.tree, p.Plan, p.Variables), p.Plan, c.options.Include)
+	if err != nil {
+		return nil, p.MaskError(err)
+	}
+	note, _ := json.Marshal(seal{binding, targets}) // plain data
+	data, err := savedplan.WithNote(p.Data, note)
+	if err != nil {
+		return nil, err
+	}
 	here, err := c.location()
-	return savedplan.WithFingerprints(saved, here), err
+	return savedplan.WithFingerprints(data, here), err
+}
+
+// CheckFiles fails if the files that a sealed plan's apply reads have changed.
+func (c *Checkout) CheckFiles(saved []byte) error {
+	s, err := sealOf(saved)
+	if s == nil || err != nil {
+		return err
+	}
+	return s.Reads.Check(c.dir)
+}
+
+// CheckTargets fails if the providers here would apply a sealed plan somewhere else. It sets the plan's targets.
+func (c *Checkout) CheckTargets(ctx context.Context, tf engine.Terraform, p Plan) error {
+	s, err := sealOf(p.Data)
+	if s == nil || err != nil {
+		return err
+	}
+	tree := c.tree
+	if file, err := savedplan.Open(p.Data); err == nil { // else it is encrypted
+		tmp, err := os.MkdirTemp(c.scratch, "configuration")
+		if err == nil {
+			tree, err = file.Configuration(c.dir, tmp, tf.Tofu)
+		}
+		if err != nil {
+			return fmt.Errorf("read its configuration: %w", err)
+		}
+	}
+	now, unanswered := c.targets(ctx, tf, tree, p)
+	if err := target.Compare(s.Targets, now); err != nil {
+		return errors.Join(err, unanswered)
+	}
+	p.Targets = target.Shown(s.Targets)
+	return nil
 }
 
 // Admit fails if a saved plan was made for another state, with an error that matches [savedplan.ErrForeign].

@@ -67,6 +67,9 @@ func (a *Attachment) start(ctx context.Context, tmp string, o providers.Options)
 	return a.host.Env()
 }
 
+// Host returns what serves the providers, or nil.
+func (a Attachment) Host() *providers.Host { return a.host }
+
 // Report returns what the proxies have learned since the last call.
 func (a Attachment) Report() providers.Report { return a.host.Report() }
 

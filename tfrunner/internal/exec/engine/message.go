@@ -1,6 +1,9 @@
 package engine
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"strings"
+)
 
 // The types of message that report work on a resource.
 const (
@@ -10,6 +13,11 @@ const (
 	ApplyErrored  = "apply_errored"
 
 	ProvisionErrored = "provision_errored"
+
+	// These are about a provider's action, whose address stands in for the resource's.
+	ActionStart    = "action_start"
+	ActionComplete = "action_complete"
+	ActionErrored  = "action_errored"
 )
 
 // A Message is one line of a command's -json output. A line that is not JSON has only Text.
@@ -32,7 +40,15 @@ type Message struct {
 // ParseMessage decodes one line of output.
 func ParseMessage(line []byte) Message {
 	var m Message
-	if json.Unmarshal(line, &m) != nil || m.Type == "" {
+	err := json.Unmarshal(line, &m)
+	if strings.HasPrefix(m.Type, "action_") { // whose action is an object
+		var about struct {
+			Hook struct{ Action struct{ Addr string } }
+		}
+		err = json.Unmarshal(line, &about)
+		m.Hook.Resource.Addr, m.Hook.Action = about.Hook.Action.Addr, "invoke"
+	}
+	if err != nil || m.Type == "" {
 		return Message{Text: string(line)}
 	}
 	m.Line = line
