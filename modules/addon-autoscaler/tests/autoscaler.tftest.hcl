@@ -44,8 +44,13 @@ run "by_name" {
 run "by_id" {
   command = plan
   variables {
-    cluster_id = "my-cluster"
-    project_id = "my-project"
+    cluster_id  = "my-cluster"
+    project_id  = "my-project"
+    region_name = null
+  }
+  assert {
+    condition     = local.region == null
+    error_message = "With no region_name, the region is not left to the provider."
   }
   assert {
     condition     = length(data.huaweicloud_cce_clusters.this) + length(data.huaweicloud_identity_projects.this) == 0
@@ -179,15 +184,15 @@ run "seconds_without_no_execute" {
 run "nothing_chosen" {
   command = plan
   variables {
-    cluster_name = ""
-    region_name  = ""
+    cluster_name = null
+    region_name  = null
   }
   expect_failures = [data.huaweicloud_cce_clusters.this, data.huaweicloud_identity_projects.this]
 }
 
 run "unknown_flavor" {
   command = plan
-  variables { flavor = "flavor9" }
+  variables { flavor = "custom" }
   expect_failures = [huaweicloud_cce_addon.this]
 }
 
@@ -210,4 +215,35 @@ run "setting_given_twice" {
     settings  = { maxNodesTotal = 3 }
   }
   expect_failures = [huaweicloud_cce_addon.this]
+}
+
+run "nothing_found" {
+  command = plan
+  override_data {
+    target = data.huaweicloud_cce_clusters.this[0]
+    values = { ids = [], clusters = [] }
+  }
+  override_data {
+    target = data.huaweicloud_identity_projects.this[0]
+    values = { projects = [] }
+  }
+  expect_failures = [data.huaweicloud_cce_clusters.this, data.huaweicloud_identity_projects.this]
+}
+
+run "two_clusters_of_one_name" {
+  command = plan
+  override_data {
+    target = data.huaweicloud_cce_clusters.this[0]
+    values = { ids = ["a", "b"] }
+  }
+  expect_failures = [data.huaweicloud_cce_clusters.this]
+}
+
+run "version_for_another_cluster" {
+  command = plan
+  override_data {
+    target = data.huaweicloud_cce_addon_template.this
+    values = { support_version = [{ virtual_machine = ["v1.33.*"], bare_metal = [] }] }
+  }
+  expect_failures = [data.huaweicloud_cce_addon_template.this]
 }
