@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/planoption"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 )
 
@@ -45,7 +45,7 @@ func (r *Runner) learnSchemas(ctx context.Context, in *inputs) {
 }
 
 // recordChecks is an option for parsing a plan or a state, with which the blocks that checks name are recorded.
-func (r *Runner) recordChecks(o *bridge.PlanOptions) { o.OnSelect = r.inputs.Load().coverage.Checked }
+func (r *Runner) recordChecks(o *planoption.Set) { o.OnSelect = r.inputs.Load().coverage.Checked }
 
 // recordRejections records the validation blocks that err comes from.
 func recordRejections(coverage *cover.Recorder, err error) {

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"weak"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/target"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/planoption"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
@@ -129,7 +129,7 @@ func (r *Runner) readPlan(ctx context.Context, tf engine.Terraform, path string)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := tfplan.Parse(data, bridge.Loaded(r.tree), r.recordChecks, tfplan.Secrets(r.obs.known()...))
+	plan, err := tfplan.Parse(data, planoption.Loaded(r.tree), r.recordChecks, tfplan.Secrets(r.obs.known()...))
 	if err != nil {
 		return nil, err
 	}

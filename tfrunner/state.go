@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/planoption"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -48,7 +48,7 @@ func (r *Runner) State(ctx context.Context) (*tfplan.Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		state, err := tfplan.ParseState(data, bridge.Loaded(r.tree), r.recordChecks, tfplan.Secrets(r.obs.known()...))
+		state, err := tfplan.ParseState(data, planoption.Loaded(r.tree), r.recordChecks, tfplan.Secrets(r.obs.known()...))
 		if err != nil {
 			return nil, err
 		}

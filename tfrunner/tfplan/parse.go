@@ -7,14 +7,14 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/planoption"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
 // Option adds to what a parser knows.
 type Option func(*options)
 
-type options = bridge.PlanOptions
+type options = planoption.Set
 
 func newOptions(opts []Option) options {
 	var o options

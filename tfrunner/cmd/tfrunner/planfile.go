@@ -11,9 +11,9 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/savedplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/planoption"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
@@ -60,7 +60,7 @@ func readPlan(ctx context.Context, cmd *cli.Command, path string) (plan *tfplan.
 			return plan, beside, nil
 		}
 	}
-	plan, err = tfplan.Parse(data, tfplan.Sources(dir), func(o *bridge.PlanOptions) { o.DataDir = dataDir })
+	plan, err = tfplan.Parse(data, tfplan.Sources(dir), func(o *planoption.Set) { o.DataDir = dataDir })
 	if err == nil && saved != nil && saved.Errored() { // the JSON of Terraform 1.4 and 1.5 does not say so
 		plan.Errored, plan.Applyable = true, false
 	}

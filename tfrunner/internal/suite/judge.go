@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/bridge"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/planoption"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
@@ -68,7 +68,7 @@ func (j Job) planOf(run source.Run, document []byte, states map[string][]byte) (
 		}
 	}
 	target := j.Tree.Target(run)
-	plan, err := tfplan.Parse(document, bridge.Loaded(target), tfplan.Secrets(j.Observer.Secrets()...))
+	plan, err := tfplan.Parse(document, planoption.Loaded(target), tfplan.Secrets(j.Observer.Secrets()...))
 	if err != nil {
 		return nil, err
 	}

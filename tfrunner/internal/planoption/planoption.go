@@ -1,13 +1,13 @@
-// Package bridge lets tfrunner's packages use parts of its public ones that are no part of the API.
-package bridge
+// Package planoption has the options with which tfrunner itself reads a plan, beside those that package tfplan offers.
+package planoption
 
 import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
-// PlanOptions are what a tfplan.Option sets.
-type PlanOptions struct {
+// A Set is what the options of one call have asked for.
+type Set struct {
 	Dir      string
 	DataDir  string // where the modules of Dir are installed, if not where TF_DATA_DIR says
 	Tree     *source.Tree
@@ -16,4 +16,4 @@ type PlanOptions struct {
 }
 
 // Loaded is tfplan.Sources for a caller that has read the files already.
-func Loaded(tree *source.Tree) func(*PlanOptions) { return func(o *PlanOptions) { o.Tree = tree } }
+func Loaded(tree *source.Tree) func(*Set) { return func(o *Set) { o.Tree = tree } }
