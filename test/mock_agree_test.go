@@ -40,6 +40,12 @@ func TestMockedDataSourcesAgreeWithTheSandboxAndTheirFilters(t *testing.T) {
 		  region     = lookup(each.value, "region", null)
 		  depends_on = [aws_ssm_parameter.p]
 		}
+		resource "aws_ssm_parameter" "relay" {
+		  name  = "/relay"
+		  type  = "String"
+		  value = data.aws_ami.image.ena_support
+		}
+		data "aws_ssm_parameter" "relay" { name = aws_ssm_parameter.relay.id }
 		resource "aws_vpc" "v" { cidr_block = "10.0.0.0/16" }
 		resource "aws_subnet" "s" {
 		  count      = 3
@@ -67,7 +73,10 @@ func TestMockedDataSourcesAgreeWithTheSandboxAndTheirFilters(t *testing.T) {
 		  }
 		}
 		data "aws_kms_key" "k" { key_id = "alias/k" }
-		resource "aws_s3_bucket" "b" { bucket = "b" }
+		resource "aws_s3_bucket" "b" {
+		  bucket        = "b"
+		  force_destroy = data.aws_ssm_parameter.relay.value == "true"
+		}
 		resource "aws_cloudwatch_event_rule" "r" {
 		  for_each       = { default = "default", named = "orders", by_arn = "arn:aws-eusc:events:eusc-de-east-1:123456789012:event-bus/orders" }
 		  name           = each.key
@@ -83,6 +92,7 @@ func TestMockedDataSourcesAgreeWithTheSandboxAndTheirFilters(t *testing.T) {
 		cannotTell(t, expect.Attr(`data.aws_ssm_parameter.p["own"]`, "version", 1), "data.aws_ssm_parameter.version"),
 		cannotTell(t, expect.Attr(`data.aws_ssm_parameter.p["other"]`, "value", "hello"), "data.aws_ssm_parameter.value"),
 		cannotTell(t, expect.Attr(`data.aws_ssm_parameter.p["elsewhere"]`, "value", "hello"), "data.aws_ssm_parameter.value"),
+		cannotTell(t, expect.Attr("aws_s3_bucket.b", "force_destroy", false), "data.aws_ssm_parameter.value"),
 		expect.Attr("data.aws_subnet.db", "cidr_block", "10.0.2.0/24"),
 		expect.Attr("aws_s3_bucket.b", "bucket_regional_domain_name", "b.s3.eusc-de-east-1.amazonaws.eu"),
 		expect.Attr(`aws_cloudwatch_event_rule.r["default"]`, "arn", rule+"default"),

@@ -54,7 +54,7 @@ func (s *Set) mark(plan *tfplan.Plan, tree *source.Tree, applied bool) {
 		}
 	}
 	m.spreadGuesses()
-	if len(m.madeUp) > 0 {
+	for again := len(m.madeUp) > 0; again; again = m.spreadToLookups() {
 		m.spreadValues(tree)
 	}
 }

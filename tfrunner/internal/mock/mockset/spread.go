@@ -1,6 +1,7 @@
 package mockset
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/madeup"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
@@ -41,6 +43,37 @@ func (m *marker) spreadValues(tree *source.Tree) {
 			m.spread(flow.Site{Scope: root}, output.Attrs["value"].Expr, nil, []tfplan.Value{value})
 		}
 	}
+}
+
+// spreadToLookups marks what a data source has read back from an object of its type, where a made-up value
+// had flowed into that. It reports whether there was any.
+func (m *marker) spreadToLookups() (found bool) {
+	byType := map[string][]*tfplan.Change{}
+	for _, c := range m.plan.Resources() {
+		if c.Address.Mode == tfaddr.Managed {
+			byType[c.Address.Type] = append(byType[c.Address.Type], c)
+		}
+	}
+	for _, c := range m.plan.Resources() {
+		if c.Address.Mode != tfaddr.Data || byType[c.Address.Type] == nil {
+			continue
+		}
+		for name, v := range c.After.Members() {
+			path := tfaddr.Path{tfaddr.Name(name)}
+			if v.IsMadeUp() || !v.IsKnown() || !slices.ContainsFunc(byType[c.Address.Type], func(own *tfplan.Change) bool {
+				original := own.After.Walk(path)
+				return errors.Is(original.Err(), tfplan.ErrMocked) && (len(partsOf(v)) > 0 || original.AllowMadeUp().Equal(v))
+			}) {
+				continue
+			}
+			origin := madeup.Origin{Kind: string(mock.DataSource), Type: c.Address.Type, Attribute: name}
+			if m.mark(v, madeup.Mark{Origin: origin}); v.IsMadeUp() {
+				m.madeUp[c.Address.Block()] = append(m.madeUp[c.Address.Block()], madeUpValue{v, mock.Place{Path: path, Origin: origin}})
+				found = true
+			}
+		}
+	}
+	return found
 }
 
 // A madeUpInput is a made-up value that an expression reads.
