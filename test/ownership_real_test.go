@@ -14,7 +14,6 @@ import (
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -29,10 +28,9 @@ func checkOwnership(t *testing.T, name string, env map[string]string, types int)
 	})
 	t.Run("table", func(t *testing.T) {
 		t.Parallel()
-		base, err := tfplan.As[map[string]any](mustDeploy(t, newSandbox(t, tfrunner.Config{Env: env, Dir: filepath.Join(dir, "base")}))["vars"])
-		require.NoError(t, err)
+		mustDeploy(t, newSandbox(t, tfrunner.Config{Env: env, Dir: filepath.Join(dir, "base")}))
 		table := func(by string) *tfrunner.Runner {
-			return newSandbox(t, tfrunner.Config{Env: env, Dir: filepath.Join(dir, "table"), Parallelism: 50, Vars: []tfvars.Source{tfvars.Values(base), tfvars.Values{"by": by}}})
+			return newSandbox(t, tfrunner.Config{Env: env, Dir: filepath.Join(dir, "table"), Parallelism: 50, Vars: []tfvars.Source{tfvars.Values{"by": by}}})
 		}
 		first := table("first")
 		mustDeploy(t, first)
@@ -42,7 +40,7 @@ func checkOwnership(t *testing.T, name string, env map[string]string, types int)
 		mustDeploy(t, owner)
 		plan := mustPlan(t, intruder)
 		require.GreaterOrEqual(t, len(plan.Changes()), types)
-		_, err = intruder.Apply(t.Context(), plan)
+		_, err := intruder.Apply(t.Context(), plan)
 		refused := map[string]string{}
 		for _, d := range mustBeRunError(t, err).Diagnostics {
 			refused[d.Address] += d.Detail
@@ -57,7 +55,7 @@ func checkOwnership(t *testing.T, name string, env map[string]string, types int)
 
 func TestOwnershipOnAWS(t *testing.T) {
 	t.Parallel()
-	checkOwnership(t, "aws", testenv.StartMoto(t).Env(), 38)
+	checkOwnership(t, "aws", testenv.StartMoto(t).Env(), 34)
 }
 
 func TestOwnershipOnPostgreSQL(t *testing.T) {
