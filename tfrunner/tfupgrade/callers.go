@@ -3,9 +3,7 @@ package tfupgrade
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs"
@@ -17,7 +15,6 @@ const (
 	maxMends  = 5 // of a caller that the old release refuses
 	maxTries  = 3 // at one goal
 	maxJoined = 8 // the goals of one caller
-	maxShrink = 12
 )
 
 // newCaller returns the caller for an input, which is the one that has been tried if there is one.
@@ -190,38 +187,4 @@ func (c *check) aim(search *inputs.Search, base inputs.Input, batch []*caller, s
 		}
 	}
 	return batch
-}
-
-// shrink looks for a smaller input for each break. Whatever shows the break takes the place of its caller.
-func (c *check) shrink(ctx context.Context) (err error) {
-	left := maxShrink + 2*c.Cases
-	for _, key := range sortedKeys(c.found) {
-		e, trials := c.found[key], 0
-		if e.severity != breaking || e.by == nil || e.by.example != nil {
-			continue
-		}
-		shows := func(in inputs.Input) bool {
-			by, site := c.newCaller(in), c.old.sites[e.block]
-			if by.shows == nil && err == nil && trials < maxShrink && left > 0 &&
-				!c.old.space.IsRejected(by.input) && (site == nil || c.old.space.Forecast(by.input).Reaches(site) != forecast.No) {
-				by.trial, trials, left = true, trials+1, left-1
-				_, err = c.tryAll(ctx, []*caller{by})
-			}
-			return by.shows[key]
-		}
-		in := e.by.input
-		for _, g := range slices.Concat(e.by.goals, c.goals) { // the forecast may know what matters
-			if err == nil && g.aim <= fail && g.met && strings.HasPrefix(g.subject, e.Subject) && c.meets(in, []*goal{g}) {
-				if small := inputs.Fewest(in, func(in inputs.Input) bool { return c.meets(c.required.With(in), []*goal{g}) }); shows(small) {
-					in = small
-					break
-				}
-			}
-		}
-		c.old.space.Simplest(inputs.Fewest(in, shows), shows)
-	}
-	if err != nil {
-		return fmt.Errorf("shrink an input: %w", err)
-	}
-	return nil
 }

@@ -137,8 +137,8 @@ func (c *check) runCallers(ctx context.Context, old, next *source.Tree) error {
 	if err == nil && base != nil && !c.stuck {
 		err = c.generate(ctx, base.input)
 	}
-	if err == nil {
-		err = c.shrink(ctx)
+	if err == nil && base != nil {
+		err = c.shrink(ctx, base.input)
 	}
 	c.addDoubts()
 	return err

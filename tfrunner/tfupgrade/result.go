@@ -143,7 +143,7 @@ func (f Finding) String() string {
 func (c Caller) String() string {
 	text := c.Name
 	if len(c.Vars) > 0 {
-		text += " (" + strings.Join(sortedKeys(c.Vars), ", ") + ")"
+		text += " (" + console.Cut(strings.Join(sortedKeys(c.Vars), ", "), 100) + ")"
 	}
 	if c.Error != "" {
 		text += ": " + c.Error
