@@ -26,13 +26,10 @@ func TestAutoscalerBreaksNoCallerOfTheLastRelease(t *testing.T) {
 	}
 	cloud := ccesim.Start()
 	t.Cleanup(cloud.Close)
-	mocks, err := tfrunner.LoadMocks("../modules/addon-autoscaler/autoscaler.tfmock.hcl")
-	require.NoError(t, err)
 
 	result := tftest.Upgrade(t, tfrunner.Config{
 		Dir:       "../modules/addon-autoscaler",
 		Providers: cloud.Providers(),
-		Mocks:     mocks,
 		Vars:      []tfvars.Source{tfvars.Values{"cluster_name": "prod", "region_name": "cn-north-4", "addon_version": "1.32.5"}},
 	}, tfupgrade.Options{From: lastRelease, Cases: 4})
 	assert.NotEmpty(t, result.Callers)
@@ -51,6 +48,10 @@ func TestUpgradeOfAWSObjects(t *testing.T) {
 		  attribute {
 		    name = "id"
 		    type = "S"
+		  }
+		  dynamic "replica" {
+		    for_each = terraform.workspace == "prod" ? [1] : []
+		    content { region_name = "rare" }
 		  }
 		  dynamic "ttl" {
 		    for_each = var.expires ? [1] : []
@@ -76,16 +77,12 @@ func TestUpgradeOfAWSObjects(t *testing.T) {
 		{`"until"`, `"expiry"`, tfupgrade.Minor, `ttl[0].attribute_name: "until" -> "expiry"`},
 		{`"id"`, `"pk"`, tfupgrade.Major, `hash_key: "id" -> "pk" (forces replacement)`},
 		{`"amazon"`, `"self"`, tfupgrade.CannotTell, "aws_instance.web may be replaced, but that is a guess"},
-		{"var.expires ?", `sha1(tostring(var.expires)) == "" ?`, tfupgrade.CannotTell, "aws_dynamodb_table.orders.ttl may have changed"},
+		{`"rare"`, `"rarer"`, tfupgrade.CannotTell, "aws_dynamodb_table.orders.replica may have changed"},
 	} {
 		t.Run(c.finding, func(t *testing.T) {
 			t.Parallel()
-			before, after := old, strings.ReplaceAll(old, c.from, c.to)
-			if c.from == "var.expires ?" { // the block is out of reach in the old release
-				before, after = after, before
-			}
-			result, err := tfupgrade.Run(t.Context(), tfrunner.Config{Dir: testenv.Files(t, map[string]string{"main.tf": after})},
-				tfupgrade.Options{From: testenv.Files(t, map[string]string{"main.tf": before}), Cases: 2})
+			result, err := tfupgrade.Run(t.Context(), tfrunner.Config{Dir: testenv.Files(t, map[string]string{"main.tf": strings.ReplaceAll(old, c.from, c.to)})},
+				tfupgrade.Options{From: testenv.Files(t, map[string]string{"main.tf": old}), Cases: 2})
 			require.NoError(t, err)
 			findings := map[tfupgrade.Verdict][]tfupgrade.Finding{tfupgrade.Minor: result.Changes, tfupgrade.Major: result.Breaks, tfupgrade.CannotTell: result.Doubts}[c.verdict]
 			require.Equal(t, c.verdict, result.Verdict, "%v", result.Doubts)

@@ -123,10 +123,9 @@ func (c *check) generate(ctx context.Context, base inputs.Input) error {
 				continue
 			}
 			refused++
+			c.excuse(out.caller)
 			if mended := c.mend(out.caller, maxMends); mended != nil && len(out.goals) > 0 {
 				batch = append(batch, mended)
-			} else if len(out.goals) == 1 && !c.mayBeOurFault(out.caller) {
-				out.goals[0].owed = false
 			}
 		}
 	}
@@ -136,11 +135,16 @@ func (c *check) generate(ctx context.Context, base inputs.Input) error {
 	return nil
 }
 
-// mayBeOurFault reports whether the old release may have refused a caller only for a generated value.
-func (c *check) mayBeOurFault(by *caller) bool {
-	return slices.ContainsFunc(diagnostics(by.oldErr), func(d tfrunner.Diagnostic) bool {
-		return len(c.old.space.Suspects(by.input.Only(c.old.PlaceAt(d.File, d.Line).Inputs), inputs.KindOf(d.Summary, d.Detail))) > 0
-	})
+// excuse notes the goals that no caller of the old release may meet, as when the new one mends a bug: the old release
+// has refused this caller in the very block that they are about, and not for a generated value.
+func (c *check) excuse(by *caller) {
+	for _, d := range diagnostics(by.oldErr) {
+		if len(c.old.space.Suspects(by.input.Only(c.old.PlaceAt(d.File, d.Line).Inputs), inputs.KindOf(d.Summary, d.Detail))) == 0 {
+			for _, g := range by.goals {
+				g.excused = g.excused || covers(blockOf(d.Address), g.subject) || len(by.goals) == 1 && d.Address == ""
+			}
+		}
+	}
 }
 
 // pending returns the goals that are still worth a try, and that none of the batch aims at.

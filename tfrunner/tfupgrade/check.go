@@ -167,7 +167,7 @@ func (c *check) addDoubts() {
 		case g.met, c.stuck, g.site != nil && g.site.Holder != nil && c.isUnreached(g.site.Address()):
 		case g.aim == reach:
 			c.found.add(declared(doubt, Untested, g.subject, "may have changed, and no caller reached it"))
-		case g.owed && g.aim != vary && !c.isUnreached(c.old.ids[g.site]):
+		case g.owed && !g.excused && g.aim != vary && !c.isUnreached(c.old.ids[g.site]):
 			c.found.add(declared(doubt, Untested, g.subject, "changes for some inputs, and none of those was applied"))
 		}
 	}

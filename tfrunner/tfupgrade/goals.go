@@ -23,10 +23,10 @@ type goal struct {
 	holds   func(v view) bool
 	plain   bool // it is not worth meeting with values that few would write
 
-	met    bool
-	tries  int  // the callers that have aimed at it, and the searches that found none
-	owed   bool // an input is known that meets it, and that the old release may take
-	failed bool // a caller that aimed at it failed
+	met     bool
+	tries   int  // the callers that have aimed at it, and the searches that found none
+	owed    bool // an input is known that meets it
+	excused bool // the old release seems to take none
 }
 
 // An aim is a kind of goal. Those of the lowest come first.
