@@ -32,13 +32,10 @@ func (c *check) newCaller(in inputs.Input) *caller {
 
 // findBase returns a caller near the defaults that the old release applies for, or nil. Where the defaults will not
 // do, it follows Terraform's complaints, and then starts again from what an example passes.
-func (c *check) findBase(ctx context.Context, examples []*caller) (*caller, error) {
+func (c *check) findBase(ctx context.Context) (*caller, error) {
 	const maxStarts = 3
 	c.required = c.old.space.Required()
-	starts := []inputs.Input{nil}
-	for _, by := range examples {
-		starts = append(starts, by.example.arguments...)
-	}
+	starts := append([]inputs.Input{nil}, c.written...)
 	for _, start := range starts[:min(len(starts), maxStarts)] {
 		for by := c.newCaller(start); by != nil && by.shows == nil; by = c.mend(by, 2*maxMends) {
 			if _, err := c.tryAll(ctx, []*caller{by}); err != nil {
@@ -68,7 +65,10 @@ func (c *check) mend(by *caller, most int) *caller {
 		if c.old.sites["var."+d.Variable] != nil {
 			names = []string{d.Variable}
 		}
-		space.Correct(by.input.Only(names), inputs.KindOf(d.Summary, d.Detail), d.Summary, d.Detail)
+		if corrected := in.With(space.Corrected(in.Only(names), inputs.KindOf(d.Summary, d.Detail), d.Summary, d.Detail)); space.Key(corrected) != space.Key(in) {
+			in = corrected
+			continue
+		}
 		in = space.Mend(in, names, text, c.random, func(trial inputs.Input) bool {
 			return c.meets(c.required.With(trial), by.goals)
 		})

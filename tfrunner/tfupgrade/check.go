@@ -34,8 +34,9 @@ type check struct {
 	random  *rand.Rand
 
 	*comparison
-	added    inputs.Input // for the variables that only the new release requires
-	required inputs.Input // for those that the old one does
+	added    inputs.Input   // for the variables that only the new release requires
+	required inputs.Input   // for those that the old one does
+	written  []inputs.Input // what each call in an example passes, as far as that is known
 	tried    map[string]*caller
 	judged   int
 	stuck    bool // one of the releases cannot be initialized, so no input can help
@@ -107,6 +108,9 @@ func (c *check) use(oldTree, nextTree *source.Tree) error {
 	if _, err := next.prepare(c.sources(), nil, c.random); err != nil { // its plans show the mistakes
 		return err
 	}
+	for _, in := range c.written {
+		old.space.Offer(in)
+	}
 	c.comparison, c.added = compare(old, next), next.newlyRequired(old)
 	return nil
 }
@@ -130,7 +134,7 @@ func (c *check) runCallers(ctx context.Context, old, next *source.Tree) error {
 	if err != nil {
 		return err
 	}
-	base, err := c.findBase(ctx, examples)
+	base, err := c.findBase(ctx)
 	if err == nil {
 		_, err = c.tryAll(ctx, examples)
 	}

@@ -22,11 +22,10 @@ import (
 
 // An example is one of the old release's, with a copy that calls the new release.
 type example struct {
-	name      string
-	tree      *source.Tree
-	staged    string            // the copy's directory
-	prefixes  map[string]string // of the addresses in the module and in those that it calls, by their directories
-	arguments []inputs.Input    // what each of its calls passes to the module, as far as that is known
+	name     string
+	tree     *source.Tree
+	staged   string            // the copy's directory
+	prefixes map[string]string // of the addresses in the module and in those that it calls, by their directories
 
 	edited         []string // the variables that it would have to add or take out
 	nulled, marked bool     // an output that it may read is now null, or sensitive
@@ -172,15 +171,16 @@ func (c *check) readCall(e *example, call *forecast.Site, f *forecast.Forecast) 
 		if c.old.sites["var."+name] == nil {
 			continue
 		}
-		if values := f.Values(call, attr); len(values) > 0 && values[0].IsWhollyKnown() {
-			passed[name] = c.old.sites["var."+name].Variable.Convert(values[0])
+		if values := f.Values(call, attr); len(values) > 0 && c.old.sites["var."+name].Variable.Convert(values[0]).IsWhollyKnown() {
+			passed[name] = values[0]
 		}
 		if c.next.sites["var."+name] == nil {
 			e.edited = append(e.edited, name)
 		}
 	}
 	_, added := c.adapt(nil)
-	e.arguments, e.edited = append(e.arguments, passed), append(e.edited, added...)
+	c.written, e.edited = append(c.written, passed), append(e.edited, added...)
+	c.old.space.Offer(passed)
 }
 
 // The files that let an old example call a module of the new release.

@@ -81,6 +81,34 @@ func (s *Space) Around(in Input, names []string, sites []*forecast.Site) *Space 
 	return &around
 }
 
+// Offer makes the values of an input that someone has written the first choices of their variables.
+func (s *Space) Offer(in Input) {
+	for _, name := range in.Names() {
+		v := s.byName[name]
+		if slices.ContainsFunc(v.choices, func(c *choice) bool { return v.key(c.value) == v.key(in[name]) }) {
+			continue
+		}
+		if v.choices = slices.Insert(v.choices, 1, &choice{value: in[name]}); len(v.choices) == 2 {
+			s.variables = append(s.variables, v)
+		}
+	}
+}
+
+// Corrected is [Space.Correct], and returns in with the same corrections.
+func (s *Space) Corrected(in Input, kind FaultKind, summary, detail string) Input {
+	own, corrected := map[string]*choice{}, Input{}
+	for name, value := range in {
+		own[name] = &choice{value: value}
+		s.byName[name].choices = append(s.byName[name].choices, own[name])
+	}
+	s.Correct(in, kind, summary, detail)
+	for name, c := range own {
+		v := s.byName[name]
+		v.choices, corrected[name] = v.choices[:len(v.choices)-1], c.value
+	}
+	return corrected
+}
+
 // Mend returns in with another value for one of the named variables, about which Terraform has complained. It prefers
 // to fill in one that the complaint names. The result is one that keep holds for, or else in itself.
 func (s *Space) Mend(in Input, names []string, complaint string, random *rand.Rand, keep func(Input) bool) Input {
