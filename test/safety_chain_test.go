@@ -167,6 +167,28 @@ func TestSuiteFilesRunBesideOneThatHasTheTurn(t *testing.T) {
 	}
 }
 
+func TestSuiteKeepsWhatASurvivorNeeds(t *testing.T) {
+	t.Parallel()
+	testenv.NeedVersion(t, "1.7", "1.8")
+	const database = "resource \"fake_object\" \"db\" {\nname = \"db\"\nvalue = %s\nfail_deletes = -1\n}\n"
+	const key = `resource "fake_object" "key" { name = "key" }` + "\n" + `output "id" { value = fake_object.key.id }` + "\n"
+	for name, files := range map[string]map[string]string{
+		"in one module": {"main.tf": testenv.RequireFake + key + fmt.Sprintf(database, "fake_object.key.id"), "a.tftest.hcl": oneRun},
+		"from a helper": {
+			"main.tf": testenv.RequireFake + "variable \"key\" {}\n" + fmt.Sprintf(database, "var.key"), "setup/main.tf": testenv.RequireFake + key,
+			"a.tftest.hcl": "run \"setup\" {\nmodule { source = \"./setup\" }\n}\nrun \"a\" {\nvariables { key = run.setup.id }\n}",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			cloud := testenv.NewCloud(t)
+			_, leak := leakOfSuite(t, tfrunner.Config{Env: cloud.Env(), Dir: testenv.Files(t, files)})
+			assert.Len(t, leak.Survivors, 2)
+			assert.Equal(t, []string{"db", "key"}, cloud.Objects())
+		})
+	}
+}
+
 // leakOfSuite runs a suite whose cleanup fails, and returns what its teardown reports.
 func leakOfSuite(t *testing.T, cfg tfrunner.Config) (files []tfrunner.TestFile, leak *tfrunner.LeakError) {
 	t.Helper()

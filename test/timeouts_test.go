@@ -51,7 +51,6 @@ resource "kubernetes_namespace_v1" "stuck" {
 			"chart/templates/pvc.yaml": "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: slow}\nspec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}\n",
 		})})
 		require.NoError(t, err)
-		defer r.Close()
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		done := make(chan error, 1)
@@ -70,5 +69,8 @@ resource "kubernetes_namespace_v1" "stuck" {
 		case <-time.After(3 * time.Minute):
 			t.Fatal("the apply is still waiting")
 		}
+		require.NoError(t, r.Close())
+		status, _ := k.Call(t, "GET", "/api/v1/namespaces/default/persistentvolumeclaims/slow", "")
+		assert.Equal(t, http.StatusNotFound, status)
 	})
 }
