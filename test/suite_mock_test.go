@@ -19,6 +19,10 @@ func TestMockedSuitePointsOutMadeUpValues(t *testing.T) {
 	assertion := func(name, condition string) string {
 		return "run \"" + name + "\" {\nassert {\ncondition = " + condition + "\nerror_message = \"No.\"\n}\n}\n"
 	}
+	var earlier string
+	if !testenv.Engine(t).Tofu { // whose assertions cannot name a run
+		earlier = assertion("earlier", `run.planned.length == length(fake_object.live.name) - 3`)
+	}
 	cloud := testenv.NewCloud(t)
 	cfg := tfrunner.Config{Env: cloud.Env(), Mocks: []tfrunner.Mock{{Provider: tfrunner.AllProviders}}, Dir: testenv.Files(t, map[string]string{
 		"main.tf": backendBlock + testenv.RequireFake + liveObject + `
@@ -26,8 +30,7 @@ data "fake_lookup" "base" { name = "base" }
 output "length" { value = length(data.fake_lookup.base.value) }`,
 		"a.tftest.hcl": `provider "fake" { region = "east" }` + "\n" +
 			assertion("planned", `fake_object.live.region == "east"`) + assertion("wrong", `fake_object.live.name == "dead"`) +
-			assertion("direct", `length(data.fake_lookup.base.value) == 1`) + assertion("output", `output.length == 1`) +
-			assertion("earlier", `run.planned.length == length(fake_object.live.name) - 3`),
+			assertion("direct", `length(data.fake_lookup.base.value) == 1`) + assertion("output", `output.length == 1`) + earlier,
 	})}
 	files, err := runSuite(t, cfg)
 	require.Equal(t, tfrunner.ErrTestFailed, err)

@@ -45,10 +45,12 @@ resource "kubernetes_namespace_v1" "stuck" {
 
 	t.Run("Helm's wait ends with the grace", func(t *testing.T) {
 		t.Parallel()
+		const deployment = "/apis/apps/v1/namespaces/default/deployments/slow"
 		r, err := tfrunner.Sandbox(t.Context(), tfrunner.Config{Env: k.Env(), Dir: testenv.Files(t, map[string]string{
-			"main.tf":                  "resource \"helm_release\" \"a\" {\nname = \"slow\"\nchart = \"./chart\"\ntimeout = 3600\n}",
-			"chart/Chart.yaml":         "apiVersion: v2\nname: slow\nversion: 1.0.0\n",
-			"chart/templates/pvc.yaml": "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: slow}\nspec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}\n",
+			"main.tf":          "resource \"helm_release\" \"a\" {\nname = \"slow\"\nchart = \"./chart\"\ntimeout = 3600\n}",
+			"chart/Chart.yaml": "apiVersion: v2\nname: slow\nversion: 1.0.0\n",
+			"chart/templates/never-ready.yaml": "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: slow}\n" +
+				"spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: none}]}}}\n",
 		})})
 		require.NoError(t, err)
 		ctx, cancel := context.WithCancel(t.Context())
@@ -59,7 +61,7 @@ resource "kubernetes_namespace_v1" "stuck" {
 			done <- err
 		}()
 		require.Eventually(t, func() bool {
-			status, _ := k.Call(t, "GET", "/api/v1/namespaces/default/persistentvolumeclaims/slow", "")
+			status, _ := k.Call(t, "GET", deployment, "")
 			return status == http.StatusOK || len(done) > 0
 		}, 3*time.Minute, 100*time.Millisecond)
 		cancel()
@@ -70,7 +72,7 @@ resource "kubernetes_namespace_v1" "stuck" {
 			t.Fatal("the apply is still waiting")
 		}
 		require.NoError(t, r.Close())
-		status, _ := k.Call(t, "GET", "/api/v1/namespaces/default/persistentvolumeclaims/slow", "")
+		status, _ := k.Call(t, "GET", deployment, "")
 		assert.Equal(t, http.StatusNotFound, status)
 	})
 }

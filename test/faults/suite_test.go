@@ -132,6 +132,7 @@ func TestSweepOfASuiteThatConfiguresItsProvider(t *testing.T) {
 	testenv.Write(t, dir, map[string]string{
 		"tests/main.tftest.hcl": declaration + "\n" + `provider "fake" { dir = "${var.root}/test" }` + "\n" + `run "main" {}`,
 		"late_override.tf":      `resource "terraform_data" "hold" { input = fake_object.c.id }`,
+		"variables.tf":          `variable "root" {}`,
 		"script.tf":             "resource \"terraform_data\" \"script\" {\nprovisioner \"local-exec\" {\nwhen = destroy\ncommand = \"true\"\n}\n}",
 	})
 	other.Put("b", "theirs")
