@@ -135,9 +135,11 @@ func (s *Search) smallest(g gate, v *variable, wanted func(Input) bool) Input {
 	fits := func(in Input) bool { return wanted(in) && !s.IsRejected(in) }
 	start := Input{}
 	s.reach(start, g, nil)
-	for _, c := range v.choices {
-		if in := start.With(Input{v.name: c.value}); !c.banned && wanted(in) && s.repair(in, nil) && fits(in) {
-			return s.Simplest(Fewest(in, fits), fits)
+	for _, careful := range []bool{true, false} { // a repetition fails before a provider sees the block, so a bad value may do
+		for _, c := range v.choices {
+			if in := start.With(Input{v.name: c.value}); wanted(in) && (!careful || !c.banned && s.repair(in, nil)) && fits(in) {
+				return s.Simplest(Fewest(in, fits), fits)
+			}
 		}
 	}
 	return nil
