@@ -23,6 +23,7 @@ bench: tools
 
 soak:
 	TFRUNNER_TEST_LONG=1 go test ./test/faults -run 'Soak|Terratest|TerraformTest' -count 1 -v -timeout 60m
+	TFRUNNER_TEST_LONG=1 go test ./test -run SoakSpellings -count 1 -v -timeout 60m
 
 # golangci-lint caches findings by a file's content but with its path, so checkouts must not share a cache:
 # one would be judged by the nolint comments in the files of another, which may be gone.

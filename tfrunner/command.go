@@ -84,10 +84,10 @@ func (r *Runner) diagnostics(ctx context.Context, command string, raw []engine.D
 	// A provider may quote a secret that it has only just generated.
 	var known *statefile.State
 	if state, err := r.place.state(ctx); err == nil {
-		r.obs.hide(state.Secrets()...)
+		r.hideSecretsIn(state)
 		known = &state
 	}
-	raw = r.screened(ctx, command, raw, known)
+	raw = r.screened(ctx, command, raw, known, nil)
 	diags := r.obs.masked(raw)
 	for i := range diags {
 		diags[i].nameSubject(r.tree, raw[i], r.Vars())

@@ -129,7 +129,7 @@ func (r *Runner) readPlan(ctx context.Context, tf engine.Terraform, path string)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := tfplan.Parse(data, planoption.Loaded(r.tree), r.recordChecks, tfplan.Secrets(r.obs.known()...))
+	plan, err := tfplan.Parse(data, planoption.Loaded(r.tree), r.recordChecks, r.spareOvermarked, tfplan.Secrets(r.obs.known()...))
 	if err != nil {
 		return nil, err
 	}

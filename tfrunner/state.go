@@ -20,7 +20,7 @@ func (r *Runner) readOutputs(ctx context.Context) (tfplan.Outputs, error) {
 	if err != nil {
 		return nil, r.failure(ctx, "state pull", err)
 	}
-	r.obs.hide(state.Secrets()...)
+	r.hideSecretsIn(state)
 
 	outputs := map[string]statefile.Output{}
 	for _, name := range r.outputs {

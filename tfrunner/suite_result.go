@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suite"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -73,15 +74,15 @@ func (t testObserver) FileFinished(f suite.Result) {
 // testResults puts an outcome in its public form. Masking waits until now, when most secrets are known.
 func (r *Runner) testResults(ctx context.Context, outcome suite.Outcome) (files []TestFile, _ error) {
 	r.hearProviders()
-	diagnostics := func(of suite.Result) []Diagnostic {
-		return distinct(r.obs.masked(slices.Concat(r.screened(ctx, "test", of.Diagnostics, nil), of.Findings)))
+	diagnostics := func(of suite.Result, file *source.TestFile) []Diagnostic {
+		return distinct(r.obs.masked(slices.Concat(r.screened(ctx, "test", of.Diagnostics, nil, file), of.Findings)))
 	}
 	for _, f := range outcome.Files {
-		file := TestFile{Name: f.Name, Status: TestStatus(f.Status), Diagnostics: diagnostics(f.Result), Elapsed: f.Elapsed}
+		file := TestFile{Name: f.Name, Status: TestStatus(f.Status), Diagnostics: diagnostics(f.Result, f.Source), Elapsed: f.Elapsed}
 		for i, run := range f.Runs {
 			file.Runs = append(file.Runs, TestRun{
 				Name: run.Name, Line: f.Source.Runs[i].DefRange.Start.Line, Status: TestStatus(run.Status),
-				Diagnostics: diagnostics(run), Elapsed: run.Elapsed, Plan: run.Plan,
+				Diagnostics: diagnostics(run, f.Source), Elapsed: run.Elapsed, Plan: run.Plan,
 			})
 		}
 		files = append(files, file)

@@ -7,19 +7,21 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/planoption"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/secretflow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
 // screened returns a command's diagnostics with the caller's line numbers, and without any text that masking cannot make safe.
-// The state is nil if it cannot be read.
-func (r *Runner) screened(ctx context.Context, command string, raw []engine.Diagnostic, state *statefile.State) []engine.Diagnostic {
+// The state is nil if it cannot be read, and the file unless they are those of a test file.
+func (r *Runner) screened(ctx context.Context, command string, raw []engine.Diagnostic, state *statefile.State, file *source.TestFile) []engine.Diagnostic {
 	if raw = r.place.locate(raw); len(raw) == 0 || !slices.Contains([]string{"plan", "apply", "destroy", "test"}, command) {
 		return raw // the others evaluate no secret
 	}
 	screen := secretflow.Screen{
-		Root: eval.Root(r.tree, r.Vars().Render(tfvars.JSON)), Env: overlay(r.cfg.Env), Hide: r.obs.hide,
+		Root: r.scope(), TestFile: file, Env: overlay(r.cfg.Env), Hide: r.obs.hide,
 		Proxied: r.place.proxiesAll(), State: state, Destroying: command == "destroy",
 	}
 	if !screen.Destroying { // which starts no other command
@@ -29,6 +31,28 @@ func (r *Runner) screened(ctx context.Context, command string, raw []engine.Diag
 		screen.Applied = r.obs.plan
 	}
 	return screen.Pass(raw)
+}
+
+func (r *Runner) scope() *eval.Scope { return eval.Root(r.tree, r.Vars().Render(tfvars.JSON)) }
+
+// overmarked returns [secretflow.Overmarked] for the module, or nil if only the marks tell what providers call sensitive.
+func (r *Runner) overmarked() func(tfaddr.Address, string) bool {
+	if !r.place.proxiesAll() || r.tree.Suite != nil {
+		return nil
+	}
+	return secretflow.Overmarked(r.scope())
+}
+
+// spareOvermarked is an option for parsing a plan.
+func (r *Runner) spareOvermarked(o *planoption.Set) { o.Overmarked = r.overmarked() }
+
+// hideSecretsIn masks those of a state from now on.
+func (r *Runner) hideSecretsIn(state statefile.State) {
+	overmarked := r.overmarked()
+	r.obs.hide(state.SecretsExcept(func(address, attribute string) bool {
+		object, err := tfaddr.Parse(address)
+		return err == nil && overmarked != nil && overmarked(object, attribute)
+	})...)
 }
 
 // schemaMarks holds what the providers of one configuration mark as sensitive.

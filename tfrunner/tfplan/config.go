@@ -50,8 +50,7 @@ func (c *content) readVariables() map[string]Value {
 func (c *content) eachValue(visit func(Value)) {
 	for _, changes := range [][]*Change{c.resources, c.drift, c.invocations} {
 		for _, change := range changes {
-			visit(change.Before)
-			visit(change.After)
+			c.eachAttribute(change, visit)
 		}
 	}
 	for _, output := range c.outputs {
@@ -69,6 +68,27 @@ func (c *content) eachValue(visit func(Value)) {
 	}
 	config := c.config()
 	config.eachConstant(&config.root, visit)
+}
+
+// eachAttribute visits the values of a change, but for attributes that are marked though they hold no secret.
+func (c *content) eachAttribute(change *Change, visit func(Value)) {
+	after := change.After
+	if c.options.Overmarked == nil || after.Kind() != Object || after.IsSensitive() || !after.doc.touches(after.sensitive) {
+		visit(change.Before)
+		visit(after)
+		return
+	}
+	old := change.Before.Members()
+	for name, v := range after.Members() {
+		if !v.doc.touches(v.sensitive) || !c.options.Overmarked(change.Address, name) {
+			visit(v)
+		} else if v.Equal(old[name]) {
+			delete(old, name)
+		}
+	}
+	for _, v := range old {
+		visit(v)
+	}
 }
 
 // eachConstant visits what the sources give to the variables of module and its

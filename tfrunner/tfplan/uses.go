@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
@@ -24,13 +25,15 @@ func (p *Plan) UsedBy(block tfaddr.Address, users []*Change) ([]*Change, error) 
 	}
 	user, targets := users[0].Address.Block(), p.remaining(block)
 	only := onlyInstances(targets, user)
-	declared, err := p.sourceBlock(user)
-	if err != nil {
+	var at flow.Site
+	if p.blocks.sources != nil {
+		at, _ = flow.SiteOf(eval.Root(p.blocks.sources), user)
+	}
+	if at.Block == nil {
 		return only(users, "may use only some instances of its block; give the sources (-dir on the command line)")
 	}
 
-	w := newWiring(p, block)
-	at := flow.Site{Scope: w.anyScope(user.Module), Block: declared}
+	w, declared := newWiring(p, block), at.Block
 	isTarget := func(r flow.Read) bool { return r.Block != nil && r.Address() == block }
 	var arguments []hclsyntax.Expression
 	exact := true

@@ -88,15 +88,6 @@ func (w *wiring) usedIn(value cty.Value) (used []*Change) {
 	return used
 }
 
-// anyScope returns the scope that stands for every instance of a module.
-func (w *wiring) anyScope(module tfaddr.Module) *eval.Scope {
-	scope := eval.Root(w.plan.blocks.sources)
-	for _, call := range module.Calls() {
-		scope = scope.Child(call.Name)
-	}
-	return scope
-}
-
 // scope returns that of one instance of a module, or nil if the module is not installed.
 func (w *wiring) scope(module tfaddr.Module) *eval.Scope {
 	if calls := module.Calls(); w.scopes[module] == nil {

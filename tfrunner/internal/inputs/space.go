@@ -12,6 +12,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs/values"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
@@ -34,7 +35,7 @@ type gate struct {
 }
 
 type variable struct {
-	*forecast.Variable
+	*source.Variable
 	name     string
 	secret   bool
 	pinned   bool

@@ -13,6 +13,9 @@ type Set struct {
 	Tree     *source.Tree
 	Secrets  []string
 	OnSelect func(tfaddr.Pattern) // is told of each pattern that selects from the plan
+
+	// Overmarked, if set, reports whether an attribute that is marked as sensitive holds nothing to mask elsewhere.
+	Overmarked func(object tfaddr.Address, attribute string) bool
 }
 
 // Loaded is tfplan.Sources for a caller that has read the files already.

@@ -9,7 +9,10 @@ import (
 type step struct{ Value json.RawMessage }
 
 // Secrets returns the strings in the sensitive outputs and attributes.
-func (s State) Secrets() []string {
+func (s State) Secrets() []string { return s.SecretsExcept(func(string, string) bool { return false }) }
+
+// SecretsExcept is Secrets without those in the attributes that a test accepts, given the address of the object.
+func (s State) SecretsExcept(except func(address, attribute string) bool) []string {
 	var secrets []string
 	for _, output := range s.Outputs {
 		if output.Sensitive {
@@ -18,16 +21,16 @@ func (s State) Secrets() []string {
 	}
 	for _, r := range s.Resources {
 		for _, in := range r.Instances {
-			secrets = in.appendSecrets(secrets)
+			secrets = in.appendSecrets(secrets, func(attribute string) bool { return except(r.object(in).Address, attribute) })
 		}
 	}
 	return secrets
 }
 
-func (in instance) appendSecrets(secrets []string) []string {
+func (in instance) appendSecrets(secrets []string, except func(attribute string) bool) []string {
 	decoded := map[string]any{}
 	for _, path := range in.Sensitive {
-		if len(path) == 0 {
+		if len(path) == 0 || except(path[0].key()) {
 			continue
 		}
 		name := path[0].key()

@@ -116,8 +116,9 @@ func Parse(raw engine.Message) Message {
 	case raw.Diagnostic != nil:
 		m.Kind, m.Diagnostic = Diagnosed, *raw.Diagnostic
 		for _, v := range l.Diagnostic.Snippet.Values { // the engine leaves out those that are sensitive
-			m.Diagnostic.Detail = strings.TrimSpace(m.Diagnostic.Detail) + "\n" + v.Traversal + " " + v.Statement
+			m.Diagnostic.Values += "\n" + v.Traversal + " " + v.Statement
 		}
+		m.Diagnostic.Detail = strings.TrimSpace(m.Diagnostic.Detail) + m.Diagnostic.Values
 	}
 	return m
 }

@@ -21,6 +21,9 @@ type Diagnostic struct {
 		Filename string   `json:"filename"`
 		Start    Position `json:"start"`
 	} `json:"range"`
+
+	// Values is the part of Detail that lists the values of the references at Range, which a test's diagnostics have.
+	Values string `json:"-"`
 }
 
 // A Position is a place in a file. Both numbers count from 1, and are 0 if they are not known.

@@ -26,7 +26,7 @@ type visit struct {
 }
 
 // maxVisits ends a trace through locals that branch at every step.
-const maxVisits = 100_000
+const maxVisits = 20_000
 
 // first reports whether a visit is new, and notes it.
 func (t *tracer) first(v visit, part Part) bool {
@@ -117,10 +117,10 @@ func (t *tracer) index(at Site, part Part, how Route, collection, key hclsyntax.
 func (t *tracer) conditional(at Site, part Part, how Route, e *hclsyntax.ConditionalExpr) {
 	t.follow(at, nil, deciding, e.Condition)
 	condition := at.Scope.Value(e.Condition)
-	if !condition.RawEquals(cty.False) {
+	if how.AllBranches || !condition.RawEquals(cty.False) {
 		t.follow(at, part, how.amongOthers(), e.TrueResult)
 	}
-	if !condition.RawEquals(cty.True) {
+	if how.AllBranches || !condition.RawEquals(cty.True) {
 		t.follow(at, part, how.amongOthers(), e.FalseResult)
 	}
 }

@@ -60,6 +60,19 @@ func At(root *eval.Scope, place source.Place) (Site, bool) {
 	return at, at.Scope != nil
 }
 
+var kinds = map[tfaddr.Mode]string{tfaddr.Managed: "resource", tfaddr.Data: "data", tfaddr.Ephemeral: "ephemeral"}
+
+// SiteOf returns the site of the block that an object belongs to, whichever its instance, if the root's tree has it.
+func SiteOf(root *eval.Scope, object tfaddr.Address) (Site, bool) {
+	for _, call := range object.Module.Calls() {
+		if root = root.Child(call.Name); root == nil {
+			return Site{}, false
+		}
+	}
+	block := root.Resolve(source.Ref{Kind: kinds[object.Mode], Name: object.Type + "." + object.Name})
+	return Site{Scope: root, Block: block}, block != nil
+}
+
 // Address returns that of the resource, data or ephemeral block at a site.
 func (at Site) Address() tfaddr.Address {
 	modes := map[string]tfaddr.Mode{"data": tfaddr.Data, "ephemeral": tfaddr.Ephemeral}

@@ -96,9 +96,9 @@ func (t *tracer) optionals(defaults *typeexpr.Defaults, how Route) {
 func (t *tracer) input(at Site, name string, part Part, how Route) {
 	secret, root := at.Block.IsSecret(), rootOf(at.Scope)
 	var settings []*source.Block
-	for _, file := range root.OfType(source.TestFileBlock) {
+	for _, file := range testFiles(root) {
 		secret = secret || slices.ContainsFunc(file.OfType("variable"), func(v *source.Block) bool { return v.Labels[0] == name && v.IsSecret() })
-		for _, holder := range append(file.OfType("run"), file) {
+		for _, holder := range append(file.OfType("run"), file.Block) {
 			settings = append(settings, holder.OfType("variables")...)
 		}
 	}
@@ -123,7 +123,7 @@ func (t *tracer) run(at Site, name string, part Part, how Route) {
 // runs yields those of the root's suite, each with the scope of the module that it plans, or nil if that is not installed.
 func runs(root *eval.Scope) iter.Seq2[source.Run, *eval.Scope] {
 	return func(yield func(source.Run, *eval.Scope) bool) {
-		for _, file := range cmp.Or(root.Suite, &source.Suite{}).Files {
+		for _, file := range testFiles(root) {
 			for _, run := range file.Runs {
 				target := root
 				if run.Call != "" {
@@ -136,6 +136,8 @@ func runs(root *eval.Scope) iter.Seq2[source.Run, *eval.Scope] {
 		}
 	}
 }
+
+func testFiles(root *eval.Scope) []*source.TestFile { return cmp.Or(root.Suite, &source.Suite{}).Files }
 
 func rootOf(scope *eval.Scope) *eval.Scope {
 	for scope.Parent != nil {

@@ -8,6 +8,9 @@ type Route struct {
 	Sensitive bool
 	// Conditional means that it passes a choice on the way, and so may not arrive at all.
 	Conditional bool
+
+	// AllBranches makes a trace follow those that are sure not to be taken too, as Terraform's marks do.
+	AllBranches bool
 }
 
 // An Influence says how a value bears on the result.

@@ -108,6 +108,3 @@ func (c *Config) addNested(parent *Site, holder *source.Block, path []string) {
 		}
 	}
 }
-
-// Variable is [source.Variable].
-type Variable = source.Variable

@@ -17,7 +17,6 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/static"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
@@ -108,7 +107,8 @@ func (b remoteBlock) isOverriddenIn(suite *source.Suite) bool {
 	return suite != nil && slices.ContainsFunc(suite.Files, func(f *source.TestFile) bool {
 		for attr := range f.AllAttrs() {
 			steps, _ := hcl.AbsTraversalForExpr(attr.Expr)
-			if names := static.Names(steps); attr.Name == "target" && slices.Contains(names, b.Labels[0]) && slices.Contains(names, b.Labels[1]) {
+			target, _ := tfaddr.Parse(string(hclwrite.TokensForTraversal(steps).Bytes()))
+			if attr.Name == "target" && isRemoteState(target) && target.Name == b.address.Name {
 				return true
 			}
 		}

@@ -77,6 +77,24 @@ func (j *judge) mayLeak(d engine.Diagnostic) bool {
 	})
 }
 
+// valuesMayLeak is mayLeak for the values that are listed for the references at the place of a diagnostic.
+func (j *judge) valuesMayLeak(d engine.Diagnostic) bool {
+	places := j.Root.At(d.Range.Filename, hcl.Pos{Line: d.Range.Start.Line, Column: d.Range.Start.Column})
+	for _, place := range places {
+		block, found := flow.At(j.Root, place)
+		if !found || len(place.Attrs) == 0 {
+			return true
+		}
+		for at, expr := range block.Expressions() {
+			_, isReference := expr.(*hclsyntax.ScopeTraversalExpr)
+			if isReference && place.Attrs[0].Range.Overlaps(expr.Range()) && j.leaks(flow.Reads(at, expr, nil)) {
+				return true
+			}
+		}
+	}
+	return len(places) == 0
+}
+
 // operandsAt returns the arguments of the call that failed at a position, or the key that came twice.
 func operandsAt(block flow.Site, d engine.Diagnostic, pos hcl.Pos) (at flow.Site, operands []hclsyntax.Expression) {
 	holds := func(r hcl.Range) bool { return source.Holds(r, d.Range.Filename, pos) }

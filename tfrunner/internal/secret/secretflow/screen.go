@@ -7,10 +7,12 @@ package secretflow
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -19,6 +21,8 @@ import (
 type Screen struct {
 	// Root is the module that the command ran. If it is nil, nothing can be traced and every text is withheld.
 	Root *eval.Scope
+	// TestFile is the one whose run the diagnostics are from, if they are.
+	TestFile *source.TestFile
 	// Env is the caller's environment, which may turn withholding off.
 	Env map[string]string
 	// Hide is given each secret that is found. Those of the root module's sensitive variables must be known already.
@@ -41,18 +45,28 @@ func (s Screen) Pass(diags []engine.Diagnostic) []engine.Diagnostic {
 	stored := s.storedArguments()
 	if s.Root != nil {
 		s.hideProviderSettings()
-		if s.Root.Suite != nil { // each run has variables of its own
-			s.Root = eval.Root(s.Root.Tree)
+		if s.Root.Suite != nil {
+			tree, suite := *s.Root.Tree, *s.Root.Suite
+			if tree.Suite = &suite; s.TestFile != nil {
+				suite.Files = []*source.TestFile{s.TestFile}
+			}
+			s.Root = eval.Root(&tree) // each run has variables of its own
 		}
 	}
 	diags = slices.Clone(diags)
 	for i, d := range diags {
-		switch j := (judge{Screen: s, stored: stored}); {
-		case slices.Contains(quotesNothing, d.Summary):
-		case s.Root != nil && !j.mayLeak(d):
+		safe := func(mayLeak func(*judge, engine.Diagnostic) bool) bool {
+			j := &judge{Screen: s, stored: stored}
+			if s.Root == nil || mayLeak(j, d) {
+				return s.Env[showVariable] == "1"
+			}
 			s.Hide(j.found...)
-		case s.Env[showVariable] != "1":
+			return true
+		}
+		if !slices.Contains(quotesNothing, d.Summary) && !safe((*judge).mayLeak) {
 			diags[i] = withhold(d)
+		} else if d.Values != "" && !safe((*judge).valuesMayLeak) {
+			diags[i].Detail = strings.Replace(d.Detail, d.Values, "\nThe values are withheld, because they may hold a sensitive one.", 1)
 		}
 	}
 	return diags

@@ -1,0 +1,100 @@
+package secretflow_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/terraformrunner/terraform-runner/internal/testenv"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/secretflow"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+)
+
+const module = `
+variable "p" { sensitive = true }
+variable "plain" { default = "word" }
+variable "hide" { default = false }
+data "d" "a" {}
+data "d" "copy" { name = upper(var.p) }
+ephemeral "e" "a" {}
+`
+
+func load(t *testing.T, files map[string]string) *eval.Scope {
+	var options source.Options
+	if len(files) > 1 {
+		options.TestDir = "."
+	}
+	tree, err := source.LoadTree(testenv.Files(t, files), options)
+	require.NoError(t, err)
+	return eval.Root(tree, []byte(`{"p": "secret"}`))
+}
+
+// verdict screens a diagnostic at a column of a file's first line. It returns "withheld", or what must be hidden.
+func verdict(s secretflow.Screen, summary, file string, column int) string {
+	var hidden []string
+	s.Hide = func(secrets ...string) { hidden = append(hidden, secrets...) }
+	s.Marks = func() secretflow.Marks { return secretflow.Marks{"data.d": {"password"}} }
+	d := engine.Diagnostic{Summary: summary, Detail: "text"}
+	d.Range.Filename, d.Range.Start = file, engine.Position{Line: 1, Column: column}
+	if s.Pass([]engine.Diagnostic{d})[0].Detail != d.Detail {
+		return "withheld"
+	}
+	return strings.Join(hidden, " ")
+}
+
+func TestAProvidersErrorIsWithheldUnlessItsSecretsAreKnown(t *testing.T) {
+	const withheld = "withheld"
+	for text, want := range map[string][2]string{ // with the proxy, and without
+		`"a-${var.p}"`: {}, `md5(var.p)`: {}, `upper(var.plain)`: {}, `upper(data.d.a.name)`: {}, `var.hide ? sensitive(uuid()) : "a"`: {},
+		`sensitive(var.plain)`: {"word", "word"}, `data.d.a.password`: {"", withheld}, `ephemeral.e.a.value`: {"", withheld},
+		`upper(var.p)`: {withheld, withheld}, `upper(data.d.a.password)`: {withheld, withheld}, `keys(var.p)`: {withheld, withheld},
+		`sensitive(data.d.a.name)`: {withheld, withheld}, `core::sensitive(strrev(var.plain))`: {withheld, withheld},
+		`data.d.copy.id`: {withheld, withheld}, `not_declared.a.b`: {withheld, withheld},
+	} {
+		root := load(t, map[string]string{"main.tf": `resource "r" "a" { x = ` + text + ` }` + module})
+		for _, column := range []int{1, 24} { // the block, and the argument
+			got := [2]string{
+				verdict(secretflow.Screen{Root: root, Proxied: true}, "Rejected", "main.tf", column),
+				verdict(secretflow.Screen{Root: root}, "Rejected", "main.tf", column),
+			}
+			assert.Equal(t, want, got, text)
+		}
+	}
+}
+
+func TestAFailedCallQuotesOnlyItsArguments(t *testing.T) {
+	for text, want := range map[string]string{
+		`upper(fails(var.p))`: "", `[upper(var.p), fails(1)]`: "", `md5(fails(upper(var.p))) == ""`: "withheld",
+		`[for s in [upper(var.p)] : fails(s)]`: "withheld", `"no call, so nothing fails here"`: "withheld",
+	} {
+		line := `locals { a = ` + text + ` }`
+		screen := secretflow.Screen{Root: load(t, map[string]string{"main.tf": line + module})}
+		assert.Equal(t, want, verdict(screen, "Error in function call", "main.tf", strings.Index(line, "fails")+1), text)
+	}
+}
+
+func TestASuitesVariablesAreTraced(t *testing.T) {
+	for setting, want := range map[string]string{`"literal"`: "literal", `upper("a")`: "withheld", `run.setup.out`: "withheld", `run.setup.fixed`: "fixed"} {
+		root := load(t, map[string]string{
+			"main.tf":       `resource "r" "a" { x = var.p }` + module,
+			"a.tftest.hcl":  "run \"setup\" {\nmodule { source = \"./setup\" }\n}\nrun \"a\" {\nvariables { p = " + setting + " }\n}",
+			"setup/main.tf": "data \"d\" \"a\" {}\noutput \"out\" { value = data.d.a.name }\noutput \"fixed\" { value = \"fixed\" }",
+		})
+		assert.Equal(t, want, verdict(secretflow.Screen{Root: root, Proxied: true}, "Rejected", "main.tf", 24), setting)
+	}
+}
+
+func TestOvermarked(t *testing.T) {
+	for text, want := range map[string]bool{
+		`var.hide ? sensitive(data.d.a.name) : data.d.a.name`: true, `!var.hide ? sensitive(data.d.a.name) : data.d.a.name`: false,
+		`data.d.a.on ? var.p : "a"`: false, `var.hide ? var.p : upper(data.d.a.password)`: false, `data.d.a.password`: false,
+	} {
+		root := load(t, map[string]string{"main.tf": `resource "r" "a" { x = ` + text + ` }` + module})
+		assert.Equal(t, want, secretflow.Overmarked(root)(tfaddr.Address{Type: "r", Name: "a"}, "x"), text)
+	}
+}
