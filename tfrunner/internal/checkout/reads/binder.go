@@ -8,19 +8,26 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
 // A binder collects paths into a binding.
 type binder struct {
 	Binding
-	root string          // the root module's directory
-	top  string          // the repository's, or else the same
-	read map[string]bool // the scripts whose words have been followed
-	err  error
+	root    string          // the root module's directory
+	top     string          // the repository's, or else the same
+	modules map[string]bool // the directories of all the modules
+	read    map[string]bool // the scripts whose words have been followed
+	err     error
 }
 
-func newBinder(root string) *binder {
-	b := &binder{Binding: Binding{Files: map[string]string{}, Dirs: map[string]bool{}}, root: root, top: root, read: map[string]bool{}}
+func newBinder(tree *source.Tree) *binder {
+	root := tree.Dir
+	b := &binder{Binding: Binding{Files: map[string]string{}, Dirs: map[string]bool{}}, root: root, top: root, modules: map[string]bool{}, read: map[string]bool{}}
+	for m := range tree.Modules() {
+		b.modules[m.Dir] = true
+	}
 	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
 			b.top = dir
@@ -114,7 +121,7 @@ func (b *binder) mention(l location, mayBeDir bool) bool {
 	case info.Mode().IsRegular():
 		b.file(l)
 		return true
-	case info.IsDir() && mayBeDir && !contains(l.path, b.root):
+	case info.IsDir() && mayBeDir && !contains(l.path, b.root) && !b.modules[l.path]: // path.module alone names nothing to read
 		b.directory(l, false)
 	}
 	return false

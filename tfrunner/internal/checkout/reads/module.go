@@ -99,9 +99,8 @@ func (m *moduleReader) provisioner(scope *eval.Scope, p *source.Block, selves []
 	dir := m.root
 	if attr := p.Attrs["working_dir"]; attr != nil {
 		for _, l := range m.expand(m.root, text(scope, source.Native(attr.Expr))) {
-			if dir = l.path; dir != scope.Dir {
-				m.mention(l, true)
-			}
+			dir = l.path
+			m.mention(l, true)
 		}
 	}
 	for name, attr := range p.Attrs {

@@ -2,8 +2,10 @@ package reads
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
@@ -14,7 +16,7 @@ import (
 
 // Bind returns the files that an apply of plan reads, and those in include. The scope is that of the root module.
 func Bind(root *eval.Scope, plan *tfplan.Plan, include []string) (Binding, error) {
-	b := newBinder(root.Dir)
+	b := newBinder(root.Tree)
 	changes := append(plan.Changes(), plan.Invocations()...)
 	for _, c := range changes {
 		name, err := tfplan.As[string](c.After.At(guard.FileAttribute(c.Address.Type)))
@@ -79,6 +81,10 @@ func (v values) walk(c *tfplan.Change, name string, value tfplan.Value) {
 		v.command(text, within(v.root, dir+other), "")
 		return
 	}
+	if strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") { // as in the plan of a build
+		v.embedded(value.JSON())
+		return
+	}
 	if text == "" || len(text) > maxPath || strings.ContainsAny(text, "\n{") || strings.Contains(text, "://") || v.seen[[2]string{name, text}] {
 		return
 	}
@@ -87,6 +93,16 @@ func (v values) walk(c *tfplan.Change, name string, value tfplan.Value) {
 		v.content(l)
 	} else {
 		v.mention(l, strings.Contains(text, "/"))
+	}
+}
+
+// embedded finds paths in the JSON that a string holds, where names say nothing.
+func (v values) embedded(value tfplan.Value) {
+	for _, part := range slices.AppendSeq(value.Elements(), maps.Values(value.Members())) {
+		v.embedded(part)
+	}
+	if value.Kind() == tfplan.String {
+		v.walk(&tfplan.Change{}, "", value)
 	}
 }
 

@@ -56,9 +56,10 @@ func TestPathsAmongPlannedValues(t *testing.T) {
 		`{"source": "README.md"}`:                   "README.md",
 		`{"code": [{"bundle": "../shared/x.zip"}]}`: "../shared/x.zip",
 		`{"name": "app", "key": "README.md", "path": "/", "source": "/", "tags": {"source": "app"}, "dir": "./"}`: "",
+		`{"query": {"module": "./child"}, "content": "{\"steps\": [[\"zip\", \"a.sh\"]]}"}`:                       "a.sh",
 		`{"source": "b.sh"}`: "", // which the apply writes
 	} {
-		_, b := bind(t, "", "update", attributes)
+		_, b := bind(t, `module "c" { source = "./child" }`, "update", attributes)
 		assert.Equal(t, want, bound(b), attributes)
 	}
 }
