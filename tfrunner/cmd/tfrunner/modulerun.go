@@ -62,6 +62,7 @@ func (j *job) recordResults(results []report.Result) {
 			c.Status, c.Message, j.detail = junit.Failed, result.Err.Error(), "failed: "+result.Name
 			j.summarize(failed.word, result.Name, result.Err)
 		} else if result.Warning != nil {
+			c.Status, c.Message = junit.Skipped, "warning: "+result.Warning.Error()
 			j.summarize("warning", result.Name, result.Warning)
 		}
 		j.record(c)

@@ -4,36 +4,50 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
-	"path/filepath"
+	"slices"
 
 	"github.com/urfave/cli/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/savedplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/planoption"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 )
 
 const aboutPlan = `PLAN is the output of "terraform show -json", a saved plan, or - for standard input.
 Only a saved plan needs Terraform, and the initialized directory that it was made in.`
 
 func dirFlag() cli.Flag {
-	return &cli.StringFlag{Name: "dir", Usage: "the `DIR` that was planned; its sources complete the graph"}
+	return &cli.StringFlag{Name: "dir", Usage: "the `DIR` that was planned, or one above those that were; its sources complete the graph"}
 }
 
 // readPlan reads a PLAN argument. It also returns the directory of its sources, if that is known.
 func readPlan(ctx context.Context, cmd *cli.Command, path string) (plan *tfplan.Plan, dir string, err error) {
-	if dir = cmd.String("dir"); dir != "" {
-		if _, err := os.ReadDir(dir); err != nil {
-			return nil, "", fmt.Errorf("-dir: %w", err)
-		}
-	}
 	data, err := readInput(cmd.Root().Reader, path)
 	if err != nil {
 		return nil, "", fmt.Errorf("cannot read the plan: %w", err)
+	}
+	return parsePlan(ctx, cmd, path, data, false)
+}
+
+// parsePlan is readPlan for the content of the file at path. If the plan is among others, -dir may be above its directory.
+func parsePlan(ctx context.Context, cmd *cli.Command, path string, data []byte, amongOthers bool) (plan *tfplan.Plan, dir string, err error) {
+	top := cmd.String("dir")
+	if _, err := os.ReadDir(top); err != nil && top != "" {
+		return nil, "", fmt.Errorf("-dir: %w", err)
+	}
+	if top != "" && holdsModule(top) && !terragrunt.IsUnit(top) {
+		dir = top
 	}
 	var saved *savedplan.File
 	if bytes.HasPrefix(data, []byte("PK\x03\x04")) { // a zip archive
@@ -42,34 +56,57 @@ func readPlan(ctx context.Context, cmd *cli.Command, path string) (plan *tfplan.
 		}
 	}
 	var dataDir string
-	switch beside := filepath.Dir(path); {
-	case saved != nil || bytes.HasPrefix(data, []byte(`{"remote_plan_format"`)): // or the bookmark of a run on HCP Terraform
-		dir = cmp.Or(dir, plannedIn(path))
+	var targets []tfplan.Target
+	switch {
+	case saved != nil || savedplan.IsRemote(data):
+		targets = checkout.TargetsIn(data)
+		dir = cmp.Or(slices.Concat([]string{dir}, homesOf(path, cmp.Or(top, ".")), workingDirs(cmp.Or(top, ".")), []string{top, "."})...)
 		if data, dataDir, err = showPlan(ctx, dir, data); err != nil {
 			return nil, "", fmt.Errorf("cannot read the saved plan in the directory %q (see -dir): %w", dir, err)
 		}
-		if !cmd.IsSet("dir") && !holdsModule(dir) {
+		if top == "" && !holdsModule(dir) {
 			dir = ""
 		}
-	case dir == "" && cmd.IsSet("rules") && path != "-" && holdsModule(beside):
-		// A rule may need the whole graph, and one -dir cannot serve the plans of a monorepo.
-		if plan, err = tfplan.Parse(data, tfplan.Sources(beside)); err != nil {
-			return nil, "", err
-		}
-		if _, err := plan.Graph(); err == nil { // so they are the sources that were planned
-			return plan, beside, nil
+	case dir == "" && (top != "" || cmd.IsSet("rules")): // a rule may need the whole graph
+		if dir = sourcesOf(data, path, top); !amongOthers {
+			dir = cmp.Or(dir, top) // whose graph then says what does not fit
 		}
 	}
-	plan, err = tfplan.Parse(data, tfplan.Sources(dir), func(o *planoption.Set) { o.DataDir = dataDir })
-	if err == nil && saved != nil && saved.Errored() { // the JSON of Terraform 1.4 and 1.5 does not say so
+	if plan, err = tfplan.Parse(data, tfplan.Sources(dir), func(o *planoption.Set) { o.DataDir = dataDir }); err != nil {
+		return nil, "", err
+	}
+	if plan.Targets = targets; saved != nil && saved.Errored() { // the JSON of Terraform 1.4 and 1.5 does not say so
 		plan.Errored, plan.Applyable = true, false
 	}
-	return plan, dir, err
+	return plan, dir, nil
+}
+
+// splitPlans returns the plans in a file that has one on each line, as "terragrunt run --all -- show -json" prints them, or else the file.
+func splitPlans(data []byte) [][]byte {
+	text := data
+	if !bytes.HasPrefix(data, []byte("{")) { // else there is no byte order mark, and no need of a copy
+		text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	var lines [][]byte
+	for line := range bytes.Lines(text) {
+		if line = bytes.TrimSpace(line); bytes.HasPrefix(line, []byte(`{"format_version"`)) && bytes.HasSuffix(line, []byte("}")) {
+			lines = append(lines, line)
+		} else if len(line) > 0 {
+			return [][]byte{data}
+		}
+	}
+	if len(lines) < 2 {
+		return [][]byte{data}
+	}
+	return lines
 }
 
 // readInput reads a file, or stdin for "-", but no further than shows that it is too large.
 func readInput(stdin io.Reader, path string) ([]byte, error) {
 	var data bytes.Buffer
+	if _, pattern := tfrepo.CutPattern(path); pattern {
+		return nil, fmt.Errorf("%s names directories; name the plans' files, as in envs/*/tfplan", path)
+	}
 	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
@@ -91,15 +128,10 @@ func readInput(stdin io.Reader, path string) ([]byte, error) {
 	return data.Bytes(), err
 }
 
-// plannedIn guesses where a saved plan was made: beside the file, or else in the working directory.
-func plannedIn(path string) string {
-	if dir := filepath.Dir(path); holdsModule(dir) {
-		return dir
-	}
-	return "."
-}
-
 func holdsModule(dir string) bool {
 	m, err := source.Load(dir, true)
-	return err != nil || len(m.Files) > 0
+	if err != nil {
+		return !errors.Is(err, fs.ErrNotExist) // its files have a fault, which whoever reads them reports
+	}
+	return len(m.Files) > 0
 }
