@@ -124,6 +124,19 @@ func TestObjectOfAFailedCreateIsDestroyed(t *testing.T) {
 	assert.Empty(t, cloud.Objects())
 }
 
+// The provider's error quotes the name, and so reads as if someone else had been quicker.
+func TestObjectOfACreateThatMayHaveLostARaceIsOnlyNamed(t *testing.T) {
+	t.Parallel()
+	cloud := testenv.NewCloud(t)
+	cloud.Fail("finish")
+	r, err := tfrunner.Sandbox(t.Context(), tfrunner.Config{Env: cloud.Env(), Dir: fakeModule(t, valued("AlreadyExists", "", ""))})
+	require.NoError(t, err)
+	_, err = r.Deploy(t.Context())
+	require.Error(t, err)
+	assert.ErrorContains(t, r.Close(), `fake_object with name = "AlreadyExists"`)
+	assert.Len(t, cloud.Objects(), 1)
+}
+
 func TestNamesakeInAnotherAccountIsNeverDeleted(t *testing.T) {
 	t.Parallel()
 	t.Run("when the object's own account fails", func(t *testing.T) {

@@ -28,7 +28,7 @@ type LeakError struct {
 	Err error
 	// Survivors are known to be alive, or cannot be shown to be gone.
 	Survivors []Object
-	// Orphans were being created when Terraform or a provider was cut off, and are in no state.
+	// Orphans are in no state, and their provider could not say what became of them, as when a create was cut off.
 	// They may or may not exist, and only a person can find them.
 	Orphans []Object
 	// SkippedProvisioners were destroyed, but their destroy-time provisioners failed or could not run.
@@ -45,7 +45,7 @@ func (e *LeakError) Error() string {
 		text += "\nstill alive:" + list(e.Survivors)
 	}
 	if len(e.Orphans) > 0 {
-		text += "\npossibly orphaned, because their creation was cut off; look for them by hand:"
+		text += "\npossibly orphaned, since their provider could not say what became of them; look for them by hand:"
 		for _, o := range e.Orphans { // every one, since no state lists them
 			text += indent(o.String())
 		}

@@ -82,13 +82,14 @@ func (p *proxy) create(ctx context.Context, c call, next handler, seq int) (wire
 	}
 	defer sync()
 	now, err := p.applied(c, response)
-	failure := response.Err(applyDiagnostics)
 	switch {
 	case err != nil:
 	case now.State != nil:
 		p.journal.Found(seq, now, o.Config)
 	case c.bound.stopped.Load(): // it may have given up on an object that exists, and can no longer look
-	case !o.IsNew() || failure != nil && nameTaken.MatchString(failure.Error()) || !p.lookAfter(ctx, c, o, false):
+	case o.IsNew():
+		p.lookAfter(ctx, c, o, response.Err(applyDiagnostics))
+	default:
 		p.journal.Lost(seq, journal.Gone)
 	}
 	return response, err
@@ -167,22 +168,27 @@ func (p *proxy) hangsFromOurs(c call, t *look.Target) bool {
 	return false
 }
 
-// lookAfter looks for an object whose create gave no state, and reports whether it is now in the journal.
-// If that create was long ago, someone else may have taken the name since, so the object must also be as planned.
-func (p *proxy) lookAfter(ctx context.Context, c call, o journal.Object, longAgo bool) bool {
+// lookAfter looks for an object whose create gave no state. That create ended in failure, or if that is nil, was cut off.
+// An object stays in doubt if the look fails, or if a create that was cut off may yet arrive.
+func (p *proxy) lookAfter(ctx context.Context, c call, o journal.Object, failure error) {
 	looker := p.looker(c)
 	t, err := looker.Target(o.Type, o.State)
 	if err != nil {
-		return false
+		return
 	}
 	seen := looker.Find(ctx, t)
-	if seen.Result != look.Present || longAgo && seen.Differs {
-		return false
+	// Unless a look found the name free a moment ago, the object must also be as planned.
+	isOurs := seen.Result == look.Present && (!seen.Differs || failure != nil && o.Before == journal.Absent)
+	switch {
+	case isOurs && (failure == nil || !nameTaken.MatchString(failure.Error())):
+		if now, err := p.snapshot(o.Type, seen.State, seen.Private, seen.Identity); err == nil && now.State != nil {
+			p.journal.Salvaged(o.Seq, now, o.Config)
+		}
+	case failure == nil || seen.Result == look.Unclear && o.Before == journal.Absent:
+	default:
+		if isOurs && o.Before == journal.Absent && !p.holds(p.journal.Journal, t, journal.Object.Alive) { // only the error says that it is another's
+			p.journal.Note(journal.Note{Kind: journal.Orphan, Address: t.String()})
+		}
+		p.journal.Lost(o.Seq, journal.Gone)
 	}
-	now, err := p.snapshot(o.Type, seen.State, seen.Private, seen.Identity)
-	if err != nil || now.State == nil {
-		return false
-	}
-	p.journal.Salvaged(o.Seq, now, o.Config)
-	return true
 }

@@ -50,7 +50,7 @@ func (h *Host) AskAgain(ctx context.Context, o journal.Object) error {
 		err = d.read(ctx, o, exact)
 	default:
 		if err = d.configure(ctx, exact); err == nil {
-			p.lookAfter(ctx, d.conn.newCall("", nil, nil), o, true)
+			p.lookAfter(ctx, d.conn.newCall("", nil, nil), o, nil)
 		}
 	}
 	for _, settings := range others { // with renewed credentials, it is enough that the object is still missing
