@@ -21,26 +21,26 @@ func (c *Changes) Affect(ctx context.Context, cfg tfrunner.Config) bool {
 	if c.affectAll(cfg) {
 		return true
 	} else if !terragrunt.IsUnit(cfg.Dir) {
-		return c.affectModule(cfg, cfg.Dir)
+		return c.compare(cfg).affectModule(cfg.Dir)
 	}
 	tree, err := Open(ctx, cfg, []Dir{{Path: cfg.Dir, Named: true, Unit: true, root: cfg.Dir}}, true)
 	if err != nil {
 		return true
 	}
 	defer tree.Close()
-	return c.affectUnit(cfg, tree.Dirs[0])
+	return c.compare(cfg).affectUnit(tree.Dirs[0])
 }
 
 // Affected returns the paths of those among dirs that have to run with the settings of cfg: those that the changes
 // affect, the units that depend on them, and the units that any of these need. Units must have been through [Open].
 func (c *Changes) Affected(cfg tfrunner.Config, dirs []Dir) map[string]bool {
-	all, affected := c.affectAll(cfg), map[string]bool{}
+	all, each, affected := c.affectAll(cfg), c.compare(cfg), map[string]bool{}
 	dependents, needs := map[string][]string{}, map[string][]string{}
 	for _, d := range dirs {
 		if d.Skip != "" {
 			continue
 		}
-		if all || d.Err != nil || d.stack || d.Unit && c.affectUnit(cfg, d) || !d.Unit && c.affectModule(cfg, d.Path) {
+		if all || d.Err != nil || d.stack || d.Unit && each.affectUnit(d) || !d.Unit && each.affectModule(d.Path) {
 			affected[d.Path] = true
 		}
 		needs[d.Path] = d.Needs
@@ -74,7 +74,20 @@ func (c *Changes) affectAll(cfg tfrunner.Config) bool {
 	})
 }
 
-func (c *Changes) affectUnit(cfg tfrunner.Config, d Dir) bool {
+// A comparison holds changes against many directories that have the same settings.
+type comparison struct {
+	*Changes
+	cfg    tfrunner.Config
+	parsed map[bool]map[string]*source.Module // for OpenTofu, and for Terraform
+}
+
+func (c *Changes) compare(cfg tfrunner.Config) comparison {
+	cfg.Vars, _ = tfvars.Share(cfg.Vars...)
+	cfg.Vars = append(cfg.Vars, tfvars.Env(cfg.Env))
+	return comparison{c, cfg, map[bool]map[string]*source.Module{true: {}, false: {}}}
+}
+
+func (c comparison) affectUnit(d Dir) bool {
 	o := d.outline
 	if o == nil || len(c.changed) > 0 && (d.outside || o.Reach == terragrunt.AnyFile) || slices.ContainsFunc(o.Files, c.touch) {
 		return true
@@ -89,9 +102,9 @@ func (c *Changes) affectUnit(cfg tfrunner.Config, d Dir) bool {
 		return true
 	}
 	files, _ := readDir(own)
-	return files.config && c.affectModule(cfg, own) || slices.ContainsFunc(o.Sources, func(s terragrunt.Source) bool {
+	return files.config && c.affectModule(own) || slices.ContainsFunc(o.Sources, func(s terragrunt.Source) bool {
 		// The unit's own files lie over the source, and may call any module in it.
-		return files.config && c.touch(s.Root) || c.affectModule(cfg, s.Module)
+		return files.config && c.touch(s.Root) || c.affectModule(s.Module)
 	})
 }
 
@@ -109,12 +122,11 @@ func (c *Changes) chooseEngine(dir string) bool {
 	})
 }
 
-func (c *Changes) affectModule(cfg tfrunner.Config, dir string) bool {
-	vars, _ := tfvars.Share(cfg.Vars...)
+func (c comparison) affectModule(dir string) bool {
 	for _, tofu := range []bool{true, false} {
-		o := source.Options{Tofu: tofu, DataDir: "nothing-installed"}
-		if cfg.Suite != nil {
-			o.TestDir = cmp.Or(cfg.Suite.Directory, TestDirectory)
+		o := source.Options{Tofu: tofu, DataDir: "nothing-installed", Parsed: c.parsed[tofu]}
+		if c.cfg.Suite != nil {
+			o.TestDir = cmp.Or(c.cfg.Suite.Directory, TestDirectory)
 		}
 		tree, err := source.LoadTree(dir, o)
 		if err != nil {
@@ -124,8 +136,8 @@ func (c *Changes) affectModule(cfg tfrunner.Config, dir string) bool {
 		if slices.ContainsFunc(modules, func(m *source.Module) bool { return !contains(c.top, m.Dir) }) {
 			return true
 		}
-		set, _ := tfvars.Resolve(tfvars.Module{Dir: dir, OpenTofu: tofu}, append(vars, tfvars.Env(cfg.Env))...) // as far as they are set
-		in, complete := replica.InputsOf(tree, set.Render(tfvars.JSON), cfg.Include)
+		set, _ := tfvars.Resolve(tfvars.Module{Dir: dir, OpenTofu: tofu}, c.cfg.Vars...) // as far as they are set
+		in, complete := replica.InputsOf(tree, set.Render(tfvars.JSON), c.cfg.Include)
 		// Git knows no earlier form of an ignored file. Most are by-products, so only those that are surely read count.
 		unknown := func(path string) bool {
 			name := filepath.Base(path)

@@ -99,6 +99,7 @@ func TestWhatCannotBeToldIsAffected(t *testing.T) {
 	files := map[string]string{
 		"broken/main.tf":   "{",
 		"computed/main.tf": `output "a" { value = file(terraform_data.a.output) }`,
+		"variable/main.tf": `variable "a" { default = "a.txt" }` + "\n" + `output "a" { value = file(var.a) }`,
 		"absolute/main.tf": `output "a" { value = file("/etc/hostname") }`,
 		"source/main.tf":   `module "a" { source = var.source }`,
 	}

@@ -112,12 +112,12 @@ func skipSharedSettings(all []Dir) {
 
 // skipChildren skips the modules that another calls, and the helpers in a suite's directory.
 func skipChildren(all []Dir) {
-	reasons := map[string]string{}
+	reasons, parsed := map[string]string{}, map[string]*source.Module{}
 	for _, d := range all {
 		if len(all) == 1 || !d.config {
 			continue
 		}
-		tree, err := source.LoadTree(d.Path, source.Options{Tofu: true, TestDir: TestDirectory})
+		tree, err := source.LoadTree(d.Path, source.Options{Tofu: true, TestDir: TestDirectory, Parsed: parsed})
 		if err != nil {
 			continue // its own run reports that
 		}

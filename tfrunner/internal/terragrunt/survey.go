@@ -51,7 +51,8 @@ func (v *View) Generate(ctx context.Context, dir string, o Options) (units []str
 	return units, err
 }
 
-// openTemplates opens the directories within each unit, since Terragrunt cannot copy a link to one from a source that has a double slash.
+// openTemplates opens each unit, since a stack may copy any. It opens them throughout, since Terragrunt
+// cannot copy a link to a directory from a source that has a double slash.
 func (v *View) openTemplates() error {
 	for ; v.whole < len(v.Units); v.whole++ {
 		unit := v.Units[v.whole]

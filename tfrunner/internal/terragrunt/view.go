@@ -19,7 +19,7 @@ import (
 type View struct {
 	Command string   // that Terragrunt takes itself to be running: plan, apply or test
 	MockAWS bool     // the get_aws functions give a mock's identity, and call nothing
-	Units   []string // all that are in view
+	Units   []string // all that are in the repositories
 	Stacks  []string // those that have been generated
 	Applied []string // the units that hand their outputs to those that depend on them
 
@@ -57,9 +57,9 @@ func NewView(dirs []string, o Options) (*View, error) {
 	walked := map[string]bool{}
 	for _, dir := range dirs {
 		if top := topOf(dir); !walked[top] {
-			walked[top], err = true, errors.Join(err, v.openAll(top))
+			walked[top], err = true, errors.Join(err, v.openShared(top))
 		}
-		err = errors.Join(err, v.open(dir)) // which the walk misses if a link leads to it
+		err = errors.Join(err, v.open(dir))
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("copy Terragrunt's files: %w", err), v.Close())
@@ -159,14 +159,16 @@ func isCache(name string) bool {
 	return slices.Contains([]string{".git", ".terraform", cacheDir, "node_modules"}, name)
 }
 
-// openAll opens each directory below top that has a file of Terragrunt's.
-func (v *View) openAll(top string) error {
+// openShared opens each directory below top that has a file which units may include. The units it only lists, since there may be thousands.
+func (v *View) openShared(top string) error {
 	return fs.WalkDir(os.DirFS(top), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil: // Terragrunt says so if it needs that
 			return nil //nolint:nilerr
 		case entry.IsDir() && isCache(entry.Name()):
 			return fs.SkipDir
+		case entry.Name() == unitFile || entry.Name() == unitFile+".json":
+			v.Units = append(v.Units, filepath.Dir(filepath.Join(top, name)))
 		case !entry.IsDir() && isOwnFile(entry.Name()):
 			return v.open(filepath.Dir(filepath.Join(top, name)))
 		}
@@ -187,9 +189,6 @@ func (v *View) open(dir string) error {
 		if err := errors.Join(os.RemoveAll(v.Path(dir)), os.Mkdir(v.Path(dir), 0o700)); err != nil {
 			return err
 		}
-	}
-	if IsUnit(dir) {
-		v.Units = append(v.Units, dir)
 	}
 	entries, _ := os.ReadDir(dir) // an ancestor may be passable, and no more
 	for _, entry := range entries {

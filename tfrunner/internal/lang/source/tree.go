@@ -34,6 +34,9 @@ type Options struct {
 	// Reuse is a tree read earlier from the same files, or from those that these were copied from.
 	// Its modules are not parsed again, and their ranges keep the earlier file names. Its suite is kept too.
 	Reuse *Tree
+	// Parsed, if not nil, holds the modules of earlier trees by directory, and gains those of this one.
+	// The trees must agree on Tofu, and be loaded one at a time.
+	Parsed map[string]*Module
 }
 
 // LoadTree reads the module in dir and those that it calls: local ones by their
@@ -46,7 +49,10 @@ func LoadTree(dir string, o Options) (*Tree, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read module: %w", err)
 	}
-	l := loader{tofu: o.Tofu, modules: map[string]*Module{}, open: map[string]bool{}}
+	l := loader{tofu: o.Tofu, modules: o.Parsed, open: map[string]bool{}}
+	if l.modules == nil {
+		l.modules = map[string]*Module{}
+	}
 	if l.installed, err = installedDirs(root, cmp.Or(o.DataDir, ".terraform")); err != nil {
 		return nil, err
 	}
