@@ -113,6 +113,16 @@ func TestMockPlansOnAzure(t *testing.T) {
 		  name     = "demo"
 		  location = var.location
 		}
+		resource "azurerm_servicebus_namespace" "unlisted" {
+		  name                = "demo-ns1"
+		  location            = "northeurope"
+		  resource_group_name = "demo"
+		  sku                 = "Standard"
+		}
+		resource "azurerm_servicebus_topic" "t" {
+		  name         = "t"
+		  namespace_id = azurerm_servicebus_namespace.unlisted.id
+		}
 		resource "azurerm_virtual_network" "n" {
 		  name                = "net"
 		  location            = "northeurope"

@@ -18,11 +18,11 @@ import (
 )
 
 const (
-	// retryPatience is how long a call may go on once the provider has been refused the network.
-	retryPatience = 10 * time.Second
+	// retryPatience is how long a call may go on once the provider has been refused the network. Its answer is of no use by then.
+	retryPatience = time.Second
 	// callPatience is how long it may go on in any case.
 	callPatience = 2 * time.Minute
-	// maxFailures is how often one type may crash the provider or exhaust that patience. It is then not asked again.
+	// maxFailures is how often one type may crash the provider or exhaust callPatience. It is then not asked again.
 	maxFailures = 3
 )
 
@@ -110,6 +110,8 @@ func (o *offline) try(ctx context.Context, configure wire.Message, method wire.M
 
 	response, err := m.call(limited, method, request)
 	switch {
+	case err != nil && limited.Err() != nil && closed(refused.made):
+		return nil, false, fmt.Errorf("it calls %s for that", refused.host)
 	case err != nil && limited.Err() != nil:
 		return nil, false, costlyError{errors.New("it kept waiting for the network")}
 	case status.Code(err) == codes.Unavailable:

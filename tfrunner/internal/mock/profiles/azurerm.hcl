@@ -74,5 +74,6 @@ forms = [
   ["\\.location", "westeurope"],
   ["\\.user_assigned_identity_id", "{groups}/{@token}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/{@token}"],
   ["\\.role_definition_id", "/subscriptions/{subscription_id}/providers/Microsoft.Authorization/roleDefinitions/{@uuid}"],
-  ["^\\w+\\.id", "{groups}/{resource_group_name|@token}/providers/Microsoft.Mock/{@types}/{name|@token}"],
+  # The provider parses every id that it is given. The token keeps this one from its validation.
+  ["^\\w+\\.id", "{groups}/{resource_group_name|@token}/providers/Microsoft.{@token}/{@types}/{name|@token}"],
 ]
