@@ -111,6 +111,10 @@ func TestPlantedFaults(t *testing.T) {
 				}
 			}
 			result := f.explore(t, o)
+			if name == "provider" {
+				result.Findings, result.Advice = result.Advice, result.Findings
+			}
+			assert.Empty(t, result.Advice)
 			require.Len(t, result.Findings, 1)
 			found := result.Findings[0]
 			assert.JSONEq(t, f.files["want.json"], varsOf(t, found))
@@ -122,6 +126,7 @@ func TestPlantedFaults(t *testing.T) {
 			o := options(t)
 			result := readFixture(t, path, "faulty").explore(t, o)
 			assert.Empty(t, result.Findings)
+			assert.Empty(t, result.Advice)
 			assert.Zero(t, result.Noise)
 		})
 	}

@@ -53,3 +53,21 @@ resource "a" "guard" {
 	}
 	assert.True(t, tried)
 }
+
+func TestANumberOfThingsIsNoMoreThanThereAre(t *testing.T) {
+	t.Parallel()
+	s, most := searchOf(t, `
+variable "number_of_arns" { default = 0 }
+variable "arns" { default = [] }
+resource "a" "b" {
+  count = var.number_of_arns
+  arn   = var.arns[count.index]
+}`, 0), int64(0)
+	for _, in := range s.take(30) {
+		all := Input(s.base).With(in)
+		number, _ := all["number_of_arns"].AsBigFloat().Int64()
+		most = max(most, number)
+		assert.LessOrEqual(t, int(number), all["arns"].LengthInt())
+	}
+	assert.Positive(t, most)
+}

@@ -5,8 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs/values"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
 )
@@ -45,27 +43,9 @@ func NewSearch(s *Space, random *rand.Rand) *Search {
 	for _, c := range s.conditions {
 		made.Avoid(c.inputs, func(_ Input, f *forecast.Forecast) bool { return f.Rejects(c.site) == forecast.Yes })
 	}
-	for _, g := range s.blocks { // a limit of millions is worth trying, but not as a count
-		large := slices.DeleteFunc(made.varying(g.inputs), func(v *variable) bool {
-			return v.listed || !slices.ContainsFunc(v.choices[1:], func(c *choice) bool { return isLarge(c.value) })
-		})
-		if g.site.Attrs["count"] != nil && len(large) > 0 {
-			made.Avoid(g.inputs, func(in Input, f *forecast.Forecast) bool {
-				return slices.ContainsFunc(large, func(v *variable) bool { return in.SetsAny([]string{v.name}) && isLarge(in[v.name]) }) && f.Crowds(g.site)
-			})
-		}
-	}
+	made.avoidHugeCounts()
+	made.avoidWrongLengths()
 	return made
-}
-
-// isLarge reports whether a value holds a number that is too many instances to plan.
-func isLarge(value cty.Value) bool {
-	for _, part := range cty.DeepValues(value) {
-		if part.Type() == cty.Number && !part.IsNull() && part.GreaterThan(cty.NumberIntVal(256)).True() {
-			return true
-		}
-	}
-	return false
 }
 
 // Avoid steers later inputs clear of those that blocks holds for. It changes only the named variables to that end.
