@@ -124,6 +124,7 @@ func (c *check) runCallers(ctx context.Context, old, next *source.Tree) error {
 		return err
 	}
 	compareDeclarations(c.old, c.next, c.found)
+	compareProviders(old.Module, next.Module, c.found)
 	was, is := constraints(old, c.tofu), constraints(next, c.tofu)
 	if compareConstraints(was, is, c.found); maps.Equal(was, is) {
 		if err := c.origin.borrowLock(next.Dir); err != nil {
@@ -144,7 +145,7 @@ func (c *check) runCallers(ctx context.Context, old, next *source.Tree) error {
 	if err == nil && base != nil {
 		err = c.shrink(ctx, base.input)
 	}
-	c.addDoubts()
+	c.addDoubts(base != nil)
 	return err
 }
 
@@ -161,10 +162,13 @@ func (c *check) addOwnMocks() error {
 }
 
 // addDoubts lists what has changed, and no caller has shown to be safe.
-func (c *check) addDoubts() {
+func (c *check) addDoubts(generated bool) {
 	if len(c.result.Callers) == 0 {
 		c.found.add(declared(doubt, Untested, "the module", "has no caller that works with "+c.origin.name, "Give it variables or stubs with which it does."))
 		return
+	}
+	if !generated && len(c.goals) > 0 {
+		c.found.add(declared(doubt, Untested, "the module", "was tried with its examples alone", "Give it variables with which "+c.origin.name+" works."))
 	}
 	for _, g := range c.goals {
 		switch {

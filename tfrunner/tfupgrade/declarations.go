@@ -2,6 +2,7 @@ package tfupgrade
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
@@ -43,6 +44,24 @@ func compareDeclarations(old, next *release, found findings) {
 				}
 			}
 		}
+	}
+}
+
+// compareProviders finds what a release newly asks of its callers' provider blocks.
+func compareProviders(old, next *source.Module, found findings) {
+	for name := range next.RequiredProviders() {
+		for _, alias := range next.DeclaredAliases(name) {
+			if !slices.Contains(old.DeclaredAliases(name), alias) {
+				found.add(declared(breaking, Constraint, "provider "+name+"."+alias, "is newly required"))
+			}
+		}
+	}
+	configures := func(b *source.Block) bool {
+		return len(b.Blocks) > 0 || len(b.Attrs) > 1 || len(b.Attrs) == 1 && b.Attrs["alias"] == nil
+	}
+	if i := slices.IndexFunc(next.OfType("provider"), configures); i >= 0 && !slices.ContainsFunc(old.OfType("provider"), configures) {
+		found.add(declared(breaking, Constraint, "provider "+next.OfType("provider")[i].Labels[0], "is newly configured in the module",
+			"Callers can no longer pass their own, or use count, for_each or depends_on."))
 	}
 }
 

@@ -90,7 +90,10 @@ func (d *digester) block(m *source.Tree, b *source.Block) digest {
 	return combine(parts)
 }
 
-var fileFunction = regexp.MustCompile(`^(templatefile|file\w*)$`)
+var (
+	fileFunction = regexp.MustCompile(`^(templatefile|file\w*)$`)
+	outsidePath  = regexp.MustCompile(`^/?(\.\./)+[^./][^/]*(/|$)`)
+)
 
 func (d *digester) attr(m *source.Tree, attr *hcl.Attribute) digest {
 	known, done := d.attrs[attribute{m, attr}]
@@ -106,6 +109,9 @@ func (d *digester) attr(m *source.Tree, attr *hcl.Attribute) digest {
 		}
 		if token.Type == hclsyntax.TokenOParen && i > 0 && fileFunction.Match(tokens[i-1].Bytes) {
 			parts = append(parts, d.files(m.Dir))
+		}
+		if literal := string(token.Bytes); token.Type == hclsyntax.TokenQuotedLit && outsidePath.MatchString(literal) {
+			parts = append(parts, d.files(filepath.Join(m.Dir, outsidePath.FindString(literal))))
 		}
 	}
 	for _, reference := range attr.Expr.Variables() {
@@ -151,26 +157,26 @@ func (d *digester) reference(m *source.Tree, ref source.Ref) digest {
 
 var (
 	configFile = regexp.MustCompile(`\.(tf|tofu)(\.json)?$`)
-	unreadName = regexp.MustCompile(`^\.|^(examples|tests?|README\.md|CHANGELOG\.md)$|\.tfstate`)
+	unreadName = regexp.MustCompile(`^\.(git|terraform)|^(examples|tests?|README\.md|CHANGELOG\.md)$|\.tfstate`)
 )
 
-// files returns the digest of the files that a module may read.
-func (d *digester) files(dir string) digest {
-	if _, done := d.dirs[dir]; !done {
+// files returns the digest of a file, or of those in a directory that a module may read.
+func (d *digester) files(top string) digest {
+	if _, done := d.dirs[top]; !done {
 		var parts []digest
-		_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-			switch skip := err != nil || path != "." && unreadName.MatchString(entry.Name()); {
+		_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+			switch skip := err != nil || path != top && unreadName.MatchString(entry.Name()); {
 			case skip && entry != nil && entry.IsDir():
 				return fs.SkipDir
 			case !skip && !entry.IsDir() && !configFile.MatchString(path):
-				content, _ := os.ReadFile(filepath.Join(dir, path)) // Terraform reports one that it needs and cannot read
-				parts = append(parts, combine([]digest{text(path, string(content))}))
+				content, _ := os.ReadFile(path) // Terraform reports one that it needs and cannot read
+				parts = append(parts, combine([]digest{text(strings.TrimPrefix(path, top), string(content))}))
 			}
 			return nil
 		})
-		d.dirs[dir] = combine(parts)
+		d.dirs[top] = combine(parts)
 	}
-	return d.dirs[dir]
+	return d.dirs[top]
 }
 
 // sourceOf returns the text of one of a module's expressions.

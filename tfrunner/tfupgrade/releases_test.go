@@ -72,3 +72,19 @@ func describe(r *tfupgrade.Result) (lines []string, text string) {
 	}
 	return lines, text
 }
+
+func TestAFileBesideTheModuleIsPartOfTheRelease(t *testing.T) {
+	t.Parallel()
+	release := func(script string) string {
+		return filepath.Join(testenv.Files(t, map[string]string{"scripts/boot.sh": script, "app/main.tf": `
+			variable "on" { default = false }
+			resource "terraform_data" "vm" {
+			  count            = var.on ? 1 : 0
+			  triggers_replace = file("${path.module}/../scripts/boot.sh")
+			}`}), "app")
+	}
+	result, err := tfupgrade.Run(t.Context(), tfrunner.Config{Dir: release("two")}, tfupgrade.Options{From: release("one")})
+	require.NoError(t, err)
+	got, text := describe(result)
+	assert.Equal(t, []string{"major", "break: terraform_data.vm is replaced"}, got, text)
+}

@@ -7,9 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/hashicorp/hcl/v2"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock"
@@ -53,7 +50,7 @@ func (s *Set) Prepare(m Module, chosen []providers.Mock, top, private string) er
 // Where a stub has a function, it also tells the mock each block's alias.
 func (m Module) prepareAliases(provider string, stubs mock.Stubs) error {
 	written := writtenAliases(m.Tree.Module, provider)
-	for _, alias := range declaredAliases(m.Tree.Module, provider) {
+	for _, alias := range m.Tree.DeclaredAliases(provider) {
 		if slices.Contains(written, alias) || m.Tree.Suite != nil { // whose files give the providers, and may call the root module as a child
 			continue
 		}
@@ -78,27 +75,6 @@ func writtenAliases(m *source.Module, provider string) (aliases []string) {
 	for _, b := range m.OfType("provider") {
 		if alias := b.Literal("alias"); b.Labels[0] == provider && alias != "" {
 			aliases = append(aliases, alias)
-		}
-	}
-	return aliases
-}
-
-// declaredAliases returns a provider's configuration_aliases.
-func declaredAliases(m *source.Module, provider string) (aliases []string) {
-	for _, settings := range m.OfType("terraform") {
-		for _, required := range settings.OfType("required_providers") {
-			if required.Attrs[provider] == nil {
-				continue
-			}
-			pairs, _ := hcl.ExprMap(required.Attrs[provider].Expr) // the old form is a string
-			for _, pair := range pairs {
-				references, _ := hcl.ExprList(pair.Value) // no other member is a list
-				for _, reference := range references {
-					if _, alias, found := strings.Cut(source.ProviderReference(reference), "."); found {
-						aliases = append(aliases, alias)
-					}
-				}
-			}
 		}
 	}
 	return aliases
