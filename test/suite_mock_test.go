@@ -1,6 +1,8 @@
 package test
 
 import (
+	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -12,6 +14,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/rules"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tftest"
 )
 
 func TestMockedSuitePointsOutMadeUpValues(t *testing.T) {
@@ -54,7 +57,13 @@ func TestRulesApplyToEachRun(t *testing.T) {
 		"main.tf": testenv.RequireFake + `
 variable "name" { default = "a" }
 variable "value" { default = "good" }
-variable "copies" { default = 1 }
+variable "copies" {
+  default = 1
+  validation {
+    condition     = var.copies < 9
+    error_message = "Too many."
+  }
+}
 resource "fake_object" "a" {
   name   = var.name
   value  = var.value
@@ -69,6 +78,11 @@ run "planned_well" { command = plan }
 run "planned_badly" {
   command = plan
   variables { value = "bad" }
+}
+run "rejected" {
+  command = plan
+  variables { copies = 9 }
+  expect_failures = [var.copies]
 }
 run "created" {}
 run "unchanged" {}
@@ -140,4 +154,26 @@ func TestMockedSuiteMayStubARemoteStateItself(t *testing.T) {
 		"a.tftest.hcl": "override_data {\ntarget = data.terraform_remote_state.net\nvalues = { outputs = { id = \"a\" } }\n}\n" + oneRun,
 	})})
 	assert.NoError(t, err)
+}
+
+func TestRunSuiteTakesMocksAndRules(t *testing.T) {
+	const child = "TFRUNNER_TEST_RULED_SUITE"
+	if dir := os.Getenv(child); dir != "" {
+		set, err := rules.Load(filepath.Join(dir, "rules.hcl"))
+		require.NoError(t, err)
+		tftest.RunSuite(t, tfrunner.Config{Dir: dir, Mocks: []tfrunner.Mock{{Provider: "fake"}}, Suite: &tfrunner.Suite{Rules: rules.NewGate(set)}})
+		return
+	}
+	t.Parallel()
+	testenv.NeedVersion(t, "1.6", "1.6")
+	cmd := exec.Command(os.Args[0], "-test.v", "-test.run=^TestRunSuiteTakesMocksAndRules$")
+	cmd.Env = append(os.Environ(), child+"="+testenv.Files(t, map[string]string{
+		"main.tf": testenv.RequireFake + liveObject, "a.tftest.hcl": oneRun,
+		"rules.hcl": "rule \"idle\" {\nresources = [\"fake_item.*\"]\ndeny = [\"create\"]\n}",
+	}))
+	out, err := cmd.CombinedOutput()
+	require.Error(t, err, "%s", out)
+	assert.Contains(t, string(out), "mocked: "+testenv.Fake6)
+	assert.Contains(t, string(out), "--- PASS: TestRunSuiteTakesMocksAndRules/a.tftest.hcl/a")
+	assert.Contains(t, string(out), `rule "idle": fake_item.*: matches nothing`)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suite"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -33,7 +34,7 @@ type inputs struct {
 	stored    []byte // as JSON, without the ephemeral ones
 	ephemeral []byte // likewise; nil if there are none
 	missing   error  // of required variables, where that is not fatal at once
-	suite     suiteInputs
+	suite     suite.Variables
 
 	unitWarnings []Diagnostic
 }
@@ -159,7 +160,7 @@ func (in *inputs) allVariables() []byte {
 func (in *inputs) warnings() []Diagnostic {
 	problems := in.vars.Warnings()
 	if in.tree.Suite != nil {
-		problems = in.suite.warnings
+		problems = in.suite.Warnings
 	}
 	return slices.Concat(in.unitWarnings, fromProblems(SeverityWarning, problems))
 }

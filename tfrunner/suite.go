@@ -108,7 +108,7 @@ func (s *sandboxed) testJob(ctx context.Context, files []string) (job suite.Job,
 	}
 	job = suite.Job{
 		Options: suite.Options(*r.cfg.Suite), Sandbox: s.Sandbox, Module: in.forSandbox(), Parallelism: r.cfg.Parallelism,
-		VarFile: r.private("test-" + varFileName), Variables: in.suite.file, Env: in.suite.env,
+		VarFile: r.private("test-" + varFileName), Variables: in.suite,
 		Coverage: suite.NewCoverage(in.coverage, in.tree, in.home(), in.vars), Observer: testObserver{s},
 	}
 	if job.Files, err = suite.Choose(in.tree, files, r.binary.Version); err != nil {
@@ -118,5 +118,5 @@ func (s *sandboxed) testJob(ctx context.Context, files []string) (job suite.Job,
 		return job, err
 	}
 	job.Tree = r.tree
-	return job, r.secretFiles.Write(job.VarFile, job.Variables) // any run's module may take a value as ephemeral
+	return job, r.secretFiles.Write(job.VarFile, in.suite.File) // any run's module may take a value as ephemeral
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/planoption"
@@ -26,10 +28,11 @@ func (j Job) judge(f *FileResult) {
 		if run.Plan, err = j.planOf(block, run.document, states); j.Rules == nil {
 			continue
 		}
-		if err != nil && (run.document != nil || block.Attrs["expect_failures"] == nil) { // an input that is rejected has no plan
-			f.note(i, "error", "Rules not checked", err)
+		if isRejected(block) && (!block.Applies() || run.document == nil) { // its plan is partial, and nobody could apply it
+			continue
 		}
 		if err != nil {
+			f.note(i, "error", "Rules not checked", err)
 			continue
 		}
 		for _, result := range j.Rules.Results(run.Plan) {
@@ -37,6 +40,18 @@ func (j Job) judge(f *FileResult) {
 			f.note(i, "warning", fmt.Sprintf("Rule %q warns", result.Name), result.Warning)
 		}
 	}
+}
+
+// isRejected reports whether a run expects a failure that stops a plan, as that of a check block does not.
+func isRejected(run source.Run) bool {
+	var expected []hcl.Expression
+	if attr := run.Attrs["expect_failures"]; attr != nil {
+		expected, _ = hcl.ExprList(attr.Expr)
+	}
+	return slices.ContainsFunc(expected, func(item hcl.Expression) bool {
+		reference, _ := hcl.AbsTraversalForExpr(item)
+		return len(reference) > 0 && reference.RootName() != "check"
+	})
 }
 
 // note adds a finding about one run, unless it is nil. An error fails the run.

@@ -50,9 +50,8 @@ type Job struct {
 	Terraform   engine.Terraform
 	Parallelism int
 
-	VarFile   string // holds Variables
-	Variables []byte
-	Env       map[string]string // the other variables
+	Variables Variables
+	VarFile   string // holds Variables.File
 
 	Coverage *Coverage
 	Observer Observer
@@ -135,7 +134,7 @@ func (j Job) Run(ctx context.Context) (o Outcome, _ error) {
 	for i, c := range commands {
 		running.Go(func() error {
 			line := j.commandLine(c.results, filepath.Join(j.Sandbox.Scratch(), fmt.Sprintf("test-%d.log", i)), &observing)
-			c.refused, c.err = j.Sandbox.Test(ctx, j.Terraform.WithEnv(j.Env), line, c.terms, public)
+			c.refused, c.err = j.Sandbox.Test(ctx, j.Terraform.WithEnv(j.Variables.Env), line, c.terms, public)
 			_ = os.Remove(line.Log) // else it goes with its directory
 			return nil
 		})
@@ -207,7 +206,7 @@ func (j Job) commandLine(results *Results, log string, observing *sync.Mutex) en
 
 // publicValues returns the strings in the variables that are no secrets.
 func (j Job) publicValues() []string {
-	values := slices.AppendSeq(strings.Split(string(j.Variables), `"`), maps.Values(j.Env))
+	values := slices.AppendSeq(strings.Split(string(j.Variables.File), `"`), maps.Values(j.Variables.Env))
 	return slices.DeleteFunc(values, func(value string) bool { return j.Observer.Mask(value) != value })
 }
 

@@ -11,8 +11,29 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
-// Secrets returns what the sources and the test files give to the sensitive variables of any module that a run names.
-func Secrets(tree *source.Tree, sources []tfvars.Source) (values []string) {
+// Variables are those of the test command. What is missing or wrong in them is for
+// the engine to judge, since each run may set variables and name another module.
+type Variables struct {
+	File     []byte // for -var-file
+	Env      tfvars.Env
+	Secrets  []string
+	Warnings []tfvars.Problem // about values that nothing in the suite knows
+}
+
+// Resolve returns the variables for a tree's suite. The problems are those of resolving the sources for the root module alone.
+func Resolve(tree *source.Tree, sources []tfvars.Source, problems []tfvars.Problem) (v Variables, err error) {
+	v.Warnings = slices.DeleteFunc(problems, func(p tfvars.Problem) bool {
+		byName := p.Origin.Layer == tfvars.FromFlag || p.Origin.Layer == tfvars.FromValues // a file may serve many modules
+		return !byName || p.Variable == "" || knows(tree, p.Variable)
+	})
+	if v.File, v.Env, err = vars.ForSuite(tree.Dir, sources...); err == nil {
+		v.Secrets = secrets(tree, sources)
+	}
+	return v, err
+}
+
+// secrets returns what the sources and the test files give to the sensitive variables of any module that a run names.
+func secrets(tree *source.Tree, sources []tfvars.Source) (values []string) {
 	secret := map[string]*source.Block{}
 	declare := func(variables []*source.Block) {
 		for _, v := range variables {
@@ -51,8 +72,8 @@ func Secrets(tree *source.Tree, sources []tfvars.Source) (values []string) {
 	return values
 }
 
-// Uses reports whether a test file, or a module that one runs, knows a variable that the root module does not.
-func Uses(tree *source.Tree, name string) bool {
+// knows reports whether the root module, a test file or a module that one runs knows a variable.
+func knows(tree *source.Tree, name string) bool {
 	declares := func(variables []*source.Block) bool {
 		return slices.ContainsFunc(variables, func(v *source.Block) bool { return v.Labels[0] == name })
 	}
@@ -70,5 +91,5 @@ func Uses(tree *source.Tree, name string) bool {
 			}
 		}
 	}
-	return false
+	return declares(tree.OfType("variable"))
 }
