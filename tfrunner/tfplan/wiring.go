@@ -80,7 +80,7 @@ func (w *wiring) prepare(reads []flow.Read) (shows bool) {
 // usedIn returns the instances whose tokens are in a value.
 func (w *wiring) usedIn(value cty.Value) (used []*Change) {
 	targets := w.plan.remaining(w.target)
-	for _, match := range token.FindAllStringSubmatch(strings.Join(eval.Strings(value), " "), -1) {
+	for _, match := range token.FindAllStringSubmatch(value.GoString(), -1) { // which has the keys too
 		if i, _ := strconv.Atoi(match[1]); i < len(targets) {
 			used = append(used, targets[i])
 		}

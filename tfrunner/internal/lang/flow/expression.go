@@ -183,7 +183,7 @@ func (t *tracer) key(at Site, part Part, how Route, key hclsyntax.Expression) {
 }
 
 func (t *tracer) loop(at Site, part Part, how Route, e *hclsyntax.ForExpr) {
-	inner, isObject := at.within(e), e.KeyExpr != nil
+	inner, isObject := at.Within(e), e.KeyExpr != nil
 	if isObject {
 		part = part.withoutIndexes()
 	}

@@ -80,8 +80,8 @@ func (at Site) Address() tfaddr.Address {
 	return tfaddr.Address{Module: module, Mode: modes[at.Block.Type], Type: at.Block.Labels[0], Name: at.Block.Labels[1]}
 }
 
-// within returns the site of the key, the value and the condition of a for expression.
-func (at Site) within(e *hclsyntax.ForExpr) Site {
+// Within returns the site of the key, the value and the condition of a for expression.
+func (at Site) Within(e *hclsyntax.ForExpr) Site {
 	return Site{at.Scope.With(e.KeyVar, cty.DynamicVal).With(e.ValVar, cty.DynamicVal), at.Block, append(slices.Clip(at.Loops), e)}
 }
 
@@ -119,7 +119,7 @@ type openNode struct {
 func (w *walker) Enter(node hclsyntax.Node) hcl.Diagnostics {
 	parent := w.open[len(w.open)-1]
 	if _, binds := node.(hclsyntax.ChildScope); binds {
-		parent.at = parent.at.within(parent.Node.(*hclsyntax.ForExpr))
+		parent.at = parent.at.Within(parent.Node.(*hclsyntax.ForExpr))
 	} else if expr, ok := node.(hclsyntax.Expression); ok && w.yield != nil && !w.yield(parent.at, expr) {
 		w.yield = nil
 	}

@@ -78,6 +78,8 @@ func TestReads(t *testing.T) {
 		`local.both[data.d.b.key]`:               "a.x picked, b.key compared concealed, b.x picked",
 		`[for o in [local.both] : o.a]`:          "a.x picked",
 		`flatten([[[[[[local.both]]]]]])[*].b`:   "b.x picked",
+		`[for i, o in [local.both] : i]`:         "",
+		`[for k, o in toset([data.d.a.x]) : k]`:  "a.x compared concealed, a.x picked",
 		`module.m.eu.a`:                          "a.x",
 		`module.m[*].eu.a`:                       "a.x picked",
 		`module.m["eu"].hidden`:                  "[word] secret",

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
@@ -52,12 +53,30 @@ func (t *tracer) reference(at Site, traversal hcl.Traversal, part Part, how Rout
 // iterate follows a part of the object that holds the key and the value of each element of a collection.
 func (t *tracer) iterate(at Site, collection hcl.Expression, part Part, how Route) {
 	if part = part.withoutIndexes(); !part.startsWith("value") {
-		t.enter(at, collection, Part{Keys}, how.amongOthers())
+		if !isList(at.Scope, collection, MaxSteps) { // whose keys are only positions
+			t.enter(at, collection, Part{Keys}, how.amongOthers())
+		}
 		t.constant(cty.DynamicVal, how) // a key is written as a name, which is not followed
 	}
 	if !part.startsWith("key") {
 		t.enter(at, collection, part.rest().under(AnyKey), how.amongOthers())
 	}
+}
+
+// isList reports whether an expression is sure to give a list, and not a set. It looks into locals to the given depth.
+func isList(scope *eval.Scope, expr hcl.Expression, depth int) bool {
+	switch e := source.Native(expr).(type) {
+	case *hclsyntax.TupleConsExpr, *hclsyntax.SplatExpr:
+		return true
+	case *hclsyntax.ForExpr:
+		return e.KeyExpr == nil
+	case *hclsyntax.FunctionCallExpr:
+		return slices.Contains([]string{"concat", "distinct", "flatten", "tolist", "values"}, e.Name)
+	case *hclsyntax.ScopeTraversalExpr:
+		ref := source.RefOf(e.Traversal)
+		return ref.Kind == "local" && len(ref.Rest) == 0 && depth > 0 && scope.Locals[ref.Name] != nil && isList(scope, scope.Locals[ref.Name].Expr, depth-1)
+	}
+	return false
 }
 
 func (t *tracer) attribute(at Site, attr *hcl.Attribute, part Part, how Route) {

@@ -1,6 +1,8 @@
 package source
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
@@ -21,11 +23,13 @@ type Variable struct {
 func Declare(block *Block) *Variable {
 	v := &Variable{Type: cty.DynamicPseudoType, Default: cty.DynamicVal, Nullable: block.Literal("nullable") != "false"}
 	if attr := block.Attrs["type"]; attr != nil {
-		typ, optionals, diags := ParseType(attr.Expr)
-		overridden := block.Layers != nil && block.Layers[0].Attrs["type"] != attr // Terraform keeps the first type's optionals
-		if v.unread = diags.HasErrors() || overridden && !typ.IsPrimitiveType(); !diags.HasErrors() {
-			v.Type, v.Optionals = typ, optionals
+		typ, _, diags := ParseType(attr.Expr)
+		if v.unread = diags.HasErrors(); !v.unread {
+			v.Type = typ
 		}
+	}
+	if attr := append(slices.Clip(block.Layers), block)[0].Attrs["type"]; attr != nil {
+		_, v.Optionals, _ = ParseType(attr.Expr) // Terraform keeps these even when an override replaces the type
 	}
 	if attr := block.Attrs["default"]; attr != nil {
 		if value, diags := attr.Expr.Value(nil); !diags.HasErrors() {

@@ -90,7 +90,7 @@ func (r *resolver) applyLayer(d *declaration, layer *source.Block, base bool) {
 	typ, optionals := cty.DynamicPseudoType, (*typeexpr.Defaults)(nil)
 	if attr := layer.Attrs["type"]; attr != nil {
 		var diags hcl.Diagnostics
-		if typ, optionals, diags = parseType(attr.Expr); diags.HasErrors() {
+		if typ, optionals, diags = source.ParseType(attr.Expr); diags.HasErrors() {
 			r.fail(problemsOf(diags, r.placeOf(attr.NameRange), d.name)...)
 			return
 		}
@@ -123,16 +123,6 @@ func (r *resolver) setDefault(d *declaration, s setting, typ cty.Type, optionals
 	if value, ok := r.convert(d, s, typ, optionals); ok {
 		d.fallback = &setting{origin: s.origin, value: value}
 	}
-}
-
-func parseType(expr hcl.Expression) (cty.Type, *typeexpr.Defaults, hcl.Diagnostics) {
-	switch hcl.ExprAsKeyword(expr) {
-	case "list":
-		return cty.List(cty.DynamicPseudoType), nil, nil
-	case "map":
-		return cty.Map(cty.DynamicPseudoType), nil, nil
-	}
-	return typeexpr.TypeConstraintWithDefaults(expr)
 }
 
 func (r *resolver) placeOf(at hcl.Range) Origin {

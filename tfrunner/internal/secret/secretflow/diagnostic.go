@@ -2,6 +2,7 @@ package secretflow
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -60,8 +61,7 @@ func (j *judge) mayLeak(d engine.Diagnostic) bool {
 		case !found:
 			return true
 		case slices.Contains(quotesOperands, d.Summary):
-			inner, operands := operandsAt(at, d, pos)
-			return operands == nil || j.leaks(flow.Reads(inner, &hclsyntax.TupleConsExpr{Exprs: operands}, nil))
+			return j.operandsMayLeak(at, d, pos)
 		case slices.Contains(quotesMessage, d.Summary):
 			place.Attrs = slices.DeleteFunc(slices.Collect(at.Block.AllAttrs()), func(a *hcl.Attribute) bool { return a.Name != "error_message" })
 		case len(place.Attrs) == 0:
@@ -95,28 +95,45 @@ func (j *judge) valuesMayLeak(d engine.Diagnostic) bool {
 	return len(places) == 0
 }
 
-// operandsAt returns the arguments of the call that failed at a position, or the key that came twice.
-func operandsAt(block flow.Site, d engine.Diagnostic, pos hcl.Pos) (at flow.Site, operands []hclsyntax.Expression) {
-	holds := func(r hcl.Range) bool { return source.Holds(r, d.Range.Filename, pos) }
-	var key hclsyntax.Expression
-	for site, expr := range block.Expressions() {
-		switch e := expr.(type) {
-		case *hclsyntax.ForExpr:
-			if d.Summary == duplicateKey && e.KeyExpr != nil && holds(e.KeyExpr.Range()) {
-				key = e.KeyExpr
-			}
-		case *hclsyntax.FunctionCallExpr:
-			within := e.Range()
-			if d.Summary != failedCall {
-				within.Start = e.OpenParenRange.End
-			}
-			if d.Summary != duplicateKey && holds(within) {
-				at, operands = site, append([]hclsyntax.Expression{}, e.Args...)
-			}
+// operandsMayLeak is mayLeak for the arguments of the call that failed at a position, or the key that came twice.
+func (j *judge) operandsMayLeak(block flow.Site, d engine.Diagnostic, pos hcl.Pos) bool {
+	var failed hcl.Range // of the innermost that holds the position
+	var retells bool     // it is try, whose error holds those of all within it
+	for _, expr := range block.Expressions() {
+		call, _ := expr.(*hclsyntax.FunctionCallExpr)
+		within := expr.Range()
+		if call != nil && d.Summary != failedCall {
+			within.Start = call.OpenParenRange.End
 		}
-		if expr == key {
-			at, operands = site, []hclsyntax.Expression{key}
+		if operandsOf(expr) != nil && (call == nil) == (d.Summary == duplicateKey) && source.Holds(within, d.Range.Filename, pos) {
+			failed, retells = expr.Range(), call != nil && call.Name == "try"
 		}
 	}
-	return at, operands
+	for at, expr := range block.Expressions() {
+		operands, r := operandsOf(expr), expr.Range()
+		if operands == nil || r != failed && (!retells || !source.Holds(failed, r.Filename, r.Start)) {
+			continue
+		}
+		if loop, ok := expr.(*hclsyntax.ForExpr); ok {
+			at = at.Within(loop)
+		}
+		if j.leaks(flow.Reads(at, operands, nil)) {
+			return true
+		}
+	}
+	return failed.Empty()
+}
+
+// operandsOf returns what the failure of an expression may quote, or nil.
+func operandsOf(expr hclsyntax.Expression) hclsyntax.Expression {
+	switch e := expr.(type) {
+	case *hclsyntax.ForExpr:
+		return e.KeyExpr
+	case *hclsyntax.FunctionCallExpr:
+		if strings.HasPrefix(e.Name, "template") { // what fails within it may have been made of its arguments
+			return e
+		}
+		return &hclsyntax.TupleConsExpr{Exprs: e.Args}
+	}
+	return nil
 }

@@ -71,10 +71,17 @@ func TestAFailedCallQuotesOnlyItsArguments(t *testing.T) {
 	for text, want := range map[string]string{
 		`upper(fails(var.p))`: "", `[upper(var.p), fails(1)]`: "", `md5(fails(upper(var.p))) == ""`: "withheld",
 		`[for s in [upper(var.p)] : fails(s)]`: "withheld", `"no call, so nothing fails here"`: "withheld",
+		`/*fails*/ try(md5(f(upper(var.p))))`: "withheld", `/*fails*/ try(f(1), var.p)`: "", `/*fails*/ templatefile("a", { p = var.p })`: "withheld",
 	} {
 		line := `locals { a = ` + text + ` }`
 		screen := secretflow.Screen{Root: load(t, map[string]string{"main.tf": line + module})}
-		assert.Equal(t, want, verdict(screen, "Error in function call", "main.tf", strings.Index(line, "fails")+1), text)
+		column := strings.Index(line, "fails") + 1 + strings.Count(line, "/*fails*/")*len("fails*/ ")
+		assert.Equal(t, want, verdict(screen, "Error in function call", "main.tf", column), text)
+	}
+	for key, want := range map[string]string{`s`: "", `upper(s)`: "withheld"} {
+		line := `locals { a = length({ for s in [var.p] : ` + key + ` => upper(s) }) }`
+		screen := secretflow.Screen{Root: load(t, map[string]string{"main.tf": line + module})}
+		assert.Equal(t, want, verdict(screen, "Duplicate object key", "main.tf", strings.Index(line, ": ")+3), key)
 	}
 }
 
