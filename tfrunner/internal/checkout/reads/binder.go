@@ -181,6 +181,9 @@ func (b *binder) command(text, dir, script string) {
 			continue
 		}
 		candidates := b.expand(dir, w)
+		if l := b.locate(dir, w); script == "" && scriptNames.MatchString(w) && !strings.Contains(w, unknown) && !filepath.IsAbs(l.name) {
+			b.file(l) // so that a script cannot turn up after the review
+		}
 		if w == "make" {
 			candidates = append(candidates, b.locate(dir, "Makefile"))
 		}

@@ -106,3 +106,11 @@ func TestEachKindOfChangeIsNamed(t *testing.T) {
   chart/templates/a.yaml is missing
   chart/templates/b.yaml is new`)
 }
+
+func TestAScriptCannotTurnUpLater(t *testing.T) {
+	dir, b := bind(t, "resource \"a\" \"b\" {\nprovisioner \"local-exec\" { command = \"sh later.sh; test -f flag\" }\n}", "create", "{}")
+	testenv.Write(t, dir, map[string]string{"flag": ""})
+	require.NoError(t, b.Check(dir))
+	testenv.Write(t, dir, map[string]string{"later.sh": ""})
+	assert.ErrorContains(t, b.Check(dir), "later.sh is new")
+}
