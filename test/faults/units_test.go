@@ -68,7 +68,7 @@ func TestUnitsAreDestroyedInReverseAfterAKill(t *testing.T) {
 	topics := []string{"net", "net-db", "net-db-queue", "net-net-db-queue-app", "net-net-db-queue-app-cdn"}
 	run := func(t *testing.T, killAt int, env ...string) {
 		dir := t.TempDir()
-		env = append(env, "VICTIM_UNITS=1", "PATH="+path, "UNITS_DIR="+dir, "TMPDIR="+t.TempDir())
+		env = append(env, "VICTIM_UNITS=1", "PATH="+path, "UNITS_DIR="+dir, "TMPDIR="+dir)
 		for name, value := range moto.Env() {
 			env = append(env, name+"="+value)
 		}
@@ -92,6 +92,8 @@ func TestUnitsAreDestroyedInReverseAfterAKill(t *testing.T) {
 			want += "- " + applied[i] + "\n"
 		}
 		assert.Equal(t, want, log())
+		views, _ := filepath.Glob(filepath.Join(dir, "tfrunner-view*"))
+		assert.Empty(t, views)
 		assert.NotContains(t, listTopics(t, moto), "arn:aws:sns")
 	}
 	t.Run("mocked", func(t *testing.T) { run(t, 3, "VICTIM_MOCK=all") })

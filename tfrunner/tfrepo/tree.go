@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
 )
 
@@ -48,6 +49,7 @@ func Open(ctx context.Context, cfg tfrunner.Config, dirs []Dir, planOnly bool) (
 	if t.view, err = terragrunt.NewView(paths, t.options); err != nil {
 		return nil, err
 	}
+	_, _ = sandbox.Watch(ctx, t.view.Root()) // so that a kill does not leave it; a sandbox reports a supervisor that cannot start
 	t.generate(ctx)
 	t.survey(ctx)
 	t.skip(cfg.Suite == nil)

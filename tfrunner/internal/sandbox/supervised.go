@@ -136,7 +136,7 @@ func (v *service) ownerDied() {
 // finish closes every sandbox, each after those that need it.
 func (v *service) finish() {
 	for dir := range v.dirs {
-		os.RemoveAll(dir)
+		defer os.RemoveAll(dir) // a teardown may read a file in it
 	}
 	closed := map[string]chan struct{}{}
 	for dir := range v.executors {

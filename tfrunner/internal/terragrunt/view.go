@@ -67,6 +67,9 @@ func NewView(dirs []string, o Options) (*View, error) {
 	return v, nil
 }
 
+// Root returns the directory that holds the view.
+func (v *View) Root() string { return v.root }
+
 // Close removes the view.
 func (v *View) Close() error { return os.RemoveAll(v.root) }
 
