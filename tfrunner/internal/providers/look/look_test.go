@@ -83,6 +83,17 @@ func TestParentIsKnownByItsTypeAsWellAsItsName(t *testing.T) {
 	}
 }
 
+func TestNamesakeInAnotherParentIsAnotherObject(t *testing.T) {
+	p, _ := withType("acme_object", "name", "bucket")
+	in := func(bucket string) *Target {
+		target, err := p.Target("acme_object", []byte(`{"name": "index.html", "bucket": "`+bucket+`"}`))
+		require.NoError(t, err)
+		return target
+	}
+	assert.True(t, in("test").Is(in("test")))
+	assert.False(t, in("test").Is(in("prod")))
+}
+
 func TestOnlyANewServerCounts(t *testing.T) {
 	state := []byte(`{"endpoint": "db.test", "kube_config": [{"host": "https://aks.test"}]}`)
 	assert.True(t, Serves("aws_rds_cluster", state, "db.test"))

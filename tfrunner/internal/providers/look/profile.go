@@ -25,7 +25,7 @@ type profile struct {
 	// ID is what a read needs as the id, or null if it cannot be known before the create.
 	// It may call data(TYPE, ARGUMENTS), which reads a data source.
 	ID *hcl.Attribute `hcl:"id,optional"`
-	// Names lists the arguments, besides those in ID, that choose which object is meant.
+	// Names lists the arguments, besides those in ID, that choose which object is meant. "*" stands for the required ones.
 	Names []string `hcl:"names,optional"`
 	// Parts is for a type that manages a part of another object, such as some of its labels.
 	// The object is there if a read fills one of these arguments.

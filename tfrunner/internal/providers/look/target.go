@@ -58,7 +58,9 @@ func (p Provider) Target(typeName string, state []byte) (*Target, error) {
 		t.addNames(t.guess)
 		t.addNames(t.fields(func(name string, f *schema.Field) bool { return isArgument(f) && scope.MatchString(name) })...)
 	}
-	t.addNames(t.profile.Names...)
+	if t.addNames(t.profile.Names...); slices.Contains(t.profile.Names, "*") {
+		t.addNames(t.requiredWords()...)
+	}
 	t.addNames("region")
 	return t, nil
 }
@@ -177,12 +179,15 @@ func (t *Target) String() string {
 }
 
 // Is reports whether two targets under one provider configuration are the same object.
-// An argument that only one has is one that the provider has filled in.
+// An argument that only one has is one that the provider has filled in. Where the id is a guess, any required word may tell them apart.
 func (t *Target) Is(other *Target) bool {
 	for path, name := range t.names {
 		if other.names[path] != "" && other.names[path] != name {
 			return false
 		}
+	}
+	if t.guess != "" && slices.ContainsFunc(t.requiredWords(), func(name string) bool { return t.word(name) != other.word(name) }) {
+		return false
 	}
 	return t.Type == other.Type && len(other.Names()) > 0 && !slices.ContainsFunc(t.parts(), func(name string) bool {
 		return !covers(other.planned.GetAttr(name), t.planned.GetAttr(name))
