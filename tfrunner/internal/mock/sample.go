@@ -14,16 +14,18 @@ const maxSampleLength = 16
 
 // Sample returns a value for a stub of a made-up attribute: one that was made up, with all that the module reads of it.
 // Each read is a path of names and indexes, in which "" stands for any element.
-func (n *Notes) Sample(origin madeup.Origin, reads [][]string) (cty.Value, bool) {
+func (n *Notes) Sample(origin madeup.Origin, reads func() [][]string) (cty.Value, bool) {
 	n.mu.Lock()
-	defer n.mu.Unlock()
 	v, found := n.samples[origin]
+	n.mu.Unlock()
 	if !found {
 		return v, false
 	}
 	typ := v.Type()
-	for _, path := range reads {
-		v = withPath(v, typ, path)
+	if !typ.IsPrimitiveType() {
+		for _, path := range reads() {
+			v = withPath(v, typ, path)
+		}
 	}
 	return withPath(v, typ, nil), true
 }

@@ -25,19 +25,20 @@ func (s *Set) Explain(tree *source.Tree, file string, line int, message string) 
 	}
 	inputs := objectsAt(tree, file, line)
 	suspects := []madeup.Origin{s.notes.OriginIn(message)}
-	within := map[madeup.Origin][][]string{}
 	slices.SortStableFunc(inputs, func(a, b flow.Read) int { return cmp.Compare(b.Influence, a.Influence) })
 	for _, in := range inputs {
-		for i, name := range in.Part {
-			origin := madeup.Origin{Kind: in.Block.Type, Type: in.Block.Labels[0], Attribute: name}
-			if within[origin] = append(within[origin], plainSteps(in.Part[i+1:])); !slices.Contains(suspects, origin) {
+		for _, name := range in.Part {
+			if origin := (madeup.Origin{Kind: in.Block.Type, Type: in.Block.Labels[0], Attribute: name}); !slices.Contains(suspects, origin) {
 				suspects = append(suspects, origin)
 			}
 		}
 	}
 	var lines []string
 	for _, origin := range suspects {
-		if sample, found := s.notes.Sample(origin, append(within[origin], directReads(tree, origin)...)); found && len(lines) < maxSuspects {
+		if len(lines) == maxSuspects {
+			break
+		}
+		if sample, found := s.notes.Sample(origin, func() [][]string { return readsWithin(tree, origin) }); found {
 			lines = append(lines, fmt.Sprintf("\nThis depends on %s, which the mock made up. If that is the cause, put this in a mock file with a value that fits:\n%s",
 				origin, origin.Stub(hclText(sample))))
 		}

@@ -5,22 +5,40 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/madeup"
 )
 
-// directReads returns the paths within an attribute that the modules spell out, so that one stub serves every line.
-func directReads(tree *source.Tree, origin madeup.Origin) (paths [][]string) {
-	for m := range tree.Modules() {
-		for attr := range (&source.Block{Blocks: m.Blocks}).AllAttrs() {
-			for _, traversal := range attr.Expr.Variables() {
-				ref := source.RefOf(traversal)
-				steps := stepsOf(ref.Rest) // the first may be a key
-				if i := slices.Index(steps, origin.Attribute); (i == 0 || i == 1) && ref.Kind == origin.Kind && strings.HasPrefix(ref.Name, origin.Type+".") {
-					paths = append(paths, steps[i+1:])
+// readsWithin returns the paths that the modules read within an attribute, so that one stub serves every line.
+func readsWithin(tree *source.Tree, origin madeup.Origin) (paths [][]string) {
+	add := func(steps []string) { // the first may be a key
+		if i := slices.Index(steps, origin.Attribute); i == 0 || i == 1 {
+			paths = append(paths, steps[i+1:])
+		}
+	}
+	for scope := range eval.Root(tree).Scopes() {
+		for _, b := range slices.Concat(scope.TypedBlocks(), scope.OfType("output"), scope.OfType("module"), scope.OfType("locals")) {
+			for at, expr := range (flow.Site{Scope: scope, Block: b}).Expressions() {
+				switch e := expr.(type) {
+				case *hclsyntax.ScopeTraversalExpr: // a trace does not keep its indexes
+					if ref := source.RefOf(e.Traversal); ref.Kind == origin.Kind && strings.HasPrefix(ref.Name, origin.Type+".") {
+						add(stepsOf(ref.Rest))
+					}
+				case *hclsyntax.RelativeTraversalExpr:
+				default:
+					continue
+				}
+				reads, _ := flow.Reads(at, expr, nil) // this is only advice
+				for _, r := range reads {
+					if r.Block != nil && r.Block.Type == origin.Kind && r.Block.Labels[0] == origin.Type {
+						add(plainSteps(r.Part))
+					}
 				}
 			}
 		}
