@@ -161,7 +161,7 @@ func (s *Space) Recall(shown tfvars.Values) (Input, error) {
 		case strings.Contains(fmt.Sprint(given), redact.Mark):
 			return nil, fmt.Errorf("%s holds a secret", name)
 		case err != nil || v == nil || !v.Convert(value).IsWhollyKnown():
-			return nil, nil
+			return nil, nil //nolint:nilerr // the module no longer takes it
 		case v.pinned && !forecast.Same(v.Convert(value), s.base[name]):
 			return nil, fmt.Errorf("%s is pinned", name)
 		}
