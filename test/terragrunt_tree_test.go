@@ -61,8 +61,8 @@ include "root" { path = find_in_parent_folders("root.hcl") }
 inputs = { name = "network" }`,
 	}), testenv.NewCloud(t)
 	before := snapshotTree(t, repository)
+	cfg := unitConfig(t, cloud, repository, "live")
 	t.Run("applied", func(t *testing.T) {
-		cfg := unitConfig(t, cloud, repository, "live")
 		units := tftest.ApplyUnits(t, cfg)
 		app := units["apps/.terragrunt-stack/app"]
 		assert.Equal(t, "network unmerged merged apply token-of-network", tftest.Output[string](app, "after"))

@@ -37,7 +37,7 @@ func (r *Runner) scope() *eval.Scope { return eval.Root(r.tree, r.Vars().Render(
 
 // overmarked returns [secretflow.Overmarked] for the module, or nil if only the marks tell what providers call sensitive.
 func (r *Runner) overmarked() func(tfaddr.Address, string) bool {
-	if !r.place.proxiesAll() || r.tree.Suite != nil {
+	if !r.place.proxiesAll() || r.tree == nil || r.tree.Suite != nil {
 		return nil
 	}
 	return secretflow.Overmarked(r.scope())

@@ -41,6 +41,15 @@ func TestVictim(t *testing.T) {
 		if provider := os.Getenv("VICTIM_MOCK"); provider != "" {
 			cfg.Mocks = []tfrunner.Mock{{Provider: provider}}
 		}
+		if marks := os.Getenv("VICTIM_MOCK_HANGS"); marks != "" { // the directory in which a mocked create says that it has begun
+			cfg.Mocks[0].Resources = map[string]tfrunner.Stub{"fake_object": {Func: func(call tfrunner.MockCall) (map[string]any, error) {
+				if call.Op == tfrunner.MockCreate {
+					testenv.Write(t, marks, map[string]string{"mocked": ""})
+					time.Sleep(time.Hour)
+				}
+				return nil, nil
+			}}}
+		}
 		cfg.CloseTimeout, _ = time.ParseDuration(os.Getenv("VICTIM_CLOSE_TIMEOUT"))
 		if os.Getenv("VICTIM_OPEN") != "" {
 			r, err := tfrunner.Open(t.Context(), tfrunner.Config{Dir: dir, Vars: cfg.Vars})

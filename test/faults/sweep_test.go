@@ -166,14 +166,15 @@ func TestMockedStateNeverReachesTheRealProvider(t *testing.T) {
 func TestMockedCreateIsNeverAnOrphan(t *testing.T) {
 	t.Parallel()
 	begun := t.TempDir()
-	slow := `
-  provisioner "local-exec" { command = "mktemp '` + begun + `/XXXXXX' && sleep 3600" }
+	dir := module(t, `
+resource "terraform_data" "real" {
+  provisioner "local-exec" { command = "mktemp '`+begun+`/XXXXXX' && sleep 3600" }
 }
-`
-	dir := module(t, `resource "terraform_data" "real" {`+slow+`resource "fake_object" "mocked" {
+resource "fake_object" "mocked" {
   for_each = toset(["a b"])
-  name     = "a"`+slow)
-	c := spawn(t, testenv.NewCloud(t), childOptions{modules: []string{dir}, env: []string{"VICTIM_MOCK=fake"}})
+  name     = "a"
+}`)
+	c := spawn(t, testenv.NewCloud(t), childOptions{modules: []string{dir}, env: []string{"VICTIM_MOCK=fake", "VICTIM_MOCK_HANGS=" + begun}})
 	require.True(t, c.reaches(func() bool {
 		marks, _ := os.ReadDir(begun)
 		return len(marks) == 2
