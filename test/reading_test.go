@@ -23,8 +23,11 @@ func TestAChangedSecretIsWithheldHoweverItIsSpelt(t *testing.T) {
 	for _, name := range []string{"module-attribute", "optional-default", "core-prefix"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if name == "core-prefix" {
+			switch name {
+			case "core-prefix":
 				testenv.NeedVersion(t, "1.8", "1.7")
+			case "module-attribute": // older engines take the key for an output, and may not wait for the module
+				testenv.NeedVersion(t, "1.15", "")
 			}
 			_, err := newSandbox(t, tfrunner.Config{Dir: readingCase(name)}).Plan(t.Context())
 			require.ErrorContains(t, err, "The text is withheld")

@@ -34,7 +34,7 @@ var (
 		{use: `local.«N».a[0]`, inJSON: `{"locals": {"«N»": {"a": [«J»]}}}`},
 		{use: `module.«N».out`, declare: moduleBlock("pass", `v = «X»`)},
 		{use: `module.«N»["out"]`, inJSON: `{"module": {"«N»": {"source": "./json", "v": «J»}}}`},
-		{use: `module.«N».eu.out`, declare: moduleBlock("pass", `for_each = toset(["eu"])`, `v = «X»`)},
+		{use: `(module.«N»).eu.out`, declare: moduleBlock("pass", `for_each = toset(["eu"])`, `v = «X»`)},
 		{use: `module.«N»["eu"].out`, declare: moduleBlock("json", `for_each = { eu = [«X»] }`, `v = each.value[0]`)},
 		{use: `values(module.«N»)[0].out`, declare: moduleBlock("pass", `for_each = toset(["eu"])`, `v = «X»`)},
 		{use: `(module.«N»[*].eu.out)[0]`, declare: moduleBlock("pass", `for_each = toset(["eu"])`, `v = «X»`)},

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/graph"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
@@ -28,10 +27,7 @@ func (l Lifecycle) Ignores(path tfaddr.Path) bool {
 // Lifecycle returns the rules of the resource block that an address belongs to.
 // Plan JSON omits them, so it needs the sources, as a complete [Plan.Graph] does.
 func (p *Plan) Lifecycle(a tfaddr.Address) (Lifecycle, error) {
-	resource, err := p.sourceBlock(a)
-	if err == nil && a.Mode != tfaddr.Managed {
-		err = errNoResourceBlock
-	}
+	resource, err := p.resourceBlock(a)
 	if err != nil {
 		return Lifecycle{}, err
 	}
@@ -50,8 +46,8 @@ func (p *Plan) Lifecycle(a tfaddr.Address) (Lifecycle, error) {
 	return l, nil
 }
 
-// sourceBlock returns the source of the block that an address belongs to.
-func (p *Plan) sourceBlock(a tfaddr.Address) (*source.Block, error) {
+// resourceBlock returns the source of the block that an address belongs to.
+func (p *Plan) resourceBlock(a tfaddr.Address) (*source.Block, error) {
 	if _, err := p.Graph(); err != nil { // which holds the sources against the plan
 		return nil, err
 	}
@@ -62,17 +58,17 @@ func (p *Plan) sourceBlock(a tfaddr.Address) (*source.Block, error) {
 	for _, call := range a.Module.Calls() {
 		child, declared := tree.Calls[call.Name]
 		if !declared {
-			return nil, errNoResourceBlock
+			return nil, errNoReresourceBlock
 		}
 		if tree = child; tree == nil {
 			return nil, errors.New("plan JSON omits lifecycle rules; install the module with `terraform init`")
 		}
 	}
-	block := tree.Resolve(source.Ref{Kind: strings.Replace(a.Mode.String(), "managed", "resource", 1), Name: a.Type + "." + a.Name})
-	if block == nil {
-		return nil, errNoResourceBlock
+	block := tree.Resolve(source.Ref{Kind: "resource", Name: a.Type + "." + a.Name})
+	if block == nil || a.Mode != tfaddr.Managed {
+		return nil, errNoReresourceBlock
 	}
 	return block, nil
 }
 
-var errNoResourceBlock = errors.New("has no resource block, so no lifecycle rules")
+var errNoReresourceBlock = errors.New("has no resource block, so no lifecycle rules")

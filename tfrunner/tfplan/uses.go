@@ -1,7 +1,6 @@
 package tfplan
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,13 +23,16 @@ func (p *Plan) UsedBy(block tfaddr.Address, users []*Change) ([]*Change, error) 
 		return nil, err
 	}
 	user, targets := users[0].Address.Block(), p.remaining(block)
-	only := onlyInstances(targets, user)
 	var at flow.Site
 	if p.blocks.sources != nil {
 		at, _ = flow.SiteOf(eval.Root(p.blocks.sources), user)
 	}
 	if at.Block == nil {
-		return only(users, "may use only some instances of its block; give the sources (-dir on the command line)")
+		used, others := onlyChoices(targets, users)
+		if others {
+			return used, fmt.Errorf("%s may use only some instances of its block; give the sources (-dir on the command line)", user)
+		}
+		return used, nil
 	}
 
 	w, declared := newWiring(p, block), at.Block
@@ -65,38 +67,33 @@ func (p *Plan) UsedBy(block tfaddr.Address, users []*Change) ([]*Change, error) 
 	if !doubted {
 		return used, nil
 	}
-	more, _ := only(sure, "")
+	more, _ := onlyChoices(targets, sure)
 	return append(used, more...), fmt.Errorf("%s depends on its block, but on which instances cannot be worked out", user)
 }
 
-// onlyInstances returns a function that gives each target which is the only one that some of the users could refer to.
-// If there are others, it fails for the given reason. An instance of a module refers only to its own objects.
-func onlyInstances(targets []*Change, user tfaddr.Address) func(users []*Change, why string) ([]*Change, error) {
-	shared := func(c *Change) tfaddr.Module {
-		calls, others := c.Address.Module.Calls(), slices.Concat(targets[:min(1, len(targets))], []*Change{{Address: user}})
-		for _, other := range others {
-			theirs, depth := other.Address.Module.Calls(), 0
-			for depth < min(len(calls), len(theirs)) && calls[depth].Name == theirs[depth].Name {
-				depth++
-			}
-			calls = calls[:depth]
-		}
-		return tfaddr.ModuleOf(calls...)
+// onlyChoices returns each target that is the only one which some user could refer to, and whether a user could refer to several.
+// Within a module that holds both blocks, an instance of the module refers only to its own objects.
+func onlyChoices(targets, users []*Change) (used []*Change, several bool) {
+	if len(targets) == 0 || len(users) == 0 {
+		return nil, false
 	}
-	return func(users []*Change, why string) (used []*Change, err error) {
-		siblings := map[tfaddr.Module][]*Change{}
-		for _, c := range targets {
-			siblings[shared(c)] = append(siblings[shared(c)], c)
-		}
-		for _, c := range users {
-			if within := siblings[shared(c)]; len(within) == 1 {
-				used = append(used, within[0])
-			} else if len(within) > 1 && err == nil {
-				err = errors.New(user.String() + " " + why)
-			}
-		}
-		return used, err
+	a, b, depth := targets[0].Address.Module.Calls(), users[0].Address.Module.Calls(), 0
+	for depth < min(len(a), len(b)) && a[depth].Name == b[depth].Name {
+		depth++
 	}
+	shared := func(c *Change) tfaddr.Module { return tfaddr.ModuleOf(c.Address.Module.Calls()[:depth]...) }
+	choices := map[tfaddr.Module][]*Change{}
+	for _, c := range targets {
+		choices[shared(c)] = append(choices[shared(c)], c)
+	}
+	for _, c := range users {
+		if within := choices[shared(c)]; len(within) == 1 {
+			used = append(used, within[0])
+		} else if len(within) > 1 {
+			several = true
+		}
+	}
+	return used, several
 }
 
 // waitsFor reports whether the block at a site, or a module call above it, depends on a block other than through an argument.

@@ -112,8 +112,7 @@ type wireConfig struct {
 	ModuleCalls map[string]struct {
 		wireRepetition
 		Expressions map[string]struct {
-			Constant   span     `json:"constant_value"`
-			References []string `json:"references"`
+			Constant span `json:"constant_value"`
 		} `json:"expressions"`
 		Module *wireConfig `json:"module"`
 	} `json:"module_calls"`

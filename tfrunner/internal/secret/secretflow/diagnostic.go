@@ -10,6 +10,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
 // Summaries of Terraform's own, which never hold a value.
@@ -50,8 +51,7 @@ func withhold(d engine.Diagnostic) engine.Diagnostic {
 // mayLeak reports whether what a diagnostic may quote holds a secret that masking would miss: the
 // operands that failed, the argument that it points at, or else any in its block.
 func (j *judge) mayLeak(d engine.Diagnostic) bool {
-	pos := hcl.Pos{Line: d.Range.Start.Line, Column: d.Range.Start.Column}
-	places := j.Root.At(d.Range.Filename, pos)
+	places, pos := j.placesOf(d)
 	if len(places) == 0 {
 		return slices.Contains(quotesOperands, d.Summary)
 	}
@@ -77,9 +77,23 @@ func (j *judge) mayLeak(d engine.Diagnostic) bool {
 	})
 }
 
+// placesOf returns those that a diagnostic points at: in each call of the module, unless its address names one.
+func (j *judge) placesOf(d engine.Diagnostic) ([]source.Place, hcl.Pos) {
+	pos := hcl.Pos{Line: d.Range.Start.Line, Column: d.Range.Start.Column}
+	places := j.Root.At(d.Range.Filename, pos)
+	if object, err := tfaddr.Parse(d.Address); err == nil && j.Root.Suite == nil { // a run's addresses start at its own module
+		for _, place := range places {
+			if place.Tree.Prefix()+place.Block.Ref().String() == object.Block().String() {
+				return []source.Place{place}, pos
+			}
+		}
+	}
+	return places, pos
+}
+
 // valuesMayLeak is mayLeak for the values that are listed for the references at the place of a diagnostic.
 func (j *judge) valuesMayLeak(d engine.Diagnostic) bool {
-	places := j.Root.At(d.Range.Filename, hcl.Pos{Line: d.Range.Start.Line, Column: d.Range.Start.Column})
+	places, _ := j.placesOf(d)
 	for _, place := range places {
 		block, found := flow.At(j.Root, place)
 		if !found || len(place.Attrs) == 0 {

@@ -85,6 +85,24 @@ func TestAFailedCallQuotesOnlyItsArguments(t *testing.T) {
 	}
 }
 
+func TestOneCallsSecretWithholdsNoErrorOfAnother(t *testing.T) {
+	root := load(t, map[string]string{"m/main.tf": "resource \"r\" \"a\" { x = var.v }\nvariable \"v\" {}", "main.tf": module + `
+module "secret" {
+  source = "./m"
+  v      = upper(var.p)
+}
+module "plain" {
+  source = "./m"
+  v      = "a"
+}`})
+	screen := secretflow.Screen{Root: eval.Root(root.WithoutSuite()), Hide: func(...string) {}}
+	for address, shown := range map[string]bool{`module.plain.r.a[0]`: true, `module.secret.r.a`: false, ``: false} {
+		d := engine.Diagnostic{Summary: "Rejected", Address: address}
+		d.Range.Filename, d.Range.Start = "m/main.tf", engine.Position{Line: 1, Column: 24}
+		assert.Equal(t, shown, screen.Pass([]engine.Diagnostic{d})[0] == d, address)
+	}
+}
+
 func TestASuitesVariablesAreTraced(t *testing.T) {
 	for setting, want := range map[string]string{`"literal"`: "literal", `upper("a")`: "withheld", `run.setup.out`: "withheld", `run.setup.fixed`: "fixed"} {
 		root := load(t, map[string]string{
