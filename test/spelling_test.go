@@ -160,6 +160,9 @@ func neededByIsRight(t *testing.T, s *speller, flows int) {
 	for i, expr := range written {
 		users, err := plan.Select(fmt.Sprint("terraform_data.user", i))
 		require.NoError(t, err)
+		if !users[0].After.At("input").IsKnown() { // in older engines, more functions hide it
+			continue
+		}
 		got := map[string]bool{}
 		for _, user := range users {
 			got[mustString(t, user.After.At("input"))] = true
