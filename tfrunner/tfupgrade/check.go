@@ -52,6 +52,9 @@ func (c *check) run(ctx context.Context) error {
 	if err == nil && old != nil {
 		err = c.runCallers(ctx, old, next)
 	}
+	if err != nil {
+		c.found.add(declared(doubt, Untested, "the check", "did not finish"))
+	}
 	c.found.fill(c.result)
 	return err
 }

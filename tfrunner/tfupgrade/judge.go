@@ -168,13 +168,14 @@ func (c *check) judgeOutputs(out *outcome, found findings) {
 		if c.old.sites[id] == nil {
 			continue
 		}
+		edited := len(shared(out.edited, c.old.InputsOf(c.old.sites[id], c.old.sites[id].Attrs["value"]))) > 0
 		if g := c.reaching[id]; g != nil {
 			g.met = g.met || after[name].IsKnown() || out.settled != nil || noisy[name]
 		}
 		if after[name].IsSensitive() && !before[name].IsSensitive() && c.old.sites[id].Literal("sensitive") != "true" {
 			found.add(declared(breaking, Output, id, "is newly sensitive"))
 		}
-		if how := retyped(was[name], is[name], name); how != "" {
+		if how := retyped(was[name], is[name], name); how != "" && !edited {
 			e := declared(breaking, Output, id, "has another type", out.upgrade.Mask(how))
 			e.topic = "type"
 			found.add(e)

@@ -25,8 +25,8 @@ func (c *check) judgeObjects(out *outcome, found findings) {
 	effects, suggestions := effectsOf(out), out.upgrade.SuggestMoves()
 	for i, x := range effects {
 		name := x.at.rename(x.Name())
-		if x.entry = cmp.Or(c.editBehind(out, x), causeAmong(effects[:i], x, out.upgrade)); x.entry != nil {
-			if x.Destroys() {
+		if x.entry = cmp.Or(c.editBehind(out, x, found), causeAmong(effects[:i], x, out.upgrade)); x.entry != nil {
+			if x.Destroys() && x.entry.Kind != Fails { // a caller whose value is refused gets no further
 				x.entry.Follows = union(x.entry.Follows, []string{name})
 			}
 			continue
@@ -103,7 +103,12 @@ func effectsOf(out *outcome) (effects []*effect) {
 		}
 		effects = append(effects, x)
 	}
-	rank := func(x *effect) int { return len(x.needs) + map[bool]int{true: 1}[x.Remains()] }
+	rank := func(x *effect) int {
+		if !x.Remains() {
+			return -1
+		}
+		return len(x.needs) // which is more than any of those needs
+	}
 	slices.SortStableFunc(effects, func(a, b *effect) int { return rank(a) - rank(b) })
 	return effects
 }
@@ -129,7 +134,7 @@ func causeAmong(earlier []*effect, x *effect, plan *tfplan.Plan) *entry {
 }
 
 // editBehind returns the entry of a variable that the caller had to edit, if x may only follow from that.
-func (c *check) editBehind(out *outcome, x *effect) *entry {
+func (c *check) editBehind(out *outcome, x *effect, found findings) *entry {
 	id := x.at.block(cmp.Or(x.PreviousAddress, x.Address))
 	was, is := c.old.sites[id], c.next.successor(id)
 	if was == nil || is == nil || len(out.edited) == 0 {
@@ -145,8 +150,8 @@ func (c *check) editBehind(out *outcome, x *effect) *entry {
 		}
 	}
 	for _, name := range slices.Sorted(slices.Values(shared(out.edited, reads))) {
-		for _, key := range sortedKeys(c.found) {
-			if e := c.found[key]; e.Subject == "var."+name && e.severity == breaking {
+		for _, key := range slices.Concat(sortedKeys(found), sortedKeys(c.found)) {
+			if e := cmp.Or(found[key], c.found[key]); e.Subject == "var."+name && e.severity == breaking {
 				return e
 			}
 		}

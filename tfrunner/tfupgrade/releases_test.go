@@ -1,6 +1,7 @@
 package tfupgrade_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -87,4 +88,17 @@ func TestAFileBesideTheModuleIsPartOfTheRelease(t *testing.T) {
 	require.NoError(t, err)
 	got, text := describe(result)
 	assert.Equal(t, []string{"major", "break: terraform_data.vm is replaced"}, got, text)
+}
+
+func TestACheckThatIsCutShortDoesNotPass(t *testing.T) {
+	t.Parallel()
+	release := func(value string) string {
+		return testenv.Files(t, map[string]string{"main.tf": `variable "on" { default = false }
+			output "size" { value = var.on ? ` + value + ` : 0 }`})
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	result, err := tfupgrade.Run(ctx, tfrunner.Config{Dir: release("2")}, tfupgrade.Options{From: release("1"), OnProgress: func(string, int) { cancel() }})
+	require.ErrorIs(t, err, context.Canceled)
+	assert.Equal(t, tfupgrade.CannotTell, result.Verdict)
 }

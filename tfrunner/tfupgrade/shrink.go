@@ -17,7 +17,7 @@ const maxShrink = 12
 // shrink looks for the smallest input over the base for each break. A smaller caller that shows a break takes the place
 // of the one that did. The forecast is asked first, for all of them, since it mostly knows and costs nothing.
 func (c *check) shrink(ctx context.Context, base inputs.Input) (err error) {
-	left := 2 * c.Cases
+	left := maxShrink + c.Cases
 	for _, byForecast := range []bool{true, false} {
 		for _, key := range sortedKeys(c.found) {
 			e, trials := c.found[key], 0
@@ -33,7 +33,7 @@ func (c *check) shrink(ctx context.Context, base inputs.Input) (err error) {
 			}
 			shows := func(in inputs.Input) bool {
 				by := c.newCaller(base.With(in))
-				if by.shows == nil && err == nil && (byForecast || trials < maxShrink && left > 0) && possible(in) {
+				if by.shows == nil && err == nil && trials < maxShrink && left > 0 && possible(in) {
 					by.trial, trials, left = true, trials+1, left-1
 					_, err = c.tryAll(ctx, []*caller{by})
 				}
@@ -47,10 +47,11 @@ func (c *check) shrink(ctx context.Context, base inputs.Input) (err error) {
 				return g.aim > fail || !covers(e.Subject, g.subject) || !c.meets(base.With(in), []*goal{g})
 			})
 			if site != nil || len(goals) > 0 {
-				shows(inputs.Fewest(in, func(in inputs.Input) bool { return possible(in) && c.meets(base.With(in), goals) }))
+				foreseen := func(in inputs.Input) bool { return possible(in) && c.meets(base.With(in), goals) }
+				small := inputs.Fewest(in, foreseen)
+				_ = shows(c.old.space.Simplest(small, foreseen)) || shows(small)
 			}
 		}
-		left = max(left, maxShrink)
 	}
 	return err
 }

@@ -54,7 +54,7 @@ func Run(ctx context.Context, cfg tfrunner.Config, o Options) (*Result, error) {
 }
 
 // RunAll is [Run] for several directories, or patterns such as ./..., in place of cfg.Dir. A pattern finds the modules
-// of both releases, other than examples and tests. Beside an error it returns the results that are whole.
+// of both releases, other than examples and tests. Beside an error it returns what it has found so far.
 func RunAll(ctx context.Context, cfg tfrunner.Config, o Options, dirs ...string) (results []*Result, err error) {
 	o.Cases, o.Allow = cmp.Or(o.Cases, DefaultCases), cmp.Or(o.Allow, Minor)
 	switch {
@@ -88,6 +88,9 @@ func RunAll(ctx context.Context, cfg tfrunner.Config, o Options, dirs ...string)
 				continue
 			}
 			if err := c.run(ctx); err != nil {
+				if len(c.result.Callers) > 0 {
+					results = append(results, c.result)
+				}
 				return results, fmt.Errorf("%s: %w", c.module, err)
 			}
 			results, whole = append(results, c.result), whole && len(c.result.Callers) > 0
