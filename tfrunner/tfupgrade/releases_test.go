@@ -26,11 +26,14 @@ func TestKindsOfRelease(t *testing.T) {
 	paths, err := filepath.Glob("testdata/releases/*.txtar")
 	require.NoError(t, err)
 	require.GreaterOrEqual(t, len(paths), 25)
+	quick := []string{"renamed-with-moved", "replaced-anyway", "renamed", "tighter-validation", "example-behind-removed-names", "unreached"}
 	for _, path := range paths {
 		name := strings.TrimSuffix(filepath.Base(path), ".txtar")
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if name == "forgotten" {
+			if !slices.Contains(quick, name) && os.Getenv("TFRUNNER_TEST_MIRROR") == "" {
+				t.Skip("make test-engines runs every kind")
+			} else if name == "forgotten" {
 				testenv.NeedVersion(t, "1.7", "1.10")
 			}
 			archive, err := txtar.ParseFile(path)
