@@ -39,7 +39,9 @@ func TestAutoscalerRunsMockedWithNoSetting(t *testing.T) {
 
 func TestAutoscalerExplored(t *testing.T) {
 	t.Parallel()
-	tftest.Explore(t, autoscalerDirectory(t, tfrunner.Mock{Provider: "all"}), tfexplore.Options{Cases: 10, Seed: 1})
+	tftest.Explore(t, autoscalerDirectory(t, tfrunner.Mock{Provider: "all"}), tfexplore.Options{
+		Cases: 10, Seed: 1, Baseline: "../modules/addon-autoscaler/explore.baseline",
+	})
 }
 
 func TestAutoscalerSuite(t *testing.T) {

@@ -71,6 +71,21 @@ func TestObjectThatIsTakenOverOutlivesTheSandbox(t *testing.T) {
 	assert.Equal(t, "ours", cloud.Value("a"))
 }
 
+func TestSuiteTakesOverAnObjectOnlyIfAllowed(t *testing.T) {
+	t.Parallel()
+	testenv.NeedVersion(t, "1.7", "1.8")
+	for allowed, value := range map[bool]string{false: "theirs", true: "ours"} {
+		cloud := upsertingCloud(t)
+		dir := testenv.Files(t, map[string]string{"main.tf": testenv.RequireFake + valued("a", "ours", ""), "a.tftest.hcl": oneRun})
+		r := newSandbox(t, tfrunner.Config{Env: cloud.Env(), Dir: dir, AllowImports: allowed, Suite: &tfrunner.Suite{}})
+		_, err := r.Test(t.Context())
+		assert.Equal(t, allowed, err == nil, "%v", err)
+		require.NoError(t, r.Close())
+		assert.Equal(t, []string{"a"}, cloud.Objects())
+		assert.Equal(t, value, cloud.Value("a"))
+	}
+}
+
 func TestSandboxMayOverwriteItsOwnObject(t *testing.T) {
 	t.Parallel()
 	cloud := testenv.NewCloud(t)

@@ -67,7 +67,7 @@ type Config struct {
 	Mocks []Mock
 	// Suite, if set, makes a sandbox for [Runner.Test]: it takes in the module's test files, and needs no variable to be set.
 	Suite *Suite
-	// AllowImports lets a plan import objects. Teardown leaves them alive.
+	// AllowImports lets a plan import objects, and a create take over one that exists. Teardown leaves them alive.
 	AllowImports bool
 	// AllowDeployed lets real providers apply a module that has a backend, a cloud block or a state with objects, or calls one.
 	// Its creates may overwrite live objects of the same names, which teardown then destroys.

@@ -15,6 +15,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
@@ -91,7 +92,7 @@ func newRunner(cfg Config, scratch string) *Runner {
 	r.turn, r.deploying = make(chan struct{}, 1), make(chan struct{}, 1)
 	r.life, r.endLife = context.WithCancel(context.Background())
 	r.close = sync.OnceValue(func() error {
-		ctx, cancel := context.WithTimeoutCause(context.Background(), cfg.CloseTimeout, errors.New("Config.CloseTimeout has passed"))
+		ctx, cancel := context.WithTimeoutCause(context.Background(), cfg.CloseTimeout, errors.New(setting.CloseTimeout+" has passed"))
 		defer cancel()
 		r.endLife()
 		r.turn <- struct{}{}

@@ -6,9 +6,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 )
 
-const notCopied = " exists, but is not in the sandbox's copy, because its path is known only at run time. Name it with Config.Include."
+var notCopied = " exists, but is not in the sandbox's copy, because its path is known only at run time. Name it with " + setting.Include + "."
 
 var mentionedPath = regexp.MustCompile(`"([^"]*\.\.[^"]*)"|([^\s"':]*\.\./[^\s"':;]+)`)
 

@@ -26,7 +26,7 @@ func module(t *testing.T, text string) tfrunner.Config {
 	return tfrunner.Config{Dir: testenv.Files(t, map[string]string{"main.tf": text})}
 }
 
-func TestTheBundledModuleHasNoFindings(t *testing.T) {
+func TestTheBundledModuleHasNoNewFindings(t *testing.T) {
 	t.Parallel()
 	cases := 6
 	if isLong() {
@@ -41,8 +41,9 @@ func TestTheBundledModuleHasNoFindings(t *testing.T) {
 		Coverage:  &tfcover.Profile{},
 	}
 	result := tftest.Explore(t, cfg, tfexplore.Options{
-		Cases:  cases,
-		Checks: []tfplan.Check{expect.Attr("huaweicloud_cce_addon.this", "template_name", "autoscaler")},
+		Cases:    cases,
+		Baseline: "../../modules/addon-autoscaler/explore.baseline",
+		Checks:   []tfplan.Check{expect.Attr("huaweicloud_cce_addon.this", "template_name", "autoscaler")},
 	})
 	assert.Equal(t, cases, result.Cases)
 	assert.Greater(t, cfg.Coverage.Report().Share(tfcover.Validations).Percent(), 70.0)

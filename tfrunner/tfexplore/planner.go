@@ -16,6 +16,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/mockset"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -84,7 +85,7 @@ func (p *planner) start(ctx context.Context, warn func(string)) (outcome, error)
 		for _, name := range realProviders(p.cfg, tree, runner.Binary().OpenTofu) {
 			if !slices.Contains(warned, name) {
 				warned = append(warned, name)
-				warn(fmt.Sprintf("The provider %s is real, so every case calls its API with made-up values. Nothing is created. Mock it with Config.Mocks.", name))
+				warn(fmt.Sprintf("The provider %s is real, so every case calls its API with made-up values. Nothing is created. Mock it with "+setting.Mocks+".", name))
 			}
 		}
 		return tree, nil

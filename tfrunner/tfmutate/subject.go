@@ -17,6 +17,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/literals"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfmutate/internal/mutant"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -104,7 +105,7 @@ func testMocked(ctx context.Context, runner *tfrunner.Runner, files []string, re
 		}
 	}
 	if result.Tests = nil; len(mocked) == 0 {
-		return fmt.Errorf("mutants need a test file that mocks its providers, or Config.Mocks: %w", refusal)
+		return fmt.Errorf("mutants need a test file that mocks its providers, or %s: %w", setting.Mocks, refusal)
 	}
 	result.Tests, err = runner.Test(ctx, mocked...)
 	return err

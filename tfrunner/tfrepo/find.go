@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 )
 
 // TestDirectory is where a module has test files, beside those in its own directory, unless a suite says otherwise.
@@ -68,7 +69,7 @@ func Suites(testDirectory string, args ...string) ([]Dir, error) {
 		case d.isModule() || d.stack || tests.tests && !tests.config:
 			taken[realPath(tests.Path)] = true
 		case d.tests && !taken[realPath(d.Path)]:
-			d.Skip = "test files of no module; name their directory with Config.Suite"
+			d.Skip = "test files of no module; name their directory with " + setting.TestDirectory
 		default:
 			continue
 		}

@@ -49,7 +49,7 @@ func addSharedParts(cmd *cli.Command) {
 		if err := checkArgs(cmd); err != nil {
 			return usageError(cmd, err)
 		}
-		return withFlagHints(cmd, action(ctx, cmd))
+		return action(ctx, cmd)
 	}
 	cmd.OnUsageError = func(_ context.Context, cmd *cli.Command, err error, _ bool) error {
 		if name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: "); unknown {

@@ -58,7 +58,7 @@ func applyReviewed(ctx context.Context, cmd *cli.Command, sources []tfvars.Sourc
 		return progress.step("Applying", func() error { return a.run(ctx, runner) })
 	})
 	if !a.succeeded {
-		a.Apply.Err = withFlagHints(cmd, err)
+		a.Apply.Err = err
 	}
 	// A report that cannot be written must not make the job look as if nothing were applied.
 	if unwritten := a.publish(p, digest); unwritten != nil {

@@ -99,7 +99,7 @@ func (b *batch) junit(err error) (suites []junit.Suite) {
 	if err == nil || slices.ContainsFunc(b.jobs, func(j *job) bool { return j.err != nil }) {
 		return suites
 	}
-	whole := &job{dir: b.cmd.FullName(), err: withFlagHints(b.cmd, err)}
+	whole := &job{dir: b.cmd.FullName(), err: err}
 	if isVerdict(err) {
 		whole.record(junit.Case{Name: "coverage", Status: junit.Failed, Message: "The coverage is below -covermin."})
 	}
@@ -119,7 +119,7 @@ func (b *batch) open(ctx context.Context, cfg tfrunner.Config, dirs []tfrepo.Dir
 // add adds a job for each directory.
 func (b *batch) add(dirs []tfrepo.Dir) {
 	for _, d := range dirs {
-		b.jobs = append(b.jobs, &job{dir: d.Path, found: d, skipped: inFlags(b.cmd, d.Skip)})
+		b.jobs = append(b.jobs, &job{dir: d.Path, found: d, skipped: d.Skip})
 	}
 }
 
@@ -192,7 +192,7 @@ func (b *batch) do(ctx context.Context, j *job, turn *tfrepo.Turn, work func(con
 		return
 	}
 	started := time.Now()
-	j.err = withFlagHints(b.cmd, work(ctx, j))
+	j.err = work(ctx, j)
 	j.elapsed += time.Since(started)
 }
 

@@ -65,7 +65,7 @@ func explore(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) (er
 	}
 	options.OnProgress = func(at tfexplore.Progress) {
 		if at.Message != "" {
-			p.printf("%s", inFlags(cmd, at.Message))
+			p.printf("%s", at.Message)
 		} else {
 			p.count(fmt.Sprintf("Exploring: %d of %d cases, %s", at.Cases, options.Cases, console.Count(at.Findings, "finding")), at.Cases%10 == 0)
 		}

@@ -69,7 +69,6 @@ func writeAnnotations(cmd *cli.Command, annotations []annotation) {
 		annotations = append(annotations[:maxAnnotations-1], rest)
 	}
 	for _, a := range annotations {
-		a.message = inFlags(cmd, a.message)
 		fmt.Fprintln(cmd.Root().ErrWriter, a)
 	}
 }

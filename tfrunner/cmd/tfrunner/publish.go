@@ -83,7 +83,7 @@ func (p *publication) record() error {
 func (p *publication) recordFailure(err error) error {
 	p.digest = ""
 	for _, r := range p.set.Reports {
-		r.PlanErr = withFlagHints(p.cmd, err)
+		r.PlanErr = err
 	}
 	return errors.Join(err, p.record())
 }

@@ -41,14 +41,17 @@ Examples:
 			&cli.StringSliceFlag{Name: "allow-changes", Usage: "let the second plan change what matches `PATTERN`; may be repeated"},
 			&cli.BoolFlag{Name: "keep", Usage: "destroy nothing; the next run with -keep resumes the state"},
 			&cli.BoolFlag{Name: "same-account", Usage: "with -keep, resume under other credentials, which you know to be of the same account"},
-			&cli.BoolFlag{Name: "allow-imports", Usage: "apply import blocks; the imported objects are left alive"},
-			allowDeployedFlag(),
+			allowImportsFlag(), allowDeployedFlag(),
 			includeFlag(), timeoutFlag(), cleanupTimeoutFlag(),
 		}, batchFlags("work on `N` directories at once; the default suits the cores and the memory"), coverFlags()),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			return withBatch(cmd, cmd.Args().Slice(), func(b *batch) error { return run(ctx, b, sources) })
 		},
 	}
+}
+
+func allowImportsFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "allow-imports", Usage: "apply over objects that exist, and outside suites import blocks; those objects are left alive"}
 }
 
 func allowDeployedFlag() cli.Flag {
@@ -115,7 +118,7 @@ func (b *batch) addUnused(gate *rules.Gate, unused func() error, partial bool) {
 	}
 	b.addUnmatched(resultsOf(gate.Unmatched()), partial)
 	if err := unused(); err != nil && !partial {
-		b.jobs = append(b.jobs, &job{dir: "(flags)", err: withFlagHints(b.cmd, err)})
+		b.jobs = append(b.jobs, &job{dir: "(flags)", err: err})
 	}
 }
 

@@ -40,7 +40,7 @@ Examples:
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringSliceFlag{Name: "filter", Usage: "run only the test file `FILE`, relative to DIR; may be repeated", TakesFile: true},
 			&cli.StringFlag{Name: "test-directory", Usage: `find test files in ` + "`PATH`" + `, relative to DIR, in place of "tests"`, Value: tfrepo.TestDirectory},
-		}, varFlags(&sources), mockFlags(), []cli.Flag{rulesFlag(), allowDeployedFlag(), includeFlag(), timeoutFlag(), cleanupTimeoutFlag()},
+		}, varFlags(&sources), mockFlags(), []cli.Flag{rulesFlag(), allowImportsFlag(), allowDeployedFlag(), includeFlag(), timeoutFlag(), cleanupTimeoutFlag()},
 			batchFlags("run `N` directories or files at once, even files of one suite that use real providers"), coverFlags(), mutateFlags()),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			args := cmd.Args().Slice()
@@ -58,7 +58,7 @@ func test(ctx context.Context, b *batch, args []string, sources []tfvars.Source)
 	cfg := tfrunner.Config{
 		Vars: sources, Include: cmd.StringSlice("include"), AllowDeployed: cmd.Bool("allow-deployed"), Coverage: coverProfile(cmd),
 		Suite:        &tfrunner.Suite{Directory: s.directory, ParallelReal: cmd.IsSet("parallel")},
-		CloseTimeout: cmd.Duration("cleanup-timeout"),
+		CloseTimeout: cmd.Duration("cleanup-timeout"), AllowImports: cmd.Bool("allow-imports"),
 	}
 	if cfg.Mocks, err = loadMocks(cmd); err != nil {
 		return err

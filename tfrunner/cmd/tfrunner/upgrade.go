@@ -47,7 +47,7 @@ Examples:
 				return usageError(cmd, errors.New("-from needs a Git reference or a directory"))
 			}
 			results, err := upgrade(ctx, cmd, sources)
-			return publishUpgrade(cmd, report.Upgrade{Results: results, RunErr: withFlagHints(cmd, err)})
+			return publishUpgrade(cmd, report.Upgrade{Results: results, RunErr: err})
 		},
 	}
 }

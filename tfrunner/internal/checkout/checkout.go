@@ -19,6 +19,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -91,7 +92,7 @@ func (c *Checkout) dataDir() string {
 func (c *Checkout) chooseWorkspace() error {
 	asked, inherited := c.options.Workspace, c.env["TF_WORKSPACE"]
 	if asked != "" && inherited != "" && asked != inherited {
-		return fmt.Errorf("the workspace is %q by Config.Workspace, but %q by TF_WORKSPACE; set only one", asked, inherited)
+		return fmt.Errorf("the workspace is %q by %s, but %q by TF_WORKSPACE; set only one", asked, setting.Workspace, inherited)
 	}
 	if name := cmp.Or(asked, inherited, c.selectedWorkspace()); name != "" {
 		c.env["TF_WORKSPACE"] = name

@@ -10,6 +10,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/look"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 )
 
 // This file finds out whose an object is, by a look before its create and another after one that failed.
@@ -52,7 +53,7 @@ func (p *proxy) recordCreate(ctx context.Context, c call, next handler) (wire.Me
 	switch {
 	case v.before == journal.Present && !p.journal.AllowImports:
 		return refuseChange(c, "Object is not the sandbox's own", v.doubt+" A create could overwrite it, and teardown would then destroy it. "+
-			"Use another name or account, or set Config.AllowImports to apply over it and leave it alive."), nil
+			"Use another name or account, or set "+setting.AllowImports+" to apply over it and leave it alive."), nil
 	case c.bound.stopped.Load():
 		return refuseChange(c, "Create refused", "The command was interrupted."), nil
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/ledger"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 )
 
 // This file keeps a teardown or a resumed sandbox out of any account but the one that its objects are in.
@@ -107,8 +108,8 @@ func (s *Sandbox) checkAccount(ctx context.Context, setup account.Setup, m Modul
 	s.options.Observer.Hide(state.Secrets()...)
 	objects, lost := accountObjects(s.entry.Record, state, j)
 
-	if setup.Override = "SweepOptions.SameAccount"; resumed {
-		setup.Override = "Config.SameAccount"
+	if setup.Override = setting.SweepSameAccount; resumed {
+		setup.Override = setting.SameAccount
 	}
 	err = s.entry.Record.Account.Check(setup, objects, func() ([]account.Object, error) {
 		if err := ready(); err != nil {

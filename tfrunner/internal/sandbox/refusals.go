@@ -12,6 +12,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/retention"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
@@ -88,7 +89,7 @@ func importedAfter(plan *tfplan.Plan, now, mocked []string, allow bool) (after [
 		case !isAmong(c, now) && (!c.Importing || slices.Contains(mocked, c.Provider)):
 		case c.Importing && !allow:
 			err = errors.Join(err, fmt.Errorf("the plan imports %s, which this sandbox did not create; "+
-				"set Config.AllowImports to apply it, and teardown will leave that object alive", c.Name()))
+				"set "+setting.AllowImports+" to apply it, and teardown will leave that object alive", c.Name()))
 		case c.Destroys():
 			err = errors.Join(err, fmt.Errorf("the plan would destroy %s, which is imported; a sandbox never destroys what it did not create", c.Name()))
 		case c.Remains() && c.Action != tfplan.ForgetAndCreate:

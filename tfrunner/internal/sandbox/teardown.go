@@ -16,6 +16,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 )
 
 const (
@@ -107,7 +108,7 @@ func (t *teardown) prepare(secrets *memfile.Set) error {
 	t.provisioned = tree.Provisioned(true)
 	if len(t.Absent) > 0 {
 		return fmt.Errorf("its provider %s lived in a process that is gone, and no other may be given its state; "+
-			"sweep from Go with SweepOptions.Providers, or forget the sandbox", t.Absent[0])
+			"sweep from Go with "+setting.SweepProviders+", or forget the sandbox", t.Absent[0])
 	}
 	if t.ephemeral != nil {
 		path := filepath.Join(t.host.SocketDir(), "ephemeral.tfvars.json")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/atomicfile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 )
 
 // dependency is a dependency block, as rendered.
@@ -82,7 +83,7 @@ func (u *Unit) checkDependencies(warnings []string, handed map[string]string) (l
 		case mocked[dir] && len(d.MocksFor) > 0 && !slices.Contains(d.MocksFor, "apply") && (u.command != "apply" || !slices.Contains(d.MocksFor, "render")):
 			commands := strings.Fields(strings.ReplaceAll(strings.Join(d.MocksFor, " "), "render", u.command))
 			u.Unappliable = fmt.Errorf("the outputs of dependency %q are mock ones, which the unit allows only for %s; "+
-				"run that dependency too, or mock the providers, with Config.Mocks", name, strings.Join(commands, ", "))
+				"run that dependency too, or mock the providers, with "+setting.Mocks, name, strings.Join(commands, ", "))
 		}
 	}
 	return left, nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/guard"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -27,7 +28,7 @@ func Bind(root *eval.Scope, plan *tfplan.Plan, include []string) (Binding, error
 	for _, name := range include {
 		l := b.locate(b.root, name)
 		if info, err := os.Stat(l.path); err != nil {
-			return Binding{}, fmt.Errorf("use Config.Include: %w", err)
+			return Binding{}, fmt.Errorf("use %s: %w", setting.Include, err)
 		} else if info.IsDir() {
 			b.directory(l, true)
 		} else {

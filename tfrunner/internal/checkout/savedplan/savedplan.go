@@ -18,6 +18,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 )
 
 // ErrForeign means that a plan was made for another state. Terraform would apply it
@@ -68,7 +69,7 @@ func (f *File) CheckBackend(here Location) error {
 	switch differences := planned.differences(here.backend); {
 	case planned.Type == "": // it does not say
 	case workspace != here.workspace:
-		return fmt.Errorf("it is a plan for workspace %q, but this runner is in %q; set Config.Workspace", workspace, here.workspace)
+		return fmt.Errorf("it is a plan for workspace %q, but this runner is in %q; set %s", workspace, here.workspace, setting.Workspace)
 	case planned.Type != here.backend.Type:
 		return fmt.Errorf("%w, which is %s, not %s", ErrForeign, here.backend.Type, planned.Type)
 	case len(differences) > 0:

@@ -13,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	advice "github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
 )
 
@@ -124,7 +125,7 @@ func (r *resolver) resolve(d *declaration) *setting {
 	}
 	if winner == nil {
 		if !r.incomplete {
-			r.fail(Problem{Variable: d.name, Origin: d.at, Summary: missingValue, Detail: "it has no default, and nothing sets it", missing: true})
+			r.fail(Problem{Variable: d.name, Origin: d.at, Summary: missingValue, Detail: advice.Unset, missing: true})
 		}
 		return nil
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -82,7 +83,7 @@ func RefuseDeployed(call, sign string) error {
 		return nil
 	}
 	return fmt.Errorf("%s looks deployed (%s): a sandbox could overwrite its live objects and then destroy them. "+
-		"Mock its providers, or give it names or an account of its own and use Config.AllowDeployed", cmp.Or(call, "the module"), sign)
+		"Mock its providers, or give it names or an account of its own and use "+setting.AllowDeployed, cmp.Or(call, "the module"), sign)
 }
 
 // Writes reports whether c creates or changes an object.

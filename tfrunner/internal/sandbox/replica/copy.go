@@ -19,6 +19,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/testcache"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 )
 
 // A Replica is a place for a copy.
@@ -41,7 +42,7 @@ func (r Replica) Fill(tree *source.Tree, include []string, avoid string) ([]stri
 			path = filepath.Join(tree.Dir, path)
 		}
 		if _, err := os.Stat(path); err != nil {
-			return nil, fmt.Errorf("copy Config.Include: %w", err)
+			return nil, fmt.Errorf("copy %s: %w", setting.Include, err)
 		}
 		if err := c.copy(path, everything); err != nil {
 			return nil, err

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"go/scanner"
 	"go/token"
 	"io/fs"
@@ -16,8 +15,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/urfave/cli/v3"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 )
 
 // goOnly holds a part of each message that only a caller in Go can cause.
@@ -52,13 +53,20 @@ func messages(t *testing.T) map[string]string {
 	return found
 }
 
-func TestHintsNameFlagsThatExist(t *testing.T) {
+func TestAdviceNamesFlagsThatExist(t *testing.T) {
 	t.Parallel()
 	app := newApp()
-	for name, hint := range hints {
-		assert.False(t, strings.HasPrefix(hint, "-") && commandWith(app, hint) == nil, "no command has the flag %s, for %s", hint, name)
+	hasFlag := func(name string) bool {
+		return slices.ContainsFunc(app.Commands, func(cmd *cli.Command) bool { return slices.Contains(flagNames(cmd), name) })
+	}
+	for _, name := range []string{
+		setting.AllowDeployed, setting.AllowImports, setting.CloseTimeout, setting.Include, setting.Mocks,
+		setting.SameAccount, setting.TestDirectory, setting.Workspace, setting.SweepSameAccount,
+	} {
+		assert.True(t, hasFlag(name), "no command has the flag %s", name)
 	}
 
+	goName := regexp.MustCompile(`\b(Config|[A-Z]\w*Options|Runner|tfrunner|tfplan|tfvars|expect)\.[A-Z]\w*`)
 	names := []string{"Config", "PlanOption"}
 	for field := range reflect.TypeFor[tfrunner.Config]().Fields() {
 		if field.IsExported() {
@@ -71,18 +79,9 @@ func TestHintsNameFlagsThatExist(t *testing.T) {
 		if slices.ContainsFunc(goOnly, func(part string) bool { return strings.Contains(message, part) }) {
 			continue
 		}
-		shown := inFlags(app, message)
-		assert.Empty(t, goName.FindString(shown)+field.FindString(shown), "%s: add the Go name to hints, or the message to goOnly", place)
-		for _, match := range flag.FindAllStringSubmatch(shown, -1) {
-			assert.True(t, commandWith(app, match[1]) != nil || slices.Contains(otherFlags, match[1]), "%s: no command has the flag %s", place, match[1])
+		assert.Empty(t, goName.FindString(message)+field.FindString(message), "%s: take the name from package setting, or the message to goOnly", place)
+		for _, match := range flag.FindAllStringSubmatch(message, -1) {
+			assert.True(t, hasFlag(match[1]) || slices.Contains(otherFlags, match[1]), "%s: no command has the flag %s", place, match[1])
 		}
 	}
-}
-
-func TestHintPointsToTheCommandThatHasTheFlag(t *testing.T) {
-	t.Parallel()
-	app, cause := newApp(), errors.New("use Config.AllowImports, not Config.Theirs")
-	assert.EqualError(t, withFlagHints(app.Command("run"), cause), "use -allow-imports, not Config.Theirs")
-	assert.Regexp(t, `^use ".*run -allow-imports", not`, withFlagHints(app, cause))
-	assert.ErrorIs(t, withFlagHints(app.Command("run"), cause), cause)
 }
