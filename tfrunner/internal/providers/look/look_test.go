@@ -94,6 +94,13 @@ func TestNamesakeInAnotherParentIsAnotherObject(t *testing.T) {
 	assert.False(t, in("test").Is(in("prod")))
 }
 
+func TestDocumentIsNotTakenForTheID(t *testing.T) {
+	p, _ := withType("acme_repository_policy", "repository", "policy")
+	target, err := p.Target("acme_repository_policy", []byte(`{"repository": "app", "policy": "{ allow }"}`))
+	require.NoError(t, err)
+	assert.Equal(t, "app", target.Guess())
+}
+
 func TestOnlyANewServerCounts(t *testing.T) {
 	state := []byte(`{"endpoint": "db.test", "kube_config": [{"host": "https://aks.test"}]}`)
 	assert.True(t, Serves("aws_rds_cluster", state, "db.test"))

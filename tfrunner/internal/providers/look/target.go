@@ -119,12 +119,14 @@ func (t *Target) addNamesIn(expr hcl.Expression) {
 func (t *Target) guessID() string {
 	kind := t.Type[strings.LastIndex(t.Type, "_")+1:]
 	for _, name := range []string{"name", kind + "_name", "identifier", kind + "_identifier", kind} {
-		if f := t.schema.Fields[name]; f != nil && f.Type == cty.String && isArgument(f) {
-			if v := t.planned.GetAttr(name); v.IsNull() || v.AsString() == "" { // the provider will make one up
-				return ""
-			}
-			return name
+		f := t.schema.Fields[name]
+		if f == nil || f.Type != cty.String || !isArgument(f) || name == kind && t.word(name) == "" { // as the document of a policy is no name
+			continue
 		}
+		if v := t.planned.GetAttr(name); v.IsNull() || v.AsString() == "" { // the provider will make one up
+			return ""
+		}
+		return name
 	}
 	if required := t.requiredWords(); len(required) == 1 {
 		return required[0]
