@@ -136,12 +136,12 @@ func (c *check) generate(ctx context.Context, base inputs.Input) error {
 }
 
 // excuse notes the goals that no caller of the old release may meet, as when the new one mends a bug: the old release
-// has refused this caller in the very block that they are about, and not for a generated value.
+// has refused this caller in the block that they are about, or where the new one would, and not for a generated value.
 func (c *check) excuse(by *caller) {
 	for _, d := range diagnostics(by.oldErr) {
 		if len(c.old.space.Suspects(by.input.Only(c.old.PlaceAt(d.File, d.Line).Inputs), inputs.KindOf(d.Summary, d.Detail))) == 0 {
 			for _, g := range by.goals {
-				g.excused = g.excused || covers(blockOf(d.Address), g.subject) || len(by.goals) == 1 && d.Address == ""
+				g.excused = g.excused || covers(blockOf(d.Address), g.subject) || len(by.goals) == 1 && (d.Address == "" || g.aim == fail)
 			}
 		}
 	}

@@ -39,6 +39,7 @@ type check struct {
 	written  []inputs.Input // what each call in an example passes, as far as that is known
 	tried    map[string]*caller
 	judged   int
+	changing bool // the last caller needed a second plan of the old release, so the next ones may
 	stuck    bool // one of the releases cannot be initialized, so no input can help
 
 	found  findings

@@ -71,6 +71,7 @@ func (c *check) tryAll(ctx context.Context, callers []*caller) ([]*outcome, erro
 			}
 		}
 		c.judge(out)
+		c.changing = out.upgrade != nil && changesWhatExists(out.upgrade)
 		if c.judged++; c.OnProgress != nil {
 			c.OnProgress(c.result.Module, c.judged)
 		}
@@ -110,7 +111,9 @@ func (c *check) try(ctx context.Context, out *outcome) (err error) {
 		}
 		return r.Plan(ctx, options...)
 	}
-	out.old = c.installed(r, out)
+	if out.old = c.installed(r, out); c.changing { // now it costs less than after another change of module
+		out.again, _ = r.Plan(ctx) // else it is tried again if it is needed
+	}
 	for {
 		if out.upgrade, err = plan(next, tfrunner.EvenIfFailed()); err == nil {
 			break
@@ -130,8 +133,11 @@ func (c *check) try(ctx context.Context, out *outcome) (err error) {
 	if !changesWhatExists(out.upgrade) {
 		return nil
 	}
-	if out.again, err = plan(old); err != nil || out.example != nil || out.upgrade.Errored || !c.hidesAnOutput(out.upgrade) {
-		return nil //nolint:nilerr // with no second plan, every change counts
+	if out.again == nil {
+		out.again, _ = plan(old) // without it, every change counts
+	}
+	if out.example != nil || out.upgrade.Errored || !c.hidesAnOutput(out.upgrade) {
+		return nil
 	}
 	if again, err := plan(next); err == nil {
 		if _, err = r.Apply(ctx, again); err == nil { // or else the output stays untested
