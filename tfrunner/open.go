@@ -57,10 +57,10 @@ func (opened) variables(in *inputs) []byte {
 func (o opened) receive(in *inputs) error { return o.Receive(in.tree) }
 
 func (o opened) init(ctx context.Context, in *inputs) (*source.Tree, error) {
-	return o.Init(ctx, in.tree, o.r.engine(nil))
+	return o.Init(ctx, in.tree, o.r.engine())
 }
 
-func (o opened) terraform(*inputs) (engine.Terraform, error) { return o.Terraform(o.r.engine(nil)) }
+func (o opened) terraform(*inputs) (engine.Terraform, error) { return o.Terraform(o.r.engine()) }
 
 func (o opened) forPlan(ctx context.Context, tf engine.Terraform) (engine.Terraform, func()) {
 	return o.AttachForPlan(ctx, tf)

@@ -177,10 +177,10 @@ func (r *Runner) Dir() string { return r.place.dir() }
 func (r *Runner) Binary() install.Binary { return r.binary }
 
 // engine returns the settings that do not depend on the place.
-func (r *Runner) engine(env map[string]string) engine.Terraform {
+func (r *Runner) engine() engine.Terraform {
 	return engine.Terraform{
 		Binary: r.binary.Path, Version: r.binary.Version, Tofu: r.binary.OpenTofu,
-		Dir: r.place.dir(), Env: env, VarFile: r.private(varFileName),
+		Dir: r.place.dir(), VarFile: r.private(varFileName),
 	}
 }
 

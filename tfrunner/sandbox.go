@@ -132,7 +132,7 @@ func (*sandboxed) variables(in *inputs) []byte { return in.allVariables() }
 func (s *sandboxed) receive(in *inputs) error { return s.Receive(in.forSandbox()) }
 
 func (s *sandboxed) init(ctx context.Context, in *inputs) (*source.Tree, error) {
-	tree, err := s.Init(ctx, in.forSandbox(), s.r.engine(nil))
+	tree, err := s.Init(ctx, in.forSandbox(), s.r.engine())
 	if err != nil {
 		return tree, err
 	}
@@ -154,7 +154,7 @@ func (s *sandboxed) terraform(in *inputs) (engine.Terraform, error) {
 	if err := s.FollowVariables(in.forSandbox()); err != nil {
 		return engine.Terraform{}, err
 	}
-	return s.Terraform(s.r.engine(nil))
+	return s.Terraform(s.r.engine())
 }
 
 // forPlan has nothing to do, since a sandbox's providers are attached already.
@@ -193,7 +193,7 @@ func (s *sandboxed) apply(ctx context.Context, in *inputs, plan *tfplan.Plan, ru
 	if err := in.refuseUnit(plan, s.Mocked()); err != nil {
 		return err
 	}
-	return s.Apply(ctx, in.forSandbox(), s.r.engine(nil), plan, func(log string) (bool, error) {
+	return s.Apply(ctx, in.forSandbox(), s.r.engine(), plan, func(log string) (bool, error) {
 		err := run(log)
 		failed, _ := errors.AsType[*Error](err)
 		return err == nil || failed != nil && !failed.killed && !failed.cancelled(), err

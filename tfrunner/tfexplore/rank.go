@@ -107,8 +107,8 @@ func gather(findings []Finding) []Finding {
 		var largest []int
 		sharing := map[[3]string][]int{}
 		share := func(i, least int, key ...string) {
-			group := append(sharing[[3]string(key)], i)
-			if sharing[[3]string(key)] = group; len(group) >= least && len(group) > len(largest) {
+			sharing[[3]string(key)] = append(sharing[[3]string(key)], i)
+			if group := sharing[[3]string(key)]; len(group) >= least && len(group) > len(largest) {
 				largest = group
 			}
 		}

@@ -81,7 +81,7 @@ func (c *Changes) Lines(ctx context.Context, path string) (changed func(first, l
 	path = realPath(path)
 	inSubmodule := func(changed string) bool { return changed != path && contains(changed, path) }
 	if c == nil || c.Unknown != nil || c.isNew(path) || slices.ContainsFunc(c.changed, inSubmodule) {
-		return func(int, int) bool { return true }, nil
+		return func(int, int) bool { return true }, nil //nolint:nilerr // what cannot be told has changed
 	}
 	var diff []byte
 	if slices.Contains(c.changed, path) {

@@ -57,11 +57,12 @@ func trace(t *testing.T, text string) string {
 	var lines []string
 	for _, r := range reads {
 		name := "var." + r.Variable
-		if r.Block != nil && r.Block.Type == "resource" {
+		switch {
+		case r.Block != nil && r.Block.Type == "resource":
 			continue
-		} else if r.Block != nil {
+		case r.Block != nil:
 			name = r.Block.Labels[1] + "." + r.Part.Name()
-		} else if r.Variable == "" {
+		case r.Variable == "":
 			name = fmt.Sprint(eval.Strings(r.Constant))
 		}
 		lines = append(lines, strings.Join(strings.Fields(fmt.Sprintln(name,

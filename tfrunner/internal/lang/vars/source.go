@@ -14,13 +14,17 @@ type Source interface {
 	addTo(r *resolver, position int)
 }
 
-// The sources that users give.
-type (
-	File   string            // the path of a variable file
-	Values map[string]any    // Go values, by the variable's name
-	Flag   string            // name=text
-	Env    map[string]string // environment variables
-)
+// File is the path of a variable file.
+type File string
+
+// Values holds Go values, by the variable's name.
+type Values map[string]any
+
+// Flag is name=text.
+type Flag string
+
+// Env holds environment variables.
+type Env map[string]string
 
 const envPrefix = "TF_VAR_"
 

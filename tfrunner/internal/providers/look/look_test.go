@@ -21,6 +21,7 @@ func withType(typeName string, required ...string) (Provider, *schema.Object) {
 		o.Fields[name] = &schema.Field{Type: cty.String, Required: true}
 	}
 	o.Type = o.Empty().Type()
+	//nolint:unparam // schema.Types fixes the signature
 	return Provider{Types: &schema.Provider{Resources: schema.Types{typeName: func() (*schema.Object, error) { return o, nil }}}}, o
 }
 

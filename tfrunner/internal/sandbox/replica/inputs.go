@@ -76,7 +76,7 @@ func withLinks(queue []need) (all []need) {
 			case entry.IsDir() && path != n.path && (n.extent == topFiles || entry.Name() == ".git" || entry.Name() == ".terraform"):
 				return fs.SkipDir
 			}
-			return nil
+			return nil //nolint:nilerr // see the first case
 		})
 	}
 	return all

@@ -34,13 +34,13 @@ func load(t *testing.T, files map[string]string) *eval.Scope {
 	return eval.Root(tree, []byte(`{"p": "secret"}`))
 }
 
-// verdict screens a diagnostic at a column of a file's first line. It returns "withheld", or what must be hidden.
-func verdict(s secretflow.Screen, summary, file string, column int) string {
+// verdict screens a diagnostic at a column of main.tf's first line. It returns "withheld", or what must be hidden.
+func verdict(s secretflow.Screen, summary string, column int) string {
 	var hidden []string
 	s.Hide = func(secrets ...string) { hidden = append(hidden, secrets...) }
 	s.Marks = func() secretflow.Marks { return secretflow.Marks{"data.d": {"password"}} }
 	d := engine.Diagnostic{Summary: summary, Detail: "text"}
-	d.Range.Filename, d.Range.Start = file, engine.Position{Line: 1, Column: column}
+	d.Range.Filename, d.Range.Start = "main.tf", engine.Position{Line: 1, Column: column}
 	if s.Pass([]engine.Diagnostic{d})[0].Detail != d.Detail {
 		return "withheld"
 	}
@@ -59,8 +59,8 @@ func TestAProvidersErrorIsWithheldUnlessItsSecretsAreKnown(t *testing.T) {
 		root := load(t, map[string]string{"main.tf": `resource "r" "a" { x = ` + text + ` }` + module})
 		for _, column := range []int{1, 24} { // the block, and the argument
 			got := [2]string{
-				verdict(secretflow.Screen{Root: root, Proxied: true}, "Rejected", "main.tf", column),
-				verdict(secretflow.Screen{Root: root}, "Rejected", "main.tf", column),
+				verdict(secretflow.Screen{Root: root, Proxied: true}, "Rejected", column),
+				verdict(secretflow.Screen{Root: root}, "Rejected", column),
 			}
 			assert.Equal(t, want, got, text)
 		}
@@ -76,12 +76,12 @@ func TestAFailedCallQuotesOnlyItsArguments(t *testing.T) {
 		line := `locals { a = ` + text + ` }`
 		screen := secretflow.Screen{Root: load(t, map[string]string{"main.tf": line + module})}
 		column := strings.Index(line, "fails") + 1 + strings.Count(line, "/*fails*/")*len("fails*/ ")
-		assert.Equal(t, want, verdict(screen, "Error in function call", "main.tf", column), text)
+		assert.Equal(t, want, verdict(screen, "Error in function call", column), text)
 	}
 	for key, want := range map[string]string{`s`: "", `upper(s)`: "withheld"} {
 		line := `locals { a = length({ for s in [var.p] : ` + key + ` => upper(s) }) }`
 		screen := secretflow.Screen{Root: load(t, map[string]string{"main.tf": line + module})}
-		assert.Equal(t, want, verdict(screen, "Duplicate object key", "main.tf", strings.Index(line, ": ")+3), key)
+		assert.Equal(t, want, verdict(screen, "Duplicate object key", strings.Index(line, ": ")+3), key)
 	}
 }
 
@@ -110,7 +110,7 @@ func TestASuitesVariablesAreTraced(t *testing.T) {
 			"a.tftest.hcl":  "run \"setup\" {\nmodule { source = \"./setup\" }\n}\nrun \"a\" {\nvariables { p = " + setting + " }\n}",
 			"setup/main.tf": "data \"d\" \"a\" {}\noutput \"out\" { value = data.d.a.name }\noutput \"fixed\" { value = \"fixed\" }",
 		})
-		assert.Equal(t, want, verdict(secretflow.Screen{Root: root, Proxied: true}, "Rejected", "main.tf", 24), setting)
+		assert.Equal(t, want, verdict(secretflow.Screen{Root: root, Proxied: true}, "Rejected", 24), setting)
 	}
 }
 
