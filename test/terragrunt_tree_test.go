@@ -98,6 +98,20 @@ inputs = { name = "${dependency.network.outputs.name}-${dependency.network.outpu
 	assert.Empty(t, cloud.Names("create"))
 }
 
+func TestUnitForAnotherRoleIsAppliedOnlyOnMocks(t *testing.T) {
+	t.Parallel()
+	cloud := testenv.NewCloud(t)
+	cfg := unitConfig(t, cloud, testenv.Files(t, map[string]string{
+		"app/main.tf": namedObject, "app/terragrunt.hcl": "iam_role = \"arn:aws:iam::123456789012:role/deploy\"\ninputs = { name = \"app\" }",
+	}), "app")
+	_, err := newSandbox(t, cfg).Deploy(t.Context())
+	require.ErrorContains(t, err, "iam_role is not carried out")
+
+	cfg.Mocks = []tfrunner.Mock{{Provider: "all"}}
+	mustDeploy(t, newSandbox(t, cfg))
+	assert.Empty(t, cloud.Names("create"))
+}
+
 func TestStateInADownloadDirMarksAUnitAsDeployed(t *testing.T) {
 	t.Parallel()
 	const unit = "terraform { source = \"../object\" }\ninputs = { name = \"%s\" }\ndownload_dir = \"${get_terragrunt_dir()}/../cache\""

@@ -121,6 +121,7 @@ func Read(ctx context.Context, dir string, o Options) (*Unit, error) {
 		}
 	}
 	u.warnOfTheRest()
+	u.refuseOtherCredentials()
 	return u, nil
 }
 
@@ -177,16 +178,24 @@ func (u *Unit) warnOfTheRest() {
 			u.passOver("%s %q", kind, name)
 		}
 	}
-	set := map[string]bool{
-		"iam_role, so the providers use your own credentials": c.IAMRole != "",
-		"the exclude block": c.Exclude.If, "the engine block": c.Engine != nil, "the errors block": c.Errors != nil,
-	}
-	for _, name := range []string{"TG_SOURCE", "TG_SOURCE_MAP", "TG_IAM_ASSUME_ROLE", "TG_AUTH_PROVIDER_CMD"} {
+	set := map[string]bool{"the exclude block": c.Exclude.If, "the engine block": c.Engine != nil, "the errors block": c.Errors != nil}
+	for _, name := range []string{"TG_SOURCE", "TG_SOURCE_MAP"} {
 		set[name] = u.options.getenv(name) != ""
 	}
 	for _, what := range slices.Sorted(maps.Keys(set)) {
 		if set[what] {
 			u.passOver("%s", what)
+		}
+	}
+}
+
+// refuseOtherCredentials keeps a unit that is meant for another role from creating objects with the caller's own.
+func (u *Unit) refuseOtherCredentials() {
+	for _, name := range []string{"iam_role", "TG_IAM_ASSUME_ROLE", "TG_AUTH_PROVIDER_CMD"} {
+		if name == "iam_role" && u.config.IAMRole != "" || name != "iam_role" && u.options.getenv(name) != "" {
+			u.passOver("%s, so the providers use your own credentials", name)
+			u.Unappliable = cmp.Or(u.Unappliable, fmt.Errorf("%s is not carried out, so its objects could land in another account; "+
+				"get those credentials yourself and leave %[1]s empty, or mock the providers", name))
 		}
 	}
 }
