@@ -101,7 +101,7 @@ func TestTwoSandboxesThatMakeOneNameAreTold(t *testing.T) {
 	t.Parallel()
 	cloud := testenv.NewCloud(t)
 	cloud.Upsert()
-	dirs := []string{fakeModule(t, valued("a", "0", "")), fakeModule(t, valued("a", "1", ""))}
+	dirs := []string{fakeModule(t, valued("contested", "0", "")), fakeModule(t, valued("contested", "1", ""))} // a name that no other test has
 	var applies [2]func()
 	var errs [2]error
 	for i, dir := range dirs {
@@ -113,7 +113,7 @@ func TestTwoSandboxesThatMakeOneNameAreTold(t *testing.T) {
 	both.Go(applies[0])
 	both.Go(applies[1])
 	both.Wait()
-	winner, err := strconv.Atoi(cloud.Value("a"))
+	winner, err := strconv.Atoi(cloud.Value("contested"))
 	require.NoError(t, err)
 	assert.NoError(t, errs[winner])
 	assert.ErrorContains(t, errs[1-winner], dirs[winner]+", has made one of that name")

@@ -34,6 +34,8 @@ type Diagnostic struct {
 	Variable string // the name of the input variable that it is about, in whichever module
 	File     string // where Terraform reported it, relative to the root module
 	Line     int
+	// MockAdvice is the part of Detail that names the made-up values which may be the cause, or "".
+	MockAdvice string
 }
 
 // String gives the place, the subject and the summary on one line, and the detail below.

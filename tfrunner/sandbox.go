@@ -181,7 +181,8 @@ func (s *sandboxed) report() providers.Report { return s.Report() }
 func (s *sandboxed) explain(in *inputs, failure *Error) {
 	for i, d := range failure.Diagnostics {
 		if d.Severity == SeverityError {
-			failure.Diagnostics[i].Detail += s.r.obs.mask(s.Mocks().Explain(s.r.tree, d.File, d.Line, d.Summary+" "+d.Detail))
+			advice := s.r.obs.mask(s.Mocks().Explain(s.r.tree, d.File, d.Line, d.Summary+" "+d.Detail))
+			failure.Diagnostics[i].Detail, failure.Diagnostics[i].MockAdvice = d.Detail+advice, advice
 		}
 		if missing := s.uncopied(in, d.Summary+" "+d.Detail); missing != "" {
 			failure.Diagnostics[i].Detail += "\n" + missing + notCopied

@@ -18,6 +18,7 @@ import (
 type fault struct {
 	cause
 	summary, detail, address string
+	mockAdvice               string // a part of detail
 }
 
 // A cause is what the faults of one kind have in common.
@@ -36,7 +37,7 @@ func faultsOf(failed *tfrunner.Error) (faults []fault) {
 		if d.Severity != tfrunner.SeverityError {
 			continue
 		}
-		f := fault{cause{inputs.KindOf(d.Summary, d.Detail), d.File, d.Line, inputs.Topic(d.Summary), false}, d.Summary, d.Detail, d.Address}
+		f := fault{cause{inputs.KindOf(d.Summary, d.Detail), d.File, d.Line, inputs.Topic(d.Summary), false}, d.Summary, d.Detail, d.Address, d.MockAdvice}
 		if f.kind == inputs.Rejection || failed.Command == "load" {
 			f.kind = inputs.Rejection
 			if file, line, found := forecast.ValidationIn(d.Detail); found {

@@ -16,13 +16,12 @@ import (
 
 // quotesAMock reports whether Terraform's own words hold a value that a mock made up.
 func (f fault) quotesAMock() bool {
-	return f.kind != inputs.FailedCheck && madeup.Token.MatchString(f.summary+" "+withoutAdvice(f.detail))
+	return f.kind != inputs.FailedCheck && madeup.Token.MatchString(f.words())
 }
 
-// withoutAdvice returns a diagnostic's detail without what the mocks add about the values that its line reads.
-func withoutAdvice(detail string) string {
-	own, _, _ := strings.Cut("\n"+detail, "\nThis depends on ")
-	return own
+// words returns what Terraform itself said, without what the mocks add about the values that the line reads.
+func (f fault) words() string {
+	return f.summary + " " + strings.Replace(f.detail, f.mockAdvice, "", 1)
 }
 
 // failsForAny reports whether a fault is the module's though in has values of a guessed shape: the module plans

@@ -35,7 +35,7 @@ func (e *explorer) identify(f fault) (id string, advice bool) {
 		return places[0].Tree.Prefix() + strings.Trim(strings.Join(names, "."), "-.") + ": " + f.topic, f.warning
 	}
 	named := map[string]bool{}
-	for _, name := range word.FindAllString(f.summary+" "+withoutAdvice(f.detail), -1) {
+	for _, name := range word.FindAllString(f.words(), -1) {
 		if hasArgument(b, name) {
 			named[name] = true
 		}
@@ -55,6 +55,7 @@ func hasArgument(b *source.Block, name string) bool {
 // finding describes a fault and the input that has it.
 func (e *explorer) finding(f fault, in inputs.Input, shrunk bool) Finding {
 	found := Finding{
+		words:   f.words(),
 		Summary: f.summary, Detail: strings.TrimSpace(f.detail), Address: f.address,
 		File: filepath.ToSlash(f.file), Line: f.line, Vars: e.space.Shown(in, e.planner.basePlan.Mask), Shrunk: shrunk,
 	}
@@ -119,7 +120,7 @@ func gather(findings []Finding) []Finding {
 			}
 			share(i, 2, f.Summary, "", f.VarFile())
 			for _, name := range slices.Sorted(maps.Keys(f.Vars)) {
-				share(i, crowd, f.Summary+withoutAdvice(f.Detail), name, fmt.Sprint(f.Vars[name]))
+				share(i, crowd, f.words, name, fmt.Sprint(f.Vars[name]))
 			}
 		}
 		if largest == nil {

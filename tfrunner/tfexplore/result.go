@@ -67,6 +67,7 @@ type Finding struct {
 
 	advice bool
 	caller string
+	words  string // Terraform's own
 }
 
 // String sums up the result in a line.

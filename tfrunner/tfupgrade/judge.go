@@ -99,7 +99,7 @@ func (c *check) judgeFailure(out *outcome, err error, found findings) {
 			e.Subject, e.Summary = "var."+d.Variable, "refuses a value that it took: "+d.Summary
 		case len(shared(reads, out.edited)) > 0, out.example != nil && out.example.excuses(d):
 			continue
-		case madeup.Token.MatchString(d.Summary+d.Detail) || strings.Contains(d.Detail, "which the mock made up"):
+		case madeup.Token.MatchString(d.Summary+d.Detail) || d.MockAdvice != "":
 			e.severity, e.Summary = doubt, "fails, perhaps only for a value that a mock made up: "+d.Summary
 		case kind != inputs.Rejection && out.example == nil && len(c.old.space.Suspects(out.input.Only(reads), kind)) > 0:
 			e.severity, e.Summary = doubt, "fails, perhaps only for a generated value: "+d.Summary
