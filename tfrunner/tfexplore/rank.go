@@ -55,8 +55,8 @@ func hasArgument(b *source.Block, name string) bool {
 // finding describes a fault and the input that has it.
 func (e *explorer) finding(f fault, in inputs.Input, shrunk bool) Finding {
 	found := Finding{
-		words:   f.words(),
-		Summary: f.summary, Detail: strings.TrimSpace(f.detail), Address: f.address,
+		mockAdvice: strings.TrimSpace(f.mockAdvice),
+		Summary:    f.summary, Detail: strings.TrimSpace(f.detail), Address: f.address,
 		File: filepath.ToSlash(f.file), Line: f.line, Vars: e.space.Shown(in, e.planner.basePlan.Mask), Shrunk: shrunk,
 	}
 	found.ID, found.advice = e.identify(f)
@@ -120,7 +120,7 @@ func gather(findings []Finding) []Finding {
 			}
 			share(i, 2, f.Summary, "", f.VarFile())
 			for _, name := range slices.Sorted(maps.Keys(f.Vars)) {
-				share(i, crowd, f.words, name, fmt.Sprint(f.Vars[name]))
+				share(i, crowd, f.Summary+strings.TrimSpace(strings.Replace(f.Detail, f.mockAdvice, "", 1)), name, fmt.Sprint(f.Vars[name]))
 			}
 		}
 		if largest == nil {

@@ -65,9 +65,9 @@ type Finding struct {
 	// variable, in which terraform_data.later.output stands for a string that is not known until apply.
 	Argument string `json:"argument,omitempty"`
 
-	advice bool
-	caller string
-	words  string // Terraform's own
+	advice     bool
+	caller     string
+	mockAdvice string // a part of Detail
 }
 
 // String sums up the result in a line.
