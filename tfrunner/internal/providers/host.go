@@ -40,6 +40,7 @@ type Options struct {
 	Served    []Served
 	Remotes   []Remote
 	Mocks     []Mock
+	Idle      Idle        // the mocks take their processes out of it
 	Journal   *Journaling // nil if objects are not journaled
 	Limits    Limits      // on the calls that belong to no [Session]
 	Withheld  []string    // mocked providers whose credentials the installed ones do not get

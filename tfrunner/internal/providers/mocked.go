@@ -27,10 +27,16 @@ func newOffline() *offline { return &offline{failures: map[string][]error{}} }
 // caller's credentials and from the network.
 func (h *Host) mockInstalled(installed initcache.Provider) (_ *proxy, err error) {
 	o, profile, behind := h.options, mock.ProfileFor(installed.Address), newOffline()
+	stable := profile.Environment(o.Env) // the same in every sandbox, so that the caches serve
+	if warm := o.Idle[installed.Binary]; warm != nil {
+		delete(o.Idle, installed.Binary)
+		p := newProxy(installed.Address, installed.CacheDir, stable, nil)
+		p.offline, p.pool, p.validator.pool = warm, warm.base, warm.base
+		return p, nil
+	}
 	if behind.refuser, err = newRefuser(profile); err != nil {
 		return nil, err
 	}
-	stable := profile.Environment(o.Env) // the same in every sandbox, so that the caches serve
 	env := map[string]string{"HOME": o.SocketDir, "USERPROFILE": o.SocketDir}
 	maps.Copy(env, stable)
 	maps.Copy(env, behind.refuser.environ())

@@ -28,6 +28,7 @@ type proxy struct {
 	validator validator
 	mock      *mock.Provider // nil for a real provider
 	offline   *offline       // the real provider behind a mock
+	spared    bool           // offline and pool outlive the proxy, in an [Idle]
 	journal   *Journaling    // nil if its objects are not journaled
 	sleepless bool
 	changes   atomic.Int64 // in flight
@@ -129,6 +130,9 @@ func (p *proxy) close() {
 	if p.server != nil {
 		p.server.Stop()
 		p.listener.Close() // now, even if serving has not begun, so that the socket's name is free
+	}
+	if p.spared {
+		return
 	}
 	if p.offline != nil {
 		p.offline.close()

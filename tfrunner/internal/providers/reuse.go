@@ -20,16 +20,22 @@ var safeToReuse = map[string]string{
 
 // reusable reports whether one process of the provider may serve several commands.
 func (o Options) reusable(address string) bool {
-	sources := strings.Split(o.Env[reuseVariable], ",")
+	asked := slices.ContainsFunc(strings.Split(o.Env[reuseVariable], ","), func(source string) bool { return o.isSourceOf(source, address) })
+	return !o.Fresh && (asked || o.knownReusable(address))
+}
+
+func (o Options) knownReusable(address string) bool {
 	for source, versions := range safeToReuse {
-		if versions == "" || o.hasVersion(address, versions) {
-			sources = append(sources, source)
+		if o.isSourceOf(source, address) {
+			return versions == "" || o.hasVersion(address, versions)
 		}
 	}
-	return !o.Fresh && slices.ContainsFunc(sources, func(source string) bool {
-		listed, _ := Address(strings.TrimSpace(source), o.Tofu)
-		return listed == address
-	})
+	return false
+}
+
+func (o Options) isSourceOf(source, address string) bool {
+	listed, _ := Address(strings.TrimSpace(source), o.Tofu)
+	return listed == address
 }
 
 func (o Options) hasVersion(address, constraints string) bool {

@@ -58,21 +58,28 @@ func (s *Sandbox) connect(ctx context.Context, set providerSet) error {
 }
 
 func (s *Sandbox) startStandIns(ctx context.Context, set providerSet) error {
-	if err := s.stopStandIns(); err != nil {
-		return err
-	}
+	s.retireStandIns()
+	defer s.idle.Close()
 	sockets, err := s.entry.Sockets("o")
 	if err != nil {
 		return err
 	}
 	s.host, err = providers.Start(ctx, providers.Options{
 		Dir: s.Dir(), Env: s.options.Env, SocketDir: sockets, Tofu: set.tofu, Tree: set.tree, StatePath: s.entry.StatePath(),
-		Installed: set.installed, Served: set.served, Mocks: set.mocks,
+		Installed: set.installed, Served: set.served, Mocks: set.mocks, Idle: s.idle,
 	})
 	return err
 }
 
+// retireStandIns stops them, but keeps what the next ones can use.
+func (s *Sandbox) retireStandIns() {
+	if s.host != nil {
+		s.idle, s.host = s.host.Retire(), nil
+	}
+}
+
 func (s *Sandbox) stopStandIns() error {
+	s.idle.Close()
 	host := s.host
 	if s.host = nil; host == nil {
 		return nil

@@ -105,6 +105,7 @@ type Sandbox struct {
 	needsCopy bool     // a teardown has changed it, or it is not whole
 
 	host *providers.Host // of the mocks and the served providers; nil until they are started
+	idle providers.Idle  // from the last host, while there is none
 
 	applied   Module    // the last that this process applied
 	appliedAt time.Time // of that apply, if nothing can have changed the state since
@@ -175,9 +176,10 @@ func (s *Sandbox) Receive(m Module) error {
 		}
 	}
 	own, err := home.Dir("")
-	if err := errors.Join(err, s.stopStandIns()); err != nil {
+	if err != nil {
 		return err
 	}
+	s.retireStandIns()
 	applied, err := s.entry.ClearTree()
 	if err == nil {
 		s.copied, err = s.copy.Fill(m.Tree, s.options.Include, own)
