@@ -14,7 +14,7 @@ import (
 // These are parts of TestThePage.
 
 func printGivesTheWholeReview(t *testing.T, b *browser) {
-	const pairs = 110 // which make more rows than the page builds at first
+	const pairs = 250 // which make more rows than the page builds at first
 	r := renames(t, pairs)
 	r.Results = []Result{{Name: "long", Err: errors.New(script(nil))}}
 	b.open(r.Write, "filter=old7")
