@@ -11,6 +11,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -118,7 +119,7 @@ var (
 // chooseEngine reports whether the changes may choose another engine for a directory, given by its real path.
 func (c *Changes) chooseEngine(dir string) bool {
 	return slices.ContainsFunc(c.changed, func(path string) bool {
-		return engineChoice.MatchString(filepath.Base(path)) && contains(filepath.Dir(path), dir)
+		return engineChoice.MatchString(filepath.Base(path)) && fspath.Contains(filepath.Dir(path), dir)
 	})
 }
 
@@ -133,7 +134,7 @@ func (c comparison) affectModule(dir string) bool {
 			return true
 		}
 		modules := slices.Collect(tree.Modules())
-		if slices.ContainsFunc(modules, func(m *source.Module) bool { return !contains(c.top, m.Dir) }) {
+		if slices.ContainsFunc(modules, func(m *source.Module) bool { return !fspath.Contains(c.top, m.Dir) }) {
 			return true
 		}
 		set, _ := tfvars.Resolve(tfvars.Module{Dir: dir, OpenTofu: tofu}, c.cfg.Vars...) // as far as they are set
@@ -141,7 +142,7 @@ func (c comparison) affectModule(dir string) bool {
 		// Git knows no earlier form of an ignored file. Most are by-products, so only those that are surely read count.
 		unknown := func(path string) bool {
 			name := filepath.Base(path)
-			return contains(path, tree.Dir) || in.Reads(path) && !strings.HasPrefix(name, ".terra") || settings.MatchString(name) && in.Has(path)
+			return fspath.Contains(path, tree.Dir) || in.Reads(path) && !strings.HasPrefix(name, ".terra") || settings.MatchString(name) && in.Has(path)
 		}
 		if !complete || c.chooseEngine(tree.Dir) || slices.ContainsFunc(c.changed, in.Has) || slices.ContainsFunc(c.ignored, unknown) {
 			return true

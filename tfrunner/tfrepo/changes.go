@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/git"
 )
 
@@ -63,14 +64,14 @@ func (c *Changes) list(ctx context.Context, args ...string) ([]string, error) {
 func (c *Changes) touch(path string) bool {
 	link, target := filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path)), realPath(path)
 	return c.isNew(target) || slices.ContainsFunc(c.changed, func(changed string) bool {
-		return changed == link || contains(target, changed) || contains(changed, target)
+		return changed == link || fspath.Contains(target, changed) || fspath.Contains(changed, target)
 	})
 }
 
 // isNew reports whether Git has no earlier form of a file, given by its real path.
 func (c *Changes) isNew(path string) bool {
-	around := func(dir string) bool { return contains(dir, path) }
-	return !contains(c.top, path) || slices.ContainsFunc(c.untracked, around) || slices.ContainsFunc(c.ignored, around)
+	around := func(dir string) bool { return fspath.Contains(dir, path) }
+	return !fspath.Contains(c.top, path) || slices.ContainsFunc(c.untracked, around) || slices.ContainsFunc(c.ignored, around)
 }
 
 var hunk = regexp.MustCompile(`(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@`)
@@ -79,7 +80,7 @@ var hunk = regexp.MustCompile(`(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@`)
 // The lines on either side of a deletion count as changed.
 func (c *Changes) Lines(ctx context.Context, path string) (changed func(first, last int) bool, err error) {
 	path = realPath(path)
-	inSubmodule := func(changed string) bool { return changed != path && contains(changed, path) }
+	inSubmodule := func(changed string) bool { return changed != path && fspath.Contains(changed, path) }
 	if c == nil || c.Unknown != nil || c.isNew(path) || slices.ContainsFunc(c.changed, inSubmodule) {
 		return func(int, int) bool { return true }, nil //nolint:nilerr // what cannot be told has changed
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 )
 
@@ -128,7 +129,7 @@ func skipChildren(all []Dir) {
 			}
 		}
 		for _, child := range tree.Calls {
-			if child != nil && contains(filepath.Join(tree.Dir, TestDirectory), filepath.Dir(child.Dir)) {
+			if child != nil && fspath.Contains(filepath.Join(tree.Dir, TestDirectory), filepath.Dir(child.Dir)) {
 				reasons[child.Dir] = "a helper of the suite in " + d.Path
 			}
 		}

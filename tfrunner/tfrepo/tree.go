@@ -11,6 +11,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
 )
 
@@ -164,7 +165,7 @@ func (t *Tree) link() {
 		if d.Unit && d.Skip == "" {
 			at[realPath(d.Path)] = []string{d.Path}
 			for _, stack := range t.view.Stacks {
-				if contains(stack, absolute(d.Path)) && stack != absolute(d.Path) {
+				if fspath.Contains(stack, absolute(d.Path)) && stack != absolute(d.Path) {
 					at[realPath(stack)] = append(at[realPath(stack)], d.Path)
 				}
 			}

@@ -138,9 +138,3 @@ func absolute(path string) string {
 	path, _ = filepath.Abs(path) // with no working directory, what uses the path fails
 	return path
 }
-
-// contains reports whether path is dir or lies within it.
-func contains(dir, path string) bool {
-	below, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(below)
-}

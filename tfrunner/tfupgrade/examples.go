@@ -16,6 +16,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 )
@@ -75,14 +76,14 @@ func (c *check) stageExamples() (callers []*caller, err error) {
 	dirs, _ := tfrepo.Examples(c.origin.top) // which fails if there are none
 	prefixes, stage := map[string]string{}, ""
 	for _, m := range slices.Backward(slices.Collect(c.old.Tree.All())) {
-		if within(c.old.Tree.Dir, m.Dir) {
+		if fspath.Contains(c.old.Tree.Dir, m.Dir) {
 			prefixes[m.Dir] = c.old.prefix(m)
 		}
 	}
 	for _, d := range dirs {
 		name, _ := filepath.Rel(c.origin.top, d.Path)
 		tree, unread := c.read(d.Path)
-		if unread != nil && within(c.origin.dir, d.Path) {
+		if unread != nil && fspath.Contains(c.origin.dir, d.Path) {
 			c.result.Skipped = append(c.result.Skipped, Caller{Name: filepath.ToSlash(name), Error: unread.Error()})
 		}
 		if unread != nil || d.Skip != "" || d.Unit || tree.Dir == c.old.Tree.Dir || len(c.entrances(tree)) == 0 {
@@ -152,7 +153,7 @@ func (c *check) stage() (string, error) {
 			return err
 		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == ".terraform"):
 			return fs.SkipDir
-		case entry.IsDir() && entry.Name() == "examples" && !within(path, c.old.Tree.Dir):
+		case entry.IsDir() && entry.Name() == "examples" && !fspath.Contains(path, c.old.Tree.Dir):
 			return os.RemoveAll(dst)
 		case entry.IsDir() || c.isReleased(path) || exists(dst):
 			return nil

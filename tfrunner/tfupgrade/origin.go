@@ -86,9 +86,3 @@ func realPath(path string) (string, error) {
 	}
 	return filepath.EvalSymlinks(path)
 }
-
-// within reports whether path is dir or lies below it.
-func within(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
-}

@@ -57,12 +57,6 @@ func from(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// contains reports whether path is dir or lies within it.
-func contains(dir, path string) bool {
-	below, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(below)
-}
-
 // ancestors yields dir and each directory above it.
 func ancestors(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {

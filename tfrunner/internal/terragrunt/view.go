@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 // A View is the file system as Terragrunt is shown it: a temporary directory that has every file at its full path.
@@ -111,7 +113,7 @@ func (v *View) original(path string) string {
 
 // IsGenerated reports whether a path lies in a generated stack, and so is to be found in the view alone.
 func (v *View) IsGenerated(path string) bool {
-	return slices.ContainsFunc(v.Stacks, func(stack string) bool { return contains(stack, path) })
+	return slices.ContainsFunc(v.Stacks, func(stack string) bool { return fspath.Contains(stack, path) })
 }
 
 // onDisk returns where the file of an original path is.

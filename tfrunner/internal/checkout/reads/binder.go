@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 // A binder collects paths into a binding.
@@ -37,11 +38,6 @@ func newBinder(tree *source.Tree) *binder {
 	return b
 }
 
-func contains(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
-}
-
 // A location is a path, and the name by which another checkout finds the same file.
 type location struct {
 	path, name string
@@ -50,7 +46,7 @@ type location struct {
 // locate resolves a path that is used in the directory base.
 func (b *binder) locate(base, text string) location {
 	path := within(base, text)
-	if relative, err := filepath.Rel(b.root, path); err == nil && (!filepath.IsAbs(text) || contains(b.top, path)) {
+	if relative, err := filepath.Rel(b.root, path); err == nil && (!filepath.IsAbs(text) || fspath.Contains(b.top, path)) {
 		return location{path, filepath.ToSlash(relative)}
 	}
 	return location{path, filepath.ToSlash(path)}
@@ -77,7 +73,7 @@ func (b *binder) directory(l location, whole bool) {
 	for _, name := range files {
 		b.file(l.below(name))
 	}
-	if !contains(l.path, b.root) {
+	if !fspath.Contains(l.path, b.root) {
 		b.Dirs[l.name] = whole
 	}
 }
@@ -94,7 +90,7 @@ func (b *binder) content(l location) {
 	case err != nil || info.Mode().IsRegular():
 		b.file(l)
 	case !info.IsDir():
-	case noChart == nil && contains(l.path, b.root):
+	case noChart == nil && fspath.Contains(l.path, b.root):
 		for _, part := range chartParts {
 			b.content(l.below(part))
 		}
@@ -121,7 +117,7 @@ func (b *binder) mention(l location, mayBeDir bool) bool {
 	case info.Mode().IsRegular():
 		b.file(l)
 		return true
-	case info.IsDir() && mayBeDir && !contains(l.path, b.root) && !b.modules[l.path]: // path.module alone names nothing to read
+	case info.IsDir() && mayBeDir && !fspath.Contains(l.path, b.root) && !b.modules[l.path]: // path.module alone names nothing to read
 		b.directory(l, false)
 	}
 	return false
@@ -137,7 +133,7 @@ func (b *binder) expand(base, text string) (all []location) {
 		return []location{b.locate(base, text)}
 	}
 	pattern := strings.ReplaceAll(text, unknown, "*")
-	if dir, name := filepath.Split(pattern); strings.Trim(name, "*") == "" && (strings.Contains(dir, "*") || contains(within(base, dir), b.root)) {
+	if dir, name := filepath.Split(pattern); strings.Trim(name, "*") == "" && (strings.Contains(dir, "*") || fspath.Contains(within(base, dir), b.root)) {
 		return nil
 	}
 	escaped := strings.NewReplacer("[", "[[]", "?", "[?]")

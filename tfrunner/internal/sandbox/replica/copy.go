@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/testcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 )
@@ -191,7 +192,7 @@ func (c *copier) copyDir(dir, dst string, e extent) error {
 
 // linkExtent keeps a link to the surrounding repository from bringing all of it.
 func (c *copier) linkExtent(link string, e extent) extent {
-	if target, _ := filepath.EvalSymlinks(link); e == everything && !contains(target, c.root) {
+	if target, _ := filepath.EvalSymlinks(link); e == everything && !fspath.Contains(target, c.root) {
 		return everything
 	}
 	return nameOnly
@@ -213,16 +214,10 @@ func (c *copier) leftOut(dir, name string) bool {
 func (c *copier) prepare(path string) (string, error) {
 	relative, err := filepath.Rel(c.root, path)
 	dst := filepath.Join(c.Dir, relative)
-	if err != nil || !contains(c.Top, dst) {
+	if err != nil || !fspath.Contains(c.Top, dst) {
 		return "", fmt.Errorf("cannot copy %s: it lies too far outside the module in %s", path, c.root)
 	}
 	return dst, os.MkdirAll(filepath.Dir(dst), 0o700)
-}
-
-// contains reports whether path is dir or lies within it.
-func contains(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
 }
 
 // CopyFile replaces dst by a copy of src with the same time and mode, but writable by its owner.

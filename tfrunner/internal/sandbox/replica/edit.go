@@ -18,6 +18,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/atomicfile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 const overrideSuffix = "_tfrunner_override.tf"
@@ -56,7 +57,7 @@ func (r Replica) AllowDestroy(tree *source.Tree) error {
 		paths := [][]string{{"import"}}
 		if m == tree.Module {
 			paths = append(paths, foreignState...)
-		} else if !contains(r.Top, m.Dir) {
+		} else if !fspath.Contains(r.Top, m.Dir) {
 			continue
 		}
 		if err := rewrite(m, m.Dir, liftLifecycle, paths...); err != nil {

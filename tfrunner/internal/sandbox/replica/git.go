@@ -14,6 +14,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/atomicfile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/git"
 )
 
@@ -40,7 +41,7 @@ func (r Replica) AddGit(ctx context.Context, tree *source.Tree, original string)
 		repo.common = filepath.Join(original, repo.common)
 	}
 	top := filepath.Join(r.Dir, places[0])
-	if !contains(r.Top, top) {
+	if !fspath.Contains(r.Top, top) {
 		return nil
 	}
 	if err := errors.Join(repo.copyTo(ctx, filepath.Join(top, ".git")), repo.hideDifferences(ctx, top)); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 // Inputs are the files that a module may read in a sandbox, whether or not they exist.
@@ -84,7 +85,7 @@ func withLinks(queue []need) (all []need) {
 
 // covers reports whether path is one of the need's files, or a directory on the way to them.
 func (n need) covers(path string) bool {
-	return contains(path, n.path) || n.extent == everything && contains(n.path, path) || filepath.Dir(path) == n.path
+	return fspath.Contains(path, n.path) || n.extent == everything && fspath.Contains(n.path, path) || filepath.Dir(path) == n.path
 }
 
 // Reads reports whether the module's text is seen to read path, which is absolute.
@@ -104,11 +105,11 @@ func (in *Inputs) inOtherModule(top, path string) bool {
 	if !slices.ContainsFunc(modules, func(m *source.Module) bool { return m.Dir == top }) {
 		return false
 	}
-	for dir := filepath.Dir(path); dir != top && contains(top, dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(path); dir != top && fspath.Contains(top, dir); dir = filepath.Dir(dir) {
 		if other, err := source.Load(dir, true); err != nil || len(other.Files) == 0 {
 			continue
 		}
-		if s := in.tree.Suite; s != nil && s.Dir != "." && contains(filepath.Join(top, s.Dir), dir) {
+		if s := in.tree.Suite; s != nil && s.Dir != "." && fspath.Contains(filepath.Join(top, s.Dir), dir) {
 			return false
 		}
 		name := []byte(filepath.ToSlash(dir[len(top)+1:]))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 // A need is a path that the configuration may use.
@@ -84,7 +85,7 @@ func (s *scanner) scanBlock(block *source.Block) {
 }
 
 func (s *scanner) needModule(dir string) {
-	if resolved, _ := filepath.EvalSymlinks(dir); contains(resolved, s.root) {
+	if resolved, _ := filepath.EvalSymlinks(dir); fspath.Contains(resolved, s.root) {
 		s.found = append(s.found, need{dir, topFiles})
 	} else {
 		s.found = append(s.found, need{dir, everything})
@@ -154,12 +155,12 @@ func (s *scanner) needPath(text string, around extent) {
 		return
 	}
 	path := filepath.Join(s.root, known)
-	if contains(path, s.root) && (path != s.module.Dir || around != nameOnly) {
+	if fspath.Contains(path, s.root) && (path != s.module.Dir || around != nameOnly) {
 		s.found = append(s.found, need{path, around})
 		return
 	}
 	parent := need{filepath.Dir(path), nameOnly} // for a file that is yet to be written
-	if contains(s.module.Dir, parent.path) && !contains(parent.path, s.root) {
+	if fspath.Contains(s.module.Dir, parent.path) && !fspath.Contains(parent.path, s.root) {
 		parent.extent = everything // a script of the module's may use the files beside it
 	}
 	s.found = append(s.found, need{path, everything}, parent)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 // under plain Terraform. The edit may add lines; [InOriginalLines] takes them off again.
 func (r Replica) DetachProvisioners(tree *source.Tree, tofu bool) error {
 	for m := range tree.Modules() {
-		if len(localExecs(m.Blocks)) == 0 || !contains(r.Top, m.Dir) {
+		if len(localExecs(m.Blocks)) == 0 || !fspath.Contains(r.Top, m.Dir) {
 			continue
 		}
 		present, err := source.Load(m.Dir, tofu) // the copy may have been edited since the tree was read

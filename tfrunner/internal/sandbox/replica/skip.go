@@ -12,6 +12,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/atomicfile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 // SkipProvisioners takes out of the copy the provisioners of the resources whose providers pass the test.
@@ -22,7 +23,7 @@ func (r Replica) SkipProvisioners(tree *source.Tree, tofu bool, skips func(provi
 		if len(blocks) == 0 {
 			continue
 		}
-		if !contains(r.Top, m.Dir) {
+		if !fspath.Contains(r.Top, m.Dir) {
 			return fmt.Errorf("cannot skip the provisioners in %s, which is outside the sandbox; call that module by a relative path", m.Dir)
 		}
 		present, err := source.Load(m.Dir, tofu) // the copy may have been edited since the tree was read
