@@ -1,16 +1,20 @@
 package test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
 func TestWarmMatchesPlainOnRealProviders(t *testing.T) {
@@ -74,4 +78,33 @@ func TestWarmAliasesNeverMixOnAWS(t *testing.T) {
 		expect.Attr("aws_ssm_parameter.p", "name", "/us-east-1/eu-west-1"),
 		expect.Attr("aws_ssm_parameter.p", "region", "eu-west-1"),
 	)
+}
+
+func TestObjectsOnlyInTheStateAreDeletedAndTheirProvisionersRun(t *testing.T) {
+	t.Parallel()
+	testenv.NeedProviders(t, "random")
+	mark := filepath.Join(t.TempDir(), "ran")
+	for _, provisioner := range []string{"", fmt.Sprintf("provisioner \"local-exec\" {\nwhen = destroy\ncommand = \"touch '%s'\"\n}", mark)} {
+		var deleted []string
+		r, err := tfrunner.Sandbox(t.Context(), tfrunner.Config{
+			Dir: testenv.Files(t, map[string]string{"main.tf": `
+				resource "random_pet" "a" {}
+				resource "random_pet" "b" {
+				  prefix = random_pet.a.id
+				  ` + provisioner + `
+				}`}),
+			OnEvent: func(e tfrunner.Event) {
+				if e.Kind == tfrunner.ResourceFinished && e.Action == tfplan.Delete {
+					deleted = append(deleted, e.Address)
+				}
+			},
+		})
+		require.NoError(t, err)
+		plan, err := r.Plan(t.Context())
+		require.NoError(t, err)
+		_, err = r.Apply(t.Context(), plan)
+		require.NoError(t, errors.Join(err, r.Close()))
+		assert.Equal(t, []string{"random_pet.b", "random_pet.a"}, deleted)
+	}
+	assert.FileExists(t, mark)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -21,9 +20,7 @@ var changedAmong = flag.Int("changed-among", 200, "the number of modules for Ben
 // BenchmarkChanged compares `tfrunner test ./... -changed` with testing every module, when one has changed. Both start with full caches.
 func BenchmarkChanged(b *testing.B) {
 	testenv.NeedVersion(b, "1.6", "1.6")
-	program := filepath.Join(b.TempDir(), "tfrunner")
-	out, err := exec.Command("go", "build", "-o", program, "../../tfrunner/cmd/tfrunner").CombinedOutput()
-	require.NoError(b, err, "%s", out)
+	program := buildCommand(b)
 
 	files := map[string]string{"name/main.tf": `variable "name" {}` + "\n" + `output "name" { value = upper(var.name) }`}
 	for i := range *changedAmong {

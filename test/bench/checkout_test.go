@@ -6,10 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -31,26 +28,18 @@ func BenchmarkSchemaCache(b *testing.B) {
 	} {
 		b.Setenv(name, value)
 	}
-	dir, terraform, command := b.TempDir(), testenv.Engine(b).Path, filepath.Join(b.TempDir(), "tfrunner")
+	dir, terraform, command := b.TempDir(), testenv.Engine(b).Path, buildCommand(b)
 	require.NoError(b, os.CopyFS(dir, os.DirFS("testdata/aws")))
-	run := func(dir, program string, args ...string) string {
-		cmd := exec.Command(program, args...)
-		cmd.Dir = dir
-		out, err := cmd.CombinedOutput()
-		require.NoError(b, err, "%s", out)
-		return string(out)
-	}
-	run("../..", "go", "build", "-buildvcs=false", "-o", command, "./tfrunner/cmd/tfrunner")
 
-	plan := func() { require.Contains(b, run(dir, command, "plan", ".", "-out", "ours.tfplan"), "3 to add") }
+	plan := func() { require.Contains(b, run(b, dir, command, "plan", ".", "-out", "ours.tfplan"), "3 to add") }
 	plan() // which runs init, and fills the cache
-	plainInit := func() { run(dir, terraform, "init", "-input=false") }
-	plainPlan := func() { run(dir, terraform, "plan", "-input=false", "-out=tfplan") }
+	plainInit := func() { run(b, dir, terraform, "init", "-input=false") }
+	plainPlan := func() { run(b, dir, terraform, "plan", "-input=false", "-out=tfplan") }
 	plainShow := func() {
-		require.Contains(b, run(dir, terraform, "show", "-json", "tfplan"), "aws_ssm_parameter.this[2]")
+		require.Contains(b, run(b, dir, terraform, "show", "-json", "tfplan"), "aws_ssm_parameter.this[2]")
 	}
 	read := func(subcommand string) func() {
-		return func() { require.Contains(b, run(dir, command, subcommand, "tfplan"), "aws_ssm_parameter.this") }
+		return func() { require.Contains(b, run(b, dir, command, subcommand, "tfplan"), "aws_ssm_parameter.this") }
 	}
 	plainPlan()
 	read("inspect")()
@@ -63,22 +52,6 @@ func BenchmarkSchemaCache(b *testing.B) {
 		{"graph", plainShow, read("graph")},
 		{"plan", func() { plainInit(); plainPlan(); plainShow() }, plan},
 	} {
-		b.Run(job.name, func(b *testing.B) {
-			var theirs, ours []cost
-			for b.Loop() {
-				for range *rounds {
-					theirs, ours = append(theirs, timed(job.theirs)), append(ours, timed(job.ours))
-				}
-			}
-			b.ReportMetric(float64(medians(ours).Wall), "ns/op")
-			b.ReportMetric(float64(medians(theirs).Wall), "terraform-ns/op")
-			b.ReportMetric(float64(medians(theirs).Wall)/float64(medians(ours).Wall), "ratio")
-		})
+		b.Run(job.name, func(b *testing.B) { compare(b, job.theirs, job.ours) })
 	}
-}
-
-func timed(work func()) cost {
-	start := time.Now()
-	work()
-	return cost{Wall: time.Since(start)}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -22,9 +21,7 @@ func BenchmarkMutate(b *testing.B) {
 	const target = 20
 	testenv.NeedProviders(b, "aws")
 	testenv.NeedVersion(b, "1.7", "1.8")
-	program, engine := filepath.Join(b.TempDir(), "tfrunner"), testenv.Engine(b).Path
-	out, err := exec.Command("go", "build", "-o", program, "../../tfrunner/cmd/tfrunner").CombinedOutput()
-	require.NoError(b, err, "%s", out)
+	program, engine := buildCommand(b), testenv.Engine(b).Path
 	env := append(os.Environ(), "TFRUNNER_BINARY="+engine, "TFRUNNER_HOME="+b.TempDir(), "TF_PLUGIN_CACHE_DIR="+b.TempDir())
 	run := func(dir, program string, args ...string) (string, cost) {
 		cmd, start := exec.Command(program, args...), time.Now()

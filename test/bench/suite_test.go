@@ -21,9 +21,7 @@ import (
 func BenchmarkSuite(b *testing.B) {
 	testenv.NeedProviders(b, "aws")
 	testenv.NeedVersion(b, "1.7", "1.8")
-	program := filepath.Join(b.TempDir(), "tfrunner")
-	out, err := exec.Command("go", "build", "-o", program, "../../tfrunner/cmd/tfrunner").CombinedOutput()
-	require.NoError(b, err, "%s", out)
+	program := buildCommand(b)
 
 	table := "\n| Work | terraform test | tfrunner test | Ratio | Target |\n|---|---|---|---|---|\n"
 	for _, w := range []suiteWorkload{

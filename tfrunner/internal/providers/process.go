@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 	"github.com/hashicorp/go-plugin/runner"
+	"google.golang.org/grpc"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/tether"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
@@ -74,6 +75,7 @@ func (p program) run(ctx context.Context, withTLS bool, crashed func(output stri
 		StartTimeout:     startTimeout,
 		Logger:           hclog.NewNullLogger(),
 		SyncStderr:       &proc.output,
+		GRPCDialOptions:  []grpc.DialOption{grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(window)},
 		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: p.socketDir},
 		RunnerFunc: func(_ hclog.Logger, settings *exec.Cmd, dir string) (runner.Runner, error) {
 			proc.dir = dir

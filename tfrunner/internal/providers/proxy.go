@@ -114,6 +114,11 @@ func (p *proxy) present(whole description, u *Usage) {
 	p.described.Store(&d)
 }
 
+const (
+	window  = 4 << 20 // of a connection's flow control. With a fixed one, gRPC does not follow each message with a ping to size it.
+	workers = 10      // goroutines that keep their grown stacks from call to call; as many as Terraform makes calls at once
+)
+
 func (p *proxy) listen(socket string) error {
 	listener, err := net.Listen("unix", socket)
 	if err != nil {
@@ -121,7 +126,8 @@ func (p *proxy) listen(socket string) error {
 	}
 	p.listener, p.answer = listener, p.chain()
 	p.server = grpc.NewServer(grpc.UnknownServiceHandler(p.handle), grpc.StatsHandler(p),
-		grpc.ForceServerCodec(wire.Codec{}), grpc.MaxRecvMsgSize(maxMessage))
+		grpc.ForceServerCodec(wire.Codec{}), grpc.MaxRecvMsgSize(maxMessage),
+		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window), grpc.NumStreamWorkers(workers))
 	go p.server.Serve(listener) //nolint:errcheck // it ends only with Stop
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/memfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/guard"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
@@ -141,9 +142,14 @@ func (t *teardown) destroyAll(ctx context.Context) {
 	}
 }
 
+// hasWork reports whether the state holds anything that needs Terraform to destroy it. An object of the journal that exists
+// only in the state has no order to keep, so unless it has a provisioner its provider deletes it sooner without.
 func (t *teardown) hasWork() bool {
 	state, _ := t.entry.State() // a torn one is reported in the inventory
-	return len(state.Objects()) > 0
+	return slices.ContainsFunc(state.Objects(), func(o statefile.Object) bool {
+		_, known := t.journaled(o)
+		return !known || !guard.IsStateOnly(o.Provider) || t.hasProvisioner(o.Address)
+	})
 }
 
 func (t *teardown) destroy(ctx context.Context, refresh bool) {

@@ -12,6 +12,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"sync"
 	"syscall"
 )
@@ -52,6 +53,7 @@ func Main(service func() Service) {
 	// These come when a CI job or the owner ends, which is when a supervisor is needed. Ignoring them would make its children ignore them too.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	_ = os.Chdir(string(os.PathSeparator)) // so that it keeps no directory in use
+	debug.SetGCPercent(300)                // its heap is small, and every call to a provider leaves garbage in it
 	conn, err := net.Dial("unix", socket)
 	removeSocket(socket)
 	if err != nil {
