@@ -23,7 +23,7 @@ func BenchmarkRun(b *testing.B) {
 		  byte_length = 8
 		}`}
 	program, terraform := buildCommand(b), testenv.Engine(b).Path
-	ours := func() { require.Contains(b, run(b, testenv.Files(b, module), program, "run"), "700 to add") }
+	ours := func() { require.Contains(b, run(b, testenv.Files(b, module), program, "run", "."), "700 to add") }
 	ours() // which fills the cache
 	compare(b, func() {
 		dir := testenv.Files(b, module)
