@@ -14,8 +14,10 @@ inputs:
     description: A site laid out like the project's releases on GitHub.
     default: https://github.com/terraformrunner/terraform-runner/releases
   cache:
-    description: Whether to keep providers, modules and downloaded Terraform between runs.
-    default: "true"
+    description: >-
+      Whether to keep providers, modules and downloaded Terraform between runs. Any pull request can read the cache,
+      so it is off in a public repository. Turn it on there if all that you install is public.
+    default: ${{ github.event.repository.private == true }}
 
 outputs:
   digest:
