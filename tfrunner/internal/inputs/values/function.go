@@ -6,8 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
 )
 
 // parsers gives, for each function that takes a string apart, the argument that holds it and its form if that is known.
@@ -21,114 +24,73 @@ var parsers = map[string]struct {
 	"split": {1, ""}, "csvdecode": {0, ""}, "tobool": {0, ""}, "format": {0, ""}, "templatefile": {0, ""},
 }
 
-// function returns what a call may evaluate to, and notes how it uses the inputs.
-func (r reader) function(call *hclsyntax.FunctionCallExpr) flows {
-	if call.Name == "try" || call.Name == "can" {
-		return r.attempt(call)
-	}
-	args := r.all(call.Args)
-	if call.ExpandFinal {
-		args[len(args)-1] = args[len(args)-1].elements()
-	}
-	args = append(args, nil, nil, nil) // so that a call with too few needs no care
-
-	switch call.Name {
-	case "coalesce", "coalescelist", "concat", "merge", "setunion", "min", "max":
-		return union(args...)
-	case "compact", "distinct", "sort", "reverse", "slice", "tolist", "tomap", "tostring", "lower", "upper", "trimspace", "sensitive", "nonsensitive":
-		return args[0]
-	case "toset":
-		return flows{{built: &collection{keys: args[0].elements(), elements: args[0].elements()}}}
-	case "flatten":
-		return listOf(flatten(args[0], 4))
-	case "element", "one":
-		return args[0].elements()
-	case "keys":
-		return listOf(args[0].keys())
-	case "values":
-		return listOf(args[0].elements())
-	case "length":
-		return args[0].through(measured)
+// call notes how a function uses its arguments. Needed means that nothing catches its failure.
+func (r reader) call(e *hclsyntax.FunctionCallExpr, needed bool) {
+	args := append(slices.Clone(e.Args), nil, nil, nil) // so that a call with too few needs no care
+	switch e.Name {
+	case "try", "can":
+		r.attempt(e)
 	case "lookup":
-		return withFallback(args[0].index(args[1], len(call.Args) < 3), args[2])
+		r.index(args[0], args[1], args[2] == nil)
+		r.fallback(&hclsyntax.IndexExpr{Collection: args[0], Key: args[1]}, args[2])
 	case "contains", "index":
-		if equate(args[0].elements(), args[1]); call.Name == "index" && !r.guarded {
-			args[1].parse("")
+		if equate(r.elements(args[0]), r.value(args[1])); e.Name == "index" && needed {
+			r.value(args[1]).parse("")
 		}
-		return nil
 	case "setsubtract", "setintersection":
-		equate(args[0].elements(), args[1].elements())
-		return args[0]
+		equate(r.elements(args[0]), r.elements(args[1]))
+	case "element", "one", "keys", "values", "toset", "flatten":
+		r.elements(args[0])
 	case "startswith", "strcontains", "endswith":
-		fitAffix(args[0], args[1], call.Name == "endswith")
-		return nil
+		fitAffix(r.value(args[0]), r.value(args[1]), e.Name == "endswith")
 	case "regex", "regexall":
-		if fitPattern(args[1], args[0]); call.Name == "regex" && !r.guarded {
-			args[1].parse("")
+		if fitPattern(r.value(args[1]), r.value(args[0])); e.Name == "regex" && needed {
+			r.value(args[1]).parse("")
 		}
-		return nil
 	}
-	if strings.HasPrefix(call.Name, "cidr") {
-		union(args[1:]...).parse("number")
+	if strings.HasPrefix(e.Name, "cidr") {
+		for _, number := range args[1:] {
+			r.value(number).parse("number")
+		}
 	}
-	if parser, known := parsers[call.Name]; known {
-		args[parser.argument].parse(parser.form)
-	} else if strings.HasPrefix(call.Name, "file") || strings.HasPrefix(call.Name, "provider::") {
-		args[0].parse("")
+	if parser, known := parsers[e.Name]; known {
+		r.value(args[parser.argument]).parse(parser.form)
+	} else if strings.HasPrefix(e.Name, "file") || strings.HasPrefix(e.Name, "provider::") {
+		r.value(args[0]).parse("")
 	}
-	return union(args...).through(derived)
 }
 
 // attempt reads a call of try or can. Only the last argument of try has no fallback.
-func (r reader) attempt(call *hclsyntax.FunctionCallExpr) (result flows) {
-	for i, arg := range call.Args {
-		inner := r
-		inner.guarded = r.guarded || call.Name == "can" || i < len(call.Args)-1
-		result = withFallback(result, inner.read(arg))
+func (r reader) attempt(e *hclsyntax.FunctionCallExpr) {
+	for i, arg := range e.Args {
+		if i > 0 {
+			r.fallback(&hclsyntax.FunctionCallExpr{Name: "try", Args: e.Args[:i]}, arg)
+		}
+		if e.Name == "can" || i < len(e.Args)-1 {
+			_ = hclsyntax.VisitAll(arg, func(node hclsyntax.Node) hcl.Diagnostics { // the visitor returns none
+				if within, ok := node.(hclsyntax.Expression); ok {
+					r.guarded[within] = true
+				}
+				return nil
+			})
+		}
 	}
-	if call.Name == "can" {
-		return nil
-	}
-	return result
 }
 
-// withFallback joins a value with what stands in for it, which is an example of it.
-func withFallback(value, fallback flows) flows {
-	for _, u := range value.inputs(unchanged) {
-		for _, example := range fallback.constants() {
+// fallback notes that what stands in for a value is an example of it.
+func (r reader) fallback(value, standIn hclsyntax.Expression) {
+	for _, example := range r.value(standIn).constants {
+		for _, u := range r.trace(value, flow.Part{flow.Size}).inputs {
 			if u.typ == cty.DynamicPseudoType || u.typ == example.Type() {
 				u.learn(example)
 			}
 		}
 	}
-	return union(value, fallback)
 }
 
-// flatten returns the elements of lists, and of lists within them to the given depth.
-func flatten(lists flows, depth int) (all flows) {
-	for _, f := range lists.elements() {
-		isList := f.built != nil && f.built.members == nil && f.built.keys == nil || f.input != nil && (f.input.typ.IsListType() || f.input.typ.IsSetType())
-		if isList && depth > 0 {
-			all = union(all, flatten(flows{f}, depth-1))
-		} else {
-			all = union(all, flows{f})
-		}
-	}
-	return all
-}
-
-func texts(fs flows) (all []string) {
-	for _, value := range fs.constants() {
-		if !value.IsNull() && value.Type() == cty.String {
-			all = append(all, value.AsString())
-		}
-	}
-	return all
-}
-
-func fitAffix(subject, affixes flows, suffix bool) {
-	for _, u := range subject.inputs(unchanged) {
-		for _, affix := range texts(affixes) {
+func fitAffix(subject, affixes operand, suffix bool) {
+	for _, u := range subject.inputs {
+		for _, affix := range affixes.texts() {
 			if suffix {
 				u.guesses = append(u.guesses, "example"+affix)
 			} else {
@@ -140,14 +102,14 @@ func fitAffix(subject, affixes flows, suffix bool) {
 
 // fitPattern notes strings that match patterns, unless the likely one for the subject's name does.
 // If a pattern only lists them, as ^(a|b)$ does, they are no guesses.
-func fitPattern(subject, patterns flows) {
-	for _, pattern := range texts(patterns) {
+func fitPattern(subject, patterns operand) {
+	for _, pattern := range patterns.texts() {
 		parsed, err := syntax.Parse(pattern, syntax.Perl)
 		if err != nil {
 			continue
 		}
 		matches, exact := spell(parsed.Simplify())
-		for _, u := range subject.inputs(unchanged) {
+		for _, u := range subject.inputs {
 			likely := sample("", []string{u.name}, 0)
 			fits, _ := regexp.MatchString(pattern, likely) // it has been parsed
 			for _, match := range matches {

@@ -48,6 +48,23 @@ func (p Proposal) IsGuess(text string) bool { return p.trust[text] != Known }
 // Needs reports whether the module reads, with no fallback, a key of that name which the type does not demand.
 func (p Proposal) Needs(key string) bool { return p.usage.needs(key) }
 
+// With returns p with those values of another proposal that fits holds for, each trusted as it is there.
+func (p Proposal) With(other Proposal, fits func(cty.Value) bool) Proposal {
+	p.Values = slices.Clip(p.Values)
+	for _, value := range other.Values {
+		if !fits(value) {
+			continue
+		}
+		for _, text := range Scalars(value) {
+			if other.IsGuess(text) && !p.IsGuess(text) {
+				p.trust[text] = other.trust[text]
+			}
+		}
+		p.Values = append(p.Values, value)
+	}
+	return p
+}
+
 // Scalars returns the text of each string, number and key in a value.
 func Scalars(value cty.Value) (all []string) {
 	switch {
@@ -71,7 +88,7 @@ func Scalars(value cty.Value) (all []string) {
 // Those of sensitive variables should be left out of it, since proposals borrow from it.
 func Propose(config *forecast.Config, base map[string]cty.Value, random *rand.Rand) map[string]Proposal {
 	variables := slices.DeleteFunc(slices.Clone(config.Sites), func(s *forecast.Site) bool { return s.Variable == nil || s.Parent != nil })
-	usages, roots := map[string]*usage{}, map[string]flows{}
+	usages := map[string]*usage{}
 	for _, site := range variables {
 		name := site.Labels[0]
 		u := newUsage(name, site.Variable.Type)
@@ -81,9 +98,9 @@ func Propose(config *forecast.Config, base map[string]cty.Value, random *rand.Ra
 			u.learnDefaults(site.Variable.Optionals)
 		}
 		u.guesses = described(site.Literal("description"))
-		usages[name], roots[name] = u, flows{{input: u}}
+		usages[name] = u
 	}
-	readModule(config.Tree, roots)
+	readModules(config.Tree, usages)
 
 	proposals, strict := map[string]Proposal{}, isStrictAboutNull(variables)
 	for _, site := range variables {

@@ -1,247 +1,142 @@
 package values
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
-// A reader follows the root variables through the expressions of one call of a module, and fills in their usages.
+// A reader stands at one expression of a module, and notes how that uses the root variables.
 type reader struct {
-	variables map[string]flows
-	locals    hcl.Attributes
-	followed  map[string]flows // locals
-
-	names   map[string]flows // each, and the variables of for expressions and dynamic blocks
-	symbols map[*hclsyntax.AnonSymbolExpr]flows
-	guarded bool // within try or can
+	at        flow.Site
+	variables map[string]*usage
+	guarded   map[hclsyntax.Expression]bool // those that try or can keeps from failing
 }
 
-func readModule(tree *source.Tree, variables map[string]flows) {
-	r := reader{variables: variables, locals: tree.Locals, followed: map[string]flows{}, symbols: map[*hclsyntax.AnonSymbolExpr]flows{}}
-	for _, name := range slices.Sorted(maps.Keys(r.locals)) {
-		r.local(name)
+// readModules fills in the usages of the root variables from every expression in a tree.
+func readModules(tree *source.Tree, variables map[string]*usage) {
+	for scope := range eval.Root(tree).Scopes() {
+		for _, b := range scope.Blocks {
+			reader{flow.Site{Scope: scope, Block: b}, variables, map[hclsyntax.Expression]bool{}}.block(b)
+		}
 	}
-	for _, block := range tree.Blocks {
-		switch block.Type {
-		case "resource", "data", "ephemeral", "output", "check":
-			r.iterate("each", block).body(block)
-		case "variable":
-			for _, validation := range block.Blocks {
-				r.attr(validation.Attrs["condition"])
+}
+
+func (r reader) block(b *source.Block) {
+	if loop := b.Repetition(); loop != nil && loop.Name == "for_each" {
+		r.elements(source.Native(loop.Expr))
+	}
+	names := map[hcl.Range]string{} // of the attributes, by the places of their values
+	for attr := range b.AllAttrs() {
+		names[source.Native(attr.Expr).Range()] = attr.Name
+	}
+	var expr hclsyntax.Expression
+	for r.at, expr = range r.at.Expressions() {
+		r.expression(expr)
+		switch name := names[expr.Range()]; {
+		case name == "" || name == "count" || name == "for_each":
+		case b.Type == "provider", b.Type == "module" && (name == "source" || name == "version"): // where to connect, and as whom, is not for guessing
+			r.value(expr).parse("")
+		case slices.Contains([]string{"resource", "data", "ephemeral", "check"}, b.Type):
+			for _, u := range r.value(expr).inputs {
+				u.arguments = append(u.arguments, name)
 			}
-		case "provider": // where to connect, and as whom, is not for guessing
-			for attr := range block.AllAttrs() {
-				r.attr(attr).parse("")
-			}
-		case "module":
-			r.iterate("each", block).call(block, tree.Calls[block.Labels[0]])
 		}
 	}
 }
 
-func (r reader) call(block *source.Block, child *source.Tree) {
-	arguments := map[string]flows{}
-	for _, name := range slices.Sorted(maps.Keys(block.Attrs)) {
-		arguments[name] = r.attr(block.Attrs[name])
-	}
-	union(arguments["source"], arguments["version"]).parse("")
-	if child == nil {
-		return
-	}
-	for _, variable := range child.OfType("variable") {
-		if name := variable.Labels[0]; block.Attrs[name] == nil {
-			arguments[name] = r.attr(variable.Attrs["default"])
-		}
-	}
-	readModule(child, arguments)
-}
-
-// iterate returns a reader in which name stands for each element of the block's for_each.
-func (r reader) iterate(name string, block *source.Block) reader {
-	each := r.attr(block.Attrs["for_each"])
-	return r.with(name, flows{{built: &collection{members: map[string]flows{"key": each.keys(), "value": each.elements()}}}})
-}
-
-func (r reader) with(name string, value flows) reader {
-	names := map[string]flows{}
-	maps.Copy(names, r.names)
-	names[name], r.names = value, names
-	return r
-}
-
-func (r reader) body(block *source.Block) {
-	for _, name := range slices.Sorted(maps.Keys(block.Attrs)) {
-		value := r.attr(block.Attrs[name])
-		if block.Type == "output" || name == "count" || name == "for_each" {
-			continue
-		}
-		for _, u := range value.inputs(unchanged) {
-			u.arguments = append(u.arguments, name)
-		}
-	}
-	for _, nested := range block.Blocks {
-		if nested.Type == "dynamic" && len(nested.Labels) == 1 {
-			r.iterate(nested.Iterator(), nested).body(nested)
-		} else {
-			r.body(nested)
-		}
-	}
-}
-
-func (r reader) attr(attr *hcl.Attribute) flows {
-	if attr == nil {
-		return nil
-	}
-	return r.read(source.Native(attr.Expr))
-}
-
-func (r reader) local(name string) flows {
-	value, done := r.followed[name]
-	if !done {
-		r.followed[name] = nil // which ends a cycle
-		r.names, r.guarded = nil, false
-		value = r.attr(r.locals[name])
-		r.followed[name] = value
-	}
-	return value
-}
-
-func (r reader) all(exprs []hclsyntax.Expression) []flows {
-	var all []flows
-	for _, expr := range exprs {
-		all = append(all, r.read(expr))
-	}
-	return all
-}
-
-// read returns what expr may evaluate to, and notes how it uses the inputs.
-func (r reader) read(expr hclsyntax.Expression) flows {
-	switch expr := expr.(type) {
-	case *hclsyntax.LiteralValueExpr:
-		if expr.Val.IsKnown() {
-			return constant(expr.Val)
-		}
-	case *hclsyntax.TemplateExpr:
-		if len(expr.Variables()) > 0 {
-			return union(r.all(expr.Parts)...).through(derived)
-		} else if value, diags := expr.Value(nil); !diags.HasErrors() {
-			return constant(value)
-		}
-	case *hclsyntax.TemplateWrapExpr:
-		return r.read(expr.Wrapped)
-	case *hclsyntax.TemplateJoinExpr:
-		r.read(expr.Tuple)
-	case *hclsyntax.ParenthesesExpr:
-		return r.read(expr.Expression)
+// expression notes what expr says of its operands.
+func (r reader) expression(expr hclsyntax.Expression) {
+	needed := !r.guarded[expr]
+	switch e := expr.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
-		return r.reference(expr.Traversal)
-	case *hclsyntax.RelativeTraversalExpr:
-		return r.traverse(r.read(expr.Source), expr.Traversal)
-	case *hclsyntax.IndexExpr:
-		return r.read(expr.Collection).index(r.read(expr.Key), !r.guarded)
-	case *hclsyntax.SplatExpr:
-		r.symbols[expr.Item] = r.read(expr.Source).elements()
-		return listOf(r.read(expr.Each))
-	case *hclsyntax.AnonSymbolExpr:
-		return r.symbols[expr]
-	case *hclsyntax.TupleConsExpr:
-		return listOf(union(r.all(expr.Exprs)...))
-	case *hclsyntax.ObjectConsExpr:
-		return r.object(expr)
-	case *hclsyntax.ObjectConsKeyExpr:
-		if name := hcl.ExprAsKeyword(expr.Wrapped); name != "" && !expr.ForceNonLiteral {
-			return constant(cty.StringVal(name))
+		for i, step := range e.Traversal {
+			if i > 1 || i == 1 && e.Traversal.RootName() != "each" {
+				r.step(&hclsyntax.ScopeTraversalExpr{Traversal: e.Traversal[:i]}, step, needed)
+			}
 		}
-		return r.read(expr.Wrapped)
+	case *hclsyntax.RelativeTraversalExpr:
+		for i, step := range e.Traversal {
+			r.step(&hclsyntax.RelativeTraversalExpr{Source: e.Source, Traversal: e.Traversal[:i]}, step, needed)
+		}
+	case *hclsyntax.IndexExpr:
+		r.index(e.Collection, e.Key, needed)
+	case *hclsyntax.SplatExpr:
+		r.elements(e.Source)
+		r.elements(e)
 	case *hclsyntax.ForExpr:
-		return r.loop(expr)
+		r.elements(e.CollExpr)
+		r.condition(e.CondExpr)
 	case *hclsyntax.ConditionalExpr:
-		r.condition(expr.Condition)
-		return union(r.read(expr.TrueResult), r.read(expr.FalseResult))
+		r.condition(e.Condition)
 	case *hclsyntax.UnaryOpExpr:
-		if expr.Op == hclsyntax.OpLogicalNot {
-			r.condition(expr.Val)
-		} else if value, diags := expr.Value(nil); !diags.HasErrors() {
-			return constant(value)
+		if e.Op == hclsyntax.OpLogicalNot {
+			r.condition(e.Val)
 		}
 	case *hclsyntax.BinaryOpExpr:
-		r.operation(expr)
+		r.operation(e)
 	case *hclsyntax.FunctionCallExpr:
-		return r.function(expr)
+		r.call(e, needed)
 	}
-	return nil
 }
 
-func (r reader) reference(traversal hcl.Traversal) flows {
-	ref := source.RefOf(traversal)
-	switch value, bound := r.names[traversal.RootName()]; {
-	case bound:
-		return r.traverse(value, traversal[1:])
-	case ref.Kind == "variable":
-		return r.traverse(r.variables[ref.Name], ref.Rest)
-	case ref.Kind == "local":
-		return r.traverse(r.local(ref.Name), ref.Rest)
+func (r reader) step(from hclsyntax.Expression, step hcl.Traverser, needed bool) {
+	switch step := step.(type) {
+	case hcl.TraverseAttr:
+		r.index(from, &hclsyntax.LiteralValueExpr{Val: cty.StringVal(step.Name)}, needed)
+	case hcl.TraverseIndex:
+		r.index(from, &hclsyntax.LiteralValueExpr{Val: step.Key}, needed)
 	}
-	return nil
 }
 
-func (r reader) traverse(value flows, steps hcl.Traversal) flows {
-	for _, step := range steps {
-		switch step := step.(type) {
-		case hcl.TraverseAttr:
-			value = value.member(step.Name, !r.guarded)
-		case hcl.TraverseIndex:
-			value = value.index(constant(step.Key), !r.guarded)
+// index notes what looking a key up says of the collection and of the key. Needed means that there is no fallback.
+func (r reader) index(collection, keyExpr hclsyntax.Expression, needed bool) {
+	key, tables := r.value(keyExpr), r.value(collection).inputs
+	if names := key.texts(); len(names) == 1 && len(key.constants)+len(key.inputs)+len(key.derived) == 1 {
+		for _, table := range tables {
+			if member := table.at(flow.Part{names[0]}); member != nil {
+				member.needed = member.needed || needed
+			}
+		}
+		return
+	}
+	if r.elements(collection); len(key.inputs)+len(key.derived) == 0 {
+		return
+	}
+	keys := r.trace(collection, flow.Part{flow.Keys})
+	keys.constants = slices.DeleteFunc(keys.constants, func(v cty.Value) bool { return v.Type() != cty.String })
+	for _, table := range tables {
+		if len(key.inputs) > 0 && table.key != nil && len(table.key.examples) > 0 && !slices.Contains(key.inputs, table.key) {
+			table.table, keys.constants = true, append(keys.constants, table.key.examples...)
 		}
 	}
-	return value
-}
-
-func (r reader) object(expr *hclsyntax.ObjectConsExpr) flows {
-	built := &collection{members: map[string]flows{}}
-	for _, item := range expr.Items {
-		key, value := r.read(item.KeyExpr), r.read(item.ValueExpr)
-		if names := key.constants(); len(key) == 1 && len(names) == 1 && !names[0].IsNull() && names[0].Type() == cty.String {
-			built.members[names[0].AsString()] = value
-		} else {
-			built.keys, built.elements = union(built.keys, key), union(built.elements, value)
-		}
+	if equate(key, keys); needed {
+		key.inputs = slices.DeleteFunc(key.inputs, func(u *usage) bool { return slices.Contains(keys.inputs, u) })
+		key.parse("")
 	}
-	return flows{{built: built}}
-}
-
-func (r reader) loop(expr *hclsyntax.ForExpr) flows {
-	over := r.read(expr.CollExpr)
-	r = r.with(expr.KeyVar, over.keys()).with(expr.ValVar, over.elements())
-	r.condition(expr.CondExpr)
-	built := &collection{keys: r.read(expr.KeyExpr), elements: r.read(expr.ValExpr)}
-	if expr.Group {
-		built.elements = listOf(built.elements)
-	}
-	return flows{{built: built}}
 }
 
 func (r reader) condition(expr hclsyntax.Expression) {
-	for _, u := range r.read(expr).inputs(unchanged) {
+	for _, u := range r.value(expr).inputs {
 		u.tested = true
 	}
 }
 
-func (r reader) operation(expr *hclsyntax.BinaryOpExpr) {
-	if expr.Op == hclsyntax.OpLogicalAnd || expr.Op == hclsyntax.OpLogicalOr {
-		r.condition(expr.LHS)
-		r.condition(expr.RHS)
+func (r reader) operation(e *hclsyntax.BinaryOpExpr) {
+	if e.Op == hclsyntax.OpLogicalAnd || e.Op == hclsyntax.OpLogicalOr {
+		r.condition(e.LHS)
+		r.condition(e.RHS)
 		return
 	}
-	left, right := r.read(expr.LHS), r.read(expr.RHS)
-	inclusive := expr.Op == hclsyntax.OpGreaterThanOrEqual || expr.Op == hclsyntax.OpLessThanOrEqual
-	switch expr.Op {
+	left, right := r.value(e.LHS), r.value(e.RHS)
+	inclusive := e.Op == hclsyntax.OpGreaterThanOrEqual || e.Op == hclsyntax.OpLessThanOrEqual
+	switch e.Op {
 	case hclsyntax.OpEqual, hclsyntax.OpNotEqual:
 		equate(left, right)
 	case hclsyntax.OpLessThan, hclsyntax.OpLessThanOrEqual:
@@ -251,6 +146,7 @@ func (r reader) operation(expr *hclsyntax.BinaryOpExpr) {
 		left.bound(right, 1, inclusive)
 		right.bound(left, -1, inclusive)
 	default:
-		union(left, right).parse("number")
+		left.parse("number")
+		right.parse("number")
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
 )
 
 // A usage is what is known of a root variable, or of one part of it.
@@ -72,13 +74,28 @@ func (u *usage) anyElement() *usage {
 }
 
 func (u *usage) anyKey() *usage {
-	if u.typ.IsSetType() {
-		return u.anyElement()
-	}
 	if u.key == nil {
 		u.key = u.child("key", cty.String)
 	}
 	return u.key
+}
+
+// at returns the usage of a part of u, which may be nil. It is nil if the type has no such part.
+func (u *usage) at(part flow.Part) *usage {
+	if u == nil || len(part) == 0 || part[0] == flow.Size {
+		return u
+	}
+	switch isList := u.typ.IsListType() || u.typ.IsSetType(); {
+	case part[0] == flow.AnyIndex && !isList:
+		return u.at(part[1:])
+	case u.typ.IsPrimitiveType(), isList && part.Name() != "":
+		return nil
+	case part.Name() != "":
+		return u.member(part[0]).at(part[1:])
+	case part[0] == flow.Keys && !isList:
+		return u.anyKey()
+	}
+	return u.anyElement().at(part[1:])
 }
 
 func (u *usage) needs(key string) bool {

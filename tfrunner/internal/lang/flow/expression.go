@@ -15,6 +15,8 @@ type tracer struct {
 	reads []Read
 	seen  map[visit]bool
 	lost  bool // something could not be followed
+
+	origins bool // it is a trace for [Origins]
 }
 
 type visit struct {
@@ -45,18 +47,21 @@ func (t *tracer) enter(at Site, expr hcl.Expression, part Part, how Route) {
 	}
 }
 
-func (t *tracer) constant(value cty.Value, how Route) {
-	if how.Sensitive && !value.IsNull() {
-		t.reads = append(t.reads, Read{Route: how, Constant: value})
+func (t *tracer) constant(value cty.Value, written hcl.Range, how Route) {
+	if t.origins || how.Sensitive && !value.IsNull() {
+		t.reads = append(t.reads, Read{Route: how, Constant: value, Range: written})
 	}
 }
 
 func (t *tracer) follow(at Site, part Part, how Route, exprs ...hclsyntax.Expression) {
+	if t.origins && !how.Sensitive { // it only chooses among values
+		return
+	}
 	for _, expr := range exprs {
 		switch e := expr.(type) {
 		case nil, *hclsyntax.AnonSymbolExpr: // its splat follows that
 		case *hclsyntax.LiteralValueExpr:
-			t.constant(e.Val, how)
+			t.constant(e.Val, e.SrcRange, how)
 		case *hclsyntax.ScopeTraversalExpr:
 			t.reference(at, e.Traversal, part, how)
 		case *hclsyntax.RelativeTraversalExpr:
@@ -116,16 +121,27 @@ func (t *tracer) index(at Site, part Part, how Route, collection, key hclsyntax.
 
 func (t *tracer) conditional(at Site, part Part, how Route, e *hclsyntax.ConditionalExpr) {
 	t.follow(at, nil, deciding, e.Condition)
-	condition := at.Scope.Value(e.Condition)
-	if how.AllBranches || !condition.RawEquals(cty.False) {
+	condition := cty.DynamicVal
+	if !how.AllBranches {
+		condition = at.Scope.Value(e.Condition)
+	}
+	if !condition.RawEquals(cty.False) {
 		t.follow(at, part, how.amongOthers(), e.TrueResult)
 	}
-	if how.AllBranches || !condition.RawEquals(cty.True) {
+	if !condition.RawEquals(cty.True) {
 		t.follow(at, part, how.amongOthers(), e.FalseResult)
 	}
 }
 
+// order follows what puts the elements of a collection in their places, if the part is chosen by its place.
+func (t *tracer) order(at Site, part Part, collection hclsyntax.Expression) {
+	if part.startsWith(position) {
+		t.follow(at, Part{position, Size}, compared, collection)
+	}
+}
+
 func (t *tracer) splat(at Site, part Part, how Route, e *hclsyntax.SplatExpr) {
+	t.order(at, part, e.Source)
 	if len(part) == 0 || part.startsWith(Size) {
 		t.follow(at, Part{Size}, compared, e.Source)
 	}
@@ -138,7 +154,7 @@ func (t *tracer) splat(at Site, part Part, how Route, e *hclsyntax.SplatExpr) {
 	} else if e.Each == e.Item {
 		element = part.ofElement()
 	}
-	t.follow(at, element.under(anyIndex), how.amongOthers(), e.Source)
+	t.follow(at, element.under(AnyIndex), how.amongOthers(), e.Source)
 	t.follow(at, nil, how.amongOthers(), e.Each) // for the keys in it
 }
 
@@ -162,12 +178,14 @@ func (t *tracer) object(at Site, part Part, how Route, e *hclsyntax.ObjectConsEx
 		if diags.HasErrors() {
 			name = at.Scope.Value(item.KeyExpr)
 			t.key(at, part, how, item.KeyExpr)
+		} else if t.origins && part.startsWith(Keys) && !e.SrcRange.Empty() { // it is not the body of a block
+			t.constant(name, hcl.Range{}, how)
 		}
 		switch key := stepFor(name); {
 		case part.startsWith(Keys, Size):
-		case key != AnyKey && part.startsWith(key):
+		case key != position && part.startsWith(key):
 			t.follow(at, part.rest(), how, item.ValueExpr)
-		case key == AnyKey || len(part) == 0 || part.startsWith(AnyKey):
+		case key == position || len(part) == 0 || part.startsWith(AnyKey):
 			t.follow(at, part.rest(), how.within(part), item.ValueExpr)
 		}
 	}
@@ -186,6 +204,8 @@ func (t *tracer) loop(at Site, part Part, how Route, e *hclsyntax.ForExpr) {
 	inner, isObject := at.Within(e), e.KeyExpr != nil
 	if isObject {
 		part = part.withoutIndexes()
+	} else {
+		t.order(at, part, e.CollExpr)
 	}
 	if len(part) == 0 || part.startsWith(Keys, Size) {
 		t.follow(at, Part{Size}, compared, e.CollExpr)

@@ -26,6 +26,7 @@ type Read struct {
 	Variable string    // its name
 	Secret   bool      // the variable is declared sensitive or ephemeral
 	Constant cty.Value // unknown if it cannot be told
+	Range    hcl.Range // of Constant, if it is written as a literal
 }
 
 // Reads returns the sources of a part of expr, and whether those are sure to be all.
@@ -38,6 +39,14 @@ func (r Route) Reads(at Site, expr hcl.Expression, part Part) (reads []Read, com
 	t := tracer{seen: map[visit]bool{}}
 	t.follow(at, part, r, source.Native(expr))
 	return t.reads, !t.lost
+}
+
+// Origins returns all that a part of expr may be made of, whatever the input: constants too, but nothing that only chooses
+// among values. A text is [Whole] if nothing has changed but its case or the space around it. It reports false if it was cut short.
+func Origins(at Site, expr hcl.Expression, part Part) (reads []Read, finished bool) {
+	t := tracer{seen: map[visit]bool{}, origins: true}
+	t.follow(at, part, Route{Sensitive: true, AllBranches: true}, source.Native(expr))
+	return t.reads, len(t.seen) < maxVisits
 }
 
 // A Site is where an expression stands.

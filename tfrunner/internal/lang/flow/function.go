@@ -2,7 +2,9 @@ package flow
 
 import (
 	"regexp"
+	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
@@ -11,7 +13,7 @@ import (
 func (t *tracer) call(at Site, part Part, how Route, e *hclsyntax.FunctionCallExpr) {
 	args, name := e.Args, e.Name
 	if len(args) == 0 {
-		t.constant(cty.DynamicVal, how)
+		t.constant(cty.DynamicVal, hcl.Range{}, how)
 		return
 	}
 	if last := len(args) - 1; e.ExpandFinal {
@@ -23,6 +25,15 @@ func (t *tracer) call(at Site, part Part, how Route, e *hclsyntax.FunctionCallEx
 		default:
 			name = ""
 		}
+	}
+	if t.origins && slices.Contains([]string{"lower", "upper", "trimspace", "tostring", "sort", "min", "max", "setintersection", "setsubtract"}, name) {
+		name = "coalesce"
+	}
+	// A set is in the order of its elements, and a map in that of its keys.
+	if part.startsWith(position) && (name == "toset" || name == "setunion") {
+		t.follow(at, nil, deciding, args...)
+	} else if part.startsWith(position) && slices.Contains([]string{"keys", "values", "tolist"}, name) && !isList(at.Scope, args[0], MaxSteps) {
+		t.follow(at, Part{Keys}, deciding, args...)
 	}
 	picked := how.amongOthers()
 	switch name {
@@ -44,10 +55,13 @@ func (t *tracer) call(at Site, part Part, how Route, e *hclsyntax.FunctionCallEx
 		}
 		t.follow(at, part, picked, args...)
 	case "flatten":
+		t.order(at, part, args[0])
 		t.flatten(at, part, picked, args[0])
 	case "slice", "one", "element":
 		if name != "slice" {
-			part = part.under(AnyKey)
+			part = part.under(position)
+		} else {
+			t.order(at, Part{position}, args[0])
 		}
 		t.follow(at, part, picked, args[0])
 		t.follow(at, nil, deciding, args[1:]...)
@@ -90,10 +104,10 @@ func (t *tracer) flatten(at Site, part Part, how Route, lists hclsyntax.Expressi
 	if part.startsWith(Size) {
 		how = compared
 	} else if len(part) > 0 {
-		part = part.rest().under(anyIndex)
+		part = part.rest().under(AnyIndex)
 	}
 	for range maxDepth {
 		t.follow(at, part, how, lists)
-		part = part.under(anyIndex)
+		part = part.under(AnyIndex)
 	}
 }

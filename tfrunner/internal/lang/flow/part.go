@@ -15,10 +15,11 @@ type Part []string
 
 // The steps that are no names.
 const (
-	AnyKey   = "\x00key"   // any element or member
-	anyIndex = "\x00index" // any element of a list; any other value is its own element, as in a splat
-	Keys     = "\x00keys"  // only the keys; this comes last
-	Size     = "\x00size"  // only how many elements there are, or whether it is null; this comes last
+	AnyKey   = "\x00key"      // any element or member
+	position = "\x00position" // as AnyKey, but it may be chosen by its place among the others
+	AnyIndex = "\x00index"    // any element of a list; any other value is its own element, as in a splat
+	Keys     = "\x00keys"     // only the keys; this comes last
+	Size     = "\x00size"     // only how many elements there are, or whether it is null; this comes last
 )
 
 // MaxSteps is the length beyond which a part stands for all within it, so that a cycle ends.
@@ -36,14 +37,16 @@ func (p Part) Name() string {
 func (p Part) Meets(path tfaddr.Path) bool {
 	for i, step := range path[:min(len(path), len(p))] {
 		name, named := step.Name()
-		if p[i] == Size || p[i] == Keys && !step.IsSplat() || named && !p[i:].startsWith(name, AnyKey, anyIndex) {
+		if p[i] == Size || p[i] == Keys && !step.IsSplat() || named && !p[i:].startsWith(name, AnyKey, AnyIndex) {
 			return false
 		}
 	}
 	return true
 }
 
-func (p Part) startsWith(steps ...string) bool { return len(p) > 0 && slices.Contains(steps, p[0]) }
+func (p Part) startsWith(steps ...string) bool {
+	return len(p) > 0 && (slices.Contains(steps, p[0]) || p[0] == position && slices.Contains(steps, AnyKey))
+}
 
 func (p Part) rest() Part { return p[min(1, len(p)):] }
 
@@ -51,7 +54,7 @@ func (p Part) under(steps ...string) Part { return slices.Concat(steps, p) }
 
 // withoutIndexes returns what p selects from a value that is no list.
 func (p Part) withoutIndexes() Part {
-	for p.startsWith(anyIndex) {
+	for p.startsWith(AnyIndex) {
 		p = p.rest()
 	}
 	return p
@@ -82,5 +85,5 @@ func stepFor(key cty.Value) string {
 	if key.Type() == cty.String && key.IsKnown() && !key.IsNull() {
 		return key.AsString()
 	}
-	return AnyKey
+	return position
 }

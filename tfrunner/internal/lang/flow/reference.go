@@ -26,7 +26,7 @@ func (t *tracer) reference(at Site, traversal hcl.Traversal, part Part, how Rout
 	part, top.Block = part.under(partOf(ref.Rest)...), at.Scope.Resolve(ref)
 	switch {
 	case ref.Kind == "path", ref.Kind == "terraform", ref.Kind == "count":
-		t.constant(cty.DynamicVal, how)
+		t.constant(cty.DynamicVal, hcl.Range{}, how)
 	case ref.Kind == "each" && at.Block != nil && at.Block.Attrs["for_each"] != nil:
 		t.iterate(top, at.Block.Attrs["for_each"].Expr, part, how)
 	case ref.Kind == "self" && at.Block != nil && len(at.Block.Labels) == 2:
@@ -56,7 +56,7 @@ func (t *tracer) iterate(at Site, collection hcl.Expression, part Part, how Rout
 		if !isList(at.Scope, collection, MaxSteps) { // whose keys are only positions
 			t.enter(at, collection, Part{Keys}, how.amongOthers())
 		}
-		t.constant(cty.DynamicVal, how) // a key is written as a name, which is not followed
+		t.constant(cty.DynamicVal, hcl.Range{}, how) // a key is written as a name, which is not followed
 	}
 	if !part.startsWith("key") {
 		t.enter(at, collection, part.rest().under(AnyKey), how.amongOthers())
@@ -74,6 +74,9 @@ func isList(scope *eval.Scope, expr hcl.Expression, depth int) bool {
 		return slices.Contains([]string{"concat", "distinct", "flatten", "tolist", "values"}, e.Name)
 	case *hclsyntax.ScopeTraversalExpr:
 		ref := source.RefOf(e.Traversal)
+		if v := scope.Resolve(ref); ref.Kind == "variable" && len(ref.Rest) == 0 && v != nil {
+			return scope.Variable(v).Type.IsListType()
+		}
 		return ref.Kind == "local" && len(ref.Rest) == 0 && depth > 0 && scope.Locals[ref.Name] != nil && isList(scope, scope.Locals[ref.Name].Expr, depth-1)
 	}
 	return false
@@ -89,22 +92,25 @@ func (t *tracer) attribute(at Site, attr *hcl.Attribute, part Part, how Route) {
 func (t *tracer) variable(at Site, part Part, how Route) {
 	argument := at.Scope.Call.Attrs[at.Block.Labels[0]]
 	t.attribute(Site{Scope: at.Scope.Parent, Block: at.Scope.Call}, argument, part, how)
+	v := at.Scope.Variable(at.Block)
+	if part.startsWith(position) && v.Type.IsSetType() { // which is in the order of its elements
+		t.attribute(Site{Scope: at.Scope.Parent, Block: at.Scope.Call}, argument, nil, deciding)
+	}
 	if !how.Sensitive {
 		return
 	}
-	v := at.Scope.Variable(at.Block)
-	if at.Block.Attrs["default"] != nil && (argument == nil || !v.Nullable) {
-		t.constant(v.Default, how)
+	if argument == nil || !v.Nullable || t.origins {
+		t.attribute(at, at.Block.Attrs["default"], part, how)
 	}
 	t.optionals(v.Optionals, how)
 }
 
 func (t *tracer) optionals(defaults *typeexpr.Defaults, how Route) {
-	if defaults == nil {
+	if defaults == nil || t.origins {
 		return
 	}
 	for _, value := range defaults.DefaultValues {
-		t.constant(value, how)
+		t.constant(value, hcl.Range{}, how)
 	}
 	for _, inner := range defaults.Children {
 		t.optionals(inner, how)
@@ -230,6 +236,7 @@ func (t *tracer) read(at Site, part Part, how Route) {
 	}
 	t.reads = append(t.reads, Read{Site: at, Route: how, Part: part})
 	name, typ := part.Name(), at.Block.Labels[0]
+	how.Relayed = t.origins
 	t.attribute(at, at.Block.Attrs[echoes[name]], part.rest(), how)
 	if slices.Contains(documents, name) && (strings.HasSuffix(typ, "_document") || typ == "google_iam_policy") {
 		name, part, how = "", nil, how.changing(Recoded)

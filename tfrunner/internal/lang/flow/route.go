@@ -8,6 +8,8 @@ type Route struct {
 	Sensitive bool
 	// Conditional means that it passes a choice on the way, and so may not arrive at all.
 	Conditional bool
+	// Relayed, in the result of [Origins], means that it goes into an argument of an object, and is read from there.
+	Relayed bool
 
 	// AllBranches makes a trace follow those that are sure not to be taken too, as Terraform's marks do.
 	AllBranches bool

@@ -24,6 +24,8 @@ func TestSpreadMarksWhatAMadeUpValueDecides(t *testing.T) {
 	outputs := []output{
 		{`data.d.a.size + 1`, `2`, true}, {`data.d.a.size > 5 ? "big" : "small"`, `"small"`, true}, {`resource.r.off != null`, `false`, true},
 		{`[data.d.a.text, "own"][0]`, `"made-up-text"`, true}, {`sort([data.d.a.text, "own"])[1]`, `"own"`, true}, {`new_kind.of.thing`, `1`, true},
+		{`tolist(toset([data.d.a.text, "own"]))[1]`, `"own"`, true}, {`[for s in setunion([data.d.a.text], ["own"]) : s][1]`, `"own"`, true},
+		{`element(values({ (data.d.a.text) = "a", own = "own" }), 1)`, `"own"`, true}, {`{ for s in toset(["own"]) : s => s }["own"]`, `"own"`, false},
 		{`[data.d.a.text, "own"][1]`, `"own"`, false}, {`upper(data.d.a.name)`, `"OWN"`, false}, {`true ? "own" : data.d.a.size`, `"own"`, false},
 	}
 	text, changes := "data \"d\" \"a\" {}\nresource \"r\" \"off\" {\nlifecycle { enabled = data.d.a.size > 5 }\n}\n", []string{}

@@ -3,14 +3,16 @@ package literals
 
 import (
 	"bytes"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	tfjson "github.com/hashicorp/terraform-json"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/redact"
@@ -22,15 +24,15 @@ type Secrets map[*source.File][]hcl.Range
 // Find returns the strings and numbers that are sensitive, or go into something that is. Where it cannot tell, as for
 // the arguments of a type that schemas lacks or of a module that is not installed, it takes them for secret.
 func Find(tree *source.Tree, schemas schema.Listing) Secrets {
-	f := &finder{schemas: schemas, followed: map[visit]bool{}, found: map[string][]hcl.Range{}, indexes: map[*source.Module]index{}}
-	f.module(&site{Tree: tree})
+	f := &finder{schemas: schemas, found: map[string][]hcl.Range{}}
+	for scope := range eval.Root(tree).Scopes() {
+		f.module(scope)
+	}
 	secrets := Secrets{}
 	for m := range tree.Modules() {
 		for _, file := range m.Files {
 			if len(file.Blocks) > 0 {
-				ranges := f.found[file.Blocks[0].DefRange.Filename]
-				slices.SortFunc(ranges, func(a, b hcl.Range) int { return a.Start.Byte - b.Start.Byte })
-				secrets[file] = slices.Compact(ranges)
+				secrets[file] = f.in(file)
 			}
 		}
 	}
@@ -54,272 +56,140 @@ func (s Secrets) Mask(file *source.File, from, to int) string {
 	return text.String()
 }
 
-// A site is a module as one route of calls reaches it.
-type site struct {
-	*source.Tree
-	parent   *site
-	name     string // of its call
-	children map[string]*site
-}
-
-func (s *site) child(name string) *site {
-	if s.children[name] == nil && s.Calls[name] != nil {
-		if s.children == nil {
-			s.children = map[string]*site{}
-		}
-		s.children[name] = &site{Tree: s.Calls[name], parent: s, name: name}
-	}
-	return s.children[name]
-}
-
-// An index holds the blocks of a module as they are written, those of override files too, by type and first label.
-// A local value is listed as a block with the one attribute "value".
-type index map[[2]string][]*source.Block
-
-type visit struct {
-	site *site
-	attr *hcl.Attribute
-}
-
 type finder struct {
 	schemas  schema.Listing
-	indexes  map[*source.Module]index
-	followed map[visit]bool
 	found    map[string][]hcl.Range // by file name
+	cutShort bool                   // a trace was, so any value may be secret
 }
 
-func (f *finder) blocks(m *source.Module, typ, name string) []*source.Block {
-	if f.indexes[m] == nil {
-		all := index{}
-		for _, file := range m.Files {
-			for _, b := range file.Blocks {
-				if b.Type == "locals" {
-					for name, attr := range b.Attrs {
-						all[[2]string{"local", name}] = append(all[[2]string{"local", name}], &source.Block{Attrs: hcl.Attributes{"value": attr}})
-					}
-				} else if len(b.Labels) > 0 {
-					all[[2]string{b.Type, b.Labels[0]}] = append(all[[2]string{b.Type, b.Labels[0]}], b)
-				}
+// in returns the secrets in a file, in order. In JSON each takes in the whole value of its attribute, since escapes shift places in a string.
+func (f *finder) in(file *source.File) (secrets []hcl.Range) {
+	byStart := func(a, b hcl.Range) int { return a.Start.Byte - b.Start.Byte }
+	found := slices.Compact(slices.SortedFunc(slices.Values(f.found[file.Blocks[0].DefRange.Filename]), byStart))
+	if !f.cutShort && !strings.HasSuffix(file.Name, ".json") {
+		return found
+	}
+	for attr := range (&source.Block{Blocks: file.Blocks}).AllAttrs() {
+		value := attr.Expr.Range()
+		if next, _ := slices.BinarySearchFunc(found, value, byStart); f.cutShort || next < len(found) && value.ContainsOffset(found[next].Start.Byte) {
+			secrets = append(secrets, value)
+		}
+	}
+	return slices.SortedFunc(slices.Values(secrets), byStart)
+}
+
+func (f *finder) module(scope *eval.Scope) {
+	inEffect := map[*hcl.Attribute]bool{}
+	for _, b := range scope.Blocks {
+		f.block(flow.Site{Scope: scope, Block: b})
+		for attr := range b.AllAttrs() {
+			inEffect[attr] = true
+		}
+	}
+	for _, file := range scope.Files {
+		for attr := range (&source.Block{Blocks: file.Blocks}).AllAttrs() {
+			if !inEffect[attr] { // an override has replaced it, so no trace tells where it was meant to go
+				f.trace(flow.Site{Scope: scope}, attr.Expr)
 			}
 		}
-		f.indexes[m] = all
-	}
-	return f.indexes[m][[2]string{typ, name}]
-}
-
-func (f *finder) module(s *site) {
-	for _, file := range s.Files {
-		for _, b := range file.Blocks {
-			f.block(s, b)
-			for attr := range b.AllAttrs() {
-				f.sensitiveCalls(s, file, attr)
-			}
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.Calls)) {
-		if child := s.child(name); child != nil {
-			f.module(child)
-		}
 	}
 }
 
-// block finds what one of the language's own blocks makes secret.
-func (f *finder) block(s *site, b *source.Block) {
-	declared := b.Literal("sensitive") == "true" || b.Literal("ephemeral") == "true"
+// block finds the secrets that the top-level block at a site takes, or makes by calling sensitive.
+func (f *finder) block(top flow.Site) {
+	secret := map[hcl.Range]*hcl.Attribute{}
+	for _, attr := range f.secretAttrs(top.Scope, top.Block) {
+		secret[source.Native(attr.Expr).Range()] = attr
+	}
+	for at, expr := range top.Expressions() {
+		if call, _ := expr.(*hclsyntax.FunctionCallExpr); secret[expr.Range()] != nil || call != nil && call.Name == "sensitive" {
+			delete(secret, expr.Range())
+			f.trace(at, expr)
+		}
+	}
+	for _, attr := range secret { // those that the walk passes over
+		f.trace(top, attr.Expr)
+	}
+	if top.Block.Type == "variable" && top.Block.IsSecret() {
+		f.trace(top, &hclsyntax.ScopeTraversalExpr{Traversal: hcl.Traversal{hcl.TraverseRoot{Name: "var"}, hcl.TraverseAttr{Name: top.Block.Labels[0]}}})
+		if typ := top.Block.Attrs["type"]; typ != nil {
+			f.trace(top, typ.Expr) // for the defaults in optional()
+		}
+	}
+}
+
+// secretAttrs returns the attributes in one of the language's own blocks whose values may be secret.
+func (f *finder) secretAttrs(scope *eval.Scope, b *source.Block) (attrs []*hcl.Attribute) {
 	switch b.Type {
-	case "variable":
-		if declared {
-			f.variable(s, b.Labels[0])
-		}
 	case "output":
-		if declared {
-			f.attribute(s, f.blocks(s.Module, "output", b.Labels[0]), "value")
+		if value := b.Attrs["value"]; value != nil && b.IsSecret() {
+			return []*hcl.Attribute{value}
 		}
 	case "module":
-		if s.Calls[b.Labels[0]] == nil {
-			f.body(s, b, nil, "source", "version", "count", "for_each")
+		if scope.Calls[b.Labels[0]] == nil {
+			return secretArguments(b, nil, "source", "version", "count", "for_each", "depends_on", "providers")
 		}
 	case "resource", "data", "ephemeral", "action":
-		f.body(s, b, f.schemas[b.Type+"."+b.Labels[0]], "count", "for_each")
+		return secretArguments(b, f.schemas[b.Type+"."+b.Labels[0]], "count", "for_each", "depends_on", "provider")
 	case "provider":
-		f.body(s, b, nil, "alias", "version", "region")
+		return secretArguments(b, nil, "alias", "version", "region")
 	case "backend", "cloud", "encryption":
-		f.body(s, b, nil)
+		return secretArguments(b, nil)
 	case "terraform", "check":
 		for _, nested := range b.Blocks {
-			f.block(s, nested)
+			attrs = append(attrs, f.secretAttrs(scope, nested)...)
 		}
 	}
+	return attrs
 }
 
-// body finds the secrets among the arguments of a block whose schema may be nil.
-func (f *finder) body(s *site, b *source.Block, of *tfjson.SchemaBlock, public ...string) {
+// secretArguments returns those of a block, at any depth, that its schema marks or does not know. The schema may be nil.
+func secretArguments(b *source.Block, of *tfjson.SchemaBlock, public ...string) (attrs []*hcl.Attribute) {
+	if of == nil {
+		of = &tfjson.SchemaBlock{}
+	}
+	marked := schema.Sensitive(of)
 	for name, attr := range b.Attrs {
-		if !slices.Contains(public, name) && isSensitive(of, name) {
-			f.follow(s, attr)
-			if loop := b.Attrs["for_each"]; loop != nil && reads(attr, "each") {
-				f.follow(s, loop)
-			}
+		if unknown := of.Attributes[name] == nil && of.NestedBlocks[name] == nil; slices.Contains(marked, name) || unknown && !slices.Contains(public, name) {
+			attrs = append(attrs, attr)
 		}
 	}
 	for _, nested := range b.Blocks {
 		typ, bodies := nested.Type, []*source.Block{nested}
 		if typ == "dynamic" && len(nested.Labels) == 1 {
-			if typ, bodies = nested.Labels[0], nested.OfType("content"); isSensitive(of, typ) {
-				f.attribute(s, []*source.Block{nested}, "for_each")
-			}
+			typ, bodies = nested.Labels[0], nested.OfType("content")
 		}
 		var inner *tfjson.SchemaBlock
-		if of != nil && of.NestedBlocks[typ] != nil {
+		if of.NestedBlocks[typ] != nil {
 			inner = of.NestedBlocks[typ].Block
 		}
 		for _, body := range bodies {
 			if typ != "lifecycle" {
-				f.body(s, body, inner)
-			}
-		}
-		if loop := b.Attrs["for_each"]; loop != nil && typ != "lifecycle" && isSensitive(of, typ) {
-			f.follow(s, loop)
-		}
-	}
-}
-
-func reads(attr *hcl.Attribute, root string) bool {
-	return slices.ContainsFunc(attr.Expr.Variables(), func(t hcl.Traversal) bool { return t.RootName() == root })
-}
-
-// isSensitive reports whether an attribute or a nested block may hold a secret.
-func isSensitive(of *tfjson.SchemaBlock, name string) bool {
-	if of == nil {
-		return true
-	}
-	var inner *tfjson.SchemaBlock
-	switch attr, nested := of.Attributes[name], of.NestedBlocks[name]; {
-	case nested != nil:
-		inner = nested.Block
-	case attr == nil, attr.Sensitive, attr.WriteOnly:
-		return true
-	case attr.AttributeNestedType == nil:
-		return false
-	default:
-		inner = &tfjson.SchemaBlock{Attributes: attr.AttributeNestedType.Attributes}
-	}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(inner.Attributes)), maps.Keys(inner.NestedBlocks))
-	return slices.ContainsFunc(names, func(name string) bool { return isSensitive(inner, name) })
-}
-
-func (f *finder) sensitiveCalls(s *site, file *source.File, attr *hcl.Attribute) {
-	native, ok := attr.Expr.(hclsyntax.Expression)
-	if !ok {
-		if bytes.Contains(attr.Expr.Range().SliceBytes(file.Bytes), []byte("sensitive(")) {
-			f.follow(s, attr)
-		}
-		return
-	}
-	_ = hclsyntax.VisitAll(native, func(n hclsyntax.Node) hcl.Diagnostics {
-		if call, ok := n.(*hclsyntax.FunctionCallExpr); ok && (call.Name == "sensitive" || call.Name == "core::sensitive") {
-			f.expression(s, call)
-			if slices.ContainsFunc(call.Variables(), func(t hcl.Traversal) bool { return !slices.Contains([]string{"var", "local", "module"}, t.RootName()) }) {
-				f.follow(s, attr) // it may read the symbol of a loop around it
-			}
-		}
-		return nil
-	})
-}
-
-func (f *finder) variable(s *site, name string) {
-	f.attribute(s, f.blocks(s.Module, "variable", name), "default")
-	if s.parent != nil {
-		f.attribute(s.parent, f.blocks(s.parent.Module, "module", s.name), name)
-	}
-}
-
-func (f *finder) attribute(s *site, blocks []*source.Block, name string) {
-	for _, b := range blocks {
-		if attr := b.Attrs[name]; attr != nil {
-			f.follow(s, attr)
-			if loop := b.Attrs["for_each"]; loop != nil && reads(attr, "each") {
-				f.follow(s, loop)
+				attrs = append(attrs, secretArguments(body, inner)...)
 			}
 		}
 	}
+	return attrs
 }
 
-// follow takes the value of an attribute for secret.
-func (f *finder) follow(s *site, attr *hcl.Attribute) {
-	if f.followed[visit{s, attr}] {
-		return
-	}
-	f.followed[visit{s, attr}] = true
-	if native, ok := attr.Expr.(hclsyntax.Expression); ok {
-		f.expression(s, native)
-		return
-	}
-	f.add(attr.Expr.Range())
-	for _, reference := range attr.Expr.Variables() {
-		f.reference(s, reference)
-	}
-}
-
-func (f *finder) add(at hcl.Range) { f.found[at.Filename] = append(f.found[at.Filename], at) }
-
-// expression finds the literals that the value of expr may be made of.
-func (f *finder) expression(s *site, expr hclsyntax.Expression) {
-	_ = hclsyntax.Walk(expr, &walker{finder: f, site: s, choosers: map[hclsyntax.Expression]bool{}})
-}
-
-// A walker passes over conditions and keys, which only choose among values.
-type walker struct {
-	*finder
-	site     *site
-	choosers map[hclsyntax.Expression]bool
-	depth    int // within a chooser
-}
-
-func (w *walker) Enter(n hclsyntax.Node) hcl.Diagnostics {
-	e, isExpr := n.(hclsyntax.Expression)
-	if _, isKey := n.(*hclsyntax.ObjectConsKeyExpr); w.depth > 0 || isKey || isExpr && w.choosers[e] {
-		w.depth++
-		return nil
-	}
-	switch n := n.(type) {
-	case *hclsyntax.ConditionalExpr:
-		w.choosers[n.Condition] = true
-	case *hclsyntax.IndexExpr:
-		w.choosers[n.Key] = true
-	case *hclsyntax.ScopeTraversalExpr:
-		w.reference(w.site, n.Traversal)
-	case *hclsyntax.LiteralValueExpr:
-		if !n.Val.IsNull() && n.Val.Type() != cty.Bool && !n.Range().Empty() {
-			w.add(n.Range())
+// trace takes the literals that expr may be made of for secret, and the defaults of the root variables among its sources.
+func (f *finder) trace(at flow.Site, expr hcl.Expression) {
+	for _, r := range f.note(flow.Origins(at, expr, nil)) {
+		if r.Variable == "" {
+			continue
+		}
+		if v := r.Scope.Resolve(source.Ref{Kind: "variable", Name: r.Variable}); v != nil && v.Attrs["default"] != nil {
+			f.note(flow.Origins(r.Site, v.Attrs["default"].Expr, r.Part))
 		}
 	}
-	return nil
 }
 
-func (w *walker) Exit(hclsyntax.Node) hcl.Diagnostics {
-	w.depth = max(0, w.depth-1)
-	return nil
-}
-
-func (f *finder) reference(s *site, reference hcl.Traversal) {
-	var names []string
-	for _, step := range reference[1:] {
-		if attr, ok := step.(hcl.TraverseAttr); ok {
-			names = append(names, attr.Name)
+func (f *finder) note(reads []flow.Read, finished bool) []flow.Read {
+	f.cutShort = f.cutShort || !finished
+	for _, r := range reads {
+		if !r.Range.Empty() && !r.Constant.IsNull() && r.Constant.Type() != cty.Bool {
+			f.found[r.Range.Filename] = append(f.found[r.Range.Filename], r.Range)
 		}
 	}
-	switch root := reference.RootName(); {
-	case len(names) == 0:
-	case root == "var":
-		f.variable(s, names[0])
-	case root == "local":
-		f.attribute(s, f.blocks(s.Module, "local", names[0]), "value")
-	case root == "module" && s.child(names[0]) != nil:
-		for _, output := range s.Calls[names[0]].OfType("output") {
-			if len(names) == 1 || names[1] == output.Labels[0] {
-				f.attribute(s.child(names[0]), []*source.Block{output}, "value")
-			}
-		}
-	}
+	return reads
 }

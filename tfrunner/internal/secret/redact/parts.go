@@ -26,7 +26,7 @@ func parts(secret string) []string {
 		password, _ := u.User.Password()
 		found = append(found, password)
 	}
-	if decoded, err := base64.StdEncoding.DecodeString(secret); err == nil && len(decoded) >= minAnywhere && isText(string(decoded)) {
+	if decoded, err := base64.StdEncoding.DecodeString(secret); err == nil && len(decoded) >= MinAnywhere && isText(string(decoded)) {
 		found = append(found, string(decoded))
 	}
 	return found

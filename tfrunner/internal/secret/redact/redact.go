@@ -18,10 +18,10 @@ import (
 // Mark stands in for a secret.
 const Mark = "(sensitive)"
 
-const (
-	minWord     = 3
-	minAnywhere = 6
-)
+// MinAnywhere is the length from which a secret is masked within a longer word too.
+const MinAnywhere = 6
+
+const minWord = 3
 
 var seed = maphash.MakeSeed()
 
@@ -142,7 +142,7 @@ func (m *Masker) longestAt(w *window, start int) (span, bool) {
 		switch e := m.forms[w.fingerprint(start, end)]; {
 		case e == insideQuotes:
 			return span{start + 1, end - 1}, true
-		case e == whole && (length >= minAnywhere || standsAlone(w.text, start, end)):
+		case e == whole && (length >= MinAnywhere || standsAlone(w.text, start, end)):
 			return span{start, end}, true
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// minPart is the length from which a line of a secret, or its base64, says enough to be hidden by itself.
+// minPart is the length from which a line of a secret, its base64 or its other case says enough to be hidden by itself.
 const minPart = 8
 
 var templateEscaper = strings.NewReplacer("${", "$${", "%{", "%%{")
@@ -28,6 +28,7 @@ func spellings(secret string) []string {
 	}
 	if len(secret) >= minPart {
 		forms = append(forms, base64Forms([]byte(secret))...)
+		forms = append(forms, strings.ToLower(secret), strings.ToUpper(secret)) // as many APIs store a name
 	}
 	for line := range strings.Lines(secret) { // logs are often masked a line at a time
 		if line = strings.TrimSpace(line); len(line) >= minPart {

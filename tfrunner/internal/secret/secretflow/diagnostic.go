@@ -38,9 +38,13 @@ const failedCall, duplicateKey = "Error in function call", "Duplicate object key
 // showVariable names the environment variable that, set to 1, turns withholding off.
 const showVariable = "TFRUNNER_SHOW_WITHHELD"
 
+func hasOwnSummary(d engine.Diagnostic) bool {
+	return slices.Contains(slices.Concat(quotesOperands, quotesMessage, quotesCommand), d.Summary)
+}
+
 // withhold returns d with only its place and what is sure to hold no secret.
 func withhold(d engine.Diagnostic) engine.Diagnostic {
-	if !slices.Contains(slices.Concat(quotesOperands, quotesMessage, quotesCommand), d.Summary) {
+	if !hasOwnSummary(d) {
 		d.Summary = "Message withheld"
 	}
 	d.Detail = "The text is withheld, because it may quote a sensitive value that only Terraform knows. " +
@@ -78,10 +82,10 @@ func (j *judge) mayLeak(d engine.Diagnostic) bool {
 }
 
 // placesOf returns those that a diagnostic points at: in each call of the module, unless its address names one.
-func (j *judge) placesOf(d engine.Diagnostic) ([]source.Place, hcl.Pos) {
+func (s Screen) placesOf(d engine.Diagnostic) ([]source.Place, hcl.Pos) {
 	pos := hcl.Pos{Line: d.Range.Start.Line, Column: d.Range.Start.Column}
-	places := j.Root.At(d.Range.Filename, pos)
-	if object, err := tfaddr.Parse(d.Address); err == nil && j.Root.Suite == nil { // a run's addresses start at its own module
+	places := s.Root.At(d.Range.Filename, pos)
+	if object, err := tfaddr.Parse(d.Address); err == nil && s.Root.Suite == nil { // a run's addresses start at its own module
 		for _, place := range places {
 			if place.Tree.Prefix()+place.Block.Ref().String() == object.Block().String() {
 				return []source.Place{place}, pos

@@ -3,11 +3,13 @@ package secretflow
 import (
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 )
 
 // A judge decides on one diagnostic.
@@ -38,19 +40,31 @@ func (j *judge) leaks(reads []flow.Read, complete bool) bool {
 			return r.Text == flow.Garbled || slices.Contains(r.Part, flow.Keys)
 		case !r.Sensitive:
 			return false
-		case r.Variable != "":
-			r.Constant = r.Scope.Named(source.Ref{Kind: "variable", Name: r.Variable})
 		}
-		j.find(r.Constant, r.Part)
-		return r.Text == flow.Garbled || !r.Constant.IsWhollyKnown()
+		secret := valueOf(r)
+		j.find(secret)
+		return r.Text == flow.Garbled || !secret.IsWhollyKnown()
 	})
 }
 
-// find notes the strings and numbers in a part of a value.
-func (j *judge) find(value cty.Value, part flow.Part) {
-	for ; value.Type().IsObjectType() && value.Type().HasAttribute(part.Name()) && !value.IsNull(); part = part[1:] {
-		value = value.GetAttr(part[0])
+// valueOf returns that of a constant or a root variable, or as little around the part that is read as can be told.
+func valueOf(r flow.Read) cty.Value {
+	value := r.Constant
+	if r.Variable != "" {
+		value = r.Scope.Named(source.Ref{Kind: "variable", Name: r.Variable})
 	}
+	for part := r.Part; part.Name() != ""; part = part[1:] {
+		member, diags := hcl.GetAttr(value, part[0], nil)
+		if diags.HasErrors() {
+			break
+		}
+		value = member
+	}
+	return value
+}
+
+// find notes the strings and numbers in a value.
+func (j *judge) find(value cty.Value) {
 	j.found = append(j.found, eval.Strings(value)...)
 	for _, v := range cty.DeepValues(value) {
 		if v.Type() == cty.Number && v.IsKnown() && !v.IsNull() {
@@ -69,7 +83,8 @@ func (j *judge) attributeLeaks(r flow.Read) bool {
 	var marked []string
 	var read bool
 	if kind != "ephemeral" && j.Marks != nil {
-		marked, read = j.Marks()[kind+"."+typ]
+		of := j.Marks()[kind+"."+typ]
+		marked, read = schema.Sensitive(of), of != nil
 	}
 	switch {
 	case read && !slices.Contains(marked, name) && (name != "" || len(marked) == 0):
@@ -83,10 +98,12 @@ func (j *judge) attributeLeaks(r flow.Read) bool {
 	return !j.Proxied
 }
 
-// copyLeaks judges the arguments that a provider may have copied into an attribute, where no state shows their secrets.
+// copyLeaks judges the arguments that a provider may have copied into an attribute. The state shows those of a
+// resource, so their copies are masked unless the module changes them.
 func (j *judge) copyLeaks(r flow.Read) bool {
 	key := opened{r.Scope.Frame, r.Block, r.Text}
-	if r.Block.Type == "resource" && j.Root.Suite == nil || r.IsConfigured() || j.opened[key] {
+	masked := r.Block.Type == "resource" && j.Root.Suite == nil && r.Text != flow.Garbled
+	if masked || r.IsConfigured() || r.Block.Labels[0] == "terraform_data" || j.opened[key] {
 		return false
 	}
 	if j.opened == nil {

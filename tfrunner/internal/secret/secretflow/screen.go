@@ -63,10 +63,14 @@ func (s Screen) Pass(diags []engine.Diagnostic) []engine.Diagnostic {
 			s.Hide(j.found...)
 			return true
 		}
-		if !slices.Contains(quotesNothing, d.Summary) && !safe((*judge).mayLeak) {
+		mayLeak := func(j *judge, d engine.Diagnostic) (holdsShort bool) {
+			diags[i], holdsShort = s.withoutRemnants(d)
+			return holdsShort || j.mayLeak(d)
+		}
+		if !slices.Contains(quotesNothing, d.Summary) && !safe(mayLeak) {
 			diags[i] = withhold(d)
 		} else if d.Values != "" && !safe((*judge).valuesMayLeak) {
-			diags[i].Detail = strings.Replace(d.Detail, d.Values, "\nThe values are withheld, because they may hold a sensitive one.", 1)
+			diags[i].Detail = strings.Replace(diags[i].Detail, d.Values, "\nThe values are withheld, because they may hold a sensitive one.", 1)
 		}
 	}
 	return diags

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	tfjson "github.com/hashicorp/terraform-json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -22,6 +23,9 @@ variable "hide" { default = false }
 data "d" "a" {}
 data "d" "copy" { name = upper(var.p) }
 ephemeral "e" "a" {}
+resource "r" "named" { name = var.p }
+resource "r" "plain" { name = var.plain }
+resource "r" "next" { name = r.named.id }
 `
 
 func load(t *testing.T, files map[string]string) *eval.Scope {
@@ -38,7 +42,9 @@ func load(t *testing.T, files map[string]string) *eval.Scope {
 func verdict(s secretflow.Screen, summary string, column int) string {
 	var hidden []string
 	s.Hide = func(secrets ...string) { hidden = append(hidden, secrets...) }
-	s.Marks = func() secretflow.Marks { return secretflow.Marks{"data.d": {"password"}} }
+	s.Marks = func() secretflow.Marks {
+		return secretflow.Marks{"data.d": {Attributes: map[string]*tfjson.SchemaAttribute{"password": {Sensitive: true}}}, "resource.r": {}}
+	}
 	d := engine.Diagnostic{Summary: summary, Detail: "text"}
 	d.Range.Filename, d.Range.Start = "main.tf", engine.Position{Line: 1, Column: column}
 	if s.Pass([]engine.Diagnostic{d})[0].Detail != d.Detail {
@@ -54,6 +60,7 @@ func TestAProvidersErrorIsWithheldUnlessItsSecretsAreKnown(t *testing.T) {
 		`sensitive(var.plain)`: {"word", "word"}, `data.d.a.password`: {"", withheld}, `ephemeral.e.a.value`: {"", withheld},
 		`upper(var.p)`: {withheld, withheld}, `upper(data.d.a.password)`: {withheld, withheld}, `keys(var.p)`: {withheld, withheld},
 		`sensitive(data.d.a.name)`: {withheld, withheld}, `core::sensitive(strrev(var.plain))`: {withheld, withheld},
+		`upper(r.named.id)`: {withheld, withheld}, `upper(r.next.id)`: {withheld, withheld}, `r.named.id`: {}, `upper(r.plain.id)`: {},
 		`data.d.copy.id`: {withheld, withheld}, `not_declared.a.b`: {withheld, withheld},
 	} {
 		root := load(t, map[string]string{"main.tf": `resource "r" "a" { x = ` + text + ` }` + module})
@@ -111,6 +118,20 @@ func TestASuitesVariablesAreTraced(t *testing.T) {
 			"setup/main.tf": "data \"d\" \"a\" {}\noutput \"out\" { value = data.d.a.name }\noutput \"fixed\" { value = \"fixed\" }",
 		})
 		assert.Equal(t, want, verdict(secretflow.Screen{Root: root, Proxied: true}, "Rejected", 24), setting)
+	}
+}
+
+func TestKeysAndShortSecretsStayOutOfAMessageThatMayQuoteThem(t *testing.T) {
+	const declared = "\nvariable \"pin\" { sensitive = true }\nvariable \"m\" {\nsensitive = true\ntype = map(string)\n}"
+	for _, c := range []struct{ expression, detail, want string }{
+		{`"id${var.pin}"`, "id4711 is taken", "withheld"}, {`var.pin`, "4711 is taken", "4711 is taken"}, {`"own"`, "id4711 is taken", "id4711 is taken"},
+		{`var.m`, "bad key alice", "bad key (sensitive)"}, {`var.m["alice"]`, "alice is away", "alice is away"},
+	} {
+		tree := load(t, map[string]string{"main.tf": `resource "r" "a" { x = ` + c.expression + ` }` + declared}).Tree
+		screen := secretflow.Screen{Root: eval.Root(tree, []byte(`{"pin": "4711", "m": {"alice": "long enough"}}`)), Hide: func(...string) {}}
+		d := engine.Diagnostic{Summary: "Rejected", Detail: c.detail}
+		d.Range.Filename, d.Range.Start = "main.tf", engine.Position{Line: 1, Column: 1}
+		assert.Contains(t, screen.Pass([]engine.Diagnostic{d})[0].Detail, c.want, c.expression)
 	}
 }
 
