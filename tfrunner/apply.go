@@ -2,11 +2,13 @@ package tfrunner
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
@@ -59,7 +61,7 @@ func (r *Runner) apply(ctx context.Context, plan *tfplan.Plan) (tfplan.Outputs, 
 	}
 
 	r.obs.plan = plan
-	err = r.place.apply(ctx, r.inputs.Load(), plan, func(log string) error {
+	err = r.place.apply(ctx, plan, func(log string) error {
 		err := r.run(ctx, tf, log, append(args, saved.path))
 		if !errors.Is(err, ErrLocked) {
 			r.plans.expire()
@@ -83,13 +85,55 @@ func (r *Runner) apply(ctx context.Context, plan *tfplan.Plan) (tfplan.Outputs, 
 // spared, and failures are retried. After [Open] it is a plain destroy, with no plan to check;
 // [DestroyAll] gives one.
 func (r *Runner) Destroy(ctx context.Context) error {
-	ctx, end, err := r.begin(ctx)
-	if err != nil {
-		return err
-	}
-	defer end()
+	return r.do(ctx, func(ctx context.Context) error {
+		r.plans.expire()
+		r.outputs = nil
+		return r.place.destroy(ctx)
+	})
+}
 
-	r.plans.expire()
-	r.outputs = nil
-	return r.place.destroy(ctx)
+// Outputs returns the root module's outputs as they are in the state, sensitive ones included.
+func (r *Runner) Outputs(ctx context.Context) (tfplan.Outputs, error) {
+	return inTurn(ctx, r, r.readOutputs)
+}
+
+func (r *Runner) readOutputs(ctx context.Context) (tfplan.Outputs, error) {
+	state, err := r.place.state(ctx)
+	if err != nil {
+		return nil, r.failure(ctx, "state pull", err)
+	}
+	r.hideSecretsIn(state)
+
+	outputs := map[string]statefile.Output{}
+	for _, name := range r.outputs {
+		outputs[name] = statefile.Output{}
+	}
+	maps.Copy(outputs, state.Outputs)
+	data, err := json.Marshal(outputs)
+	if err != nil {
+		return nil, err
+	}
+	return tfplan.ParseOutputs(data, tfplan.Secrets(r.obs.known()...))
+}
+
+// State returns the resources and outputs in the state, without a refresh. It has the form of
+// a plan that changes nothing, so the same values and attribute checks serve for both.
+func (r *Runner) State(ctx context.Context) (*tfplan.Plan, error) {
+	return inTurn(ctx, r, func(ctx context.Context) (*tfplan.Plan, error) {
+		tf, err := r.ready(ctx)
+		if err != nil {
+			return nil, err
+		}
+		tf, done := r.place.forPlan(ctx, tf)
+		defer done()
+		data, err := r.show(ctx, tf)
+		if err != nil {
+			return nil, err
+		}
+		state, err := tfplan.ParseState(data, r.knowledge)
+		if err != nil {
+			return nil, err
+		}
+		return r.marked(state)
+	})
 }

@@ -9,7 +9,13 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/secretflow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
 // stateFlags returns the start of a plan, apply or destroy command line.
@@ -50,23 +56,23 @@ func (r *Runner) failure(ctx context.Context, command string, err error) error {
 	}
 	r.hearProviders()
 	e := &Error{Command: command, Diagnostics: r.diagnostics(ctx, command, failed.Diagnostics), cause: failed.Err, killed: failed.Killed}
-	e.Output = r.obs.mask(failed.Output)
+	e.Output = r.obs.Mask(failed.Output)
 	r.addCrashes(e)
-	r.place.explain(r.inputs.Load(), e)
+	r.place.explain(e)
 	return e
 }
 
 // hearProviders takes in what the providers' proxies have learned.
 func (r *Runner) hearProviders() {
-	report := r.place.report()
-	r.obs.hide(report.Secrets...)
+	report := r.place.Report()
+	r.obs.Hide(report.Secrets...)
 	r.obs.crashes = append(r.obs.crashes, report.Crashes...)
 }
 
 // addCrashes adds to a failure the output of each provider that died during the command.
 func (r *Runner) addCrashes(failure *Error) {
 	for _, crash := range r.obs.crashes {
-		failure.Output = strings.TrimSpace(failure.Output + "\n" + r.obs.mask(crash.Error()))
+		failure.Output = strings.TrimSpace(failure.Output + "\n" + r.obs.Mask(crash.Error()))
 		failure.killed = true
 	}
 	r.obs.crashes = nil
@@ -78,7 +84,7 @@ func (r *Runner) addCrashes(failure *Error) {
 
 // diagnostics masks and locates what Terraform reported.
 func (r *Runner) diagnostics(ctx context.Context, command string, raw []engine.Diagnostic) []Diagnostic {
-	if len(raw) == 0 || r.tree == nil || r.place.isPrivate() && command == "destroy" { // a sandbox has screened its teardown's
+	if len(raw) == 0 || r.tree == nil || r.sandbox() != nil && command == "destroy" { // a sandbox has screened its teardown's
 		return distinct(r.obs.masked(raw))
 	}
 	// A provider may quote a secret that it has only just generated.
@@ -120,4 +126,56 @@ func (r *Runner) strictly(command string) error {
 		return nil
 	}
 	return e
+}
+
+// screened returns a command's diagnostics with the caller's line numbers, and without any text that masking cannot make safe.
+// The state is nil if it cannot be read, and the file unless they are those of a test file.
+func (r *Runner) screened(ctx context.Context, command string, raw []engine.Diagnostic, state *statefile.State, file *source.TestFile) []engine.Diagnostic {
+	s := r.sandbox()
+	if s != nil {
+		raw = replica.InOriginalLines(s.Dir(), raw)
+	}
+	if len(raw) == 0 || !slices.Contains([]string{"plan", "apply", "destroy", "test"}, command) {
+		return raw // the others evaluate no secret
+	}
+	screen := secretflow.Screen{
+		Root: r.scope(), TestFile: file, Env: engine.Overlay(r.loader.Env), Hide: r.obs.Hide,
+		Proxied: s != nil && s.ProxiesAll(), State: state, Destroying: command == "destroy",
+	}
+	if !screen.Destroying { // which starts no other command
+		screen.Marks = func() secretflow.Marks { return r.sensitiveAttributes(ctx) }
+	}
+	if command == "apply" {
+		screen.Applied = r.obs.plan
+	}
+	return screen.Pass(raw)
+}
+
+func (r *Runner) scope() *eval.Scope { return eval.Root(r.tree, r.Vars().Render(tfvars.JSON)) }
+
+// overmarked returns [secretflow.Overmarked] for the module, or nil if only the marks tell what providers call sensitive.
+func (r *Runner) overmarked() func(tfaddr.Address, string) bool {
+	if s := r.sandbox(); s == nil || !s.ProxiesAll() || r.tree == nil || r.tree.Suite != nil {
+		return nil
+	}
+	return secretflow.Overmarked(r.scope())
+}
+
+// hideSecretsIn masks those of a state from now on.
+func (r *Runner) hideSecretsIn(state statefile.State) {
+	overmarked := r.overmarked()
+	r.obs.Hide(state.SecretsExcept(func(address, attribute string) bool {
+		object, err := tfaddr.Parse(address)
+		return err == nil && overmarked != nil && overmarked(object, attribute)
+	})...)
+}
+
+// sensitiveAttributes reads the providers' schemas, once for a configuration. It is empty if they cannot be read.
+func (r *Runner) sensitiveAttributes(ctx context.Context) secretflow.Marks {
+	if r.marks == nil {
+		if r.marks = secretflow.ParseMarks(r.schemas(ctx)); r.marks == nil && ctx.Err() == nil {
+			r.marks = secretflow.Marks{} // so that it is not tried again
+		}
+	}
+	return r.marks
 }

@@ -7,17 +7,22 @@ import (
 	"io/fs"
 	"log/slog"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/vars"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/mockset"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfcover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
 // Config says what a [Runner] runs, and how. Dir or FS is required, and the rest is optional.
-// Sandbox refuses the fields that are for Open alone, and Open those for Sandbox.
+// Most programs need only the first group of fields. Sandbox and Open each refuse the fields that are for the other.
 type Config struct {
 	// Dir is the root module's directory. For a sandbox it may be a Terragrunt unit.
 	Dir string
@@ -25,20 +30,22 @@ type Config struct {
 	Vars []tfvars.Source
 	// Env is laid over this process's environment, for Terraform and its providers.
 	Env map[string]string
-	// Binary names Terraform or OpenTofu. The default is TFRUNNER_BINARY, or else
-	// one on PATH that fits the module's required_version, or else a download.
-	Binary string
-	// Workspace names the Terraform workspace, which is created on first use.
-	// The default is TF_WORKSPACE, or else for Open the one selected in Dir.
+	// Workspace names the Terraform workspace. The default is TF_WORKSPACE, or else for Open the one selected in Dir.
+	// Open creates it on first use, unless its name looks like a misspelling of one that exists.
 	Workspace string
 	// Include lists files and directories that the module uses by paths known only at run time, relative to Dir.
 	// A sandbox copies them, and [Runner.SavePlan] binds a plan to them. Other paths are found without it.
 	Include []string
+
+	// How Terraform runs.
+
+	// Binary names Terraform or OpenTofu. The default is TFRUNNER_BINARY, or else
+	// one on PATH that fits the module's required_version, or else a download.
+	Binary string
 	// Providers are served from this process, in place of installed ones.
 	Providers []Provider
 	// PlainProviders leaves the providers to Terraform: it turns off warm providers, and the init and schema caches.
 	PlainProviders bool
-
 	// Parallelism limits the operations that Terraform runs at once. The default is 10.
 	Parallelism int
 	// Retry says which failures are tried again.
@@ -50,6 +57,8 @@ type Config struct {
 	// CloseTimeout limits Close, and the supervisor's teardown. What still hangs then is killed. The default is an hour.
 	CloseTimeout time.Duration
 
+	// Who is told of it.
+
 	// Logger is told of each command, and at debug level of all that Terraform prints. Secrets are masked.
 	Logger *slog.Logger
 	// OnEvent is told of progress, one event at a time. It must not call the Runner.
@@ -57,16 +66,36 @@ type Config struct {
 	// Coverage, if set, is told what each plan, apply and check exercises. Many runners may share one.
 	Coverage *tfcover.Profile
 
-	// For Sandbox alone:
-	//
-	// Name tells the sandbox from others, in a sweep and when it is kept.
-	Name string
+	// For Open alone.
+
+	// Backend holds settings for the module's backend. They override BackendFiles, and never appear in a command line.
+	Backend map[string]string
+	// BackendFiles name files of backend settings, as -backend-config does.
+	BackendFiles []string
+
+	// For Sandbox alone: what it runs.
+
 	// FS holds the module and all that it uses, as an embed.FS does. Dir is then a path within it.
 	FS fs.FS
 	// Mocks stand in for providers, which then need no credentials and call no API.
 	Mocks []Mock
 	// Suite, if set, makes a sandbox for [Runner.Test]: it takes in the module's test files, and needs no variable to be set.
 	Suite *Suite
+
+	// For Sandbox alone: how long it lives.
+
+	// Name tells the sandbox from others, in a sweep and when it is kept.
+	Name string
+	// Needs lists sandboxes whose objects this one uses. If the process dies, they are destroyed after this one.
+	Needs []*Runner
+	// Keep spares the sandbox from Close, the supervisor and sweeps, until Destroy empties it or a sweep
+	// picks it. The next sandbox with Keep and the same Name and module resumes its state.
+	Keep bool
+	// SameAccount resumes a kept sandbox under other credentials, even if its providers cannot show the account to be the same.
+	SameAccount bool
+
+	// For Sandbox alone: what it may touch.
+
 	// AllowImports lets a plan import objects, and a create take over one that exists. Teardown leaves them alive.
 	AllowImports bool
 	// AllowDeployed lets real providers apply a module that has a backend, a cloud block or a state with objects, or calls one.
@@ -76,22 +105,45 @@ type Config struct {
 	Deployed []string
 	// SkipProvisioners runs no provisioner at all. Those of mocked objects never run.
 	SkipProvisioners bool
-	// SameAccount resumes a kept sandbox under other credentials, even if its providers cannot show the account to be the same.
-	SameAccount bool
-	// Needs lists sandboxes whose objects this one uses. If the process dies, they are destroyed after this one.
-	Needs []*Runner
-	// Keep spares the sandbox from Close, the supervisor and sweeps, until Destroy empties it or a sweep
-	// picks it. The next sandbox with Keep and the same Name and module resumes its state.
-	Keep bool
+}
 
-	// For Open alone:
-	//
-	// Backend holds settings for the module's backend. They override BackendFiles, and never appear in a command line.
-	Backend map[string]string
-	// BackendFiles name files of backend settings, as -backend-config does.
-	BackendFiles []string
+// Retry says which failures of init, Plan, Deploy and Destroy are tried again.
+// The zero value retries only init's network failures.
+type Retry struct {
+	// Transient reports whether a failure may pass by itself.
+	Transient func(*Error) bool
+	// Attempts counts the first try too. The default is 3.
+	Attempts int
+	// Delay is about the first wait, and doubles up to a minute or itself. The default is a second.
+	Delay time.Duration
+}
 
-	unit *terragrunt.Unit // Dir, once it has been read as one
+// A Provider runs within this process, in place of the one that Terraform would install.
+// Set either V6 or V5. It is called for each configuration of the provider, and should return a new
+// server each time. The server sees this process's environment and directory, not Terraform's.
+type Provider struct {
+	Source string // as in required_providers, such as "hashicorp/aws"
+	V6     func() tfprotov6.ProviderServer
+	V5     func() tfprotov5.ProviderServer
+}
+
+func served(list []Provider) (all []providers.Served) {
+	for _, p := range list {
+		all = append(all, providers.Served(p))
+	}
+	return all
+}
+
+// Share returns cfg for use with many modules, or with several versions of one. A variable, mock or stub that
+// a module does not use is then no error. After all have been planned, unused returns an error for those that none used.
+func Share(cfg Config) (shared Config, unused func() error) {
+	sources, unusedVars := tfvars.Share(cfg.Vars...)
+	usage := mockset.NewUsage()
+	cfg.Vars, cfg.Mocks = sources, slices.Clone(cfg.Mocks)
+	for i := range cfg.Mocks {
+		cfg.Mocks[i].shared = usage
+	}
+	return cfg, func() error { return errors.Join(unusedVars(), usage.Unused("none of the modules uses it")) }
 }
 
 const defaultCloseTimeout = time.Hour
@@ -112,25 +164,11 @@ func (c Config) settled() (Config, error) {
 	return c, err
 }
 
-// sandboxOnly returns the fields that Open refuses, and whether each is set.
-func (c Config) sandboxOnly() map[string]bool {
-	return map[string]bool{
-		"FS": c.FS != nil, "Mocks": len(c.Mocks) > 0,
-		"Needs": len(c.Needs) > 0, "Keep": c.Keep, "Name": c.Name != "", "AllowImports": c.AllowImports,
-		"Suite": c.Suite != nil, "AllowDeployed": c.AllowDeployed, "SameAccount": c.SameAccount,
-		"Deployed": len(c.Deployed) > 0, "SkipProvisioners": c.SkipProvisioners,
-	}
-}
-
-// openOnly returns the fields that Sandbox refuses, and whether each is set.
-func (c Config) openOnly() map[string]bool {
-	return map[string]bool{"Backend": len(c.Backend) > 0, "BackendFiles": len(c.BackendFiles) > 0}
-}
-
-// refuse returns an error for each of the fields that is set.
-func refuse(fields map[string]bool, reason string) (err error) {
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if fields[name] {
+// refuse returns an error for each of the named fields that is set.
+func (c Config) refuse(reason string, fields ...string) (err error) {
+	for _, name := range fields {
+		field := reflect.ValueOf(c).FieldByName(name)
+		if empty := field.IsZero() || (field.Kind() == reflect.Slice || field.Kind() == reflect.Map) && field.Len() == 0; !empty {
 			err = errors.Join(err, fmt.Errorf("cannot use Config.%s: %s", name, reason))
 		}
 	}

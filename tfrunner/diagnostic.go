@@ -13,6 +13,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/locate"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -71,13 +72,11 @@ func distinct(diags []Diagnostic) []Diagnostic {
 
 // fromHCL converts the faults in the files of the module in root.
 func fromHCL(diags hcl.Diagnostics, root string) []Diagnostic {
-	root, _ = filepath.Abs(root)
-	root, _ = filepath.EvalSymlinks(root)
 	var all []Diagnostic
 	for _, diag := range diags {
 		d := Diagnostic{Severity: SeverityError, Summary: diag.Summary, Detail: diag.Detail}
 		if diag.Subject != nil {
-			relative, _ := filepath.Rel(root, diag.Subject.Filename)
+			relative, _ := filepath.Rel(fspath.Real(root), diag.Subject.Filename)
 			d.File, d.Line = cmp.Or(relative, diag.Subject.Filename), diag.Subject.Start.Line
 		}
 		all = append(all, d)

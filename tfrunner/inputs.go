@@ -3,14 +3,15 @@ package tfrunner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
-	"path"
+	"os"
 	"slices"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suite"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/load"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -19,28 +20,21 @@ type Module struct {
 	Dir  string
 	FS   fs.FS
 	Vars []tfvars.Source
-
-	unit *terragrunt.Unit // once Dir has been read as one
 }
 
-// inputs is a module as it was read, with its variables resolved. It never changes.
+// inputs is what the next commands run on. It never changes.
 type inputs struct {
-	Module
-	tree *source.Tree // the local modules alone, where the caller has them or as unpacked from FS
-
+	*load.Inputs
 	coverage *cover.Recorder // nil unless it is measured
-
-	vars      *tfvars.Set
-	stored    []byte // as JSON, without the ephemeral ones
-	ephemeral []byte // likewise; nil if there are none
-	missing   error  // of required variables, where that is not fatal at once
-	suite     suite.Variables
-
-	unitWarnings []Diagnostic
+	warnings []Diagnostic
 }
 
 // Vars returns the module's variables, each with its value and where that came from.
-func (r *Runner) Vars() *tfvars.Set { return r.inputs.Load().vars }
+func (r *Runner) Vars() *tfvars.Set { return r.inputs.Load().Variables }
+
+// Home returns the directory by which the caller knows the root module, and under which reports name its files.
+// For a Terragrunt unit with a local source it is that source, and for a module in an FS its path there.
+func (r *Runner) Home() string { return r.inputs.Load().Home() }
 
 // SetVars lays more sources over the present ones, for the plans that follow. Earlier plans go stale.
 func (r *Runner) SetVars(ctx context.Context, sources ...tfvars.Source) error {
@@ -53,125 +47,118 @@ func (r *Runner) ResetVars(ctx context.Context, sources ...tfvars.Source) error 
 }
 
 func (r *Runner) setVars(ctx context.Context, change func(present []tfvars.Source) []tfvars.Source) error {
-	ctx, end, err := r.begin(ctx)
-	if err != nil {
-		return err
-	}
-	defer end()
-
-	present := r.inputs.Load()
-	m := present.Module
-	m.Vars = change(m.Vars)
-	in, err := r.resolve(m, present.tree)
-	if err != nil {
-		return err
-	}
-	if hasVariableSources(in.tree) {
-		return r.load(ctx, m)
-	}
-	return r.use(in)
-}
-
-// hasVariableSources reports whether variables may decide which modules init installs.
-func hasVariableSources(tree *source.Tree) bool {
-	for m := range tree.Modules() {
-		for _, call := range m.OfType("module") {
-			if call.Literal("source") == "" || call.Attrs["version"] != nil && call.Literal("version") == "" {
-				return true
-			}
+	return r.do(ctx, func(ctx context.Context) error {
+		present := r.inputs.Load()
+		m := present.Module
+		m.Vars = change(m.Vars)
+		if present.HasVariableSources() {
+			return r.load(ctx, m)
 		}
-	}
-	return false
+		in, err := r.loader.Resolve(m, present.Tree)
+		if err != nil {
+			return loadError(err)
+		}
+		return r.use(in, present.coverage)
+	})
 }
 
 // SetModule puts another module, or another version of this one, on a sandbox's state, to test an
 // upgrade. Nil Vars keeps the present ones. Teardown uses whichever module was applied last.
 func (r *Runner) SetModule(ctx context.Context, m Module) error {
-	if !r.place.isPrivate() {
+	if r.sandbox() == nil {
 		return errors.New("only a sandbox can change its module")
 	}
-	ctx, end, err := r.begin(ctx)
-	if err != nil {
-		return err
-	}
-	defer end()
+	return r.do(ctx, func(ctx context.Context) error {
+		if m.Vars == nil {
+			m.Vars = r.inputs.Load().Vars
+		}
+		return r.load(ctx, load.Module{Dir: m.Dir, FS: m.FS, Vars: m.Vars})
+	})
+}
 
-	if m.Vars == nil {
-		m.Vars = r.inputs.Load().Vars
+// newLoader returns the loader of c's module, and the observer that keeps its secrets.
+func (c Config) newLoader() (*load.Loader, *observer) {
+	obs := newObserver(c)
+	return &load.Loader{
+		Env: c.Env, Binary: c.Binary, Logger: obs.logger, Mocks: mockSpecs(c.Mocks),
+		TestDir: c.Suite.directory(), Secrets: obs, Applied: c.appliedUnits,
+	}, obs
+}
+
+// appliedUnits returns the states of those among Needs that are Terragrunt units, and have been applied.
+func (c Config) appliedUnits(ctx context.Context) (map[string]statefile.State, error) {
+	applied := map[string]statefile.State{}
+	for _, other := range c.Needs {
+		if other == nil || other.inputs.Load().Unit == nil {
+			continue
+		}
+		state, err := inTurn(ctx, other, other.place.state)
+		if err != nil {
+			return nil, fmt.Errorf("use Config.Needs: %w", err)
+		}
+		if state.Lineage != "" {
+			applied[other.inputs.Load().Dir] = state
+		}
 	}
-	return r.load(ctx, m)
+	return applied, nil
 }
 
 // load reads a module and its variables, and hands them to the place.
-func (r *Runner) load(ctx context.Context, m Module) error {
-	m, err := r.reader().withUnit(ctx, m)
+func (r *Runner) load(ctx context.Context, m load.Module) error {
+	m, err := r.loader.Locate(ctx, m)
 	if err != nil {
 		return err
 	}
-	tree, err := r.reader().read(ctx, m)
+	tree, err := r.loader.Read(ctx, m)
 	if err != nil {
-		return err
+		return loadError(err)
 	}
-	if m.FS == nil && m.unit == nil {
-		m.Dir = tree.Dir // the working directory may change
+	in, err := r.loader.Resolve(m, tree)
+	if err != nil {
+		return loadError(err)
 	}
-	in, err := r.resolve(m, tree)
+	coverage, err := r.cfg.recorder(in)
 	if err != nil {
 		return err
 	}
 	r.tree = nil
-	return errors.Join(r.use(in), r.place.receive(in))
+	return errors.Join(r.use(in, coverage), r.place.receive(in))
 }
 
-func (r *Runner) reader() moduleReader {
-	return moduleReader{cfg: r.cfg, scratch: r.scratch, obs: r.obs, binary: &r.binary, inPlace: !r.place.isPrivate()}
-}
-
-// resolve lets required variables be missing where a saved plan may bring its own.
-func (r *Runner) resolve(m Module, tree *source.Tree) (*inputs, error) {
-	reader := r.reader()
-	in, err := reader.resolve(m, tree)
-	if reader.inPlace && in.missing != nil {
-		err = nil
-	}
-	return in, err
+// recorder returns what records the coverage of a module that has just been read. It is nil unless that is wanted.
+func (c Config) recorder(in *load.Inputs) (*cover.Recorder, error) {
+	return cover.NewRecorder(cover.In(c.Coverage), in.Tree.WithoutSuite(), in.Home())
 }
 
 // use makes in the inputs of the commands that follow.
-func (r *Runner) use(in *inputs) (err error) {
-	if in.coverage, err = r.recorder(in); err != nil {
-		return err
+func (r *Runner) use(in *load.Inputs, coverage *cover.Recorder) error {
+	var warnings []Diagnostic
+	if in.Unit != nil {
+		for _, text := range in.Unit.Warnings {
+			warnings = append(warnings, Diagnostic{Severity: SeverityWarning, Summary: "Terragrunt: " + r.obs.Mask(text)})
+		}
 	}
+	warnings = append(warnings, fromProblems(SeverityWarning, in.Warnings)...)
 	r.plans.expire()
-	r.inputs.Store(in)
-	r.setWarnings(in.warnings())
-	r.obs.diagnose("load", in.warnings())
-	return r.writeVariables(r.private(varFileName), r.place.variables(in))
+	r.inputs.Store(&inputs{in, coverage, warnings})
+	r.setWarnings(warnings)
+	r.obs.diagnose("load", warnings)
+	if r.sandbox() == nil && checkout.Hosted(in.Tree.Module) {
+		return r.writeVariables(r.private(varFileName), checkout.ExplicitVariables(in.Variables))
+	}
+	return r.writeVariables(r.private(varFileName), in.AllVariables())
 }
 
-// allVariables returns the variable file, with the ephemeral ones.
-func (in *inputs) allVariables() []byte {
-	if in.ephemeral == nil {
-		return in.stored
+// writeVariables writes a variable file for the next commands. One with ephemeral values stays off the disk.
+func (r *Runner) writeVariables(path string, content []byte) (err error) {
+	if r.inputs.Load().Ephemeral != nil {
+		err = r.secretFiles.Write(path, content)
+	} else {
+		r.secretFiles.Remove(path)
+		err = os.WriteFile(path, content, 0o600)
 	}
-	return in.vars.Render(tfvars.JSON)
-}
-
-func (in *inputs) warnings() []Diagnostic {
-	problems := in.vars.Warnings()
-	if in.tree.Suite != nil {
-		problems = in.suite.Warnings
+	if err != nil {
+		return fmt.Errorf("render variables: %w", err)
 	}
-	return slices.Concat(in.unitWarnings, fromProblems(SeverityWarning, problems))
-}
-
-// home returns the directory by which the caller knows the root module.
-func (in *inputs) home() string {
-	switch {
-	case in.FS != nil:
-		return path.Clean(in.Dir)
-	case in.unit != nil:
-		return in.unit.Home()
-	}
-	return in.tree.Dir
+	return nil
 }

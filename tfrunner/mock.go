@@ -3,9 +3,9 @@ package tfrunner
 import (
 	"maps"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/load"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/mockset"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
 // AllProviders is the Provider of a [Mock] of every provider that reaches outside the sandbox, but for external.
@@ -74,6 +74,33 @@ const (
 	MockRead   = MockOp(mock.Read) // of a data source or an ephemeral resource
 )
 
+// LoadMocks reads mock files, in the form of Terraform's own .tfmock.hcl, for [Config.Mocks].
+// A directory stands for the .tfmock.hcl files in it. Each file mocks the providers of the types that it names.
+func LoadMocks(paths ...string) (mocks []Mock, _ error) {
+	specs, err := load.Mocks(paths...)
+	for _, spec := range specs {
+		mocks = append(mocks, mockOf(spec))
+	}
+	return mocks, err
+}
+
+// ParseMock is [LoadMocks] for the text of one file, such as an embedded one. The name is for messages.
+func ParseMock(name string, text []byte) (Mock, error) {
+	spec, err := load.ParseMock(name, text)
+	if err != nil {
+		return Mock{}, err
+	}
+	return mockOf(spec), nil
+}
+
+func mockOf(spec mockset.Spec) Mock {
+	m := Mock{Resources: map[string]Stub{}, DataSources: map[string]Stub{}, Ephemerals: map[string]Stub{}, RemoteStates: spec.RemoteStates}
+	for t, stub := range spec.Stubs {
+		m.byKind()[t.Kind][t.Name] = Stub{Values: stub.Values, KnownInPlan: stub.KnownInPlan && t.Kind == mock.Resource}
+	}
+	return m
+}
+
 // mockSpecs returns the mocks in a form that shares no map with the caller.
 func mockSpecs(list []Mock) (specs []mockset.Spec) {
 	for _, m := range list {
@@ -100,17 +127,4 @@ func (s Stub) internal() mock.Stub {
 		}
 	}
 	return stub
-}
-
-func (s *sandboxed) mark(plan *tfplan.Plan) error {
-	s.Mocks().Mark(plan, s.r.tree)
-	return s.Mocks().CheckEffect()
-}
-
-// marked returns a new plan or state with the marks of what the mocks guessed and made up.
-func (r *Runner) marked(plan *tfplan.Plan) (*tfplan.Plan, error) {
-	if err := r.place.mark(plan); err != nil {
-		return nil, err
-	}
-	return plan, nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/load"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -20,20 +20,21 @@ import (
 // variable that is missing fails only a plan, since applying a saved one does not need it.
 func Open(ctx context.Context, cfg Config) (*Runner, error) {
 	cfg, err := cfg.settled()
-	err = errors.Join(err, refuse(cfg.sandboxOnly(), "Open works on real state in place; use Sandbox"), refuseCLIArgs(overlay(cfg.Env)))
-	if err != nil {
+	misplaced := cfg.refuse("Open works on real state in place; use Sandbox",
+		"AllowDeployed", "AllowImports", "Deployed", "FS", "Keep", "Mocks", "Name", "Needs", "SameAccount", "SkipProvisioners", "Suite")
+	if err := errors.Join(err, misplaced, engine.RefuseCLIArgs(engine.Overlay(cfg.Env))); err != nil {
 		return nil, err
 	}
+	r := newRunner(cfg)
 	c, err := checkout.New(ctx, checkout.Options{
-		Env: baseEnv(cfg.Env), Workspace: cfg.Workspace, Backend: cfg.Backend, BackendFiles: cfg.BackendFiles,
+		Env: engine.BaseEnv(cfg.Env), Workspace: cfg.Workspace, Backend: cfg.Backend, BackendFiles: cfg.BackendFiles,
 		Include: cfg.Include, Served: served(cfg.Providers), Plain: cfg.PlainProviders,
 	})
 	if err != nil {
 		return nil, err
 	}
-	r := newRunner(cfg, c.Scratch())
-	r.place = opened{c, r}
-	if err := r.load(ctx, Module{Dir: cfg.Dir, Vars: cfg.Vars}); err != nil {
+	r.place, r.loader.Scratch, r.loader.InPlace = opened{c, r}, c.Scratch(), true
+	if err := r.load(ctx, load.Module{Dir: cfg.Dir, Vars: cfg.Vars}); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
@@ -45,39 +46,20 @@ type opened struct {
 	r *Runner
 }
 
-func (o opened) dir() string { return o.Dir() }
+func (o opened) receive(in *load.Inputs) error { return o.Receive(in.Tree) }
 
-func (opened) variables(in *inputs) []byte {
-	if checkout.Hosted(in.tree.Module) {
-		return checkout.ExplicitVariables(in.vars)
-	}
-	return in.allVariables()
+func (o opened) init(ctx context.Context) (*source.Tree, error) {
+	return o.Init(ctx, o.r.inputs.Load().Tree, o.r.engine())
 }
 
-func (o opened) receive(in *inputs) error { return o.Receive(in.tree) }
-
-func (o opened) init(ctx context.Context, in *inputs) (*source.Tree, error) {
-	return o.Init(ctx, in.tree, o.r.engine())
-}
-
-func (o opened) terraform(*inputs) (engine.Terraform, error) { return o.Terraform(o.r.engine()) }
+func (o opened) terraform() (engine.Terraform, error) { return o.Terraform(o.r.engine()) }
 
 func (o opened) forPlan(ctx context.Context, tf engine.Terraform) (engine.Terraform, func()) {
 	return o.AttachForPlan(ctx, tf)
 }
 
-func (opened) mark(*tfplan.Plan) error { return nil }
-
-func (opened) locate(raw []engine.Diagnostic) []engine.Diagnostic { return raw }
-
-func (opened) isPrivate() bool { return false }
-
-func (opened) proxiesAll() bool { return false }
-
-func (o opened) report() providers.Report { return o.Report() }
-
 // explain says what to do about a remote run that cannot be saved, and so can be neither checked nor reviewed.
-func (opened) explain(_ *inputs, failure *Error) {
+func (opened) explain(failure *Error) {
 	for _, d := range failure.Diagnostics {
 		if d.Summary == "Saving a generated plan is currently not supported" {
 			failure.Diagnostics = []Diagnostic{{
@@ -90,7 +72,7 @@ func (opened) explain(_ *inputs, failure *Error) {
 	}
 }
 
-func (o opened) apply(_ context.Context, _ *inputs, plan *tfplan.Plan, run func(log string) error) error {
+func (o opened) apply(_ context.Context, plan *tfplan.Plan, run func(log string) error) error {
 	saved, _, err := o.saved(plan)
 	if err == nil {
 		err = o.stale(o.CheckFiles(saved.Data)) // again, since the caller may have waited for an approval

@@ -3,15 +3,14 @@ package tfrunner
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
-	"weak"
+	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/target"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/planoption"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
@@ -66,8 +65,8 @@ func (r *Runner) Plan(ctx context.Context, options ...PlanOption) (*tfplan.Plan,
 
 // readyToPlan comes before a loop of retries, so that those of init do not multiply them.
 func (r *Runner) readyToPlan(ctx context.Context) error {
-	if in := r.inputs.Load(); in.missing != nil && !checkout.Hosted(in.tree.Module) { // whose workspace may set them
-		return in.missing
+	if in := r.inputs.Load(); in.Unplannable != nil && !checkout.Hosted(in.Tree.Module) { // whose workspace may set the variables
+		return loadError(in.Unplannable)
 	}
 	_, err := r.ready(ctx)
 	return err
@@ -85,12 +84,16 @@ func (r *Runner) plan(ctx context.Context, options []PlanOption) (*tfplan.Plan, 
 	for _, option := range options {
 		args = append(args, option.flags...)
 	}
-	r.setWarnings(r.inputs.Load().warnings())
+	r.setWarnings(r.inputs.Load().warnings)
 	if err := r.run(ctx, tf, r.private("log"), args); err != nil {
 		if r.markSecretOutputs(err) {
 			return r.plan(ctx, options)
 		}
-		recordRejections(r.inputs.Load().coverage, err)
+		if failed, ok := errors.AsType[*Error](err); ok {
+			for _, d := range failed.Diagnostics {
+				r.inputs.Load().coverage.Rejected(d.Detail)
+			}
+		}
 		return r.salvage(ctx, tf, saved.path, options), err
 	}
 	if err := r.strictly("plan"); err != nil {
@@ -102,8 +105,10 @@ func (r *Runner) plan(ctx context.Context, options []PlanOption) (*tfplan.Plan, 
 	}
 	// Not every engine's JSON says so.
 	plan.Incomplete = plan.Incomplete || slices.ContainsFunc(options, func(o PlanOption) bool { return o.partial })
-	if err := r.place.survey(ctx, tf, plan, &saved); err != nil {
-		return nil, err
+	if o, ok := r.place.(opened); ok {
+		if saved.targets, err = o.locate(ctx, tf, plan, saved.path); err != nil {
+			return nil, err
+		}
 	}
 	r.plans.put(plan, saved)
 	r.inputs.Load().coverage.Planned(plan)
@@ -129,7 +134,7 @@ func (r *Runner) readPlan(ctx context.Context, tf engine.Terraform, path string)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := tfplan.Parse(data, planoption.Loaded(r.tree), r.recordChecks, r.spareOvermarked, tfplan.Secrets(r.obs.known()...))
+	plan, err := tfplan.Parse(data, r.knowledge, func(o *planoption.Set) { o.Overmarked = r.overmarked() })
 	if err != nil {
 		return nil, err
 	}
@@ -137,47 +142,39 @@ func (r *Runner) readPlan(ctx context.Context, tf engine.Terraform, path string)
 	return r.marked(plan)
 }
 
-// A savedPlan is the files that a plan is applied from, and where it lands.
-type savedPlan struct {
-	path, varFile string
-	targets       []target.Fact
+// knowledge is the option with which a runner's plans and states are parsed.
+func (r *Runner) knowledge(o *planoption.Set) {
+	o.Tree, o.Secrets, o.OnSelect = r.tree, r.obs.known(), r.inputs.Load().coverage.Checked
 }
 
-// savedPlans holds a runner's saved plans. The zero value is empty.
-type savedPlans struct {
-	count int
-	plans map[weak.Pointer[tfplan.Plan]]*savedPlan // nil for one that has gone stale
-}
-
-func (s *savedPlans) newName() string {
-	s.count++
-	return fmt.Sprintf("%d.tfplan", s.count)
-}
-
-func (s *savedPlans) put(plan *tfplan.Plan, saved savedPlan) {
-	if s.plans == nil {
-		s.plans = map[weak.Pointer[tfplan.Plan]]*savedPlan{}
-	}
-	s.plans[weak.Make(plan)] = &saved
-}
-
-func (s *savedPlans) get(plan *tfplan.Plan) (savedPlan, error) {
-	switch saved, ours := s.plans[weak.Make(plan)]; {
-	case !ours:
-		return savedPlan{}, errors.New("the plan is not this runner's: use one that its Plan or LoadPlan returned")
-	case saved == nil:
-		return savedPlan{}, fmt.Errorf("%w: the state, variables or module have changed since it was made", ErrStalePlan)
-	default:
-		return *saved, nil
-	}
-}
-
-// expire makes every plan stale.
-func (s *savedPlans) expire() {
-	for plan, saved := range s.plans {
-		if saved != nil {
-			_ = os.Remove(saved.path) // else it goes with its directory
-			s.plans[plan] = nil
+// marked returns a new plan or state with the marks of what the mocks guessed and made up.
+func (r *Runner) marked(plan *tfplan.Plan) (*tfplan.Plan, error) {
+	if s := r.sandbox(); s != nil {
+		s.Mocks().Mark(plan, r.tree)
+		if err := s.Mocks().CheckEffect(); err != nil {
+			return nil, err
 		}
 	}
+	return plan, nil
+}
+
+// markSecretOutputs lets a child module run in a sandbox as it does for a caller. Only in a root module must an output
+// that holds a secret say so. It reports whether it has marked any that a failed plan names, so that another may pass.
+func (r *Runner) markSecretOutputs(planned error) (marked bool) {
+	in := *r.inputs.Load()
+	failure, failed := errors.AsType[*Error](planned)
+	if !failed || r.sandbox() == nil || in.Unit != nil || !replica.IsChild(in.Tree.Module) {
+		return false
+	}
+	for _, d := range failure.Diagnostics {
+		name, isOutput := strings.CutPrefix(d.Address, "output.")
+		if isOutput && d.Summary == "Output refers to sensitive values" && replica.MarkSensitive(r.Dir(), name) == nil {
+			d.Severity, d.Summary = SeverityWarning, "Taken as sensitive, as it is for a caller"
+			d.Detail = "To run as a root module, it needs sensitive = true."
+			in.warnings, marked = append(slices.Clip(in.warnings), d), true
+			r.obs.diagnose("plan", []Diagnostic{d})
+		}
+	}
+	r.inputs.Store(&in)
+	return marked
 }

@@ -1,19 +1,25 @@
 package tfrunner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"math/rand/v2"
 	"path/filepath"
+	"regexp"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/install"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/memfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/load"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/secretflow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
@@ -25,12 +31,10 @@ const varFileName = "tfrunner.tfvars.json"
 // A Runner runs Terraform on one root module, with init whenever it is needed.
 // It is safe for concurrent use, and does one thing at a time. The caller must call Close.
 type Runner struct {
-	cfg   Config
-	place place
-
-	scratch string // a private directory for variable files, plans and logs
-	obs     *observer
-	binary  install.Binary
+	cfg    Config
+	loader *load.Loader
+	obs    *observer
+	place  place
 
 	turn      chan struct{} // holds a token while an operation runs
 	deploying chan struct{} // likewise during Deploy, so that another does not make its plan stale
@@ -42,7 +46,8 @@ type Runner struct {
 	warnings atomic.Pointer[[]Diagnostic]
 
 	// These belong to whoever has the turn.
-	tree        *source.Tree // as initialized, with the installed modules; nil before init
+	tree        *source.Tree     // as initialized, with the installed modules; nil before init
+	marks       secretflow.Marks // what the providers of tree call sensitive; nil until it is needed
 	plans       savedPlans
 	secretFiles memfile.Set // the variable files that hold ephemeral values
 	outputs     []string    // the names of those last applied, since the state leaves out null ones
@@ -50,45 +55,33 @@ type Runner struct {
 
 // A place is where Terraform runs: in a sandbox, or in the caller's directory.
 type place interface {
+	// Dir returns the directory that Terraform runs in.
+	Dir() string
+	// Report returns what the providers' proxies have learned since the last call.
+	Report() providers.Report
+
 	// receive takes in a module whose files the runner has just read.
-	receive(in *inputs) error
-	// dir returns the directory that Terraform runs in.
-	dir() string
-	// init initializes that directory, and returns its whole configuration.
-	init(ctx context.Context, in *inputs) (*source.Tree, error)
-	// variables returns the variable file for commands.
-	variables(in *inputs) []byte
+	receive(in *load.Inputs) error
+	// init initializes the directory, and returns its whole configuration.
+	init(ctx context.Context) (*source.Tree, error)
 	// terraform returns the settings for the next command.
-	terraform(in *inputs) (engine.Terraform, error)
+	terraform() (engine.Terraform, error)
 	// forPlan readies tf for a plan, its show and the schemas of its types. The caller must call done after them.
 	forPlan(ctx context.Context, tf engine.Terraform) (_ engine.Terraform, done func())
-	// survey notes in a new plan where its changes will land.
-	survey(ctx context.Context, tf engine.Terraform, plan *tfplan.Plan, saved *savedPlan) error
-	// savePlan and loadPlan carry a plan to another process.
-	savePlan(ctx context.Context, plan *tfplan.Plan, path string) (digest string, err error)
-	loadPlan(ctx context.Context, path, digest string) (*tfplan.Plan, error)
-	// mark marks what the mocks have guessed and made up in a new plan or state.
-	mark(plan *tfplan.Plan) error
-	// locate gives diagnostics the line numbers of the caller's files.
-	locate(raw []engine.Diagnostic) []engine.Diagnostic
-	// isPrivate reports whether the place is a sandbox, which has a copy of the module and screens its own teardown.
-	isPrivate() bool
-	// proxiesAll reports whether every provider is behind a proxy, which learns its secrets.
-	proxiesAll() bool
-	// report returns what the providers' proxies have learned since the last call.
-	report() providers.Report
 	// explain adds what only this place knows to a command's failure.
-	explain(in *inputs, failure *Error)
+	explain(failure *Error)
 	// apply calls run, which applies plan and sends Terraform's output to the given file.
-	apply(ctx context.Context, in *inputs, plan *tfplan.Plan, run func(log string) error) error
+	apply(ctx context.Context, plan *tfplan.Plan, run func(log string) error) error
 	// state reads the raw state.
 	state(ctx context.Context) (statefile.State, error)
 	destroy(ctx context.Context) error
 	close(ctx context.Context) error
 }
 
-func newRunner(cfg Config, scratch string) *Runner {
-	r := &Runner{cfg: cfg, scratch: scratch, obs: newObserver(cfg)}
+// newRunner returns a runner that has yet to be given its place and its module.
+func newRunner(cfg Config) *Runner {
+	r := &Runner{cfg: cfg}
+	r.loader, r.obs = cfg.newLoader()
 	r.turn, r.deploying = make(chan struct{}, 1), make(chan struct{}, 1)
 	r.life, r.endLife = context.WithCancel(context.Background())
 	r.close = sync.OnceValue(func() error {
@@ -113,47 +106,32 @@ func (r *Runner) Close() error {
 	return r.close()
 }
 
-// begin waits for the runner's turn, and returns a context that Close cancels too.
-func (r *Runner) begin(ctx context.Context) (_ context.Context, end func(), err error) {
+// do runs one operation when it is the runner's turn, in a context that Close cancels too.
+func (r *Runner) do(ctx context.Context, operation func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
-	detach := context.AfterFunc(r.life, func() { cancel(ErrClosed) })
-	release := func() {
-		detach()
-		cancel(nil)
-	}
+	defer cancel(nil)
+	defer context.AfterFunc(r.life, func() { cancel(ErrClosed) })()
 	select {
 	case r.turn <- struct{}{}:
+		defer func() { <-r.turn }()
 		if r.life.Err() == nil {
-			return ctx, func() { release(); <-r.turn }, nil
+			return operation(ctx)
 		}
-		<-r.turn
 	case <-ctx.Done():
 	}
-	err = engine.ContextError(ctx)
-	release()
-	if err == nil || errors.Is(err, ErrClosed) {
-		err = ErrClosed
+	if err := engine.ContextError(ctx); err != nil && !errors.Is(err, ErrClosed) {
+		return err
 	}
-	return nil, nil, err
+	return ErrClosed
 }
 
-// inTurn runs one operation.
+// inTurn is [Runner.do] for an operation that has a result.
 func inTurn[T any](ctx context.Context, r *Runner, operation func(context.Context) (T, error)) (result T, err error) {
-	ctx, end, err := r.begin(ctx)
-	if err != nil {
-		return result, err
-	}
-	defer end()
-	return operation(ctx)
-}
-
-// inSandbox is inTurn for an operation that only a sandbox has. Anywhere else it fails with the given error.
-func inSandbox[T any](ctx context.Context, r *Runner, elsewhere error, operation func(context.Context, *sandboxed) (T, error)) (result T, err error) {
-	s, ok := r.place.(*sandboxed)
-	if !ok {
-		return result, elsewhere
-	}
-	return inTurn(ctx, r, func(ctx context.Context) (T, error) { return operation(ctx, s) })
+	err = r.do(ctx, func(ctx context.Context) (err error) {
+		result, err = operation(ctx)
+		return err
+	})
+	return result, err
 }
 
 // outOfTurn gives up the turn while the caller's own code runs, since that may call the runner.
@@ -171,49 +149,80 @@ func (r *Runner) outOfTurn(callers func() error) (err error) {
 func (r *Runner) Format(f fmt.State, _ rune) { fmt.Fprintf(f, "Runner(%s)", r.Dir()) }
 
 // Dir returns the directory that Terraform runs in, which for a sandbox is its copy of the module.
-func (r *Runner) Dir() string { return r.place.dir() }
+func (r *Runner) Dir() string { return r.place.Dir() }
 
 // Binary returns the Terraform or OpenTofu that runs.
-func (r *Runner) Binary() install.Binary { return r.binary }
+func (r *Runner) Binary() install.Binary { return r.loader.Engine }
 
 // engine returns the settings that do not depend on the place.
 func (r *Runner) engine() engine.Terraform {
-	return engine.Terraform{
-		Binary: r.binary.Path, Version: r.binary.Version, Tofu: r.binary.OpenTofu,
-		Dir: r.place.dir(), VarFile: r.private(varFileName),
-	}
+	b := r.Binary()
+	return engine.Terraform{Binary: b.Path, Version: b.Version, Tofu: b.OpenTofu, Dir: r.Dir(), VarFile: r.private(varFileName)}
 }
 
-func (r *Runner) private(name string) string { return filepath.Join(r.scratch, name) }
+// private returns a path in the private directory for variable files, plans and logs.
+func (r *Runner) private(name string) string { return filepath.Join(r.loader.Scratch, name) }
 
 // ready runs init, unless that is done, and returns the settings for the next command.
 func (r *Runner) ready(ctx context.Context) (engine.Terraform, error) {
-	in := r.inputs.Load()
-	if r.tree == nil {
-		err := r.retry(ctx, func() error {
-			return r.obs.command("init", func() (err error) {
-				r.tree, err = r.place.init(ctx, in)
-				return r.failure(ctx, "init", err)
-			})
-		})
-		if err != nil {
-			return engine.Terraform{}, err
-		}
-		r.learnSchemas(ctx, in)
+	if r.tree != nil {
+		return r.place.terraform()
 	}
-	return r.place.terraform(in)
+	err := r.retry(ctx, func() error {
+		return r.obs.command("init", func() (err error) {
+			r.tree, err = r.place.init(ctx)
+			return r.failure(ctx, "init", err)
+		})
+	})
+	if err != nil {
+		return engine.Terraform{}, err
+	}
+	r.marks = nil
+	if coverage := r.inputs.Load().coverage; coverage != nil { // which masks every argument if it cannot tell the sensitive ones
+		if listing, err := schema.ParseListing(r.schemas(ctx)); err == nil {
+			coverage.Learn(listing, r.tree)
+		}
+	}
+	return r.place.terraform()
 }
 
-// writeVariables writes a variable file for the next commands. One with ephemeral values stays off the disk.
-func (r *Runner) writeVariables(path string, content []byte) (err error) {
-	if r.inputs.Load().ephemeral != nil {
-		err = r.secretFiles.Write(path, content)
-	} else {
-		r.secretFiles.Remove(path)
-		err = os.WriteFile(path, content, 0o600)
-	}
+// schemas returns the JSON of the initialized providers' schemas, or nil if they cannot be read.
+func (r *Runner) schemas(ctx context.Context) []byte {
+	tf, err := r.ready(ctx)
 	if err != nil {
-		return fmt.Errorf("render variables: %w", err)
+		return nil
 	}
-	return nil
+	tf, done := r.place.forPlan(ctx, tf)
+	defer done()
+	data, _ := tf.Capture(ctx, tf.WithVars(schema.ListingArgs()...)...)
+	return data
+}
+
+var networkFailure = regexp.MustCompile(`(?i)connection (refused|reset|timed out)|(i/o|handshake) timeout|Client\.Timeout|` +
+	`no such host|could not resolve host|server misbehaving|temporary failure|network is unreachable|unexpected EOF|: EOF|` +
+	`\b(429 Too Many|50[0234] (Internal|Bad|Service|Gateway))|(code|error): (429|50[0234])\b`)
+
+func (p Retry) accepts(e *Error) bool {
+	return e.Command == "init" && networkFailure.MatchString(oneLine(e.Error())) || p.Transient != nil && p.Transient(e)
+}
+
+// retry calls try until it succeeds or may not be called again, and returns its last error.
+func (r *Runner) retry(ctx context.Context, try func() error) error {
+	policy := r.cfg.Retry
+	delay := cmp.Or(policy.Delay, time.Second)
+	for attempt := 1; ; attempt++ {
+		err := try()
+		failed, ok := errors.AsType[*Error](err)
+		if !ok || failed.cancelled() || attempt == cmp.Or(policy.Attempts, 3) || !policy.accepts(failed) {
+			return err
+		}
+		wait := delay/2 + rand.N(delay) // so that runners which failed together do not try again together
+		delay = min(2*delay, max(time.Minute, policy.Delay))
+		r.obs.emit(Event{Kind: Retrying, Command: failed.Command, Message: fmt.Sprintf("%s failed; trying again in %v", failed.Command, wait.Round(time.Millisecond))})
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return errors.Join(ctx.Err(), err)
+		}
+	}
 }

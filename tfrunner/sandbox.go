@@ -1,17 +1,15 @@
 package tfrunner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/load"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
@@ -25,61 +23,58 @@ import (
 // Mistakes in the module's syntax or its variables are reported here, as an [*Error].
 func Sandbox(ctx context.Context, cfg Config) (*Runner, error) {
 	cfg, err := cfg.settled()
-	if err := errors.Join(err, refuse(cfg.openOnly(), "a sandbox has private state; use Open")); err != nil {
+	if err := errors.Join(err, cfg.refuse("a sandbox has private state; use Open", "Backend", "BackendFiles")); err != nil {
 		return nil, err
 	}
-	if cfg, err = cfg.withUnit(ctx); err != nil {
-		return nil, err
-	}
-	if cfg, err = cfg.withAutoMocks(); err != nil {
-		return nil, err
-	}
-	m := Module{Dir: cfg.Dir, FS: cfg.FS, Vars: cfg.Vars}
-	options, err := sandboxOptions(cfg)
+	r := newRunner(cfg)
+	m, err := r.loader.Locate(ctx, load.Module{Dir: cfg.Dir, FS: cfg.FS, Vars: cfg.Vars})
 	if err != nil {
 		return nil, err
 	}
-	s := &sandboxed{}
-	options.Source, options.Observer = m.origin(), s
-	if s.Sandbox, err = sandbox.New(ctx, options); err != nil {
+	r.obs.readEnv(r.loader.Env) // which a Terragrunt unit adds to
+	options, err := r.sandboxOptions(m)
+	if err != nil {
 		return nil, err
 	}
-	s.r = newRunner(cfg, s.Scratch())
-	s.r.place = s
-	if err = s.r.load(ctx, m); err == nil {
-		err = s.CheckResumed(ctx, s.r.inputs.Load().forSandbox(), func() error { _, err := s.r.ready(ctx); return err })
+	s, err := sandbox.New(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	r.place, r.loader.Scratch = &sandboxed{s, r}, s.Scratch()
+	if err = r.load(ctx, m); err == nil {
+		err = s.CheckResumed(ctx, r.sandbox().module(), func() error { _, err := r.ready(ctx); return err })
 	}
 	if err != nil {
-		s.r.secretFiles.Close()
+		r.secretFiles.Close()
 		return nil, errors.Join(err, s.Discard())
 	}
-	return s.r, nil
+	return r, nil
 }
 
-func sandboxOptions(cfg Config) (o sandbox.Options, err error) {
+func (r *Runner) sandboxOptions(m load.Module) (o sandbox.Options, err error) {
+	cfg := r.cfg
 	o = sandbox.Options{
-		Name: cfg.Name, TestDir: cfg.Suite.directory(), Keep: cfg.Keep, Include: cfg.Include, Plain: cfg.PlainProviders,
-		Served: served(cfg.Providers), Mocks: mockSpecs(cfg.Mocks), Parallelism: cfg.Parallelism, CloseTimeout: cfg.CloseTimeout,
+		Name: cfg.Name, Source: m.Origin(), TestDir: r.loader.TestDir, Keep: cfg.Keep, Include: cfg.Include, Plain: cfg.PlainProviders,
+		Served: served(cfg.Providers), Parallelism: cfg.Parallelism, CloseTimeout: cfg.CloseTimeout,
 		AllowImports: cfg.AllowImports, AllowDeployed: cfg.AllowDeployed, SameAccount: cfg.SameAccount,
-		Deployed: cfg.Deployed, SkipProvisioners: cfg.SkipProvisioners,
+		Deployed: cfg.Deployed, SkipProvisioners: cfg.SkipProvisioners, Observer: teardownObserver{r.obs, r.failure},
 	}
 	for _, other := range cfg.Needs {
-		var needed *sandboxed
-		if other != nil {
-			needed, _ = other.place.(*sandboxed)
-		}
 		switch {
-		case needed == nil:
+		case other == nil || other.sandbox() == nil:
 			return o, errors.New("use Config.Needs: one of them is not a sandbox")
 		case other.life.Err() != nil:
 			return o, fmt.Errorf("use Config.Needs: %w", ErrClosed)
 		}
-		o.Needs = append(o.Needs, needed.Sandbox)
+		o.Needs = append(o.Needs, other.sandbox().Sandbox)
 	}
-	if o.Workspace, err = sandboxWorkspace(cfg); err != nil {
+	if o.Mocks, err = m.WithAutoMocks(r.loader.Mocks); err != nil {
 		return o, err
 	}
-	if o.Env, err = sandboxEnv(cfg.Env); err != nil {
+	if o.Workspace, err = sandbox.Workspace(cfg.Workspace, r.loader.Env); err != nil {
+		return o, err
+	}
+	if o.Env, err = sandbox.Env(r.loader.Env); err != nil {
 		return o, err
 	}
 	if _, set := o.Env["GOGC"]; !set && !cfg.PlainProviders {
@@ -88,70 +83,78 @@ func sandboxOptions(cfg Config) (o sandbox.Options, err error) {
 	return o, nil
 }
 
-var workspaceName = regexp.MustCompile(`^[\w~$&+=@-][\w~$&+=@.-]*$`)
-
-// sandboxWorkspace returns the workspace that cfg or the environment asks for, or "" for the default one.
-// The one selected in the checkout does not count, since that is where real objects are.
-func sandboxWorkspace(cfg Config) (string, error) {
-	name := cmp.Or(cfg.Workspace, overlay(cfg.Env)["TF_WORKSPACE"], "default")
-	if !workspaceName.MatchString(name) {
-		return "", fmt.Errorf("%q cannot be the name of a workspace", name)
-	}
-	if name == "default" {
-		return "", nil
-	}
-	return name, nil
-}
-
 // ID returns the name that sweeps know a sandbox by. It is empty after [Open].
 func (r *Runner) ID() string {
-	if s, ok := r.place.(*sandboxed); ok {
+	if s := r.sandbox(); s != nil {
 		return s.ID()
 	}
 	return ""
 }
 
-// sandboxed is the place of a runner from [Sandbox], and the observer of its teardown.
+// A Handover is what another tool needs to run Terraform in a sandbox, until the sandbox's module
+// changes or it is destroyed. It holds secrets.
+type Handover struct {
+	Binary  string
+	Dir     string            // initialized, and set to use the sandbox's state
+	VarFile string            // to pass as -var-file
+	Env     map[string]string // the whole environment
+}
+
+// Handover lets another tool run Terraform in a sandbox. What that tool applies joins the
+// sandbox's state and its journal, and is destroyed with it. It may import nothing real, and
+// create nothing real from a module that looks deployed.
+func (r *Runner) Handover(ctx context.Context) (Handover, error) {
+	s := r.sandbox()
+	if s == nil {
+		return Handover{}, errors.New("only a sandbox can be handed over")
+	}
+	return inTurn(ctx, r, func(ctx context.Context) (Handover, error) {
+		tf, err := r.ready(ctx)
+		if err != nil {
+			return Handover{}, err
+		}
+		env, err := s.Handover(ctx, s.module(), tf)
+		return Handover{Binary: tf.Binary, Dir: tf.Dir, VarFile: tf.VarFile, Env: env}, err
+	})
+}
+
+// Mocked returns the addresses of the providers that [Config.Mocks] stand in for. They are known once a command has run.
+func (r *Runner) Mocked() (mocked []string) {
+	if s := r.sandbox(); s != nil { // none once it is closed
+		mocked, _ = inTurn(context.Background(), r, func(context.Context) ([]string, error) { return slices.Clone(s.Mocked()), nil })
+	}
+	return mocked
+}
+
+// sandboxed is the place of a runner from [Sandbox].
 type sandboxed struct {
 	*sandbox.Sandbox
 	r *Runner
 }
 
-func (in *inputs) forSandbox() sandbox.Module {
-	m := sandbox.Module{Tree: in.tree, Place: in.tree.Dir, Stored: in.stored, Ephemeral: in.ephemeral, Unappliable: in.unappliable()}
-	if in.FS != nil {
-		m.Place = path.Join("/fs", in.Dir)
-	}
-	return m
+// sandbox returns the runner's place, or nil after [Open].
+func (r *Runner) sandbox() *sandboxed {
+	s, _ := r.place.(*sandboxed)
+	return s
 }
 
-func (s *sandboxed) dir() string { return s.Dir() }
+func (s *sandboxed) module() sandbox.Module { return s.r.inputs.Load().ForSandbox() }
 
-func (*sandboxed) variables(in *inputs) []byte { return in.allVariables() }
+func (s *sandboxed) receive(in *load.Inputs) error { return s.Receive(in.ForSandbox()) }
 
-func (s *sandboxed) receive(in *inputs) error { return s.Receive(in.forSandbox()) }
-
-func (s *sandboxed) init(ctx context.Context, in *inputs) (*source.Tree, error) {
-	tree, err := s.Init(ctx, in.forSandbox(), s.r.engine())
+func (s *sandboxed) init(ctx context.Context) (*source.Tree, error) {
+	tree, err := s.Init(ctx, s.module(), s.r.engine())
 	if err != nil {
 		return tree, err
 	}
 	if skipped := s.SkippedProvisioners(); len(skipped) > 0 && !s.r.cfg.SkipProvisioners {
-		s.r.obs.diagnose("init", []Diagnostic{{Severity: SeverityWarning, Summary: "The provisioners of mocked objects are skipped", Detail: strings.Join(skipped, ", ")}})
+		s.r.obs.warn("init", "The provisioners of mocked objects are skipped", strings.Join(skipped, ", "))
 	}
 	return tree, nil
 }
 
-func (s *sandboxed) locate(raw []engine.Diagnostic) []engine.Diagnostic {
-	return replica.InOriginalLines(s.Dir(), raw)
-}
-
-func (*sandboxed) isPrivate() bool { return true }
-
-func (s *sandboxed) proxiesAll() bool { return s.ProxiesAll() }
-
-func (s *sandboxed) terraform(in *inputs) (engine.Terraform, error) {
-	if err := s.FollowVariables(in.forSandbox()); err != nil {
+func (s *sandboxed) terraform() (engine.Terraform, error) {
+	if err := s.FollowVariables(s.module()); err != nil {
 		return engine.Terraform{}, err
 	}
 	return s.Terraform(s.r.engine())
@@ -162,39 +165,22 @@ func (*sandboxed) forPlan(_ context.Context, tf engine.Terraform) (engine.Terraf
 	return tf, func() {}
 }
 
-func (*sandboxed) survey(context.Context, engine.Terraform, *tfplan.Plan, *savedPlan) error {
-	return nil
-}
-
-var errSandboxPlan = errors.New("a sandbox's plans stay with its private state; use Open to plan in one process and apply in another")
-
-func (*sandboxed) savePlan(context.Context, *tfplan.Plan, string) (string, error) {
-	return "", errSandboxPlan
-}
-
-func (*sandboxed) loadPlan(context.Context, string, string) (*tfplan.Plan, error) {
-	return nil, errSandboxPlan
-}
-
-func (s *sandboxed) report() providers.Report { return s.Report() }
-
-func (s *sandboxed) explain(in *inputs, failure *Error) {
-	for i, d := range failure.Diagnostics {
+func (s *sandboxed) explain(failure *Error) {
+	for i := range failure.Diagnostics {
+		d := &failure.Diagnostics[i]
+		message := d.Summary + " " + d.Detail
 		if d.Severity == SeverityError {
-			advice := s.r.obs.mask(s.Mocks().Explain(s.r.tree, d.File, d.Line, d.Summary+" "+d.Detail))
-			failure.Diagnostics[i].Detail, failure.Diagnostics[i].MockAdvice = d.Detail+advice, advice
+			d.MockAdvice = s.r.obs.Mask(s.Mocks().Explain(s.r.tree, d.File, d.Line, message))
+			d.Detail += d.MockAdvice
 		}
-		if missing := s.uncopied(in, d.Summary+" "+d.Detail); missing != "" {
-			failure.Diagnostics[i].Detail += "\n" + missing + notCopied
+		if in := s.r.inputs.Load(); in != nil {
+			d.Detail += replica.ExplainUncopied(s.Dir(), in.Tree.Dir, message)
 		}
 	}
 }
 
-func (s *sandboxed) apply(ctx context.Context, in *inputs, plan *tfplan.Plan, run func(log string) error) error {
-	if err := in.refuseUnit(plan, s.Mocked()); err != nil {
-		return err
-	}
-	return s.Apply(ctx, in.forSandbox(), s.r.engine(), plan, func(log string) (bool, error) {
+func (s *sandboxed) apply(ctx context.Context, plan *tfplan.Plan, run func(log string) error) error {
+	return s.Apply(ctx, s.module(), s.r.engine(), plan, func(log string) (bool, error) {
 		err := run(log)
 		failed, _ := errors.AsType[*Error](err)
 		return err == nil || failed != nil && !failed.killed && !failed.cancelled(), err
@@ -210,11 +196,3 @@ func (s *sandboxed) destroy(ctx context.Context) error {
 }
 
 func (s *sandboxed) close(ctx context.Context) error { return s.r.obs.leakError(s.ID(), s.Close(ctx)) }
-
-func (s *sandboxed) Hide(secrets ...string) { s.r.obs.hide(secrets...) }
-
-func (s *sandboxed) Mask(text string) string { return s.r.obs.mask(text) }
-
-func (s *sandboxed) Destroying(ctx context.Context, destroy func(func(engine.Message)) error) error {
-	return s.r.obs.command("destroy", func() error { return s.r.failure(ctx, "destroy", destroy(s.r.obs.listen("destroy"))) })
-}

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"weak"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/savedplan"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/target"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/atomicfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
@@ -19,15 +21,49 @@ import (
 // in another process. The file is Terraform's own, and holds secrets. It also records the plan's targets, and the
 // content of the local files that its apply will read. Record the digest where the plan is reviewed.
 func (r *Runner) SavePlan(ctx context.Context, plan *tfplan.Plan, path string) (digest string, err error) {
-	return inTurn(ctx, r, func(ctx context.Context) (string, error) { return r.place.savePlan(ctx, plan, path) })
+	o, ok := r.place.(opened)
+	if !ok {
+		return "", errSandboxPlan
+	}
+	return inTurn(ctx, r, func(context.Context) (string, error) {
+		unsealed, saved, err := o.saved(plan)
+		if err != nil {
+			return "", err
+		}
+		data, err := o.Seal(unsealed, saved.targets)
+		if err == nil {
+			err = atomicfile.WriteDurably(path, data)
+		}
+		if err != nil {
+			return "", fmt.Errorf("save plan: %w", err)
+		}
+		return digestOf(data), nil
+	})
 }
 
 // LoadPlan reads a file from [Runner.SavePlan], so that it can be checked and applied. It refuses one that
 // lacks the given digest, is for another backend, workspace, state or target, or would read a file that has changed.
 // The plan brings its own configuration, backend and variables; Config.Vars supplies only the ephemeral ones.
 func (r *Runner) LoadPlan(ctx context.Context, path, digest string) (*tfplan.Plan, error) {
-	return inTurn(ctx, r, func(ctx context.Context) (*tfplan.Plan, error) { return r.place.loadPlan(ctx, path, digest) })
+	o, ok := r.place.(opened)
+	if !ok {
+		return nil, errSandboxPlan
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("load plan: %w", err)
+	}
+	if digestOf(data) != digest {
+		return nil, fmt.Errorf("%s is not the plan that was reviewed: it does not have the digest %q", path, digest)
+	}
+	plan, err := inTurn(ctx, r, func(ctx context.Context) (*tfplan.Plan, error) { return o.admit(ctx, data) })
+	if err != nil {
+		return nil, fmt.Errorf("load %s: %w", path, err)
+	}
+	return plan, nil
 }
+
+var errSandboxPlan = errors.New("a sandbox's plans stay with its private state; use Open to plan in one process and apply in another")
 
 func digestOf(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
 
@@ -42,45 +78,17 @@ func (o opened) saved(plan *tfplan.Plan) (checkout.Plan, savedPlan, error) {
 }
 
 func (o opened) withFile(plan *tfplan.Plan, data []byte) checkout.Plan {
-	return checkout.Plan{Plan: plan, Data: data, Variables: o.r.inputs.Load().allVariables()}
+	return checkout.Plan{Plan: plan, Data: data, Variables: o.r.inputs.Load().AllVariables()}
 }
 
-func (o opened) survey(ctx context.Context, tf engine.Terraform, plan *tfplan.Plan, saved *savedPlan) error {
-	data, err := os.ReadFile(saved.path)
-	if err == nil {
-		saved.targets = o.Locate(ctx, tf, o.withFile(plan, data))
-	}
-	return cmp.Or(err, engine.ContextError(ctx))
-}
-
-func (o opened) savePlan(_ context.Context, plan *tfplan.Plan, path string) (digest string, err error) {
-	unsealed, saved, err := o.saved(plan)
-	if err != nil {
-		return "", err
-	}
-	data, err := o.Seal(unsealed, saved.targets)
-	if err == nil {
-		err = atomicfile.WriteDurably(path, data)
-	}
-	if err != nil {
-		return "", fmt.Errorf("save plan: %w", err)
-	}
-	return digestOf(data), nil
-}
-
-func (o opened) loadPlan(ctx context.Context, path, digest string) (*tfplan.Plan, error) {
+// locate finds where the changes of a new plan, whose file is at path, will land.
+func (o opened) locate(ctx context.Context, tf engine.Terraform, plan *tfplan.Plan, path string) ([]target.Fact, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("load plan: %w", err)
+		return nil, err
 	}
-	if digestOf(data) != digest {
-		return nil, fmt.Errorf("%s is not the plan that was reviewed: it does not have the digest %q", path, digest)
-	}
-	plan, err := o.admit(ctx, data)
-	if err != nil {
-		return nil, fmt.Errorf("load %s: %w", path, err)
-	}
-	return plan, nil
+	targets := o.Locate(ctx, tf, o.withFile(plan, data))
+	return targets, engine.ContextError(ctx)
 }
 
 // admit reads a saved plan, if it belongs here.
@@ -108,7 +116,7 @@ func (o opened) stale(reason error) error {
 	if reason == nil {
 		return nil
 	}
-	return fmt.Errorf("%w: %s", ErrStalePlan, o.r.obs.mask(reason.Error()))
+	return fmt.Errorf("%w: %s", ErrStalePlan, o.r.obs.Mask(reason.Error()))
 }
 
 // adoptPlan makes a saved plan one of the runner's own.
@@ -131,4 +139,49 @@ func (r *Runner) adoptPlan(ctx context.Context, tf engine.Terraform, data []byte
 	}
 	r.plans.put(plan, saved)
 	return plan, nil
+}
+
+// A savedPlan is the files that a plan is applied from, and where it lands.
+type savedPlan struct {
+	path, varFile string
+	targets       []target.Fact
+}
+
+// savedPlans holds a runner's saved plans. The zero value is empty.
+type savedPlans struct {
+	count int
+	plans map[weak.Pointer[tfplan.Plan]]*savedPlan // nil for one that has gone stale
+}
+
+func (s *savedPlans) newName() string {
+	s.count++
+	return fmt.Sprintf("%d.tfplan", s.count)
+}
+
+func (s *savedPlans) put(plan *tfplan.Plan, saved savedPlan) {
+	if s.plans == nil {
+		s.plans = map[weak.Pointer[tfplan.Plan]]*savedPlan{}
+	}
+	s.plans[weak.Make(plan)] = &saved
+}
+
+func (s *savedPlans) get(plan *tfplan.Plan) (savedPlan, error) {
+	switch saved, ours := s.plans[weak.Make(plan)]; {
+	case !ours:
+		return savedPlan{}, errors.New("the plan is not this runner's: use one that its Plan or LoadPlan returned")
+	case saved == nil:
+		return savedPlan{}, fmt.Errorf("%w: the state, variables or module have changed since it was made", ErrStalePlan)
+	default:
+		return *saved, nil
+	}
+}
+
+// expire makes every plan stale.
+func (s *savedPlans) expire() {
+	for plan, saved := range s.plans {
+		if saved != nil {
+			_ = os.Remove(saved.path) // else it goes with its directory
+			s.plans[plan] = nil
+		}
+	}
 }

@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -65,11 +66,11 @@ func Sweep(ctx context.Context, o SweepOptions) ([]Swept, error) {
 	if o.Forget && len(o.IDs) == 0 {
 		return nil, errors.New("name the sandboxes to forget")
 	}
-	env, err := sandboxEnv(o.Env)
+	env, err := sandbox.Env(o.Env)
 	if err != nil {
 		return nil, err
 	}
-	dropPrefix(env, "TF_VAR_") // it would displace the defaults that a sandbox was applied with
+	maps.DeleteFunc(env, func(name, _ string) bool { return strings.HasPrefix(name, "TF_VAR_") }) // it would displace the defaults that a sandbox was applied with
 	entries, err := sandbox.Pick(o.IDs)
 	if err != nil {
 		return nil, err
@@ -85,7 +86,7 @@ func Sweep(ctx context.Context, o SweepOptions) ([]Swept, error) {
 			return reports, errors.Join(err, ctx.Err())
 		}
 		obs := newObserver(Config{Env: o.Env, Logger: o.Logger, OnEvent: o.OnEvent})
-		sweep.Observer = sweepObserver{obs}
+		sweep.Observer = teardownObserver{obs, obs.failure}
 		if visit, worth := sweep.Visit(ctx, entry); worth {
 			report := Swept{
 				ID: entry.ID, Name: entry.Record.Name, Source: entry.Record.Source, Created: entry.Record.Created,
@@ -96,21 +97,4 @@ func Sweep(ctx context.Context, o SweepOptions) ([]Swept, error) {
 		}
 	}
 	return reports, err
-}
-
-// A sweepObserver observes the teardown of a sandbox that has no runner.
-type sweepObserver struct{ *observer }
-
-func (o sweepObserver) Hide(secrets ...string) { o.hide(secrets...) }
-
-func (o sweepObserver) Mask(text string) string { return o.mask(text) }
-
-func (o sweepObserver) Destroying(_ context.Context, destroy func(func(engine.Message)) error) error {
-	return o.command("destroy", func() error {
-		err := destroy(o.listen("destroy"))
-		if failed, ok := errors.AsType[*engine.Error](err); ok {
-			return o.maskedError(failed.Command, failed)
-		}
-		return err
-	})
 }

@@ -9,10 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/install"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/varcheck"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/load"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -43,54 +44,54 @@ func ValidateVars(ctx context.Context, cfg Config, inputs ...tfvars.Source) (_ [
 	if cfg, err = cfg.settled(); err != nil {
 		return nil, err
 	}
-	if cfg, err = cfg.withUnit(ctx); err != nil {
-		return nil, err
-	}
-	env, err := sandboxEnv(cfg.Env)
+	loader, obs := cfg.newLoader()
+	m, err := loader.Locate(ctx, load.Module{Dir: cfg.Dir, FS: cfg.FS})
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp("", "tfrunner-validate-")
+	obs.readEnv(loader.Env)
+	env, err := sandbox.Env(loader.Env)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	if loader.Scratch, err = os.MkdirTemp("", "tfrunner-validate-"); err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(loader.Scratch)) }()
 
-	reader := moduleReader{cfg: cfg, scratch: scratch, obs: newObserver(cfg), binary: new(install.Binary)}
-	tree, err := reader.read(ctx, Module{Dir: cfg.Dir, FS: cfg.FS, unit: cfg.unit})
+	tree, err := loader.Read(ctx, m)
 	if err != nil {
-		return nil, err
+		return nil, loadError(err)
 	}
 	table := varcheck.NewTable(tree)
 	verdicts, sets, rows := make([]Verdict, len(inputs)), make([]*tfvars.Set, len(inputs)), make([]varcheck.Input, len(inputs))
 	for i, input := range inputs {
-		in, err := reader.resolve(Module{Vars: append(slices.Clone(cfg.Vars), input), unit: cfg.unit}, tree)
-		if mistakes, ok := errors.AsType[*Error](err); ok {
-			verdicts[i].Errors = mistakes.Diagnostics
+		m.Vars = append(slices.Clone(cfg.Vars), input)
+		in, err := loader.Resolve(m, tree)
+		if mistakes, ok := errors.AsType[*tfvars.Error](err); ok {
+			verdicts[i].Errors = fromProblems(SeverityError, mistakes.Problems)
 			continue
 		}
-		if sets[i] = in.vars; err == nil {
-			rows[i], err = table.Add(in.vars, len(cfg.Vars)+1)
+		if sets[i] = in.Variables; err == nil {
+			rows[i], err = table.Add(in.Variables, len(cfg.Vars)+1)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("validate input %d: %w", i+1, err)
 		}
 	}
 
-	err = table.Run(ctx, varcheck.Options{Terraform: engine.Terraform{Binary: reader.binary.Path, Env: env}, Scratch: scratch, Include: cfg.Include})
-	if failed, ok := errors.AsType[*engine.Error](err); ok {
-		return nil, reader.obs.maskedError("plan", failed)
-	} else if err != nil {
-		return nil, err
+	err = table.Run(ctx, varcheck.Options{Terraform: engine.Terraform{Binary: loader.Engine.Path, Env: env}, Scratch: loader.Scratch, Include: cfg.Include})
+	if err != nil {
+		return nil, obs.failure(ctx, "plan", err)
 	}
-	coverage, err := newRecorder(cfg, Module{Dir: cfg.Dir, FS: cfg.FS, unit: cfg.unit}, tree)
+	coverage, err := cfg.recorder(&load.Inputs{Module: m, Tree: tree})
 	if err != nil {
 		return nil, err
 	}
 	for i, row := range rows {
 		for _, failure := range row.Failures() {
 			coverage.Rejected(failure.Detail)
-			verdicts[i].Errors = append(verdicts[i].Errors, rejection(failure, tree, sets[i], reader.obs))
+			verdicts[i].Errors = append(verdicts[i].Errors, rejection(failure, tree, sets[i], obs))
 		}
 		verdicts[i].Errors = distinct(verdicts[i].Errors)
 	}
@@ -103,7 +104,7 @@ func rejection(failure varcheck.Failure, tree *source.Tree, vars *tfvars.Set, ob
 	raw.Range.Filename = cmp.Or(raw.Range.Filename, varFileName)
 	d := obs.masked([]engine.Diagnostic{raw})[0]
 	if failure.Literal != "" { // the module's own words are no secret, even if a weak password under test is among them
-		d.Detail = failure.Literal + obs.mask(strings.TrimPrefix(failure.Detail, failure.Literal))
+		d.Detail = failure.Literal + obs.Mask(strings.TrimPrefix(failure.Detail, failure.Literal))
 	}
 	d.nameSubject(tree, raw, vars)
 	return d

@@ -1,4 +1,4 @@
-package tfrunner
+package redact
 
 import (
 	"testing"
@@ -8,7 +8,7 @@ import (
 
 func TestCredentials(t *testing.T) {
 	t.Parallel()
-	assert.ElementsMatch(t, []string{"aws-secret", "hw-access", "session-token", "in-a-url", "in-a-dsn"}, credentials(map[string]string{
+	assert.ElementsMatch(t, []string{"aws-secret", "hw-access", "session-token", "in-a-url", "in-a-dsn"}, Credentials(map[string]string{
 		"AWS_SECRET_ACCESS_KEY":       "aws-secret",
 		"HW_ACCESS_KEY":               "hw-access",
 		"sas_token":                   "session-token",
