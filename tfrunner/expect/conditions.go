@@ -1,6 +1,7 @@
 package expect
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,18 +10,20 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
-// NoFailedChecks checks that no check block or other condition in the
-// configuration failed, which Terraform reports as a mere warning. One that
-// waits for apply has not failed; use [CheckStatus] to demand a pass.
+// NoFailedChecks checks that no check block or other condition in the configuration failed. Terraform only warns
+// of a check block, so for one that waits for apply the error wraps [tfplan.ErrUnknown], unless another has failed.
+// Any other condition that waits passes, since Terraform itself fails the apply for it.
 func NoFailedChecks() tfplan.Check {
 	return guarded(func(p *tfplan.Plan) error {
-		var failures []error
+		var failures, doubts []error
 		for _, result := range p.CheckResults() {
 			if result.Status != tfplan.StatusPass && result.Status != tfplan.StatusUnknown {
 				failures = append(failures, wrongStatus(result, tfplan.StatusPass))
+			} else if result.Status == tfplan.StatusUnknown && result.OnlyWarns {
+				doubts = append(doubts, fmt.Errorf("%s: cannot tell that it passes: its %w; check the state after a whole apply", result.Address, tfplan.ErrUnknown))
 			}
 		}
-		return errors.Join(failures...)
+		return cmp.Or(errors.Join(failures...), errors.Join(doubts...))
 	})
 }
 

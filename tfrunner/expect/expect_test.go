@@ -2,6 +2,7 @@ package expect_test
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -106,6 +107,19 @@ func TestConditions(t *testing.T) {
 		failing(expect.CheckStatus("terraform_data.none", tfplan.StatusPass), "terraform_data.none: no such check"),
 	)
 	verify(t, "changes", passing(expect.NoFailedChecks()))
+}
+
+func TestACheckBlockThatWaitsForApplyDoesNotPass(t *testing.T) {
+	waiting := func(kind, address string) *tfplan.Plan {
+		p, err := tfplan.Parse(fmt.Appendf(nil, `{"format_version":"1.2","resource_changes":[],"checks":[{"address":{"kind":%q},"status":"unknown",
+			"instances":[{"address":{"to_display":%q},"status":"unknown"}]}]}`, kind, address))
+		require.NoError(t, err)
+		return p
+	}
+	err := waiting("check", "check.up").Check(expect.NoFailedChecks())
+	require.ErrorIs(t, err, tfplan.ErrUnknown)
+	require.ErrorContains(t, err, "check.up: cannot tell that it passes")
+	require.NoError(t, waiting("resource", "module.check.a.b").Check(expect.NoFailedChecks()), "Terraform enforces a postcondition")
 }
 
 var (

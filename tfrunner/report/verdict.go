@@ -14,8 +14,9 @@ type verdict struct {
 	Status  tfplan.Status `json:"status"`
 	Message string        `json:"message,omitempty"`
 
-	plan     string // its name, if there are several
-	passedIn int    // the number of plans, if it stands for several
+	onlyWarns bool   // it is of a check block
+	plan      string // its name, if there are several
+	passedIn  int    // the number of plans, if it stands for several
 }
 
 // statusWarn is that of a result with a warning.
@@ -38,7 +39,7 @@ func verdicts(results []Result, mask func(string) string) []verdict {
 func conditions(plan *tfplan.Plan) []verdict {
 	var verdicts []verdict
 	for _, result := range plan.CheckResults() {
-		verdicts = append(verdicts, verdict{Name: result.Address, Status: result.Status, Message: strings.Join(result.Problems, "\n")})
+		verdicts = append(verdicts, verdict{Name: result.Address, Status: result.Status, Message: strings.Join(result.Problems, "\n"), onlyWarns: result.OnlyWarns})
 	}
 	return verdicts
 }
@@ -48,10 +49,7 @@ func (v verdict) failed() bool {
 }
 
 // stopsPlanning reports whether v is a failed condition that is not a check block, which only warns.
-func (v verdict) stopsPlanning() bool {
-	steps := strings.Split(v.Name, ".")
-	return v.failed() && (len(steps) < 2 || steps[len(steps)-2] != "check")
-}
+func (v verdict) stopsPlanning() bool { return v.failed() && !v.onlyWarns }
 
 // label names the verdict in a list that covers every plan.
 func (v verdict) label() string {

@@ -23,13 +23,14 @@ func (p *Plan) Check(checks ...Check) error {
 		if check == nil {
 			failures = append(failures, errors.New("a check is nil"))
 		} else if err := check(p); err != nil {
-			failures = append(failures, p.maskError(err))
+			failures = append(failures, p.MaskError(err))
 		}
 	}
 	return errors.Join(failures...)
 }
 
-func (p *Plan) maskError(err error) error { return &maskedError{err, p.parsed().doc.secrets} }
+// MaskError is [Plan.Mask] for the text of an error. [errors.Is] and [errors.As] still find its causes.
+func (p *Plan) MaskError(err error) error { return &maskedError{err, p.parsed().doc.secrets} }
 
 // maskedError hides secrets in the text of an error. It lets errors.Is and
 // errors.As through, but has no Unwrap: that would show the text in clear to
@@ -60,6 +61,8 @@ type CheckResult struct {
 	Address  string   `json:"address"` // such as check.health or aws_instance.web[0]
 	Status   Status   `json:"status"`
 	Problems []string `json:"problems,omitempty"` // the error_message of each failed condition
+	// OnlyWarns means that it is of a check block. Any other condition stops a plan or an apply if it fails.
+	OnlyWarns bool `json:"-"`
 }
 
 // CheckResults returns the results of the configuration's own checks. Terraform
@@ -67,7 +70,7 @@ type CheckResult struct {
 func (p *Plan) CheckResults() []CheckResult {
 	var results []CheckResult
 	for _, w := range p.parsed().checks {
-		result := CheckResult{Address: p.Mask(w.Address.Display), Status: Status(w.Status)}
+		result := CheckResult{Address: p.Mask(w.Address.Display), Status: Status(w.Status), OnlyWarns: w.Address.Kind == "check"}
 		for _, problem := range w.Problems {
 			result.Problems = append(result.Problems, p.Mask(problem.Message))
 		}

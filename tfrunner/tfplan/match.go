@@ -9,8 +9,9 @@ import (
 
 // A pair is an existing object, and another address at which the plan asks for one just like it.
 type pair struct {
-	from *object
-	to   *target
+	from   *object
+	to     *target
+	edited bool // the two are only alike
 }
 
 // pairs finds objects that the plan destroys or rewrites at one address while
@@ -39,6 +40,15 @@ func (c *content) pairs() []pair {
 		}
 		return a.String()
 	}, tfaddr.Address.String)
+
+	// A block that is gone may have been edited as it was renamed.
+	gone := slices.DeleteFunc(slices.Clone(m.objects), func(o *object) bool { return o.declared })
+	m.objects, m.targets = gone, slices.DeleteFunc(m.targets, func(t *target) bool { return t.Action != Create })
+	for _, t := range m.targets {
+		t.candidates = gone
+	}
+	m.pairRound(withEdits, nameAndKeys, nameAndKeys)
+	m.pairRound(withEdits, keyText, keyText)
 	return m.pairs
 }
 
@@ -50,8 +60,7 @@ func keyText(a tfaddr.Address) string {
 	return text.String()
 }
 
-// moveEnds returns the objects that the plan destroys or rewrites, and
-// the targets that one of them may match.
+// moveEnds returns the objects that the plan destroys or rewrites, and the targets that it asks for.
 func (c *content) moveEnds() (objects []*object, targets []*target) {
 	changes := c.movable()
 	if len(changes) == 0 {
@@ -59,17 +68,16 @@ func (c *content) moveEnds() (objects []*object, targets []*target) {
 	}
 	config := c.config()
 	blocks := config.blocks()
-	targetOf := func(change *Change) *target {
-		return newTarget(change, config.doc, blocks[change.Address.Block()].arguments)
-	}
 	for _, change := range changes {
+		block, declared := blocks[change.Address.Block()]
+		arguments := Value{doc: config.doc, data: block.arguments}
 		switch change.Action {
 		case Create:
-			targets = append(targets, targetOf(change))
+			targets = append(targets, newTarget(change, arguments))
 		case Delete:
-			objects = append(objects, newObject(change))
+			objects = append(objects, newObject(change, declared))
 		default:
-			if o, t := newObject(change), targetOf(change); !t.matches(o, exact) { // else it is in the right place, but tainted or the like
+			if o, t := newObject(change, true), newTarget(change, arguments); !t.matches(o, exact) { // else it is in the right place, but tainted or the like
 				objects, targets = append(objects, o), append(targets, t)
 			}
 		}
@@ -82,13 +90,13 @@ func (c *content) moveEnds() (objects []*object, targets []*target) {
 			withHash[h] = append(withHash[h], o)
 		}
 	}
-	return objects, slices.DeleteFunc(targets, func(t *target) bool {
+	for _, t := range targets {
 		t.candidates = objects
 		for _, h := range t.hashes {
 			t.candidates = shorter(t.candidates, withHash[h])
 		}
-		return len(t.candidates) == 0
-	})
+	}
+	return objects, targets
 }
 
 // movable returns the changes that can be one end of a move: creates, deletes,
@@ -139,6 +147,7 @@ const (
 	exact       leniency = iota
 	withUnknown          // some of its arguments are unknown
 	withOmitted          // the object has lists or nested blocks that it leaves out
+	withEdits            // some of its arguments differ
 )
 
 // A scope holds the objects and targets that may pair in one round.
@@ -159,7 +168,7 @@ func (m *matcher) pairRound(l leniency, scopeOfObject, scopeOfTarget func(tfaddr
 	}
 	only, claims := map[*target]*object{}, map[*object]int{}
 	for _, t := range m.targets {
-		if l >= withUnknown || !t.hasUnknown {
+		if len(t.candidates) > 0 && (l >= withUnknown || !t.hasUnknown) {
 			s := scope{t.Provider, t.Address.Type, scopeOfTarget(t.Address)}
 			only[t] = t.onlyMatch(shorter(t.candidates, within[s]), s, l)
 			claims[only[t]]++
@@ -170,15 +179,15 @@ func (m *matcher) pairRound(l leniency, scopeOfObject, scopeOfTarget func(tfaddr
 		if o == nil || claims[o] > 1 {
 			return false
 		}
-		m.pairs, o.paired = append(m.pairs, pair{o, t}), true
+		m.pairs, o.paired = append(m.pairs, pair{o, t, l == withEdits}), true
 		return true
 	})
 }
 
 // onlyMatch returns the only unpaired candidate in the scope that matches t, or nil.
 func (t *target) onlyMatch(candidates []*object, s scope, l leniency) (only *object) {
-	const most = 512 // with more, nothing about t is distinctive
-	if len(candidates) > most {
+	const most, mostAlike = 512, 32 // with more, nothing about t is distinctive
+	if len(candidates) > most || l == withEdits && len(candidates) > mostAlike {
 		return nil
 	}
 	for _, o := range candidates {

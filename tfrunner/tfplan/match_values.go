@@ -3,19 +3,24 @@ package tfplan
 import (
 	"hash/maphash"
 	"slices"
+	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
 // An object is one that exists before the plan is applied.
 type object struct {
 	*Change
-	hashes []valueHash
-	scope  scope // in the present round of matching
-	paired bool
+	hashes   []valueHash
+	declared bool  // its block is still in the configuration
+	scope    scope // in the present round of matching
+	paired   bool
 }
 
 // A target is what a plan asks for at an address, and so where an object might move to.
 type target struct {
 	*Change
+	arguments  Value // an object with a member for each that its block sets; absent if the plan has no configuration
 	hashes     []valueHash
 	computed   []string  // attributes that are only copied from the object that is there now
 	omitted    []string  // what a create leaves out; if that is a list or a nested block, the cloud may have filled it in
@@ -23,14 +28,14 @@ type target struct {
 	candidates []*object // every object that matches it is among these
 }
 
-func newObject(c *Change) *object {
-	return &object{Change: c, hashes: valueHashes(c.Address.Type, c.Before, nil)}
+func newObject(c *Change, declared bool) *object {
+	return &object{Change: c, declared: declared, hashes: valueHashes(c.Address.Type, c.Before, nil)}
 }
 
 // newTarget reads c against the arguments that its block sets. An update carries
 // over computed attributes, and those say nothing about which object is meant.
-func newTarget(c *Change, config *document, arguments span) *target {
-	t := &target{Change: c}
+func newTarget(c *Change, set Value) *target {
+	t, config, arguments := &target{Change: c, arguments: set}, set.doc, set.data
 	for name, mask := range c.doc.members(c.After.unknown) {
 		t.hasUnknown = t.hasUnknown || c.doc.touches(mask) && config.member(config.member(arguments, string(name)), "references") != span{}
 	}
@@ -55,6 +60,9 @@ func newTarget(c *Change, config *document, arguments span) *target {
 
 // matches reports whether o has every known attribute that t asks for.
 func (t *target) matches(o *object, l leniency) bool {
+	if l == withEdits {
+		return t.resembles(o)
+	}
 	for _, h := range t.hashes {
 		if _, found := slices.BinarySearch(o.hashes, h); !found {
 			return false
@@ -66,6 +74,27 @@ func (t *target) matches(o *object, l leniency) bool {
 		same = same && (filledIn || slices.Contains(t.computed, name) || valuesMatch(have, wanted))
 	})
 	return same
+}
+
+// resembles reports whether o has the arguments that name t or, if none does, most of those that t's block sets.
+// An argument names an object if it is called "name", or is the last part of the object's id.
+func (t *target) resembles(o *object) bool {
+	id, named, lead := "/"+strings.ReplaceAll(o.Before.At("id").text(), ":", "/"), false, 0
+	for _, argument := range t.arguments.fields() {
+		key := tfaddr.Name(argument.name)
+		have, wanted := o.Before.child(key), t.After.child(key)
+		names := have.text() != "" && (argument.name == "name" || strings.HasSuffix(id, "/"+have.text()))
+		switch {
+		case !wanted.IsKnown() || have.isNothing() && wanted.isNothing():
+		case valuesMatch(have, wanted):
+			named, lead = named || names, lead+1
+		case names:
+			return false
+		default:
+			lead--
+		}
+	}
+	return named || lead > 0
 }
 
 func valuesMatch(have, wanted Value) bool {

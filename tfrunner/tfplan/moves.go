@@ -44,10 +44,9 @@ func (s Suggestion) HCL() string {
 }
 
 // SuggestMoves finds objects that the plan destroys or rewrites only because
-// their addresses changed. It pairs an object with an address only if all that is
-// known of the two agrees and neither has a rival. An instance that refers to a
-// moved one, and gets a new name or key too, shows up only in the next plan, once
-// its arguments are known.
+// their addresses changed. It pairs an object with an address only if neither has a rival, and all
+// that is known of the two agrees. For a block that is gone, the object's name or most of its arguments will do.
+// An instance that only its unknown arguments tell from others shows up in the next plan.
 //
 // Terraform moves nothing onto an index that is taken, so the blocks for an
 // [IndexShift] lead to for_each keys, and go with that change to the block.
@@ -88,8 +87,11 @@ func (c *content) suggestRenames(pairs []pair) []Suggestion {
 		blocks := [2]tfaddr.Address{ends[0].Block(), ends[1].Block()}
 		if _, ok := places[blocks]; !ok {
 			places[blocks] = len(suggestions)
-			suggestions = append(suggestions, Suggestion{Cause: Rename, Explanation: fmt.Sprintf(
-				"%s is destroyed and made again as %s; to keep it, add these moved blocks", move.From, move.To)})
+			explanation := "%s is destroyed and made again as %s; to keep it, add these moved blocks"
+			if p.edited {
+				explanation = "%s is destroyed, and %s is made much like it; if that is a rename, add these moved blocks"
+			}
+			suggestions = append(suggestions, Suggestion{Cause: Rename, Explanation: fmt.Sprintf(explanation, move.From, move.To)})
 		}
 		s := &suggestions[places[blocks]]
 		s.Moves = append(s.Moves, move)

@@ -85,6 +85,27 @@ func TestWhatTheCloudFilledInHidesNoRenamedModule(t *testing.T) {
 	}
 	const named = `"name":{"constant_value":"x"}`
 	assert.Equal(t, []string{"rename: module.old -> module.new"}, suggested(plan("main", named)))
-	assert.Empty(t, suggested(plan("other", named)), "with another name too, it may be another object")
-	assert.Empty(t, suggested(plan("main", named+`,"recovery":{"constant_value":[]}`)), "the module asks for none")
+	assert.Contains(t, plan("main", named).SuggestMoves()[0].Explanation, "made again as")
+	assert.Contains(t, plan("other", named).SuggestMoves()[0].Explanation, "if that is a rename", "with another name too, it may be another object")
+	assert.Contains(t, plan("main", named+`,"recovery":{"constant_value":[]}`).SuggestMoves()[0].Explanation, "if that is a rename", "the module asks for none")
+}
+
+func TestARenameThatChangesAnArgument(t *testing.T) {
+	for name, c := range map[string]struct {
+		before, after string
+		isRename      bool
+	}{
+		"the same name":        {`{"name":"x","size":1,"zone":"a"}`, `{"name":"x","size":2,"zone":"b"}`, true},
+		"the same id":          {`{"id":"https://host/x","queue":"x","size":1}`, `{"queue":"x","size":2}`, true},
+		"most arguments":       {`{"id":"i-1","image":"x","size":1,"zone":"a"}`, `{"image":"x","size":2,"zone":"a"}`, true},
+		"another name":         {`{"name":"x","size":1,"zone":"a"}`, `{"name":"y","size":1,"zone":"a"}`, false},
+		"another id":           {`{"id":"arn:x","queue":"x","size":1,"zone":"a"}`, `{"queue":"y","size":1,"zone":"a"}`, false},
+		"too little in common": {`{"id":"i-1","image":"x","size":1,"zone":"a"}`, `{"image":"y","size":2,"zone":"a"}`, false},
+	} {
+		p := inline(t, fmt.Sprintf(`"resource_changes":[
+			{"address":"a.old","change":{"actions":["delete"],"before":%s,"after":null}},
+			{"address":"a.new","change":{"actions":["create"],"before":null,"after":%s}}],
+			"configuration":{"root_module":{"resources":[{"address":"a.new","expressions":{"name":{},"queue":{},"image":{},"size":{},"zone":{}}}]}}`, c.before, c.after))
+		assert.Equal(t, c.isRename, len(suggested(p)) == 1, name)
+	}
 }

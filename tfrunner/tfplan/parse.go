@@ -106,7 +106,7 @@ func (p *Plan) read(w *wireFile) (err error) {
 			p.checks = append(p.checks, check.wireCheck)
 		}
 		for _, instance := range check.Instances {
-			instance.isOfResource = check.Address.Kind == "resource"
+			instance.Address.Kind = check.Address.Kind
 			p.checks = append(p.checks, instance)
 		}
 	}

@@ -91,9 +91,6 @@ func withoutNoOps(changes []*Change) []*Change {
 // Mask returns text with the plan's secrets replaced by "(sensitive)".
 func (p *Plan) Mask(text string) string { return p.parsed().doc.secrets.mask(text) }
 
-// MaskError is [Plan.Mask] for the text of an error. [errors.Is] and [errors.As] still find its causes.
-func (p *Plan) MaskError(err error) error { return p.maskError(err) }
-
 // JSON returns the text that was parsed, as UTF-8, with its secrets in clear.
 func (p *Plan) JSON() []byte { return bytes.Clone(p.parsed().doc.text) }
 

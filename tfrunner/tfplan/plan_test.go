@@ -135,7 +135,7 @@ func TestStatus(t *testing.T) {
 		})
 	}
 	recorded.Plans(t, "targeted-create", func(t *testing.T, p *tfplan.Plan) {
-		assert.Equal(t, !strings.Contains(t.Name(), "opentofu"), p.Incomplete, "only OpenTofu leaves no trace of -target")
+		assert.True(t, p.Incomplete)
 	})
 	assert.True(t, inline(t, `"deferred_changes":[{"resource_change":{"address":"a.b"}}]`).Incomplete)
 }
@@ -171,8 +171,8 @@ func TestUnmarkedFailureIsNotCalledNoChanges(t *testing.T) {
 func TestCheckResults(t *testing.T) {
 	recorded.Plans(t, "create", func(t *testing.T, p *tfplan.Plan) {
 		assert.Equal(t, []tfplan.CheckResult{
-			{Address: "check.enough", Status: tfplan.StatusFail, Problems: []string{"Too few replicas for (sensitive)."}},
-			{Address: "check.region", Status: tfplan.StatusPass},
+			{Address: "check.enough", OnlyWarns: true, Status: tfplan.StatusFail, Problems: []string{"Too few replicas for (sensitive)."}},
+			{Address: "check.region", OnlyWarns: true, Status: tfplan.StatusPass},
 			{Address: "fake_object.web", Status: tfplan.StatusUnknown},
 		}, p.CheckResults())
 	})

@@ -19,11 +19,11 @@ var ErrNoMatch = errors.New("matches nothing")
 func (p *Plan) Select(pattern string) ([]*Change, error) {
 	parsed, err := tfaddr.ParsePattern(pattern)
 	if err != nil {
-		return nil, p.maskError(err)
+		return nil, p.MaskError(err)
 	}
 	matches := slices.DeleteFunc(p.Matching(parsed), func(c *Change) bool { return !parsed.Match(c.Address) })
 	if len(matches) == 0 {
-		return nil, p.maskError(&noMatchError{p, parsed})
+		return nil, p.MaskError(&noMatchError{p, parsed})
 	}
 	return matches, nil
 }
@@ -57,7 +57,7 @@ func (p *Plan) Resource(pattern string) (*Change, error) {
 	}
 	matches = slices.DeleteFunc(matches, func(c *Change) bool { return c.Deposed != "" })
 	if len(matches) != 1 {
-		return nil, p.maskError(fmt.Errorf("%s: matches %d instances, want one", pattern, len(matches)))
+		return nil, p.MaskError(fmt.Errorf("%s: matches %d instances, want one", pattern, len(matches)))
 	}
 	return matches[0], nil
 }

@@ -14,11 +14,15 @@ func (p *Plan) readStatus(w *wireFile) {
 	p.Incomplete = w.Complete != nil && !*w.Complete || len(w.DeferredChanges) > 0 ||
 		slices.ContainsFunc(p.resources, func(c *Change) bool { return c.Skipped })
 
-	// These two versions save the plan of a failed run, and do not say so.
-	if strings.HasPrefix(w.TerraformVersion, "1.4.") || strings.HasPrefix(w.TerraformVersion, "1.5.") {
-		p.Errored = p.Errored || !p.state && slices.ContainsFunc(w.Checks, wireChecks.stopsPlanning)
-		p.Incomplete = p.Incomplete || p.leavesOutBlock() || !p.state && p.leavesOutOutput(w)
-		p.mayHaveFailed = p.Incomplete && p.options.Tree == nil // a runner has seen Terraform's exit status
+	// Whoever gives the planned sources knows how the plan was made. For JSON alone that has to be inferred.
+	if w.Complete == nil && !p.state && p.options.Tree == nil {
+		p.Incomplete = p.Incomplete || p.leavesOutOutput(w)
+		// These two versions save the plan of a failed run, and do not say so.
+		if strings.HasPrefix(w.TerraformVersion, "1.4.") || strings.HasPrefix(w.TerraformVersion, "1.5.") {
+			p.Errored = p.Errored || slices.ContainsFunc(w.Checks, wireChecks.stopsPlanning)
+			p.Incomplete = p.Incomplete || p.leavesOutBlock()
+			p.mayHaveFailed = p.Incomplete
+		}
 	}
 
 	if w.Applyable != nil {
@@ -64,6 +68,6 @@ func (c *content) leavesOutOutput(w *wireFile) bool {
 // destroysAll reports whether the plan looks like one to destroy, which lists only what exists.
 func (c *content) destroysAll() bool {
 	return len(c.resources) > 0 && !slices.ContainsFunc(c.resources, func(change *Change) bool {
-		return change.Action != Delete && change.Address.Mode != tfaddr.Data
+		return change.Remains() && change.Address.Mode != tfaddr.Data
 	})
 }

@@ -27,7 +27,7 @@ func (p *Plan) Unplanned() []*Change {
 		}
 	}
 	for _, check := range c.checks { // which name the instances whose conditions failed
-		if address, err := tfaddr.Parse(check.Address.Display); err == nil && check.isOfResource && Status(check.Status) != StatusUnknown {
+		if address, err := tfaddr.Parse(check.Address.Display); err == nil && check.Address.Kind == "resource" && Status(check.Status) != StatusUnknown {
 			add(address, "")
 		}
 	}

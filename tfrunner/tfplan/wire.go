@@ -88,8 +88,6 @@ type wireCheck struct {
 	Problems []struct {
 		Message string `json:"message"`
 	} `json:"problems"`
-
-	isOfResource bool
 }
 
 // wireConfig is a module in a plan's configuration.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
@@ -72,10 +71,10 @@ func (l Lifecycle) checkSettled(ctx context.Context, r *tfrunner.Runner) error {
 	if len(l.AllowChanges) > 0 {
 		results[0].Name += ", but for the allowed changes"
 	}
-	if checks := second.CheckResults(); len(checks) > 0 {
+	if len(second.CheckResults()) > 0 {
 		verdict := second.Check(expect.NoFailedChecks())
 		// Where the plan cannot tell, as when a condition calls timestamp(), the state holds what the apply found.
-		if verdict == nil && slices.ContainsFunc(checks, func(c tfplan.CheckResult) bool { return c.Status == tfplan.StatusUnknown }) {
+		if errors.Is(verdict, tfplan.ErrUnknown) {
 			state, err := r.State(ctx)
 			if err != nil {
 				return err

@@ -99,14 +99,18 @@ func (a *application) run(ctx context.Context, runner *tfrunner.Runner) (err err
 		a.Plan = nil // it was refused as a whole
 	case err != nil:
 		a.Apply.State, _ = runner.State(ctx) // without it, the report says what it cannot tell
-	case slices.ContainsFunc(a.Plan.CheckResults(), func(c tfplan.CheckResult) bool { return strings.Contains("."+c.Address, ".check.") }):
+	case slices.ContainsFunc(a.Plan.CheckResults(), func(c tfplan.CheckResult) bool { return c.OnlyWarns }):
 		state, verdict := runner.State(ctx)
 		if verdict != nil {
 			verdict = fmt.Errorf("cannot tell: %w", verdict)
 		} else {
 			verdict = state.Check(expect.NoFailedChecks())
 		}
-		a.Results = append(a.Results, report.Result{Name: "every check block passes", Err: verdict})
+		result := report.Result{Name: "every check block passes", Err: verdict}
+		if a.Plan.Incomplete && errors.Is(verdict, tfplan.ErrUnknown) { // -target left it out
+			result.Err, result.Warning = nil, verdict
+		}
+		a.Results = append(a.Results, result)
 	}
 	return err
 }

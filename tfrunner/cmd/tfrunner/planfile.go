@@ -49,17 +49,17 @@ func parsePlan(ctx context.Context, cmd *cli.Command, path string, data []byte, 
 	if top != "" && holdsModule(top) && !terragrunt.IsUnit(top) {
 		dir = top
 	}
-	var saved *savedplan.File
-	if bytes.HasPrefix(data, []byte("PK\x03\x04")) { // a zip archive
-		if saved, err = savedplan.Open(data); err != nil {
+	isArchive := bytes.HasPrefix(data, []byte("PK\x03\x04"))
+	if isArchive {
+		if _, err = savedplan.Open(data); err != nil {
 			return nil, "", fmt.Errorf("cannot read the plan: %w", err)
 		}
 	}
 	var dataDir string
-	var targets []tfplan.Target
+	var saved []byte
 	switch {
-	case saved != nil || savedplan.IsRemote(data):
-		targets = checkout.TargetsIn(data)
+	case isArchive || savedplan.IsRemote(data):
+		saved = data
 		dir = cmp.Or(slices.Concat([]string{dir}, homesOf(path, cmp.Or(top, ".")), workingDirs(cmp.Or(top, ".")), []string{top, "."})...)
 		if data, dataDir, err = showPlan(ctx, dir, data); err != nil {
 			return nil, "", fmt.Errorf("cannot read the saved plan in the directory %q (see -dir): %w", dir, err)
@@ -72,12 +72,10 @@ func parsePlan(ctx context.Context, cmd *cli.Command, path string, data []byte, 
 			dir = cmp.Or(dir, top) // whose graph then says what does not fit
 		}
 	}
-	if plan, err = tfplan.Parse(data, tfplan.Sources(dir), func(o *planoption.Set) { o.DataDir = dataDir }); err != nil {
+	if plan, err = savedplan.Parse(saved, data, dir, tfplan.Sources(dir), func(o *planoption.Set) { o.DataDir = dataDir }); err != nil {
 		return nil, "", err
 	}
-	if plan.Targets = targets; saved != nil && saved.Errored() { // the JSON of Terraform 1.4 and 1.5 does not say so
-		plan.Errored, plan.Applyable = true, false
-	}
+	plan.Targets = checkout.TargetsIn(saved)
 	return plan, dir, nil
 }
 

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
@@ -117,11 +116,7 @@ func (c *Checkout) CheckTargets(ctx context.Context, tf engine.Terraform, p Plan
 	}
 	tree := c.tree
 	if file, err := savedplan.Open(p.Data); err == nil { // else it is encrypted
-		tmp, err := os.MkdirTemp(c.scratch, "configuration")
-		if err == nil {
-			tree, err = file.Configuration(c.dir, tmp, tf.Tofu)
-		}
-		if err != nil {
+		if tree, err = file.Configuration(c.dir); err != nil {
 			return fmt.Errorf("read its configuration: %w", err)
 		}
 	}

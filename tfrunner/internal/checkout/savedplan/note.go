@@ -65,8 +65,13 @@ func WithNote(data, note []byte) ([]byte, error) {
 }
 
 // Configuration returns the modules as the plan has them, which is what its apply uses whatever the checkout holds.
-// They appear to lie around the root module's directory, and are unpacked in the empty directory tmp.
-func (f *File) Configuration(root, tmp string, tofu bool) (*source.Tree, error) {
+// They appear to lie around the root module's directory.
+func (f *File) Configuration(root string) (*source.Tree, error) {
+	tmp, err := os.MkdirTemp("", "tfrunner-configuration")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(tmp)
 	var manifest []source.Installed
 	data, err := fs.ReadFile(f.archive, "tfconfig/modules.json")
 	if err == nil {
@@ -82,7 +87,7 @@ func (f *File) Configuration(root, tmp string, tofu bool) (*source.Tree, error) 
 		if err := os.CopyFS(dir, files); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		module, err := source.Load(dir, tofu)
+		module, err := source.Load(dir, true) // it has only the files that its engine read
 		if err != nil {
 			return nil, err
 		}

@@ -1,4 +1,4 @@
-// Package savedplan reads from Terraform's saved plan what its JSON leaves out: which state it is for, and whether planning failed.
+// Package savedplan reads from Terraform's saved plan what its JSON leaves out: which state it is for, and whether it failed or was targeted.
 package savedplan
 
 import (
@@ -17,8 +17,10 @@ import (
 	"github.com/zclconf/go-cty/cty/msgpack"
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/planoption"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
 // ErrForeign means that a plan was made for another state. Terraform would apply it
@@ -27,9 +29,9 @@ var ErrForeign = errors.New("it was not made from the state in this backend")
 
 // The fields of Terraform's protobuf messages.
 const (
-	planBackend, planErrored                     = 13, 20
-	backendType, backendConfig, backendWorkspace = 1, 2, 3
-	valueMsgpack                                 = 1
+	planTargets, planExcludes, planBackend, planErrored = 5, 6, 13, 20
+	backendType, backendConfig, backendWorkspace        = 1, 2, 3
+	valueMsgpack                                        = 1
 )
 
 // A File is a saved plan, which is a zip archive.
@@ -52,10 +54,25 @@ func Open(data []byte) (*File, error) {
 	return &File{archive, plan}, nil
 }
 
-// Errored reports whether planning failed.
-func (f *File) Errored() bool {
-	flag, _ := protowire.ConsumeVarint(field(f.plan, planErrored))
-	return flag != 0
+// Parse is [tfplan.Parse] for the JSON that was shown of a saved plan, which was made in root. Unless only the engine can read
+// the file, it adds what the JSON lacks: the sources as they were planned, and whether planning failed or was targeted.
+func Parse(saved, shown []byte, root string, options ...tfplan.Option) (*tfplan.Plan, error) {
+	f, err := Open(saved)
+	if err != nil {
+		return tfplan.Parse(shown, options...)
+	}
+	if tree, err := f.Configuration(root); err == nil { // else the graph holds the caller's sources against the plan
+		options = append(options, planoption.Loaded(tree))
+	}
+	plan, err := tfplan.Parse(shown, options...)
+	if err != nil {
+		return nil, err
+	}
+	if errored, _ := protowire.ConsumeVarint(field(f.plan, planErrored)); errored != 0 {
+		plan.Errored, plan.Applyable = true, false
+	}
+	plan.Incomplete = plan.Incomplete || field(f.plan, planTargets) != nil || field(f.plan, planExcludes) != nil
+	return plan, nil
 }
 
 // CheckBackend fails if the plan names another workspace or backend than here.
