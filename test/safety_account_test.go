@@ -137,6 +137,36 @@ func TestTeardownNoticesASwitchOfAccount(t *testing.T) {
 	assert.Contains(t, theirs.parameter(), `"theirs"`)
 }
 
+func TestAnotherAccountBehindTheSameSettingsIsNotSwept(t *testing.T) {
+	t.Parallel()
+	moto := testenv.StartMoto(t)
+	ours, theirs := logIn(t, moto, "111111111111"), logIn(t, moto, "222222222222")
+	theirs.call("ssm", "AmazonSSM.PutParameter", `{"Name": "shared", "Value": "theirs", "Type": "String"}`)
+	home, env := t.TempDir(), moto.Env()
+	maps.Copy(env, map[string]string{"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": "", "AWS_CONFIG_FILE": filepath.Join(home, "config")})
+	switchTo := func(k motoKeys) {
+		testenv.Write(t, home, map[string]string{
+			"config": "[default]\ncredential_process = cat " + filepath.Join(home, "keys"),
+			"keys":   fmt.Sprintf(`{"Version": 1, "AccessKeyId": %q, "SecretAccessKey": %q, "SessionToken": %q}`, k.ID, k.Secret, k.Token),
+		})
+	}
+
+	switchTo(ours)
+	r := newSandbox(t, tfrunner.Config{Keep: true, Name: t.Name(), Env: env, Dir: testenv.Files(t, map[string]string{"main.tf": sharedParameter})})
+	mustDeploy(t, r)
+	require.NoError(t, r.Close())
+	sweep := func(keys motoKeys) error {
+		switchTo(keys)
+		_, err := tfrunner.Sweep(t.Context(), tfrunner.SweepOptions{IDs: []string{r.ID()}, Env: env})
+		return err
+	}
+	require.ErrorContains(t, sweep(theirs), "its settings are the same")
+	require.ErrorContains(t, sweep(logIn(t, moto, "333333333333")), "is in another account")
+	assert.Contains(t, theirs.parameter(), `"theirs"`)
+	require.NoError(t, sweep(ours))
+	assert.Contains(t, ours.parameter(), "ParameterNotFound")
+}
+
 func TestOtherCredentialsNeedSameAccountIfTheProviderCannotTell(t *testing.T) {
 	t.Parallel()
 	cloud := testenv.NewCloud(t)

@@ -111,18 +111,22 @@ func TestFormat1DeadSandboxIsSwept(t *testing.T) {
 	assert.NoDirExists(t, entryOf(id))
 }
 
-// The two cases share the id that the journal was written under, so they take turns.
-func TestFormat2KeptSandbox(t *testing.T) {
+// The two cases of a format share the id that the journal was written under, so they take turns.
+func TestKeptSandboxWithAJournal(t *testing.T) {
 	t.Parallel()
-	const id = "20270102-122117-ggn5ftpi"
-	for _, resumed := range []bool{false, true} {
-		cloud := testenv.NewCloud(t)
-		cloud.Put("a", "stored")
-		source := store(t, "format2-kept", id)
-		if resumed {
-			resumeAndAdd(t, cloud, source, id)
-		}
-		sweepClean(t, cloud, id)
+	for name, id := range map[string]string{"format2-kept": "20270102-122117-ggn5ftpi", "format3-kept": "20270102-153130-67oa6hbu"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			for _, resumed := range []bool{false, true} {
+				cloud := testenv.NewCloud(t)
+				cloud.Put("a", "stored")
+				source := store(t, name, id)
+				if resumed {
+					resumeAndAdd(t, cloud, source, id)
+				}
+				sweepClean(t, cloud, id)
+			}
+		})
 	}
 }
 
@@ -141,4 +145,18 @@ func TestFormat2DeadSandboxIsSwept(t *testing.T) {
 	assert.Equal(t, &tfrunner.LeakError{Sandbox: id, Orphans: []tfrunner.Object{{Address: "fake_object.b"}}}, leak)
 	assert.Equal(t, []string{"ab"}, cloud.Objects())
 	assert.NoDirExists(t, entryOf(id))
+}
+
+// It does not say what its environment was, so a sweep that finds nothing cannot know that it has asked in the right place.
+func TestFormat3DeadSandboxIsSweptWhereItsObjectsAre(t *testing.T) {
+	t.Parallel()
+	const id = "20270102-153227-aisxjvng"
+	cloud := testenv.NewCloud(t)
+	cloud.Put("a", "stored")
+	cloud.Put("ab", "")
+	store(t, "format3-dead", id)
+
+	_, err := tfrunner.Sweep(t.Context(), tfrunner.SweepOptions{IDs: []string{id}, Env: testenv.NewCloud(t).Env()})
+	require.ErrorContains(t, err, "its environment was not recorded")
+	sweepClean(t, cloud, id)
 }

@@ -113,6 +113,26 @@ func TestSweepRefusesAnotherAccount(t *testing.T) {
 	c.leftNothing()
 }
 
+// Nothing in the name FAKE_DIR says that it chooses the account.
+func TestSweepCallsAnAbsentObjectGoneOnlyWhereItWasMade(t *testing.T) {
+	t.Parallel()
+	c, elsewhere := applied(t, testenv.NewCloud(t), module(t, oneObject), "JOB_NUMBER=1"), testenv.NewCloud(t)
+	c.powerCut()
+
+	for range 2 { // without a namesake there, and with one
+		report, err := c.sweep(tfrunner.SweepOptions{Env: elsewhere.Env()})
+		require.ErrorContains(t, err, "another account (FAKE_DIR had another value)")
+		assert.Equal(t, tfrunner.SweepFailed, report.Status)
+		elsewhere.Put("a", "")
+	}
+	assert.Empty(t, elsewhere.Names("delete"))
+
+	require.NoError(t, os.Remove(filepath.Join(c.cloud.Dir, "a")))
+	_, err := c.sweep(tfrunner.SweepOptions{Env: map[string]string{"FAKE_DIR": c.cloud.Dir, "JOB_NUMBER": "2", "TERM": "other"}})
+	require.NoError(t, err)
+	c.leftNothing()
+}
+
 func TestSweepAsksForEphemeralValues(t *testing.T) {
 	t.Parallel()
 	testenv.NeedVersion(t, "1.10", "1.11")

@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,7 +11,6 @@ import (
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
-	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
@@ -97,25 +97,29 @@ func (p *proxy) newDirectClient() *directClient {
 
 func (d *directClient) close() { d.conn.bind(nil) }
 
-func (d *directClient) ask(ctx context.Context, method wire.Method, request wire.Message, diagnostics protowire.Number) (wire.Message, error) {
+func (d *directClient) ask(ctx context.Context, method wire.Method, request wire.Message) (wire.Message, error) {
 	response, err := d.answer(ctx, d.conn.newCall(method, request, nil))
-	if err == nil {
-		err = response.Err(diagnostics)
-	}
-	return response, err
+	return response, cmp.Or(err, response.Err(method.Diagnostics()))
 }
 
 func (d *directClient) configure(ctx context.Context, settings journal.Settings) error {
 	text, _ := json.Marshal(settings) // each value is valid JSON
-	config, err := encodeJSON(d.types.Config, text)
+	config, err := d.types.Config.Salvage(text)
 	if err == nil {
-		request := wire.Message{}.With(configureVersion, []byte(d.journal.EngineVersion)).With(configureConfig, config)
-		_, err = d.ask(ctx, wire.Configure, request, wire.Configure.Diagnostics())
+		err = d.configureWith(ctx, d.journal.EngineVersion, config)
 	}
 	if err != nil {
 		return fmt.Errorf("configure its provider: %w", err)
 	}
 	return nil
+}
+
+func (d *directClient) configureWith(ctx context.Context, engineVersion string, config cty.Value) error {
+	encoded, err := d.types.Config.Encode(config)
+	if err == nil {
+		_, err = d.ask(ctx, wire.Configure, wire.Message{}.With(configureVersion, []byte(engineVersion)).With(configureConfig, encoded))
+	}
+	return err
 }
 
 // read configures the provider, and brings the object's state up to date. That is null if the object is missing.
@@ -127,14 +131,14 @@ func (d *directClient) read(ctx context.Context, o journal.Object, settings jour
 	}
 	d.about = wire.Message{}.With(typeField, []byte(o.Type))
 	raw := wire.Message{}.With(rawStateJSON, o.State)
-	upgraded, err := d.ask(ctx, wire.UpgradeState, d.about.WithInt(upgradeVersion, o.Version).With(upgradeRawState, raw), upgradeDiagnostics)
+	upgraded, err := d.ask(ctx, wire.UpgradeState, d.about.WithInt(upgradeVersion, o.Version).With(upgradeRawState, raw))
 	if err != nil {
 		return err
 	}
 	d.state, d.private, d.identity = upgraded.Get(upgradeNewState), o.Private, o.Identity
 
 	request := d.about.With(readState, d.state).With(readPrivate, d.private).WithAny(readIdentity, d.identity)
-	read, err := d.ask(ctx, wire.ReadResource, request, readDiagnostics)
+	read, err := d.ask(ctx, wire.ReadResource, request)
 	if err == nil {
 		d.state, d.private, d.identity = read.Get(readNewState), read.Get(readNewPrivate), read.Get(readNewIdentity)
 	}
@@ -143,7 +147,7 @@ func (d *directClient) read(ctx context.Context, o journal.Object, settings jour
 
 func (d *directClient) delete(ctx context.Context, state wire.Message) error {
 	request := d.about.With(applyPrior, state).With(applyPlanned, null).With(applyConfig, null).With(applyPrivate, d.private)
-	_, err := d.ask(ctx, wire.ApplyChange, request.WithAny(applyIdentity, d.identity), applyDiagnostics)
+	_, err := d.ask(ctx, wire.ApplyChange, request.WithAny(applyIdentity, d.identity))
 	return err
 }
 

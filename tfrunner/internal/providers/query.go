@@ -1,7 +1,6 @@
 package providers
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -15,35 +14,31 @@ import (
 // Query configures a provider, and reads a data source that takes no arguments. The configuration is an object with
 // the arguments that are set, in which nested blocks are lists. A process that Terraform has given the same one is used again.
 func (h *Host) Query(ctx context.Context, address, engineVersion string, config cty.Value, dataSource string) (cty.Value, error) {
-	const dataConfig, dataState = 2, 1
 	p := h.proxy(address)
 	if p == nil {
 		return cty.NilVal, fmt.Errorf("provider %s is not running", address)
 	}
-	typ, err := p.types.DataSources.Get(dataSource)
-	if err != nil {
-		return cty.NilVal, err
-	}
-	var conn connection
-	defer conn.bind(nil)
-	ask := func(method wire.Method, request wire.Message) (wire.Message, error) {
-		response, err := p.answer(ctx, conn.newCall(method, request, nil))
-		return response, cmp.Or(err, response.Err(method.Diagnostics()))
-	}
-
-	config, err = convert.Convert(complete(p.types.Config, config), p.types.Config.Type)
-	if err != nil {
-		return cty.NilVal, err
-	}
-	settings, err := p.types.Config.Encode(config)
+	d := p.newDirectClient()
+	defer d.close()
+	config, err := convert.Convert(complete(p.types.Config, config), p.types.Config.Type)
 	if err == nil {
-		_, err = ask(wire.Configure, wire.Message{}.With(configureVersion, []byte(engineVersion)).With(configureConfig, settings))
+		err = d.configureWith(ctx, engineVersion, config)
 	}
+	if err != nil {
+		return cty.NilVal, err
+	}
+	return d.readData(ctx, dataSource)
+}
+
+// readData reads a data source that takes no arguments.
+func (d *directClient) readData(ctx context.Context, name string) (cty.Value, error) {
+	const dataConfig, dataState = 2, 1
+	typ, err := d.types.DataSources.Get(name)
 	if err != nil {
 		return cty.NilVal, err
 	}
 	empty, _ := typ.Encode(typ.Empty()) // which has the type
-	response, err := ask(wire.ReadDataSource, wire.Message{}.With(typeField, []byte(dataSource)).With(dataConfig, empty))
+	response, err := d.ask(ctx, wire.ReadDataSource, wire.Message{}.With(typeField, []byte(name)).With(dataConfig, empty))
 	if err != nil {
 		return cty.NilVal, err
 	}

@@ -4,22 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/look"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
 )
 
 // Reread returns the state of an object of the journal as its provider sees it now, or nil if it is missing.
-// It uses the configuration that made the object, or if that is not known, one with other credentials.
 func (h *Host) Reread(ctx context.Context, o journal.Object) (state []byte, err error) {
 	p := h.proxy(o.Provider)
 	if p == nil {
 		return nil, nil // it is not one of the real ones
 	}
-	exact, candidates := p.journal.Settings(o.Config)
-	if exact != nil {
-		candidates = []journal.Settings{exact}
-	}
-	for _, settings := range candidates {
+	for _, settings := range p.settingsFor(o) {
 		d := p.newDirectClient()
 		defer d.close()
 		if err = d.read(ctx, o, settings); err == nil && !isNull(d.state) {
@@ -31,6 +29,36 @@ func (h *Host) Reread(ctx context.Context, o journal.Object) (state []byte, err 
 		return nil, fmt.Errorf("reading the objects failed: %w", err)
 	}
 	return nil, nil
+}
+
+// settingsFor returns the configuration that made an object, or if that is not known, those with other credentials.
+func (p *proxy) settingsFor(o journal.Object) []journal.Settings {
+	exact, others := p.journal.Settings(o.Config)
+	if exact != nil {
+		return []journal.Settings{exact}
+	}
+	return others
+}
+
+// AccountOf returns the number of the AWS account that the configuration of an object now leads to, or "" if it does not tell.
+// Other clouds have the account in each object's id, so they cannot be asked in the wrong one.
+func (h *Host) AccountOf(ctx context.Context, o journal.Object) string {
+	p := h.proxy(o.Provider)
+	if p == nil || len(p.settingsFor(o)) != 1 {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, look.Limit)
+	defer cancel()
+	d := p.newDirectClient()
+	defer d.close()
+	if d.configure(ctx, p.settingsFor(o)[0]) != nil {
+		return ""
+	}
+	caller, err := d.readData(ctx, "aws_caller_identity")
+	if err != nil {
+		return ""
+	}
+	return strings.Join(eval.Strings(caller.GetAttr("account_id")), "")
 }
 
 // AskAgain asks about an object that is in doubt: one that a read has missed, or whose create was cut off.

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -28,6 +29,10 @@ func (s *Sandbox) accountSetup(record ledger.Record, tree *source.Tree, copied [
 		relative, err := filepath.Rel(s.entry.Tree(), path)
 		return err == nil && filepath.IsLocal(relative) && !slices.Contains(copied, relative)
 	}}
+	setup.Programs = map[string]string{}
+	for _, p := range record.Providers {
+		setup.Programs[p.Address] = p.Binary
+	}
 	if tree != nil {
 		setup.Module = eval.Root(tree, m.Stored, m.Ephemeral)
 	}
@@ -97,7 +102,7 @@ func (s *Sandbox) checkSinceApply(ctx context.Context) error {
 }
 
 func (s *Sandbox) checkAccount(ctx context.Context, setup account.Setup, m Module, resumed bool, ready func() error) error {
-	if s.options.SameAccount || s.entry.Record.Account.Unchanged(setup) {
+	if s.options.SameAccount || len(s.entry.Record.Account.InQuestion(setup)) == 0 {
 		return nil
 	}
 	j, err := journal.Open(s.entry.JournalPath())
@@ -106,27 +111,27 @@ func (s *Sandbox) checkAccount(ctx context.Context, setup account.Setup, m Modul
 	}
 	state, _ := s.entry.State() // a torn one is reported by what follows
 	s.options.Observer.Hide(state.Secrets()...)
-	objects, lost := accountObjects(s.entry.Record, state, j)
+	objects, _ := accountObjects(s.entry.Record, state, j)
 
 	if setup.Override = setting.SweepSameAccount; resumed {
 		setup.Override = setting.SameAccount
 	}
-	err = s.entry.Record.Account.Check(setup, objects, func() ([]account.Object, error) {
+	err = s.entry.Record.Account.Check(setup, objects, func() (account.Sight, error) {
 		if err := ready(); err != nil {
-			return nil, err
+			return account.Sight{}, err
 		}
 		tf, err := s.Terraform(engine.Terraform{})
 		if err != nil {
-			return nil, err
+			return account.Sight{}, err
 		}
-		request := rereadRequest{Env: tf.Env, Variables: [][]byte{m.Stored, m.Ephemeral}, Lost: lost}
-		request.NeedsPlan = resumed || s.entry.Record.Unjournaled
-		found, err := opReread.call(ctx, s, request)
+		found, err := opReread.call(ctx, s, rereadRequest{Env: tf.Env, Variables: [][]byte{m.Stored, m.Ephemeral}, Resumed: resumed})
 		s.options.Observer.Hide(found.Secrets...)
 		if len(found.Errors) > 0 {
 			err = fmt.Errorf("reading the objects failed: %s", s.screened(setup.Module, found.Errors, false)[0].Summary)
+		} else if found.Failure != "" {
+			err = errors.New(found.Failure)
 		}
-		return found.Objects, err
+		return found.Sight, err
 	})
 	if err != nil {
 		return errors.Join(engine.ContextError(ctx), errors.New(s.options.Observer.Mask(err.Error())))
@@ -134,29 +139,32 @@ func (s *Sandbox) checkAccount(ctx context.Context, setup account.Setup, m Modul
 	return nil
 }
 
-// accountObjects returns what the sandbox has yet to destroy, and the journal's numbers of those that the state lacks.
-func accountObjects(record ledger.Record, state statefile.State, j *journal.Journal) (objects []account.Object, lost []int) {
+// accountObjects returns what the sandbox has yet to destroy or to ask about, and by their addresses the journal's entries for them.
+func accountObjects(record ledger.Record, state statefile.State, j *journal.Journal) (objects []account.Object, entries map[string]journal.Object) {
+	entries = map[string]journal.Object{}
 	stated := map[int]bool{}
 	for _, o := range state.Objects() {
-		object := accountObject(o.Address, o.Provider, o.ProviderBlock, o.Attributes())
 		own, known := journaled(j, o)
+		if record.IsImported(o.Address) || known && !own.Alive() {
+			continue
+		}
 		if known {
-			stated[own.Seq], object.Block = true, own.Config
+			stated[own.Seq], entries[o.Address] = true, own
 		}
-		if !record.IsImported(o.Address) && (!known || own.Alive()) {
-			objects = append(objects, object)
-		}
+		objects = append(objects, accountObject(o.Address, o.Provider, cmp.Or(own.Config, o.ProviderBlock), o.Attributes()))
 	}
 	for _, o := range j.Objects(func(o journal.Object) bool { return o.Alive() && !stated[o.Seq] }) {
-		objects, lost = append(objects, accountObject(lostName(o), o.Provider, o.Config, o.State)), append(lost, o.Seq)
+		objects, entries[lostName(o)] = append(objects, accountObject(lostName(o), o.Provider, o.Config, o.State)), o
 	}
-	// What is in doubt will be looked for, so its account must be the same too. It counts as missing.
+	// What is in doubt will be looked for, so its account must be the same too.
 	for _, o := range j.Objects(journal.Object.InDoubt) {
-		if !slices.ContainsFunc(objects, func(other account.Object) bool { return other.Block == o.Config }) {
-			objects = append(objects, accountObject(lostName(o), o.Provider, o.Config, nil))
+		if !slices.ContainsFunc(objects, func(other account.Object) bool { return other.Block == o.Config && !other.CutOff }) {
+			object := accountObject(lostName(o), o.Provider, o.Config, o.State)
+			object.CutOff = o.Status == journal.Creating
+			objects, entries[object.Address] = append(objects, object), o
 		}
 	}
-	return objects, lost
+	return objects, entries
 }
 
 func accountObject(address, provider, block string, attributes []byte) account.Object {

@@ -12,7 +12,9 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/memfile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/account"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
 
@@ -20,51 +22,55 @@ import (
 type rereadRequest struct {
 	Env       map[string]string
 	Variables [][]byte // each as JSON, or nil
-	Lost      []int    // the journal's objects that the state lacks
-	NeedsPlan bool     // the journal cannot stand in for a plan that fails
+	Resumed   bool     // the module may have changed, so only a plan shows where its providers now lead
 }
 
 type reread struct {
-	Objects []account.Object
+	Sight   account.Sight
 	Secrets []string
 	Errors  []engine.Diagnostic // of the plan, if its failure is why the objects could not be read
+	Failure string              // any other reason
 }
 
 // reread reads the objects again, and changes neither the state nor the journal.
-func (x *executor) reread(ctx context.Context, request rereadRequest) (found reread, err error) {
+// Those that a plan does not find, as when a data source fails, are read without Terraform.
+func (x *executor) reread(ctx context.Context, request rereadRequest) (result reread, _ error) {
 	defer x.journal.Freeze()()
 	t := &teardown{executor: x, teardownRequest: teardownRequest{Env: request.Env}}
 	refreshed, err := t.refresh(ctx, request.Variables)
-	for _, o := range refreshed.Objects() {
-		found.Objects = append(found.Objects, accountObject(o.Address, o.Provider, "", o.Attributes()))
-	}
-	unread := map[int]string{}
-	for _, seq := range request.Lost {
-		unread[seq] = lostName(x.journal.Get(seq))
-	}
-	if err != nil && !request.NeedsPlan { // as when a data source fails
+	if !request.Resumed && !x.entry.Record.Unjournaled {
 		err = nil
-		for seq, o := range t.inState() {
-			unread[seq] = o.Address
+	}
+	sight, found := account.Sight{Accounts: map[string]string{}}, map[string]bool{}
+	for _, o := range refreshed.Objects() {
+		sight.Objects, found[o.Address] = append(sight.Objects, accountObject(o.Address, o.Provider, "", o.Attributes())), true
+	}
+	state, _ := x.entry.State() // a torn one is reported by what follows
+	objects, entries := accountObjects(x.entry.Record, state, x.journal)
+	for _, o := range objects {
+		own, known := entries[o.Address]
+		if !known || found[o.Address] || o.CutOff {
+			continue
+		}
+		if _, asked := sight.Accounts[o.Block]; !asked && o.AccountNumber() != "" {
+			sight.Accounts[o.Block] = x.host.AccountOf(ctx, own)
+		}
+		if err != nil || request.Resumed && o.Address != lostName(own) {
+			continue
+		}
+		var now []byte
+		if now, err = x.host.Reread(ctx, own); now != nil {
+			sight.Objects = append(sight.Objects, accountObject(o.Address, o.Provider, "", now))
 		}
 	}
-	for seq, address := range unread {
-		if err != nil {
-			break
-		}
-		var state []byte
-		if state, err = x.host.Reread(ctx, x.journal.Get(seq)); state != nil {
-			found.Objects = append(found.Objects, accountObject(address, x.journal.Get(seq).Provider, "", state))
-		}
-	}
-	found.Secrets = slices.Concat(t.report.Secrets, x.host.Report().Secrets)
+	result = reread{Sight: sight, Secrets: slices.Concat(t.report.Secrets, x.host.Report().Secrets)}
 	if failed, ok := errors.AsType[*engine.Error](err); ok {
-		found.Errors = slices.DeleteFunc(failed.Diagnostics, func(d engine.Diagnostic) bool { return d.Severity != "error" })
+		result.Errors = slices.DeleteFunc(failed.Diagnostics, func(d engine.Diagnostic) bool { return d.Severity != "error" })
 	}
-	if len(found.Errors) > 0 {
-		return found, nil
+	if err != nil && len(result.Errors) == 0 {
+		result.Failure = err.Error()
 	}
-	return found, err
+	return result, nil
 }
 
 // refresh returns the state as a refresh would leave it.
@@ -78,6 +84,9 @@ func (t *teardown) refresh(ctx context.Context, variables [][]byte) (state state
 	}
 	if err != nil {
 		return state, err
+	}
+	if root, err := source.Load(t.entry.Workdir(), t.entry.Record.Tofu); err == nil && t.entry.Record.Generation == 0 {
+		_ = replica.Replica{Dir: root.Dir}.Isolate(root) // a copy of format 1 still has its backend block; the plan reports a failure
 	}
 	path := filepath.Join(t.Dir, "reread.tfplan")
 	defer os.Remove(path)

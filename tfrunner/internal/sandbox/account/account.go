@@ -3,6 +3,7 @@
 package account
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
@@ -12,6 +13,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 )
@@ -21,6 +23,9 @@ type Account struct {
 	Salt string `json:"salt,omitempty"`
 	// Digests holds, for each provider's address, the salted digest of each setting by its name.
 	Digests map[string]map[string]string `json:"digests,omitempty"`
+	// Environment holds the salted digest of every variable, since any may be one that chooses the account.
+	// It is nil in a record that an earlier release wrote.
+	Environment map[string]string `json:"environment"`
 
 	// A record of format 1 has these two instead, and says nothing of credentials.
 	Prefixes  []string          `json:"prefixes,omitempty"`
@@ -30,6 +35,7 @@ type Account struct {
 // A Setup is what providers are configured from.
 type Setup struct {
 	Providers []string          // the addresses of those that are neither mocked nor served
+	Programs  map[string]string // the paths of their executables, by address
 	Env       map[string]string // Terraform's whole environment
 	Module    *eval.Scope       // for its provider blocks; may be nil
 
@@ -48,6 +54,9 @@ func Take(s Setup) Account {
 	for _, provider := range s.Providers {
 		a.Digests[provider] = a.digests(s.settings(provider))
 	}
+	if slices.ContainsFunc(s.Providers, hasAccount) {
+		a.Environment = a.digests(s.variables())
+	}
 	return a
 }
 
@@ -64,9 +73,15 @@ func (a Account) digests(settings map[string]string) map[string]string {
 // A change is a setting that is not as it was.
 type change struct {
 	name, how string
+	unlisted  bool // it is a variable of the provider's whose name does not tell what it is for
 }
 
 func (c change) String() string { return c.name + " " + c.how }
+
+// mayMove reports whether the setting may say where to look within an account, or on which server.
+func (c change) mayMove() bool {
+	return c.unlisted || place.MatchString(c.name) && !isCredential(c.name)
+}
 
 // changes returns how a provider's settings differ from those that it had.
 func (a Account) changes(s Setup, provider string) []change {
@@ -83,45 +98,48 @@ func compare(then, now map[string]string) (changes []change) {
 		switch {
 		case then[name] == now[name]:
 		case then[name] == "":
-			changes = append(changes, change{name, "was not set"})
+			changes = append(changes, change{name: name, how: "was not set"})
 		case now[name] == "":
-			changes = append(changes, change{name, "was set"})
+			changes = append(changes, change{name: name, how: "was set"})
 		default:
-			changes = append(changes, change{name, "had another value"})
+			changes = append(changes, change{name: name, how: "had another value"})
 		}
 	}
 	return changes
 }
 
-// Unchanged reports whether every setting is as it was, so that Check has nothing to ask.
-func (a Account) Unchanged(s Setup) bool {
-	return !slices.ContainsFunc(s.Providers, func(provider string) bool { return a.changes(s, provider) != nil })
+// InQuestion returns the providers that [Account.Check] has to ask. A later process asks all that have an account,
+// since the same settings may lead to another, as an instance role does.
+func (a Account) InQuestion(s Setup) []string {
+	return slices.DeleteFunc(slices.Sorted(slices.Values(s.Providers)), func(provider string) bool {
+		return !hasAccount(provider) || s.SameRun && a.changes(s, provider) == nil
+	})
 }
 
-// Check fails unless s reaches the account of each of the objects: either the settings of its provider are
-// as they were, or that provider shows the account to be the same. For that, and only if it must, Check calls
-// reread, which returns the objects as their providers see them now and changes nothing.
-func (a Account) Check(s Setup, objects []Object, reread func() ([]Object, error)) error {
-	changed := map[string][]change{}
-	for _, provider := range s.Providers {
-		if slices.ContainsFunc(objects, func(o Object) bool { return o.Provider == provider }) {
-			if changes := a.changes(s, provider); changes != nil {
-				changed[provider] = changes
-			}
+// Check fails unless s reaches the place of each of the objects. The more of a provider's surroundings has changed, the more
+// it must show. For that, and only if it must, Check calls reread, which changes nothing. That returns what it has seen even if it fails.
+func (a Account) Check(s Setup, objects []Object, reread func() (Sight, error)) error {
+	reread = sync.OnceValues(reread)
+	for _, provider := range a.InQuestion(s) {
+		own := slices.DeleteFunc(slices.Clone(objects), func(o Object) bool { return o.Provider != provider })
+		if len(own) == 0 {
+			continue
 		}
-	}
-	if len(changed) == 0 {
-		return nil
-	}
-	now, unreadable := reread()
-	for _, provider := range slices.Sorted(maps.Keys(changed)) {
-		err := unreadable
-		if err == nil {
-			moved := slices.ContainsFunc(changed[provider], func(c change) bool { return choosesPlace(c.name) })
-			err = sameAccount(provider, objects, now, moved)
+		now, unread := reread()
+		shown := weigh(own, now)
+		if unread == nil && shown.prove(true) == nil {
+			continue
+		}
+		changes, doubts := a.differences(s, provider)
+		err := shown.refute()
+		switch {
+		case changes != nil:
+			err = cmp.Or(unread, err, shown.prove(slices.ContainsFunc(changes, change.mayMove)))
+		case doubts != nil:
+			err, changes = cmp.Or(err, unread, shown.support()), doubts
 		}
 		if err != nil && (!s.SameRun || !errors.Is(err, errNameless)) {
-			return refusal(changed[provider], err, s.Override)
+			return refusal(changes, err, s.Override)
 		}
 	}
 	return nil
@@ -131,6 +149,9 @@ func refusal(changes []change, reason error, override string) error {
 	var texts []string
 	for _, c := range changes {
 		texts = append(texts, c.String())
+	}
+	if texts == nil {
+		texts = []string{"its settings are the same, but may lead elsewhere now"}
 	}
 	return fmt.Errorf("it may have been made under another account (%s), so nothing was changed. "+
 		"Its provider does not show the same account: %w. "+

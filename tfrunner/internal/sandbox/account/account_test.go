@@ -1,10 +1,13 @@
 package account
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
+	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,7 +23,8 @@ const registry = "registry.terraform.io/hashicorp/"
 
 // checkUnproved checks s against a, with providers that can show nothing.
 func checkUnproved(a Account, s Setup) error {
-	return a.Check(s, []Object{{Provider: s.Providers[0]}}, func() ([]Object, error) { return nil, errors.New("no answer") })
+	s.SameRun = true // so that only the settings count
+	return a.Check(s, []Object{{Provider: s.Providers[0]}}, func() (Sight, error) { return Sight{}, errors.New("no answer") })
 }
 
 func TestChangedSettingsAreNoticed(t *testing.T) {
@@ -136,10 +140,69 @@ func TestProviderShowsTheAccount(t *testing.T) {
 		"only names":               {then: []Object{plain}, now: []Object{plain}, want: "no ARN"},
 		"an alias that shows none": {then: []Object{ours, aliased}, now: []Object{ours, aliased}, want: "no ARN"},
 	} {
-		if err := sameAccount("p", c.then, c.now, c.moved); c.want == "" {
+		if err := weigh(c.then, Sight{Objects: c.now}).prove(c.moved); c.want == "" {
 			assert.NoError(t, err, name)
 		} else {
 			assert.ErrorContains(t, err, c.want, name)
 		}
 	}
+}
+
+func TestLaterProcessMustShowMoreTheMoreHasChanged(t *testing.T) {
+	t.Parallel()
+	const provider = "example.com/acme/thing"
+	dir := testenv.Files(t, map[string]string{"program": "THING_SITE " + strings.Repeat(" ", 1<<20-15) + "WHERE_TO " + cookie, "wrapper": "#!/bin/sh"})
+	object := func(address, attributes string) Object {
+		o := Object{Address: address, Provider: provider}
+		require.NoError(t, json.Unmarshal([]byte(attributes), &o.Attributes))
+		return o
+	}
+	plain, other, namesake := object("a", `{"value":"ours"}`), object("b", `{}`), object("a", `{"value":"theirs"}`)
+	ours, theirs := object("c", `{"arn":"arn:aws:ssm:r:111:c"}`), object("c", `{"arn":"arn:aws:ssm:r:222:c"}`)
+	cutOff := Object{Address: "d", Provider: provider, CutOff: true}
+
+	for name, c := range map[string]struct {
+		changed, program string
+		then, now        []Object
+		account, want    string
+	}{
+		"gone, in another shell":             {changed: "PWD", then: []Object{plain}},
+		"gone, in another job":               {changed: "JOB_NUMBER", then: []Object{plain}},
+		"gone, behind a wrapper":             {changed: "JOB_NUMBER", program: "wrapper", then: []Object{plain}, want: "(JOB_NUMBER had another value)"},
+		"gone, under a variable of its own":  {changed: "THING_SITE", then: []Object{plain}, want: "(THING_SITE had another value)"},
+		"alike, under a variable of its own": {changed: "THING_SITE", then: []Object{plain}, now: []Object{plain}, want: "no ARN"},
+		"proved, under one of its own":       {changed: "THING_SITE", then: []Object{plain, ours}, now: []Object{plain, ours}},
+		"gone, under one that it reads":      {changed: "WHERE_TO", then: []Object{plain}, want: "does not find a"},
+		"gone, under one that it may read":   {changed: "THING_OTHER", then: []Object{plain}, want: "does not find a"},
+		"gone beside one that is found":      {changed: "WHERE_TO", then: []Object{plain, other}, now: []Object{plain}},
+		"a namesake":                         {changed: "WHERE_TO", then: []Object{plain}, now: []Object{namesake}, want: "other values in a"},
+		"drift":                              {then: []Object{plain}, now: []Object{namesake}},
+		"never made":                         {changed: "WHERE_TO", then: []Object{cutOff}},
+		"a namesake behind the same":         {then: []Object{ours}, now: []Object{theirs}, want: "another object in place of c"},
+		"another account behind the same":    {then: []Object{ours}, account: "222", want: "is in another account"},
+		"gone from the same account":         {changed: "THING_TOKEN", then: []Object{ours}, account: "111"},
+	} {
+		s := Setup{Providers: []string{provider}, Programs: map[string]string{provider: filepath.Join(dir, cmp.Or(c.program, "program"))}}
+		s.Env = map[string]string{c.changed: "first"}
+		a := Take(s)
+		if c.changed != "" {
+			s.Env[c.changed] = "second"
+		}
+		err := a.Check(s, c.then, func() (Sight, error) { return Sight{c.now, map[string]string{"": c.account}}, nil })
+		if c.want == "" {
+			assert.NoError(t, err, name)
+		} else {
+			assert.ErrorContains(t, err, c.want, name)
+		}
+	}
+}
+
+func TestToolsOfAMockedCloudArePointedAwayFromTheirFiles(t *testing.T) {
+	t.Parallel()
+	env := map[string]string{"AWS_PROFILE": "prod", "AWS_REGION": "r", "AWS_SHARED_CREDENTIALS_FILE": "/keys", "KUBECONFIG": "/cluster"}
+	assert.Equal(t, map[string]string{
+		"AWS_REGION": "r", "KUBECONFIG": "/cluster", "AWS_EC2_METADATA_DISABLED": "true",
+		"AWS_SHARED_CREDENTIALS_FILE": os.DevNull, "AWS_CONFIG_FILE": os.DevNull, "BOTO_CONFIG": os.DevNull,
+	}, Withhold(env, []string{registry + "aws"}, nil))
+	assert.Equal(t, env, Withhold(env, []string{registry + "aws"}, []string{registry + "awscc"}))
 }

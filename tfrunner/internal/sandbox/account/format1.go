@@ -33,7 +33,7 @@ func (a Account) format1Changes(s Setup, provider string) []change {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(credentials)) {
-		changes = append(changes, change{name, "was not recorded"})
+		changes = append(changes, change{name: name, how: "was not recorded"})
 	}
 	return changes
 }

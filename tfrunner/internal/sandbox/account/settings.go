@@ -27,7 +27,9 @@ type kind struct {
 var (
 	aws = kind{
 		prefixes: []string{"AWS_"}, files: []string{"~/.aws/credentials", "~/.aws/config"},
-		away: map[string]string{"AWS_SHARED_CREDENTIALS_FILE": os.DevNull, "AWS_CONFIG_FILE": os.DevNull, "AWS_EC2_METADATA_DISABLED": "true"},
+		away: map[string]string{
+			"AWS_SHARED_CREDENTIALS_FILE": os.DevNull, "AWS_CONFIG_FILE": os.DevNull, "BOTO_CONFIG": os.DevNull, "AWS_EC2_METADATA_DISABLED": "true",
+		},
 	}
 	azure  = kind{prefixes: []string{"ARM_", "AZURE_"}, files: []string{"~/.azure/azureProfile.json"}, away: nowhere("AZURE_CONFIG_DIR")}
 	google = kind{
@@ -62,6 +64,9 @@ func kindOf(provider string) kind {
 	return kind{prefixes: []string{strings.ToUpper(strings.ReplaceAll(name, "-", "_")) + "_"}, unlisted: true}
 }
 
+// hasAccount reports whether a provider's objects may be in one of several places, as those of random or local are not.
+func hasAccount(provider string) bool { return kindOf(provider).prefixes != nil }
+
 var (
 	credential = regexp.MustCompile(`(?i)SECRET|PASSW|TOKEN|KEY|CREDENTIAL|CERT|CLIENT_ID|USER(_?NAME)?$`)
 	chooser    = regexp.MustCompile(`(?i)PROFILE|ROLE_ARN|ACCOUNT|CONFIG(_PATHS?|_FILES?|_DIR)?$`)
@@ -73,9 +78,6 @@ var (
 )
 
 func isCredential(name string) bool { return credential.MatchString(name) }
-
-// choosesPlace reports whether a setting says where to look within an account, or on which server.
-func choosesPlace(name string) bool { return place.MatchString(name) && !isCredential(name) }
 
 func matters(name string) bool {
 	return isCredential(name) || chooser.MatchString(name) || place.MatchString(name)
