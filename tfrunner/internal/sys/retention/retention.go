@@ -7,11 +7,12 @@ import (
 )
 
 // keepSwitch saves a delete that does nothing. A look after a delete finds any other such argument, unless, as with
-// retain_stack, the object goes and what it stood for stays.
-var keepSwitch = regexp.MustCompile(`^(skip_(destroy|delete|deletion)|(retain|keep|abandon|preserve|archive)_on_(destroy|delete|deletion)|keep_remotely|retain(_stacks?|_physical_resources)?)$`)
+// retain_stack, the object goes and what it stood for stays. With deletion_protection the delete fails instead.
+// Google's provider turns that on by default, and heeds only the state; where the API enforces it, lifting it has no effect.
+var keepSwitch = regexp.MustCompile(`^(skip_(destroy|delete|deletion)|(retain|keep|abandon|preserve|archive)_on_(destroy|delete|deletion)|keep_remotely|deletion_protection|retain(_stacks?|_physical_resources)?)$`)
 
 // keepPolicies maps the values of deletion_policy that keep an object to those that delete it.
-var keepPolicies = map[string]string{`"ABANDON"`: `"DELETE"`, `"abandon"`: `"delete"`, `"RETAIN"`: `"DELETE"`, `"Retain"`: `"Delete"`}
+var keepPolicies = map[string]string{`"ABANDON"`: `"DELETE"`, `"PREVENT"`: `"DELETE"`, `"abandon"`: `"delete"`, `"RETAIN"`: `"DELETE"`, `"Retain"`: `"Delete"`}
 
 // Lift returns an object's state, which is JSON, with such arguments switched off. It returns nil if none is on.
 func Lift(state []byte) []byte {
