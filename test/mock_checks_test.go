@@ -219,6 +219,10 @@ func TestAnErrorNamesTheMadeUpValueBehindIt(t *testing.T) {
 		module "child" {
 		  source = "./child"
 		  pair   = data.fake_lookup.l.value
+		}
+		resource "fake_object" "learns" { # so that the value is masked
+		  name   = "a"
+		  secret = data.fake_lookup.l.value
 		}`, "child/main.tf": `
 		variable "pair" {}
 		locals { parts = split(":", var.pair) }
@@ -226,9 +230,10 @@ func TestAnErrorNamesTheMadeUpValueBehindIt(t *testing.T) {
 	_, err := newSandbox(t, tfrunner.Config{Dir: dir, Mocks: []tfrunner.Mock{{Provider: "fake"}}}).Plan(t.Context())
 	detail := mustBeRunError(t, err).Diagnostics[0].Detail
 	require.Contains(t, detail, "data.fake_lookup.value, which the mock made up")
+	require.NotContains(t, detail, "(sensitive)")
 
 	printed := detail[strings.LastIndex(detail, "\n"):]
-	mock, err := tfrunner.ParseMock("pasted.tfmock.hcl", []byte(strings.Replace(printed, `"mock`, `"a:`, 1)))
+	mock, err := tfrunner.ParseMock("pasted.tfmock.hcl", []byte(strings.Replace(printed, `"example`, `"a:`, 1)))
 	require.NoError(t, err)
 	mustPlan(t, newSandbox(t, tfrunner.Config{Dir: dir, Mocks: []tfrunner.Mock{mock}}))
 }

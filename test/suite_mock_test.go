@@ -147,6 +147,105 @@ func TestRuleCannotTellFromWhatAMockMadeUpInARun(t *testing.T) {
 	assert.ErrorIs(t, err, tfplan.ErrMocked)
 }
 
+func TestAssertionThatPassesOnAMadeUpValueIsPointedOut(t *testing.T) {
+	t.Parallel()
+	testenv.NeedProviders(t, "aws", "local")
+	conditions := map[string]string{
+		"given":    `aws_ebs_volume.a.size == 8`,
+		"handle":   `startswith(aws_ebs_volume.a.id, "vol-") && aws_ebs_volume.a.arn != ""`,
+		"wired":    `aws_ebs_volume.a.availability_zone == data.aws_availability_zones.all.names[0]`,
+		"counted":  `length(data.aws_availability_zones.all.names) > 1`,
+		"hashed":   `local_file.a.content_md5 != md5("other")`,
+		"either":   `aws_ebs_volume.a.size == 8 || aws_ebs_volume.a.encrypted == false`,
+		"compared": `aws_ebs_volume.a.size == 8 && output.encrypted == false`,
+		"negated":  `!aws_ebs_volume.a.encrypted`,
+	}
+	suite := ""
+	for name, condition := range conditions {
+		suite += "run \"" + name + "\" {\nassert {\ncondition = " + condition + "\nerror_message = \"No.\"\n}\n}\n"
+	}
+	files, err := runSuite(t, tfrunner.Config{Mocks: []tfrunner.Mock{{Provider: "aws"}}, Dir: testenv.Files(t, map[string]string{"a.tftest.hcl": suite, "main.tf": `
+data "aws_availability_zones" "all" {}
+resource "aws_ebs_volume" "a" {
+  availability_zone = data.aws_availability_zones.all.names[0]
+  size              = 8
+}
+resource "local_file" "a" {
+  filename = "a"
+  content  = aws_ebs_volume.a.id
+}
+output "encrypted" { value = aws_ebs_volume.a.encrypted }`})})
+	require.Equal(t, tfrunner.ErrTestFailed, err)
+	got := map[string]string{}
+	for _, run := range files[0].Runs {
+		got[run.Name] = string(run.Status)
+		for _, d := range run.Diagnostics {
+			got[run.Name] += ": " + d.Summary
+		}
+	}
+	const warned, failed = "pass: Assertions read made-up values", "fail: Assertion cannot tell"
+	assert.Equal(t, map[string]string{
+		"given": "pass", "handle": "pass", "wired": "pass", "counted": warned, "hashed": warned, "either": warned, "compared": failed, "negated": failed,
+	}, got)
+}
+
+func TestRuleCannotTellFromWhatTheEngineMadeUp(t *testing.T) {
+	t.Parallel()
+	testenv.NeedVersion(t, "1.7", "1.8")
+	files, err := runSuite(t, tfrunner.Config{Suite: &tfrunner.Suite{Plans: true}, Dir: testenv.Files(t, map[string]string{
+		"main.tf": testenv.RequireFake + `
+data "fake_lookup" "l" { name = "base" }
+resource "fake_object" "a" {
+  name  = "given"
+  value = upper(data.fake_lookup.l.value)
+}`,
+		"a.tftest.hcl": `
+mock_provider "fake" {
+  mock_resource "fake_object" { defaults = { region = "east" } }
+}
+run "a" {
+  assert {
+    condition     = fake_object.a.value != ""
+    error_message = "No."
+  }
+}`,
+	})})
+	require.NoError(t, err)
+	assert.Empty(t, files[0].Runs[0].Diagnostics)
+	created := mustChange(t, files[0].Runs[0].Plan, "fake_object.a").After
+	for name, madeUp := range map[string]bool{"name": false, "region": false, "id": true, "value": true} {
+		assert.Equal(t, madeUp, created.At(name).IsMadeUp(), name)
+	}
+}
+
+func TestRuleCannotTellOfAReplacementThatChangesNoValue(t *testing.T) {
+	t.Parallel()
+	files, err := runSuite(t, tfrunner.Config{Env: testenv.NewCloud(t).Env(), Suite: &tfrunner.Suite{Plans: true}, Dir: testenv.Files(t, map[string]string{
+		"main.tf": testenv.RequireFake + `
+variable "release" { default = 1 }
+resource "terraform_data" "release" { input = var.release }
+resource "fake_object" "apart" { name = "apart" }
+resource "fake_object" "follows" {
+  name = "follows"
+  lifecycle { replace_triggered_by = [terraform_data.release] }
+}`,
+		"a.tftest.hcl": `
+run "created" {}
+run "requested" {
+  plan_options { replace = [fake_object.apart] }
+}
+run "triggered" {
+  variables { release = 2 }
+}`,
+	})})
+	require.NoError(t, err)
+	for run, replaced := range map[int]string{1: "fake_object.apart", 2: "fake_object.follows"} {
+		for _, address := range []string{"fake_object.apart", "fake_object.follows"} {
+			assert.Equal(t, address == replaced, mustChange(t, files[0].Runs[run].Plan, address).Guess != "", "%s in run %d", address, run)
+		}
+	}
+}
+
 func TestMockedSuiteMayStubARemoteStateItself(t *testing.T) {
 	t.Parallel()
 	_, err := runSuite(t, tfrunner.Config{Mocks: []tfrunner.Mock{{Provider: tfrunner.AllProviders}}, Dir: testenv.Files(t, map[string]string{

@@ -12,7 +12,7 @@ import (
 // maxSampleLength is the most elements that a sample's list gains for an index.
 const maxSampleLength = 16
 
-// Sample returns a value for a stub of a made-up attribute: one that was made up, with all that the module reads of it.
+// Sample returns a value for a stub of a made-up attribute: one like what was made up, with all that the module reads of it.
 // Each read is a path of names and indexes, in which "" stands for any element.
 func (n *Notes) Sample(origin madeup.Origin, reads func() [][]string) (cty.Value, bool) {
 	n.mu.Lock()
@@ -27,7 +27,13 @@ func (n *Notes) Sample(origin madeup.Origin, reads func() [][]string) (cty.Value
 			v = withPath(v, typ, path)
 		}
 	}
-	return withPath(v, typ, nil), true
+	v, _ = cty.Transform(withPath(v, typ, nil), func(_ cty.Path, part cty.Value) (cty.Value, error) { // which cannot fail
+		if text(part) != "" {
+			return cty.StringVal(madeup.Example(text(part))), nil
+		}
+		return part, nil
+	})
+	return v, true
 }
 
 // mayLack notes an attribute to which the API would add parts, which a stub must then give.

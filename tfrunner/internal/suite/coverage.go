@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -78,7 +79,7 @@ func (c *Coverage) record(file *source.TestFile, run source.Run, m Message) {
 			c.failure = fmt.Errorf("measure the coverage of %s/%s: %w", file.Name, run.Name, err)
 			return
 		}
-		plan.Incomplete = slices.ContainsFunc(run.OfType("plan_options"), func(b *source.Block) bool { return b.Attrs["target"] != nil })
+		plan.Incomplete = planOption(run, "target") != nil
 		if recorder.PlannedWith(plan, c.given(file, run), overridden(file, run)...); m.Kind == Applied {
 			recorder.Applied(plan)
 		}
@@ -90,9 +91,9 @@ func (c *Coverage) record(file *source.TestFile, run source.Run, m Message) {
 				recorder.Asserted(condition.Expr)
 			}
 		}
-		if expected := run.Attrs["expect_failures"]; expected != nil && m.Status == Passed {
-			for _, name := range variablesIn(expected.Expr) {
-				recorder.RejectedVariable(name, c.given(file, run))
+		for _, expected := range references(run.Attrs["expect_failures"]) {
+			if ref := source.RefOf(expected); ref.Kind == "variable" && m.Status == Passed {
+				recorder.RejectedVariable(ref.Name, c.given(file, run))
 			}
 		}
 	}
@@ -123,26 +124,8 @@ func overridden(file *source.TestFile, run source.Run) (calls []string) {
 	for _, b := range slices.Concat(file.OfType("override_module"), run.OfType("override_module")) {
 		if target := b.Attrs["target"]; target != nil {
 			reference, _ := hcl.AbsTraversalForExpr(target.Expr)
-			call := "module"
-			for _, step := range reference {
-				if step, named := step.(hcl.TraverseAttr); named {
-					call += "." + step.Name
-				}
-			}
-			calls = append(calls, call)
+			calls = append(calls, strings.Join(namesIn(reference), "."))
 		}
 	}
 	return calls
-}
-
-// variablesIn returns the names of the variables in a list of references.
-func variablesIn(list hcl.Expression) (names []string) {
-	items, _ := hcl.ExprList(list)
-	for _, item := range items {
-		reference, _ := hcl.AbsTraversalForExpr(item)
-		if ref := source.RefOf(reference); ref.Kind == "variable" {
-			names = append(names, ref.Name)
-		}
-	}
-	return names
 }

@@ -1,21 +1,23 @@
 package suite
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/hashicorp/hcl/v2"
+	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/mockset"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/planoption"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
-// judge gives each run of a file its plan, if plans are wanted, and fails those that break a rule.
+// judge gives each run of a file its plan, if plans are wanted. It fails those that break a rule, or whose assertions cannot tell.
 func (j Job) judge(f *FileResult) {
-	if !j.wantsPlans() {
+	if !j.wantsPlans() && !j.doubtsAssertions() {
 		return
 	}
 	states := map[string][]byte{} // the last of each that the file has, by its key
@@ -24,43 +26,54 @@ func (j Job) judge(f *FileResult) {
 		if run.Status != Passed && run.Status != Failed {
 			continue
 		}
-		var err error
-		if run.Plan, err = j.planOf(block, run.document, states); j.Rules == nil {
+		plan, err := j.planOf(block, run.document, states)
+		if err == nil {
+			reliances := j.Sandbox.Mocks().MarkRun(plan, j.Tree, j.Terraform.Tofu, f.Source, block)
+			if doubtActions(plan, block); run.Status == Passed {
+				f.noteReliances(i, reliances)
+			}
+		}
+		if j.wantsPlans() {
+			run.Plan = plan
+		}
+		if j.Rules == nil || isRejected(block) && (!block.Applies() || run.document == nil) { // its plan is partial, and nobody could apply it
 			continue
 		}
-		if isRejected(block) && (!block.Applies() || run.document == nil) { // its plan is partial, and nobody could apply it
-			continue
-		}
+		line := block.DefRange.Start.Line
 		if err != nil {
-			f.note(i, "error", "Rules not checked", err)
+			f.note(i, line, "error", "Rules not checked", err)
 			continue
 		}
-		for _, result := range j.Rules.Results(run.Plan) {
-			f.note(i, "error", fmt.Sprintf("Rule %q failed", result.Name), result.Err)
-			f.note(i, "warning", fmt.Sprintf("Rule %q warns", result.Name), result.Warning)
+		for _, result := range j.Rules.Results(plan) {
+			f.note(i, line, "error", fmt.Sprintf("Rule %q failed", result.Name), result.Err)
+			f.note(i, line, "warning", fmt.Sprintf("Rule %q warns", result.Name), result.Warning)
 		}
 	}
 }
 
-// isRejected reports whether a run expects a failure that stops a plan, as that of a check block does not.
-func isRejected(run source.Run) bool {
-	var expected []hcl.Expression
-	if attr := run.Attrs["expect_failures"]; attr != nil {
-		expected, _ = hcl.ExprList(attr.Expr)
+// noteReliances fails a run whose assertion a made-up value has decided, and warns of the others that it has read.
+func (f *FileResult) noteReliances(run int, reliances []mockset.Reliance) {
+	var read []string
+	line := 0
+	for _, r := range reliances {
+		if r.Decides {
+			f.note(run, r.Line, "error", "Assertion cannot tell", fmt.Errorf("it passes only on a mock's value: %s", r.Advice()))
+		} else if !slices.Contains(read, r.String()) {
+			read, line = append(read, r.String()), cmp.Or(line, r.Line)
+		}
 	}
-	return slices.ContainsFunc(expected, func(item hcl.Expression) bool {
-		reference, _ := hcl.AbsTraversalForExpr(item)
-		return len(reference) > 0 && reference.RootName() != "check"
-	})
+	if slices.Sort(read); read != nil {
+		f.note(run, line, "warning", "Assertions read made-up values", fmt.Errorf("the mock made up %s; stub what matters to the test", strings.Join(read, ", ")))
+	}
 }
 
 // note adds a finding about one run, unless it is nil. An error fails the run.
-func (f *FileResult) note(run int, severity, summary string, finding error) {
+func (f *FileResult) note(run, line int, severity, summary string, finding error) {
 	if finding == nil {
 		return
 	}
 	d := engine.Diagnostic{Severity: severity, Summary: summary, Detail: finding.Error()}
-	d.Range.Filename, d.Range.Start.Line = f.Name, f.Source.Runs[run].DefRange.Start.Line
+	d.Range.Filename, d.Range.Start.Line = f.Name, line
 	if f.Runs[run].Findings = append(f.Runs[run].Findings, d); severity != "error" {
 		return
 	}
@@ -74,39 +87,46 @@ func (j Job) planOf(run source.Run, document []byte, states map[string][]byte) (
 	if document == nil {
 		return nil, errors.New("the engine has shown no plan or state of this run")
 	}
-	mark := j.Sandbox.Mocks().Mark
 	if key := stateKey(run); run.Applies() {
 		before := states[key]
-		states[key], mark = document, j.Sandbox.Mocks().MarkApplied
+		states[key] = document
 		if document, err = planBetween(before, document); err != nil {
 			return nil, err
 		}
 	}
-	target := j.Tree.Target(run)
-	plan, err := tfplan.Parse(document, planoption.Loaded(target), tfplan.Secrets(j.Observer.Secrets()...))
+	plan, err := tfplan.Parse(document, planoption.Loaded(j.Tree.Target(run)), tfplan.Secrets(j.Observer.Secrets()...))
 	if err != nil {
 		return nil, err
 	}
-	mark(plan, target)
-	plan.Incomplete = isTargeted(run)
-	for _, c := range plan.Resources() {
-		if run.Applies() && c.Action == tfplan.Update {
-			c.Guess = "the engine shows only the state after an apply, and a replacement may keep its id; put a run with `command = plan` in its place"
-		}
-	}
+	plan.Incomplete = planOption(run, "target") != nil
 	return plan, nil
 }
 
-func isTargeted(run source.Run) bool {
-	return slices.ContainsFunc(run.OfType("plan_options"), func(b *source.Block) bool { return b.Attrs["target"] != nil })
-}
-
-// stateKey returns the name of the state that a run works on, among those of its file.
-func stateKey(run source.Run) string {
-	if run.Attrs["state_key"] != nil || run.Call == "" {
-		return run.Literal("state_key")
+// doubtActions marks the objects that a run may have replaced, although they have kept their ids. One that
+// has kept all its values can have been replaced only on request, or for the sake of another that has changed.
+func doubtActions(plan *tfplan.Plan, run source.Run) {
+	if !run.Applies() {
+		return
 	}
-	return run.OfType("module")[0].Literal("source")
+	var causes []string
+	for _, c := range plan.Changes() {
+		if block := c.Address.Block().String(); c.Remains() && !slices.Contains(causes, block) {
+			causes = append(causes, block)
+		}
+	}
+	var dependents []tfaddr.Address
+	graph, err := plan.Graph()
+	if err == nil && causes != nil {
+		dependents, err = graph.AllDependents(causes...)
+	}
+	requested := requestedReplacements(run)
+	for _, c := range plan.Resources() {
+		block := c.Address.Block()
+		mayFollow := slices.Contains(dependents, block) || err != nil && causes != nil || slices.Contains(requested, block.Type+"."+block.Name)
+		if c.Action == tfplan.Update || c.Action == tfplan.NoOp && block.Mode == tfaddr.Managed && mayFollow {
+			c.Guess = "the engine shows only the state after an apply, and a replacement may keep its id; put a run with `command = plan` in its place"
+		}
+	}
 }
 
 // explain adds to each error of a file's runs the made-up values that it may rest on.

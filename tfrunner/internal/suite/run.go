@@ -1,5 +1,5 @@
 // Package suite runs the engine's test command in a sandbox, and reads its output. The verdicts
-// are the engine's, but for those of the rules.
+// are the engine's, but for those of the rules and about made-up values.
 package suite
 
 import (
@@ -124,7 +124,7 @@ func (j Job) Run(ctx context.Context) (o Outcome, _ error) {
 	if err != nil {
 		return o, err
 	}
-	if j.wantsPlans() {
+	if j.verbose() {
 		defer j.Sandbox.Mocks().KeepHistory()()
 	}
 	public := j.publicValues()
@@ -179,7 +179,14 @@ func (j Job) divide() (commands []*command, _ error) {
 
 func (j Job) wantsPlans() bool { return j.Plans || j.Rules != nil }
 
-func (j Job) verbose() bool { return j.wantsPlans() || j.Coverage != nil }
+// doubtsAssertions reports whether an assertion could pass on what one of the sandbox's mocks makes up.
+func (j Job) doubtsAssertions() bool {
+	return len(j.Sandbox.Mocked()) > 0 && slices.ContainsFunc(j.Files, func(f *source.TestFile) bool {
+		return slices.ContainsFunc(f.Runs, func(run source.Run) bool { return len(run.OfType("assert")) > 0 })
+	})
+}
+
+func (j Job) verbose() bool { return j.wantsPlans() || j.doubtsAssertions() || j.Coverage != nil }
 
 func (j Job) commandLine(results *Results, log string, observing *sync.Mutex) engine.Command {
 	c := engine.Command{Args: []string{"test", "-json", "-no-color", "-test-directory=" + j.Directory, "-var-file=" + j.VarFile}, Log: log}

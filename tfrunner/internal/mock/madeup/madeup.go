@@ -2,6 +2,7 @@
 package madeup
 
 import (
+	"encoding/base64"
 	"fmt"
 	"regexp"
 
@@ -17,6 +18,17 @@ const (
 
 // Token matches a made-up token wherever a module has put it. Its group is the digits, which tell it from all others.
 var Token = regexp.MustCompile(`(?:` + Word + `|` + Hex + `|` + UUID + `)([0-9a-f]{8})`)
+
+// examples have the forms of the tokens, by how those begin.
+var examples = map[string]string{Word: "example", Hex: "0123456789abcdef0", UUID: "01234567-89ab-4def-8123-456789abcdef"}
+
+// Example returns a made-up string with plain words for its tokens. That is no secret, even if the string has become one.
+func Example(text string) string {
+	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && Token.Match(decoded) {
+		return base64.StdEncoding.EncodeToString([]byte(Example(string(decoded))))
+	}
+	return Token.ReplaceAllStringFunc(text, func(token string) string { return examples[token[:len(token)-8]] })
+}
 
 var fullName = regexp.MustCompile(`^(arn:|/subscriptions/|projects/|https://)`)
 

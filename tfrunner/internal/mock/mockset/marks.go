@@ -16,10 +16,10 @@ import (
 
 // A marker marks one plan or state.
 type marker struct {
-	plan    *tfplan.Plan
-	applied bool // the plan was made from the states before and after an apply
-	record  *madeup.Record
-	mark    func(tfplan.Value, madeup.Mark)
+	plan   *tfplan.Plan
+	run    *suiteRun // nil outside a suite
+	record *madeup.Record
+	mark   func(tfplan.Value, madeup.Mark)
 
 	instances map[tfaddr.Address][]*tfplan.Change // by block
 	madeUp    map[tfaddr.Address][]madeUpValue    // as they will be after apply, by block
@@ -31,39 +31,35 @@ type madeUpValue struct {
 }
 
 // Mark marks what is guessed or made up in a plan or a state of the module, which must not be shared yet.
-func (s *Set) Mark(plan *tfplan.Plan, tree *source.Tree) { s.mark(plan, tree, false) }
-
-// MarkApplied is Mark for a plan that was made afterward, from the states before and after an apply.
-func (s *Set) MarkApplied(plan *tfplan.Plan, tree *source.Tree) { s.mark(plan, tree, true) }
+func (s *Set) Mark(plan *tfplan.Plan, tree *source.Tree) {
+	if len(s.specs) > 0 {
+		s.mark(plan, tree, nil)
+	}
+}
 
 // KeepHistory lets plans be marked after their objects have changed or gone, until the result is called.
 func (s *Set) KeepHistory() (drop func()) { return s.notes.KeepHistory() }
 
-func (s *Set) mark(plan *tfplan.Plan, tree *source.Tree, applied bool) {
-	if len(s.specs) == 0 {
-		return
-	}
-	m := marker{plan: plan, applied: applied, instances: map[tfaddr.Address][]*tfplan.Change{}, madeUp: map[tfaddr.Address][]madeUpValue{}}
+func (s *Set) mark(plan *tfplan.Plan, tree *source.Tree, run *suiteRun) *marker {
+	m := &marker{plan: plan, run: run, instances: map[tfaddr.Address][]*tfplan.Change{}, madeUp: map[tfaddr.Address][]madeUpValue{}}
 	m.record, m.mark = plan.MarkMadeUp()
 	m.record.InText = s.notes.OriginIn
 	findings := s.notes.Findings()
 	for _, c := range plan.Resources() {
 		m.instances[c.Address.Block()] = append(m.instances[c.Address.Block()], c)
-		if s.notes.Mocks(c.Provider) {
+		if engines := m.markEngineMocked(c, findings); !engines && s.notes.Mocks(c.Provider) {
 			m.markObject(c, s.notes, findings)
 		}
 	}
 	m.spreadGuesses()
-	for again := len(m.madeUp) > 0; again; again = m.spreadToLookups() {
+	for again := len(m.madeUp) > 0; again; again = m.spreadToLookups() || m.spreadToResults(tree, s.notes) {
 		m.spreadValues(tree)
 	}
+	return m
 }
 
 func (m *marker) markObject(c *tfplan.Change, notes *mock.Notes, findings map[mock.Fingerprint]mock.Finding) {
-	t := mock.Type{Kind: mock.Resource, Name: c.Address.Type}
-	if c.Address.Mode == tfaddr.Data {
-		t.Kind = mock.DataSource
-	}
+	t := typeOf(c)
 	existing := func(object tfplan.Value) mock.Finding {
 		if object.Kind() != tfplan.Object {
 			return mock.Finding{}
@@ -91,7 +87,7 @@ func (m *marker) markObject(c *tfplan.Change, notes *mock.Notes, findings map[mo
 			c.Guess = m.brief(found.Guess)
 		}
 	}
-	if m.applied {
+	if m.run != nil && m.run.Applies() { // its plan was made from the states before and after
 		c.Guess, found.After = "", existing(c.After).Before
 	}
 	for _, place := range found.Before {
@@ -101,10 +97,16 @@ func (m *marker) markObject(c *tfplan.Change, notes *mock.Notes, findings map[mo
 	}
 	for _, place := range found.After {
 		for _, v := range valuesAt(c.After, place.Path) {
-			m.mark(v, madeup.Mark{Origin: place.Origin})
-			m.madeUp[c.Address.Block()] = append(m.madeUp[c.Address.Block()], madeUpValue{v, place})
+			m.addSource(c, v, place)
 		}
 	}
+}
+
+func typeOf(c *tfplan.Change) mock.Type {
+	if c.Address.Mode == tfaddr.Data {
+		return mock.Type{Kind: mock.DataSource, Name: c.Address.Type}
+	}
+	return mock.Type{Kind: mock.Resource, Name: c.Address.Type}
 }
 
 // brief returns the start of a text that may quote a provider's error, masked and on one line.

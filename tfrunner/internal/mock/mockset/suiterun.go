@@ -1,0 +1,137 @@
+package mockset
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/madeup"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+)
+
+// This file marks the plan of a suite's run, in which the engine may have made up values too.
+
+// A suiteRun is a run block, with what its file mocks by itself.
+type suiteRun struct {
+	source.Run
+	root      *eval.Scope             // of the module that it runs
+	providers []string                // those that have a mock_provider block
+	given     map[string][]string     // by type, the attributes that the file gives values
+	unseen    map[tfaddr.Address]bool // the blocks with an object that none of our mocks has seen
+}
+
+// MarkRun is [Set.Mark] for the plan of a run in the tree's suite. That of a run which applies leads from one state to the next.
+// It returns the made-up values that the run's assertions read, but for those of the file's own mocks, which its author knows.
+func (s *Set) MarkRun(plan *tfplan.Plan, tree *source.Tree, tofu bool, file *source.TestFile, run source.Run) []Reliance {
+	r := &suiteRun{Run: run, root: eval.Root(tree.Target(run)), given: map[string][]string{}, unseen: map[tfaddr.Address]bool{}}
+	for _, b := range file.OfType("mock_provider") {
+		if address, err := providers.Resolve(b.Labels[0], tree, tofu); err == nil {
+			r.providers = append(r.providers, address)
+		}
+	}
+	if len(s.specs)+len(r.providers) == 0 {
+		return nil
+	}
+	r.noteGiven(file.Block)
+	return s.mark(plan, r.root.Tree, r).reliances()
+}
+
+// noteGiven reads the mock_ and override_ blocks at any depth.
+func (r *suiteRun) noteGiven(b *source.Block) {
+	for _, nested := range b.Blocks {
+		r.noteGiven(nested)
+	}
+	values, types := cmp.Or(b.Attrs["defaults"], b.Attrs["values"]), b.Labels
+	if values == nil {
+		return
+	}
+	if target := b.Attrs["target"]; target != nil {
+		address, _ := hcl.AbsTraversalForExpr(target.Expr) // the engine reports a bad one
+		types = stepsOf(address)
+		if len(address) > 0 {
+			types = append(types, address.RootName())
+		}
+	}
+	members, _ := hcl.ExprMap(values.Expr)
+	for _, member := range members {
+		name, _ := member.Key.Value(nil)
+		for _, typeName := range types { // one of an address's names is the type
+			r.given[typeName] = append(r.given[typeName], eval.Strings(name)...)
+		}
+	}
+}
+
+// mocks reports whether the run's file has a mock_provider block for an object's provider. Outside a suite, r is nil.
+func (r *suiteRun) mocks(c *tfplan.Change) bool {
+	return r != nil && slices.Contains(r.providers, c.Provider)
+}
+
+// markEngineMocked marks an object of the file's own mocks, and reports whether it is one.
+func (m *marker) markEngineMocked(c *tfplan.Change, findings map[mock.Fingerprint]mock.Finding) bool {
+	if m.run == nil || slices.ContainsFunc([]tfplan.Value{c.Before, c.After}, func(object tfplan.Value) bool {
+		_, seen := findings[fingerprint(typeOf(c), false, object)]
+		return seen && object.Kind() == tfplan.Object
+	}) {
+		return false
+	}
+	m.run.unseen[c.Address.Block()] = true
+	at, declared := flow.SiteOf(m.run.root, c.Address)
+	if !declared || !m.run.mocks(c) {
+		return false
+	}
+	for i, object := range []tfplan.Value{c.After, c.Before} {
+		for _, v := range engineMade(object, []*source.Block{at.Block}, nil) {
+			name, _ := v.place.Path[0].Name()
+			v.place.Origin = madeup.Origin{Kind: string(typeOf(c).Kind), Type: c.Address.Type, Attribute: name}
+			switch {
+			case slices.Contains(m.run.given[c.Address.Type], name):
+			case i == 0:
+				m.addSource(c, v.Value, v.place)
+			default:
+				m.mark(v.Value, madeup.Mark{Origin: v.place.Origin})
+			}
+		}
+	}
+	return true
+}
+
+// randomWord matches what Terraform and OpenTofu make up for a string. A number is 0, and a bool false.
+var randomWord = regexp.MustCompile(`^[[:alnum:]]{4,16}$`)
+
+// engineMade returns the values within an object that none of its blocks sets, and that look as the engine makes them.
+func engineMade(object tfplan.Value, blocks []*source.Block, within tfaddr.Path) (found []madeUpValue) {
+	for name, v := range object.Members() {
+		if slices.ContainsFunc(blocks, func(b *source.Block) bool { return b.Attrs[name] != nil }) {
+			continue
+		}
+		path := append(slices.Clip(within), tfaddr.Name(name))
+		if slices.Contains([]string{"0", "false"}, v.AllowMadeUp().String()) || randomWord.MatchString(text(v)) {
+			found = append(found, madeUpValue{v, mock.Place{Path: path}})
+		}
+		for i, element := range v.Elements() {
+			found = append(found, engineMade(element, nestedIn(blocks, name), append(slices.Clip(path), tfaddr.Index(i)))...)
+		}
+	}
+	return found
+}
+
+// nestedIn returns the bodies of the blocks of one type, dynamic ones too.
+func nestedIn(blocks []*source.Block, name string) (nested []*source.Block) {
+	for _, b := range blocks {
+		nested = append(nested, b.OfType(name)...)
+		for _, dynamic := range b.OfType("dynamic") {
+			if slices.Contains(dynamic.Labels, name) {
+				nested = append(nested, dynamic.OfType("content")...)
+			}
+		}
+	}
+	return nested
+}
