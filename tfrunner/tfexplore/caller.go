@@ -18,6 +18,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/guard"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfcover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
@@ -31,7 +32,7 @@ const sourceMark = "\x00source"
 func (e *explorer) callerText(p inputs.Probe) (text string, secrets tfvars.Values) {
 	var declared, arguments strings.Builder
 	secrets = tfvars.Values{}
-	for _, v := range e.planner.baseVars.Variables() {
+	for _, v := range e.baseVars.Variables() {
 		switch value, secret := e.space.Value(p.Input, v.Name); {
 		case strings.HasPrefix(p.Argument, v.Name+" = "):
 			fmt.Fprintln(&arguments, p.Argument)
@@ -54,7 +55,7 @@ func writeCaller(dir, module, text string) (path string, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	if path, err = filepath.Rel(realPath(dir), realPath(module)); err != nil {
+	if path, err = filepath.Rel(fspath.Real(dir), fspath.Real(module)); err != nil {
 		return "", err
 	}
 	entries, err := os.ReadDir(module)
@@ -73,14 +74,6 @@ func writeCall(dir, path, text string) error {
 	}
 	text = strings.Replace(text, sourceMark, inputs.Written(cty.StringVal(path)), 1)
 	return os.WriteFile(filepath.Join(dir, "main.tf"), hclwrite.Format([]byte(text)), 0o600)
-}
-
-func realPath(path string) string {
-	path, _ = filepath.Abs(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }
 
 // hasCallers reports whether a module may be called by another, as one that is deployed itself is not.
@@ -115,7 +108,7 @@ func (e *explorer) probe(ctx context.Context, probes []inputs.Probe) (err error)
 		if err := writeCall(runner.Dir(), path, text); err != nil {
 			return err
 		}
-		e.planner.plans++
+		e.result.Plans++
 		_, faults, err := planWith(ctx, runner, secrets)
 		if err != nil {
 			return err
@@ -131,7 +124,7 @@ func (e *explorer) probe(ctx context.Context, probes []inputs.Probe) (err error)
 				found := e.finding(f, p.Input, true)
 				name, value, _ := strings.Cut(p.Argument, " = ")
 				found.ID += fmt.Sprintf(" when %s is %s", name, map[bool]string{false: "sensitive", true: "unknown"}[strings.Contains(value, inputs.Later)])
-				found.Argument, found.caller = e.planner.basePlan.Mask(p.Argument), e.planner.basePlan.Mask(text)
+				found.Argument, found.caller = e.basePlan.Mask(p.Argument), e.basePlan.Mask(text)
 				e.report(found)
 			}
 		}
@@ -141,14 +134,14 @@ func (e *explorer) probe(ctx context.Context, probes []inputs.Probe) (err error)
 
 // openCaller returns a sandbox for a caller below top that has planned the base input, and the path from that to the module.
 func (e *explorer) openCaller(ctx context.Context, top string) (_ *tfrunner.Runner, path string, err error) {
-	cfg, module := e.planner.cfg, e.planner.cfg.Dir
+	cfg, module := e.cfg, e.cfg.Dir
 	if cfg.FS != nil {
 		module = filepath.Join(top, "fs", cfg.Dir)
 		if err := os.CopyFS(filepath.Join(top, "fs"), cfg.FS); err != nil {
 			return nil, "", err
 		}
 	}
-	cfg.Dir, cfg.FS, cfg.Binary, cfg.Coverage = filepath.Join(top, "caller"), nil, e.planner.runners[0].Binary().Path, &tfcover.Profile{}
+	cfg.Dir, cfg.FS, cfg.Binary, cfg.Coverage = filepath.Join(top, "caller"), nil, e.runners[0].Binary().Path, &tfcover.Profile{}
 	cover.Mute(cover.In(cfg.Coverage))
 	text, secrets := e.callerText(inputs.Probe{})
 	if path, err = writeCaller(cfg.Dir, module, text); err != nil {
@@ -156,13 +149,11 @@ func (e *explorer) openCaller(ctx context.Context, top string) (_ *tfrunner.Runn
 	}
 	cfg.Vars, cfg.Include = []tfvars.Source{secrets}, slices.Clone(cfg.Include)
 	for i, name := range cfg.Include {
-		if !filepath.IsAbs(name) {
-			cfg.Include[i] = filepath.Join(path, name)
-		}
+		cfg.Include[i] = fspath.From(path, name)
 	}
 	runner, err := tfrunner.Sandbox(ctx, cfg)
 	if err == nil {
-		e.planner.plans++
+		e.result.Plans++
 		_, err = runner.Plan(ctx)
 	}
 	return runner, path, err

@@ -5,16 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
+	"runtime"
 	"slices"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
-// Run explores the module that cfg names. Its variables are the base input, which must plan.
-// Give it mocks: a real provider is called for every case.
+// Run explores the module that cfg names. Its variables are the base input, which must plan. Required ones that it
+// lacks are made up.
+// Every provider that reaches outside the sandbox is mocked, external too, unless a [tfrunner.Mock] says that it is real.
 //
 // Findings are no error. If ctx ends or a plan cannot be judged, Run returns what it has found so far beside the error.
 // The result is nil only if the base input did not plan.
@@ -25,13 +29,19 @@ func Run(ctx context.Context, cfg tfrunner.Config, o Options) (_ *Result, err er
 	o.Cases = cmp.Or(o.Cases, DefaultCases)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	e := &explorer{Options: o, stop: stop, result: &Result{Seed: o.Seed, Findings: []Finding{}}, causes: map[cause]*history{}, seen: map[string]bool{}}
+	e := &explorer{
+		Options: o, cfg: shared(cfg), stop: stop, result: &Result{Seed: o.Seed, Findings: []Finding{}},
+		runners:  make([]*tfrunner.Runner, min(runtime.GOMAXPROCS(0), maxBatch)),
+		outcomes: map[string]outcome{}, causes: map[cause]*history{}, seen: map[string]bool{},
+	}
 	if e.baseline, err = readBaseline(o); err != nil {
 		return nil, err
 	}
-	e.planner = newPlanner(cfg, o)
-	defer func() { err = errors.Join(err, e.planner.close()) }()
-
+	defer func() {
+		for _, runner := range e.runners {
+			err = errors.Join(err, runner.Close())
+		}
+	}()
 	if err := e.start(ctx); err != nil {
 		return nil, err
 	}
@@ -55,7 +65,6 @@ func Run(ctx context.Context, cfg tfrunner.Config, o Options) (_ *Result, err er
 	if cover.Wanted(cover.In(cfg.Coverage)) {
 		e.planAll(ctx, e.space.RejectedInputs(maxBatch)) // so that coverage shows which validations can reject
 	}
-	e.result.Plans = e.planner.plans
 	defer e.rank()
 	if ctx.Err() != nil {
 		return e.result, fmt.Errorf("stopped after %d of %d cases: %w", e.result.Cases, o.Cases, context.Cause(ctx))
@@ -67,11 +76,17 @@ func Run(ctx context.Context, cfg tfrunner.Config, o Options) (_ *Result, err er
 // An explorer holds the state of one call to [Run].
 type explorer struct {
 	Options
-	stop    context.CancelCauseFunc
-	planner *planner
-	space   *inputs.Space
-	search  *inputs.Search
-	result  *Result
+	stop   context.CancelCauseFunc
+	cfg    tfrunner.Config
+	config *forecast.Config
+	space  *inputs.Space
+	search *inputs.Search
+	result *Result
+
+	baseVars *tfvars.Set
+	basePlan *tfplan.Plan
+	runners  []*tfrunner.Runner // opened when first needed
+	outcomes map[string]outcome // by the input's key, so that each is planned once
 
 	causes    map[cause]*history
 	isolating int // the plans spent on failures that are no findings
@@ -86,21 +101,6 @@ func (e *explorer) tell(message string) {
 	if e.OnProgress != nil {
 		e.OnProgress(Progress{Cases: e.result.Cases, Findings: e.failing, Message: message})
 	}
-}
-
-// start plans the base input, and works out what can be varied.
-func (e *explorer) start(ctx context.Context) (err error) {
-	base, err := e.planner.start(ctx, e.tell)
-	if err != nil {
-		return err
-	}
-	random := rand.New(rand.NewPCG(e.Seed, 0))
-	if e.space, err = inputs.NewSpace(e.planner.config, e.planner.baseVars, inputs.Options{Pin: e.Pin, Values: e.Values}, random); err != nil {
-		return err
-	}
-	e.search = inputs.NewSearch(e.space, random)
-	e.planner.outcomes[e.space.Key(nil)] = base
-	return nil
 }
 
 // explore plans the base and the known inputs, and then other cases a few at a time.
@@ -124,16 +124,6 @@ func (e *explorer) explore(ctx context.Context, known []inputs.Input) {
 		}
 		batch = e.search.Next(min(size, e.Cases-e.result.Cases))
 	}
-}
-
-// planAll returns the outcome of each input. If it cannot, it stops the exploration.
-func (e *explorer) planAll(ctx context.Context, batch []inputs.Input) []outcome {
-	outcomes, err := e.planner.planAll(ctx, batch, e.space.Key)
-	if err != nil {
-		e.stop(err)
-		return nil
-	}
-	return outcomes
 }
 
 // addUnmatchedRules makes a finding of each rule that no plan put to the test.

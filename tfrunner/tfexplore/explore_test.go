@@ -76,6 +76,29 @@ resource "terraform_data" "this" { input = "${var.pinned} ${var.size}" }`)
     size = 8`, result.Findings[0].String())
 }
 
+func TestRequiredVariablesAreMadeUp(t *testing.T) {
+	t.Parallel()
+	result, err := tfexplore.Run(t.Context(), module(t, `
+variable "name" { type = string }
+variable "zones" { type = list(string) }
+variable "on" { default = true }
+resource "terraform_data" "this" {
+  count = var.on ? 1 : 0
+  input = [var.name, var.zones[1]]
+}
+output "id" { value = terraform_data.this[0].id }`), tfexplore.Options{Cases: 4, Pin: []string{"zones"}})
+	require.NoError(t, err)
+	assert.Equal(t, "my-name", result.Base["name"])
+	assert.Equal(t, []string{"output.id.value: Invalid index"}, ids(result.Findings))
+}
+
+func TestAnExternalProgramGetsNoMadeUpValues(t *testing.T) {
+	t.Parallel()
+	testenv.NeedProviders(t, "external")
+	_, err := tfexplore.Run(t.Context(), module(t, `data "external" "this" { program = ["no-such-program"] }`), tfexplore.Options{})
+	require.NoError(t, err)
+}
+
 func TestMistakesOfTheCaller(t *testing.T) {
 	t.Parallel()
 	cfg := module(t, `variable "size" { type = number }`)
@@ -106,14 +129,16 @@ data "fake_lookup" "this" {
   name     = each.key
 }`)
 	cfg.Env = cloud.Env()
-	var messages []string
-	result, err := tfexplore.Run(t.Context(), cfg, tfexplore.Options{OnProgress: func(p tfexplore.Progress) {
-		messages = append(messages, p.Message)
-	}})
+	result, err := tfexplore.Run(t.Context(), cfg, tfexplore.Options{Cases: 3})
+	require.NoError(t, err)
+	assert.Zero(t, result.Noise)
+	assert.Empty(t, cloud.Names("read"), "a provider is mocked unless it is spared")
+
+	cfg.Mocks = []tfrunner.Mock{{Provider: "fake", Real: true}}
+	result, err = tfexplore.Run(t.Context(), cfg, tfexplore.Options{})
 	require.NoError(t, err)
 	assert.Empty(t, result.Findings)
 	assert.Positive(t, result.Noise)
-	assert.Contains(t, messages[0], "The provider fake is real")
 	assert.Empty(t, cloud.Names("create"))
 }
 

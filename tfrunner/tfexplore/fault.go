@@ -9,7 +9,6 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
-	"github.com/terraformrunner/terraform-runner/tfrunner/rules"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -71,32 +70,19 @@ func (o outcome) find(c cause) (fault, bool) {
 	return o.faults[i], true
 }
 
-// A checker runs the caller's checks and rules.
-type checker struct {
-	checks []tfplan.Check
-	rules  *rules.Gate
-	blocks map[string]cause // the place of each, by address
-}
-
-func (c *checker) locate(config *forecast.Config) {
-	c.blocks = map[string]cause{}
-	for _, site := range slices.Backward(config.Sites) { // so that a block wins over those nested in it
-		c.blocks[site.Address()] = cause{file: config.File(site), line: site.DefRange.Start.Line}
-	}
-}
-
-func (c *checker) check(plan *tfplan.Plan) (faults []fault) {
-	for i, check := range c.checks {
+// check runs the caller's checks and rules.
+func (e *explorer) check(plan *tfplan.Plan) (faults []fault) {
+	for i, check := range e.Checks {
 		err := plan.Check(check)
 		if errors.Is(err, tfplan.ErrNoMatch) {
 			err = fmt.Errorf("%w\nIf it need not match, use expect.Resources(pattern).Optional().", err) //nolint:revive,staticcheck // it is advice, not a cause
 		}
-		faults = append(faults, c.split(fmt.Sprintf("Check %d failed", i+1), err)...)
+		faults = append(faults, e.split(fmt.Sprintf("Check %d failed", i+1), err)...)
 	}
-	if c.rules != nil {
-		for _, result := range c.rules.Results(plan) {
-			faults = append(faults, c.split(fmt.Sprintf("Rule %q failed", result.Name), result.Err)...)
-			for _, f := range c.split(fmt.Sprintf("Rule %q warns", result.Name), result.Warning) {
+	if e.Rules != nil {
+		for _, result := range e.Rules.Results(plan) {
+			faults = append(faults, e.split(fmt.Sprintf("Rule %q failed", result.Name), result.Err)...)
+			for _, f := range e.split(fmt.Sprintf("Rule %q warns", result.Name), result.Warning) {
 				f.warning = true
 				faults = append(faults, f)
 			}
@@ -106,7 +92,7 @@ func (c *checker) check(plan *tfplan.Plan) (faults []fault) {
 }
 
 // split returns a fault for each line of err that starts with an address, since each block is a cause of its own.
-func (c *checker) split(summary string, err error) (faults []fault) {
+func (e *explorer) split(summary string, err error) (faults []fault) {
 	if err == nil {
 		return nil
 	}
@@ -119,7 +105,11 @@ func (c *checker) split(summary string, err error) (faults []fault) {
 		}
 		f := fault{summary: summary, detail: line}
 		if notOne == nil {
-			f.cause, f.address = c.blocks[address.Block().String()], subject
+			f.address = subject
+			block := address.Block().String() // its site comes before those nested in it
+			if i := slices.IndexFunc(e.config.Sites, func(s *forecast.Site) bool { return s.Address() == block }); i >= 0 {
+				f.file, f.line = e.config.File(e.config.Sites[i]), e.config.Sites[i].DefRange.Start.Line
+			}
 		}
 		f.kind, f.topic = inputs.FailedCheck, summary
 		faults = append(faults, f)

@@ -30,7 +30,7 @@ func (e *explorer) judge(ctx context.Context, in inputs.Input, out outcome) {
 		e.seen[id] = true
 		seen := h != nil
 		if !seen {
-			h = &history{place: e.planner.config.PlaceAt(f.file, f.line)}
+			h = &history{place: e.config.PlaceAt(f.file, f.line)}
 			e.causes[f.cause] = h
 		}
 		switch {
@@ -64,7 +64,15 @@ func (e *explorer) judge(ctx context.Context, in inputs.Input, out outcome) {
 func (e *explorer) investigate(ctx context.Context, in inputs.Input, f fault, h *history) bool {
 	h.shrinks++
 	small, whole := e.shrink(ctx, in, f.cause)
-	f, _ = e.planner.outcomes[e.space.Key(small)].find(f.cause)
+	f, _ = e.outcomes[e.space.Key(small)].find(f.cause)
+	misuse := e.misuse(f, small)
+	if misuse != "" { // which must not hide a failure of the same line that is the module's
+		if other := e.search.Invited(h.place); other != nil && e.gives(ctx, other, f.cause) {
+			small = other
+			f, _ = e.outcomes[e.space.Key(small)].find(f.cause)
+			misuse = e.misuse(f, small)
+		}
+	}
 	if f.kind != inputs.FailedCheck {
 		if e.space.Forecast(small).Fails(h.place) && h.smallest == nil {
 			e.search.Avoid(h.place.Inputs, func(_ inputs.Input, other *forecast.Forecast) bool { return other.Fails(h.place) })
@@ -78,9 +86,27 @@ func (e *explorer) investigate(ctx context.Context, in inputs.Input, f fault, h 
 	}
 	if h.smallest == nil || len(small) < len(h.smallest) {
 		h.smallest = maps.Clone(small)
-		e.report(e.finding(f, small, whole))
 	}
+	found := e.finding(f, small, whole)
+	if !found.advice {
+		found.Misuse, found.advice = misuse, misuse != ""
+	}
+	e.report(found)
 	return true
+}
+
+// misuse says why a failure of the module's expressions is not the module's fault, or returns "" if it is.
+func (e *explorer) misuse(f fault, smallest inputs.Input) string {
+	switch place := e.causes[f.cause].place; {
+	case f.kind == inputs.FailedCheck || inputs.IsProviders(f.kind, f.summary, f.detail):
+		return ""
+	case f.summary == "Duplicate object key":
+		return "two elements have the same key"
+	case f.mockAdvice != "" && !repetitionFault.MatchString(f.summary) && !e.space.Forecast(smallest).Fails(place):
+		return "it depends on what a mock made up"
+	default:
+		return e.space.Misuse(smallest, place)
+	}
 }
 
 // avoidAgain deals with another way into a finding.

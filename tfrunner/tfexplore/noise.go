@@ -57,10 +57,10 @@ func (e *explorer) isolate(ctx context.Context, in inputs.Input, f fault, suspec
 		})
 		return
 	case len(suspects) != 1 && e.isolating < e.Cases/2:
-		before, fails := e.planner.plans, e.reproduces(ctx, in, f.cause)
+		before, fails := e.result.Plans, e.reproduces(ctx, in, f.cause)
 		suspects = inputs.Fewest(inputs.Narrow(in, place, fails), fails).Names()
 		e.search.AvoidValues(in, suspects)
-		e.isolating += e.planner.plans - before
+		e.isolating += e.result.Plans - before
 	default:
 		for _, name := range suspects {
 			e.search.AvoidValues(in, []string{name})

@@ -38,6 +38,6 @@ type Options struct {
 // Progress says how far an exploration is.
 type Progress struct {
 	Cases, Findings int
-	// Message is a line that should be shown, or "". It tells of a new finding, or of a provider that is not mocked.
+	// Message is a line that should be shown, or "". It tells of a new finding.
 	Message string
 }

@@ -22,7 +22,7 @@ var word = regexp.MustCompile(`\w+`)
 // A provider's constraint is known by the type and by the arguments that it names, so it is the same from each of them
 // and in each block. Anything else is known by its block and its attribute.
 func (e *explorer) identify(f fault) (id string, advice bool) {
-	places := e.planner.config.Tree.At(f.file, hcl.Pos{Line: f.line})
+	places := e.config.Tree.At(f.file, hcl.Pos{Line: f.line})
 	if len(places) == 0 {
 		return f.topic, f.warning
 	}
@@ -57,23 +57,29 @@ func (e *explorer) finding(f fault, in inputs.Input, shrunk bool) Finding {
 	found := Finding{
 		mockAdvice: strings.TrimSpace(f.mockAdvice),
 		Summary:    f.summary, Detail: strings.TrimSpace(f.detail), Address: f.address,
-		File: filepath.ToSlash(f.file), Line: f.line, Vars: e.space.Shown(in, e.planner.basePlan.Mask), Shrunk: shrunk,
+		File: filepath.ToSlash(f.file), Line: f.line, Vars: e.space.Shown(in, e.basePlan.Mask), Shrunk: shrunk,
 	}
 	found.ID, found.advice = e.identify(f)
 	return found
 }
 
-// report adds a finding. Of those with one identity it keeps the one with the fewest variables.
+// report adds a finding. Of those with one identity it keeps one that fails, and of those the one with the fewest variables.
 func (e *explorer) report(f Finding) {
 	e.seen[f.ID] = true
-	if i := slices.IndexFunc(e.found, func(earlier Finding) bool { return earlier.ID == f.ID }); i >= 0 {
-		if len(f.Vars) < len(e.found[i].Vars) {
+	i := slices.IndexFunc(e.found, func(earlier Finding) bool { return earlier.ID == f.ID })
+	switch {
+	case i < 0:
+		e.found = append(e.found, f)
+	case e.found[i].advice && !f.advice:
+		e.found[i] = f
+	default:
+		if e.found[i].advice == f.advice && len(f.Vars) < len(e.found[i].Vars) {
 			f, e.found[i] = e.found[i], f
 		}
 		e.found[i].join(f)
 		return
 	}
-	if e.found = append(e.found, f); !f.advice && !e.isAccepted(f.ID) {
+	if !f.advice && !e.isAccepted(f.ID) {
 		e.failing++
 		e.tell("Found: " + f.heading())
 	}
@@ -88,10 +94,13 @@ func (f *Finding) join(other Finding) {
 	}
 }
 
-// rank puts in the result what fails and is not accepted, and apart from that the advice.
+// rank puts in the result what fails and is not accepted, and apart from that the advice, once for each misuse.
 func (e *explorer) rank() {
 	for _, f := range e.found {
-		if f.advice {
+		same := slices.IndexFunc(e.result.Advice, func(other Finding) bool { return f.Misuse != "" && other.Misuse == f.Misuse })
+		if same >= 0 {
+			e.result.Advice[same].join(f)
+		} else if f.advice {
 			e.result.Advice = append(e.result.Advice, f)
 		} else if !e.isAccepted(f.ID) {
 			e.result.Findings = append(e.result.Findings, f)

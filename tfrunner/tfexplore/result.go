@@ -22,9 +22,13 @@ type Result struct {
 	// Plans counts those of shrinking too.
 	Plans int `json:"plans"`
 
+	// Base holds the required variables that were given no value, with those that were made up for them.
+	Base tfvars.Values `json:"base,omitempty"`
+
 	// Findings are failures of the module's own expressions, of checks and of rules, but for those that are accepted.
 	Findings []Finding `json:"failures"`
-	// Advice holds the misuses that a provider rejects, one for each of its constraints, and the rules that only warn.
+	// Advice holds the failures that are a caller's mistake, what a provider rejects, once for each of its constraints,
+	// and the rules that only warn.
 	Advice []Finding `json:"advice,omitempty"`
 	// Noises tells where the cases that count as Noise failed.
 	Noises []Noise `json:"noises,omitempty"`
@@ -64,6 +68,8 @@ type Finding struct {
 	// Argument is set if only a calling module can cause the failure. It is that module's argument for one
 	// variable, in which terraform_data.later.output stands for a string that is not known until apply.
 	Argument string `json:"argument,omitempty"`
+	// Misuse is set on advice about a failed expression. It says why the module may not be at fault.
+	Misuse string `json:"misuse,omitempty"`
 
 	advice     bool
 	caller     string
@@ -116,6 +122,9 @@ func (f Finding) String() string {
 	lines = append(lines, slices.DeleteFunc(strings.Split(f.Detail, "\n"), func(line string) bool { return line == "" })...)
 	if len(f.Also) > 0 {
 		lines = append(lines, "Also at "+strings.Join(f.Also, ", ")+".")
+	}
+	if f.Misuse != "" {
+		lines = append(lines, "This is only advice, since "+f.Misuse+".")
 	}
 	vars := f.VarFile()
 	switch name, _, probed := strings.Cut(f.Argument, " = "); {

@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,22 +26,22 @@ func exploreCommand() *cli.Command {
 		Name:      "explore",
 		Usage:     "Plan a module with generated inputs, and report those that break it",
 		ArgsUsage: "DIR",
-		Description: `Starts from the variables given, which must plan, and varies them. An input that the module's own validation
-rejects is fine. A failure in its expressions, or a broken rule, is a finding; what a provider rejects is advice.
-It only plans, so it creates nothing. The exit status is 1 if there is a finding that the baseline does not accept.
+		Description: `Starts from the variables given, makes up required ones that are missing, and varies them. A failure in the module's
+expressions, or a broken rule, is a finding. What a provider rejects is advice, as is a caller's own mistake.
+It only plans, with every provider mocked. The exit status is 1 if there is a finding that the baseline does not accept.
 
 Examples:
-  tfrunner explore modules/network -mock aws -var-file ci.tfvars
-  tfrunner explore . -mock all -rules policy.hcl -n 500 -seed 7 -cover
-  tfrunner explore . -mock all -baseline explore.json -update
-  tfrunner explore . -mock all -pin name -values 'size=["small", "large"]'`,
+  tfrunner explore modules/network -var-file ci.tfvars
+  tfrunner explore . -rules policy.hcl -n 500 -seed 7 -cover
+  tfrunner explore . -update
+  tfrunner explore . -pin name -values 'size=["small", "large"]'`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.IntFlag{Name: "n", Usage: "try this many `CASES`", Value: tfexplore.DefaultCases},
 			&cli.Uint64Flag{Name: "seed", Usage: "pick other inputs; the same `N` gives the same run"},
 			&cli.StringSliceFlag{Name: "pin", Usage: "do not vary the variable `NAME`; may be repeated"},
 			&cli.StringSliceFlag{Name: "values", Usage: "try only these values for a variable, as `NAME=[A,B]`; may be repeated"},
-			&cli.StringFlag{Name: "baseline", Usage: "accept the findings in `FILE`, and try their inputs first", TakesFile: true},
-			&cli.BoolFlag{Name: "update", Usage: "write the file of -baseline, with every finding that holds"},
+			&cli.StringFlag{Name: "baseline", Usage: "accept the findings in `FILE`, and try their inputs first (default: DIR/explore.baseline, if it exists)", TakesFile: true},
+			&cli.BoolFlag{Name: "update", Usage: "write the baseline, with every finding that holds"},
 			&cli.BoolFlag{Name: "json", Usage: "print JSON"},
 		}, varFlags(&sources), mockFlags(), []cli.Flag{rulesFlag(), includeFlag(), changedFlag(), timeoutFlag()}, coverFlags()),
 		Action: func(ctx context.Context, cmd *cli.Command) error { return explore(ctx, cmd, sources) },
@@ -106,9 +109,12 @@ func (p *progress) count(doing string, milestone bool) {
 
 func exploreOptions(cmd *cli.Command) (o tfexplore.Options, err error) {
 	o = tfexplore.Options{Cases: cmd.Int("n"), Seed: cmd.Uint64("seed"), Pin: cmd.StringSlice("pin"), Values: map[string][]any{}}
-	if o.Baseline, o.Update = cmd.String("baseline"), cmd.Bool("update"); o.Update && o.Baseline == "" {
-		return o, usageError(cmd, errors.New("-update needs -baseline"))
-	} else if o.Cases < 1 {
+	o.Baseline, o.Update = cmd.String("baseline"), cmd.Bool("update")
+	own := filepath.Join(cmd.Args().First(), "explore.baseline")
+	if _, err := os.Stat(own); o.Baseline == "" && (o.Update || !errors.Is(err, fs.ErrNotExist)) {
+		o.Baseline = own
+	}
+	if o.Cases < 1 {
 		return o, usageError(cmd, errors.New("-n must be at least 1"))
 	}
 	for _, arg := range cmd.StringSlice("values") {

@@ -3,16 +3,23 @@ package main
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/redact"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/home"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfexplore"
@@ -29,6 +36,7 @@ func writeFindings(out io.Writer, cmd *cli.Command, result *tfexplore.Result, so
 		}
 	}
 	var noises, advice, gone []string
+	base := tfexplore.Finding{Vars: result.Base}.VarFile()
 	for _, n := range result.Noises {
 		noises = append(noises, console.Cut(console.Line(fmt.Sprintf("%s:%d: %s", n.File, n.Line, n.Summary)), 140)+" ("+console.Count(n.Cases, "case")+")")
 	}
@@ -38,15 +46,20 @@ func writeFindings(out io.Writer, cmd *cli.Command, result *tfexplore.Result, so
 	for _, entry := range result.Gone {
 		gone = append(gone, entry.ID)
 	}
+	section("Required variables that were given no value, with those made up for the base", slices.Collect(strings.FieldsFuncSeq(base, func(r rune) bool { return r == '\n' })))
 	section("Noise: these failed only over values that were made up", noises)
-	section("Advice, which fails nothing: a validation could reject these inputs before a provider does", advice)
+	section("Advice, which fails nothing: a validation could reject these inputs with a clearer message", advice)
 	section("Gone: these findings of the baseline no longer occur", gone)
 	if result.Untried != "" {
 		section("Unknown and sensitive inputs that were not tried", []string{result.Untried})
 	}
-	for _, finding := range result.Findings {
+	files, unmade := freshRepeatDir(cmd.Args().First())
+	for i, finding := range result.Findings {
 		heading, body, _ := strings.Cut(finding.String(), "\n")
-		repeat, err := repeatCommand(cmd, sources, finding)
+		repeat, err := "", unmade
+		if err == nil {
+			repeat, err = repeatCommand(cmd, sources, result.Base, finding, filepath.Join(files, strconv.Itoa(i+1)))
+		}
 		if err != nil {
 			repeat = fmt.Sprintf("(the file for it could not be written: %v)", err)
 		}
@@ -57,18 +70,35 @@ func writeFindings(out io.Writer, cmd *cli.Command, result *tfexplore.Result, so
 	return err
 }
 
-// repeatCommand writes the file that repeats a finding, and returns the command that plans with it.
-// The command leaves out the value of a -var that holds a secret.
-func repeatCommand(cmd *cli.Command, sources []tfvars.Source, f tfexplore.Finding) (string, error) {
-	dir := cmd.Args().First()
+// freshRepeatDir returns the directory for the files that repeat a module's findings. It removes those of the module's
+// last run, and those of any run that is over a week old.
+func freshRepeatDir(module string) (string, error) {
 	findings, err := home.Dir("findings")
 	if err != nil {
 		return "", err
 	}
-	absolute, _ := filepath.Abs(dir)
-	file := filepath.Join(findings, fmt.Sprintf("%.6x", sha256.Sum256([]byte(absolute+"\n"+f.ID)))) // which the next run replaces
+	own := fmt.Sprintf("%.6x", sha256.Sum256([]byte(fspath.Real(module))))
+	entries, err := os.ReadDir(findings)
+	for _, entry := range entries {
+		if info, gone := entry.Info(); gone == nil && (entry.Name() == own || time.Since(info.ModTime()) > 7*24*time.Hour) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(findings, entry.Name())))
+		}
+	}
+	return filepath.Join(findings, own), err
+}
 
+// repeatCommand writes what repeats a finding under the name file, and returns the command that plans with it.
+// The command leaves out the value of a -var that holds a secret.
+func repeatCommand(cmd *cli.Command, sources []tfvars.Source, base tfvars.Values, f tfexplore.Finding, file string) (string, error) {
+	dir := cmd.Args().First()
+	err := os.MkdirAll(filepath.Dir(file), 0o700)
+	if err != nil {
+		return "", err
+	}
 	words := []string{"tfrunner", "run", shellWord(dir), "-plan-only"}
+	if !slices.Contains(cmd.StringSlice("mock"), tfrunner.AllProviders) {
+		words = append(words, "-mock", tfrunner.AllProviders)
+	}
 	for _, flag := range append(mockFlags(), rulesFlag(), includeFlag()) {
 		for _, value := range cmd.StringSlice(flag.Names()[0]) {
 			words = append(words, "-"+flag.Names()[0], shellWord(value))
@@ -90,9 +120,17 @@ func repeatCommand(cmd *cli.Command, sources []tfvars.Source, f tfexplore.Findin
 			}
 		}
 	}
+	values := tfvars.Values{}
+	maps.Copy(values, base)
+	maps.Copy(values, f.Vars)
 	if f.Argument != "" {
 		words[2], err = shellWord(file), f.WriteCaller(file, dir)
-	} else if len(f.Vars) > 0 {
+		for _, name := range slices.Sorted(maps.Keys(base)) {
+			if base[name] == redact.Mark { // a caller takes secrets as variables
+				words = append(words, "-var", shellWord(name+"="+redact.Mark))
+			}
+		}
+	} else if f.Vars = values; len(values) > 0 {
 		words, err = append(words, "-var-file", shellWord(file+".tfvars")), os.WriteFile(file+".tfvars", []byte(f.VarFile()), 0o600)
 	}
 	return strings.Join(words, " "), err

@@ -2,7 +2,6 @@ package inputs
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -31,19 +30,4 @@ func isLarge(value cty.Value) bool {
 		}
 	}
 	return false
-}
-
-// avoidWrongLengths keeps a variable number_of_things within the length of the list things. A module asks for that
-// length apart so that the list may be unknown.
-func (s *Search) avoidWrongLengths() {
-	for _, v := range s.variables {
-		if name, counts := strings.CutPrefix(v.name, "number_of_"); counts && !v.listed && s.byName[name] != nil {
-			s.Avoid([]string{v.name, name}, func(in Input, _ *forecast.Forecast) bool {
-				all := Input(s.base).With(in)
-				number, list := all[v.name], all[name]
-				return number.Type() == cty.Number && !number.IsNull() && !list.IsNull() && list.IsKnown() && list.CanIterateElements() &&
-					number.GreaterThan(cty.NumberIntVal(int64(list.LengthInt()))).RawEquals(cty.True)
-			})
-		}
-	}
 }

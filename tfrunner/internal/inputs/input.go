@@ -31,6 +31,10 @@ func (in Input) Only(names []string) Input {
 	return part
 }
 
+func (in Input) without(names ...string) Input {
+	return in.Only(slices.DeleteFunc(in.Names(), func(name string) bool { return slices.Contains(names, name) }))
+}
+
 // SetsAny reports whether in sets one of the named variables.
 func (in Input) SetsAny(names []string) bool { return len(in.Only(names)) > 0 }
 

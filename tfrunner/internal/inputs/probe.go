@@ -35,18 +35,26 @@ var (
 )
 
 // A hiding says what a caller writes for one part of a value, or "" if that is plain. Label names the part.
-type hiding func(label string, part cty.Value) string
+type hiding func(label string, declared cty.Type, part cty.Value) string
 
-func unknown(label string, part cty.Value) string {
-	if part.Type() == cty.String && part.AsString() != "" &&
+func (s *Space) unknown(label string, _ cty.Type, part cty.Value) string {
+	// The dataset_id of a google_bigquery_dataset that the module makes is a name, whatever it is called.
+	isName := slices.ContainsFunc(s.config.Sites, func(site *forecast.Site) bool {
+		return site.Type == "resource" && site.Attrs[label] != nil && strings.HasSuffix(site.Labels[0]+"_id", "_"+label)
+	})
+	if part.Type() == cty.String && part.AsString() != "" && !isName &&
 		(referenceName.MatchString(label) && !chosenID.MatchString(label) || referenceText.MatchString(part.AsString())) {
 		return Later
 	}
 	return ""
 }
 
-func sensitive(label string, part cty.Value) string {
-	if secretName.MatchString(label) && !isBlank(part) && part.Type() != cty.Bool && part.Type() != cty.Number {
+// sensitive hides secrets, but not the objects that describe them.
+func sensitive(label string, declared cty.Type, part cty.Value) string {
+	if declared.IsCollectionType() {
+		declared = declared.ElementType()
+	}
+	if secretName.MatchString(label) && !declared.IsObjectType() && !isBlank(part) && part.Type() != cty.Bool && part.Type() != cty.Number {
 		return "sensitive(" + Written(part) + ")"
 	}
 	return ""
@@ -54,7 +62,7 @@ func sensitive(label string, part cty.Value) string {
 
 // Written returns a value as HCL on one line.
 func Written(value cty.Value) string {
-	text, _ := (&variable{}).hide(value, cty.DynamicPseudoType, "", func(string, cty.Value) string { return "" })
+	text, _ := (&variable{}).hide(value, cty.DynamicPseudoType, "", func(string, cty.Type, cty.Value) string { return "" })
 	return text
 }
 
@@ -62,7 +70,7 @@ func Written(value cty.Value) string {
 func (v *variable) hide(value cty.Value, typ cty.Type, label string, how hiding) (string, cty.Value) {
 	if value.IsNull() {
 		return "null", value
-	} else if text := how(label, value); text != "" {
+	} else if text := how(label, typ, value); text != "" {
 		return text, cty.UnknownVal(value.Type())
 	} else if !value.CanIterateElements() {
 		return string(hclwrite.TokensForValue(value).Bytes()), value
@@ -99,7 +107,7 @@ func (v *variable) hide(value cty.Value, typ cty.Type, label string, how hiding)
 func (s *Search) Probes() (probes []Probe) {
 	for _, name := range Input(s.base).Names() {
 		v := s.byName[name]
-		for _, how := range []hiding{unknown, sensitive} {
+		for _, how := range []hiding{s.unknown, sensitive} {
 			first := len(probes)
 			for _, g := range s.blocks {
 				reaches := func(in Input) bool { return s.bringsHidden(in, v, how, g.site) }
@@ -108,8 +116,9 @@ func (s *Search) Probes() (probes []Probe) {
 					continue
 				}
 				if in := s.smallest(g, v, reaches); in != nil {
-					text, _ := v.hide(Input(s.base).With(in)[v.name], v.Type, v.name, how)
-					probes = append(probes, Probe{in, v.name + " = " + text})
+					if text, hidden := v.hide(s.valueOf(in, v.name), v.Type, v.name, how); !s.hasWayRound(in, Input{v.name: hidden}, g) {
+						probes = append(probes, Probe{in, v.name + " = " + text})
+					}
 				}
 			}
 		}
@@ -119,7 +128,7 @@ func (s *Search) Probes() (probes []Probe) {
 
 // bringsHidden reports whether the hidden parts of v in an input may matter to the repetition of a site.
 func (s *Search) bringsHidden(in Input, v *variable, how hiding, site *forecast.Site) bool {
-	text, hidden := v.hide(Input(s.base).With(in)[v.name], v.Type, v.name, how)
+	text, hidden := v.hide(s.valueOf(in, v.name), v.Type, v.name, how)
 	if hidden.IsWhollyKnown() {
 		return false
 	}
@@ -128,6 +137,28 @@ func (s *Search) bringsHidden(in Input, v *variable, how hiding, site *forecast.
 		return site.Type != "dynamic" && (reaches == forecast.Maybe || byKey && reaches == forecast.Yes)
 	}
 	return byKey && reaches != forecast.No
+}
+
+// hasWayRound reports whether the module lets a caller settle a count that a hidden value leaves open:
+// with one more variable set, the plan has the same blocks as for the plain value.
+func (s *Space) hasWayRound(in, hidden Input, g gate) bool {
+	plain := s.Forecast(in)
+	if s.Forecast(in.With(hidden)).Reaches(g.site) != forecast.Maybe || plain.Reaches(g.site) == forecast.Maybe {
+		return false
+	}
+	for _, v := range s.varying(g.inputs) {
+		for _, c := range v.choices {
+			trial := in.With(Input{v.name: c.value}).With(hidden)
+			f := s.Forecast(trial)
+			differs := func(b gate) bool {
+				return (b.site == g.site || slices.Contains(b.inputs, v.name)) && f.Reaches(b.site) != plain.Reaches(b.site)
+			}
+			if !slices.ContainsFunc(s.blocks, differs) && !s.IsRejected(trial) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // smallest returns a small input that wanted holds for, with the block of g switched on and some value of v, or else nil.
@@ -147,7 +178,7 @@ func (s *Search) smallest(g gate, v *variable, wanted func(Input) bool) Input {
 
 // Value returns what a variable is in an input, and whether that is a secret.
 func (s *Space) Value(in Input, name string) (_ cty.Value, secret bool) {
-	return Input(s.base).With(in)[name], s.byName[name].secret
+	return s.valueOf(in, name), s.byName[name].secret
 }
 
 // Recall returns the input that [Space.Shown] has shown. It fails if that hid a secret, or if a variable is now pinned.

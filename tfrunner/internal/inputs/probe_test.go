@@ -54,20 +54,18 @@ resource "a" "guard" {
 	assert.True(t, tried)
 }
 
-func TestANumberOfThingsIsNoMoreThanThereAre(t *testing.T) {
+func TestProbesSpareNamesAndCountsThatACallerCanSettle(t *testing.T) {
 	t.Parallel()
-	s, most := searchOf(t, `
-variable "number_of_arns" { default = 0 }
-variable "arns" { default = [] }
-resource "a" "b" {
-  count = var.number_of_arns
-  arn   = var.arns[count.index]
-}`, 0), int64(0)
-	for _, in := range s.take(30) {
-		all := Input(s.base).With(in)
-		number, _ := all["number_of_arns"].AsBigFloat().Int64()
-		most = max(most, number)
-		assert.LessOrEqual(t, int(number), all["arns"].LengthInt())
-	}
-	assert.Positive(t, most)
+	assert.Empty(t, searchOf(t, `
+variable "table_id" { default = "a" }
+variable "group_id" { default = "a" }
+variable "create_group" {
+  type    = bool
+  default = null
+}
+resource "cloud_table" "this" {
+  count    = var.table_id != "" ? 1 : 0
+  table_id = var.table_id
+}
+resource "a" "group" { count = (var.create_group != null ? var.create_group : var.group_id == "") ? 1 : 0 }`, 0).Probes())
 }

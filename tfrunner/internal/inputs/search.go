@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"iter"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -44,7 +45,6 @@ func NewSearch(s *Space, random *rand.Rand) *Search {
 		made.Avoid(c.inputs, func(_ Input, f *forecast.Forecast) bool { return f.Rejects(c.site) == forecast.Yes })
 	}
 	made.avoidHugeCounts()
-	made.avoidWrongLengths()
 	return made
 }
 
@@ -143,17 +143,12 @@ func (s *Search) draft(n int) (Input, []gate) {
 // hunt looks for an input on which some expression is forecast to fail, and returns nil if it finds none for now.
 // Hundreds of inputs can be forecast in the time of one plan, and each expression depends on only a few variables.
 func (s *Search) hunt() Input {
-	const work, tries = 4000, 24
+	const work = 4000
 	for limit, left := s.config.Work+work, len(s.risks); left > 0 && s.config.Work < limit; left-- {
-		risk, start := s.risks[0], Input{}
+		risk := s.risks[0]
 		s.risks = s.risks[1:]
-		if site := risk.Site(); site != nil && !s.reach(start, gate{site, risk.Inputs}, nil) {
-			continue
-		}
-		variables := s.varying(risk.Inputs)
-		for range tries {
-			in := s.scatter(maps.Clone(start), variables, s.random.Float64())
-			if s.Forecast(in).Fails(risk) && s.repair(in, nil) && s.FailsForAny(in, risk) {
+		for in := range s.failing(risk) {
+			if s.repair(in, nil) && s.FailsForAny(in, risk) {
 				return in
 			}
 		}
@@ -162,7 +157,35 @@ func (s *Search) hunt() Input {
 	return nil
 }
 
-func (s *Search) varying(names []string) (all []*variable) {
+// failing yields those of a few random inputs on which the expression at a place is forecast to fail.
+func (s *Search) failing(place forecast.Place) iter.Seq[Input] {
+	const tries = 24
+	return func(yield func(Input) bool) {
+		start := Input{}
+		if site := place.Site(); site != nil && !s.reach(start, gate{site, place.Inputs}, nil) {
+			return
+		}
+		for range tries {
+			in := s.scatter(maps.Clone(start), s.varying(place.Inputs), s.random.Float64())
+			if s.Forecast(in).Fails(place) && !yield(in) {
+				return
+			}
+		}
+	}
+}
+
+// Invited returns a small input that is forecast to fail at a place and is no misuse, or nil if it finds none.
+func (s *Search) Invited(place forecast.Place) Input {
+	fails := func(in Input) bool { return s.Forecast(in).Fails(place) && !s.IsRejected(in) }
+	for in := range s.failing(place) {
+		if in = Fewest(s.Simplest(Fewest(in, fails), fails), fails); fails(in) && s.FailsForAny(in, place) && s.Misuse(in, place) == "" {
+			return in
+		}
+	}
+	return nil
+}
+
+func (s *Space) varying(names []string) (all []*variable) {
 	for _, name := range names {
 		if v := s.byName[name]; v != nil && len(v.choices) > 1 {
 			all = append(all, v)

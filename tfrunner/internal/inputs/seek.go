@@ -109,6 +109,14 @@ func (s *Space) Corrected(in Input, kind FaultKind, summary, detail string) Inpu
 	return corrected
 }
 
+// Mended returns in with what an error says of the named variables put right, or else with another value for one of them.
+func (s *Space) Mended(in Input, names []string, summary, detail string, random *rand.Rand) Input {
+	if corrected := in.With(s.Corrected(in.Only(names), KindOf(summary, detail), summary, detail)); s.Key(corrected) != s.Key(in) {
+		return corrected
+	}
+	return s.Mend(in, names, summary+" "+detail, random, func(trial Input) bool { return len(trial) >= len(in) })
+}
+
 // Mend returns in with another value for one of the named variables, about which Terraform has complained. It prefers
 // to fill in one that the complaint names. The result is one that keep holds for, or else in itself.
 func (s *Space) Mend(in Input, names []string, complaint string, random *rand.Rand, keep func(Input) bool) Input {

@@ -36,14 +36,17 @@ type gate struct {
 
 type variable struct {
 	*source.Variable
-	name     string
-	secret   bool
-	pinned   bool
-	listed   bool // its values are the caller's
-	proposal values.Proposal
-	choices  []*choice   // the first is the base value
-	strikes  int         // the times that it was to blame for noise
-	rejected []cty.Value // one for each of its validations that some value fails
+	name        string
+	description string
+	invitesNull bool // it says nullable = true
+	secret      bool
+	madeUp      bool // its base value is generated
+	pinned      bool
+	listed      bool // its values are the caller's
+	proposal    values.Proposal
+	choices     []*choice   // the first is the base value
+	strikes     int         // the times that it was to blame for noise
+	rejected    []cty.Value // one for each of its validations that some value fails
 }
 
 // A choice is one value of a variable.
@@ -61,6 +64,7 @@ const maxChoices = 64
 type Options struct {
 	Pin    []string         // the variables that keep their base values
 	Values map[string][]any // the values to try for a variable, in place of generated ones
+	MadeUp []string         // the variables whose base values are generated, and so no example of what the module takes
 	Other  *forecast.Config // another version of the module, whose values are tried too
 }
 
@@ -75,6 +79,10 @@ func NewSpace(config *forecast.Config, set *tfvars.Set, o Options, random *rand.
 		if s.byName[name] == nil {
 			return nil, fmt.Errorf("the module has no variable %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(s.byName))))
 		}
+	}
+	for _, name := range o.MadeUp {
+		s.byName[name].madeUp = true
+		delete(public, name)
 	}
 	own := s.findGates()
 	proposals := values.Propose(config, public, random)
@@ -108,6 +116,7 @@ func (s *Space) declare(set *tfvars.Set) (public map[string]cty.Value, err error
 		}
 		given, has := set.Variable(site.Labels[0])
 		v := &variable{Variable: site.Variable, name: site.Labels[0], secret: given.Sensitive || given.Ephemeral || site.Literal("sensitive") == "true"}
+		v.description, v.invitesNull = site.Literal("description"), site.Literal("nullable") == "true"
 		if !has {
 			s.byName[v.name], s.base[v.name], v.choices = v, cty.DynamicVal, []*choice{{value: cty.DynamicVal}}
 			continue
@@ -205,6 +214,14 @@ func (s *Space) Key(in Input) string {
 		}
 	}
 	return key.String()
+}
+
+// valueOf returns what a variable is in an input, or else in the base.
+func (s *Space) valueOf(in Input, name string) cty.Value {
+	if value, set := in[name]; set {
+		return value
+	}
+	return s.base[name]
 }
 
 // Forecast returns what is known of the plan of in without planning it.

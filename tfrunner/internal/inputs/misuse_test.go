@@ -1,0 +1,68 @@
+package inputs
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+)
+
+func TestMisuse(t *testing.T) {
+	t.Parallel()
+	const (
+		logs = `
+variable "logs" { default = true }
+variable "alarm" { default = false }
+resource "a" "log" { count = var.logs ? 1 : 0 }
+output "o" { value = var.alarm ? a.log[0].id : null }`
+		keys = `
+variable "replica" { default = false }
+variable "external" { default = false }
+resource "a" "replica" { count = var.replica && !var.external ? 1 : 0 }
+resource "a" "external" { count = var.external && !var.replica ? 1 : 0 }
+output "o" { value = var.replica ? a.replica[0].id : null }`
+		lists = `
+variable "n" { default = 0 }
+variable "arns" {
+  type    = list(string)
+  default = []
+}
+resource "a" "b" {
+  count = max(var.n, length(var.arns))
+  arn   = var.arns[count.index] }`
+		sinks = `
+variable "sinks" {
+  type    = list(object({ name = string, archive = optional(bool, false), bucket = optional(string) }))
+  default = []
+}
+output "o" { value = [for s in var.sinks : `
+	)
+	for _, c := range []struct{ module, input, want string }{
+		{logs, `{logs = false, alarm = true}`, ""},
+		{keys, `{replica = true, external = true}`, "external and replica exclude each other"},
+		{lists, `{n = 2, arns = ["a"]}`, "arns lacks what the rest of the input asks for"},
+		{sinks + `s.archive ? "a/${s.bucket}" : ""] }`, `{sinks = [{name = "my-name", archive = true}]}`, "sinks.bucket lacks what the rest of the input asks for"},
+		{sinks + `"a/${s.bucket}"] }`, `{sinks = [{name = "my-name"}]}`, ""},
+		{`variable "name" { default = "a" }
+output "o" { value = coalesce(var.name) }`, `{name = ""}`, "name is given no real value"},
+		{`variable "zones" { default = ["a"] }
+output "o" { value = var.zones[0] }`, `{zones = []}`, ""},
+		{`variable "create_role" { default = false }
+variable "role_name" { default = null }
+variable "role_path" { default = null }
+output "o" { value = var.create_role ? "${var.role_path}/${var.role_name}" : "" }`, `{create_role = true}`, "role_path lacks what the rest of the input asks for"},
+		{`variable "encrypt" { default = false }
+variable "key" { default = null }
+output "o" { value = var.encrypt ? var.key.id : "" }`, `{encrypt = true}`, ""},
+	} {
+		s := searchOf(t, strings.Replace(c.module, "index] }", "index]\n}", 1), 0)
+		expr, _ := source.ParseExpression([]byte(c.input))
+		value, _ := expr.Value(nil)
+		in, place := Input(value.AsValueMap()), s.config.PlaceAt("main.tf", 1+strings.Count(c.module, "\n"))
+		require.True(t, s.Forecast(in).Fails(place), c.input)
+		assert.Equal(t, c.want, s.Misuse(in, place), c.input)
+	}
+}
