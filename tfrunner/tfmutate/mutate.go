@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -117,8 +118,10 @@ func (s *subject) survivor(m *mutant.Mutant, v verdict) Survivor {
 		found.Reason = "No run plans this module."
 	case len(v.claims) > 0:
 		found.Reason = fmt.Sprintf("It changes %s in run %q, where that is unknown, secret, long or in a child module.", v.claims[0].subject, v.claims[0].run)
+	case strings.HasPrefix(m.Block, "data."): // a suite's plans leave out the data sources that they have read
+		found.Reason = fmt.Sprintf("It changes no resource or output, as a mock's answer ignores it. Assert on the arguments of %s itself.", m.Block)
 	default:
-		found.Reason = "It changes no run's plan. Add a run with inputs for which it would."
+		found.Reason = "It changes no resource or output in any run. Add a run with inputs for which it would, or assert on the data source that takes it."
 	}
 	return found
 }

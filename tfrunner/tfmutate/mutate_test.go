@@ -35,9 +35,9 @@ func TestSurvivorsComeWithWhatWouldCatchThem(t *testing.T) {
 		"main.tf:3 drop a validation of var.name: No run expects this to fail. Give it a bad input, with expect_failures.",
 		"main.tf:12 flip a bool in terraform_data.queue.input: terraform_data.queue.input.encrypted == true",
 		`main.tf:13 drop terraform_data.queue.triggers_replace: terraform_data.queue.triggers_replace == "orders"`,
-		"main.tf:16 drop terraform_data.alarm: It changes no run's plan. Add a run with inputs for which it would.",
+		"main.tf:16 drop terraform_data.alarm: It changes no resource or output in any run. Add a run with inputs for which it would, or assert on the data source that takes it.",
 		"main.tf:17 always take the first branch in terraform_data.alarm.count: length(terraform_data.alarm) == 0",
-		"main.tf:17 always take the second branch in terraform_data.alarm.count: It changes no run's plan. Add a run with inputs for which it would.",
+		"main.tf:17 always take the second branch in terraform_data.alarm.count: It changes no resource or output in any run. Add a run with inputs for which it would, or assert on the data source that takes it.",
 		"main.tf:18 drop terraform_data.alarm.input: No run plans this block.",
 	}, survivors(result))
 	assert.Equal(t, "Mutants: 2 caught, 7 survived", result.String())
