@@ -22,16 +22,17 @@ import (
 // A suiteRun is a run block, with what its file mocks by itself.
 type suiteRun struct {
 	source.Run
+	notes     *mock.Notes
 	root      *eval.Scope             // of the module that it runs
 	providers []string                // those that have a mock_provider block
 	given     map[string][]string     // by type, the attributes that the file gives values
-	unseen    map[tfaddr.Address]bool // the blocks with an object that none of our mocks has seen
+	unseen    map[tfaddr.Address]bool // the blocks with an object that the file mocks or overrides
 }
 
 // MarkRun is [Set.Mark] for the plan of a run in the tree's suite. That of a run which applies leads from one state to the next.
 // It returns the made-up values that the run's assertions read, but for those of the file's own mocks, which its author knows.
 func (s *Set) MarkRun(plan *tfplan.Plan, tree *source.Tree, tofu bool, file *source.TestFile, run source.Run) []Reliance {
-	r := &suiteRun{Run: run, root: eval.Root(tree.Target(run)), given: map[string][]string{}, unseen: map[tfaddr.Address]bool{}}
+	r := &suiteRun{Run: run, notes: s.notes, root: eval.Root(tree.Target(run)), given: map[string][]string{}, unseen: map[tfaddr.Address]bool{}}
 	for _, b := range file.OfType("mock_provider") {
 		if address, err := providers.Resolve(b.Labels[0], tree, tofu); err == nil {
 			r.providers = append(r.providers, address)
@@ -82,7 +83,7 @@ func (m *marker) markEngineMocked(c *tfplan.Change, findings map[mock.Fingerprin
 	}) {
 		return false
 	}
-	m.run.unseen[c.Address.Block()] = true
+	m.run.unseen[c.Address.Block()] = m.run.mocks(c) || m.run.notes.Mocks(c.Provider)
 	at, declared := flow.SiteOf(m.run.root, c.Address)
 	if !declared || !m.run.mocks(c) {
 		return false
