@@ -4,8 +4,12 @@ import (
 	"crypto/sha1"
 	"encoding/base64"
 	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -143,4 +147,40 @@ func TestMockedAWSHasAnIdentityForTerragruntToo(t *testing.T) {
 	cfg.Env["AWS_EC2_METADATA_DISABLED"], cfg.Env["AWS_ENDPOINT_URL"] = "true", "http://127.0.0.1:1"
 	cfg.Mocks = []tfrunner.Mock{{Provider: tfrunner.AllProviders}}
 	assert.Equal(t, "is-123456789012", mustString(t, mustPlan(t, newSandbox(t, cfg)).Variables()["account"]))
+}
+
+func TestTerragruntGetsNoCredentialsForAMockedCloud(t *testing.T) {
+	t.Parallel()
+	var requests atomic.Int64
+	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	defer backend.Close()
+	cloud := testenv.NewCloud(t)
+	cfg := unitConfig(t, cloud, testenv.Files(t, map[string]string{
+		"network/main.tf": "terraform {\n  backend \"s3\" {}\n}",
+		"network/terragrunt.hcl": `
+remote_state {
+  backend = "s3"
+  config  = { bucket = "states", key = "network", region = "eu-west-1", use_path_style = true }
+}`,
+		"app/main.tf": namedObject,
+		"app/terragrunt.hcl": `
+dependency "network" {
+  config_path  = "../network"
+  mock_outputs = { name = "mock" }
+}
+inputs = { name = "${dependency.network.outputs.name}-${get_env("AWS_ACCOUNT_ID")}-${run_cmd("sh", "-c", "echo $${AWS_ACCESS_KEY_ID:-nokey}")}" }`,
+	}), "app")
+	maps.Copy(cfg.Env, map[string]string{
+		"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy", "AWS_ACCOUNT_ID": "42", "AWS_EC2_METADATA_DISABLED": "true", "AWS_ENDPOINT_URL": backend.URL,
+	})
+	cfg, _ = tfrunner.Share(tfrunner.Config{Dir: cfg.Dir, Env: cfg.Env, Binary: cfg.Binary, Mocks: []tfrunner.Mock{{Provider: "aws"}}})
+	r := newSandbox(t, cfg)
+	plan := mustPlan(t, r)
+	assert.Equal(t, "mock-42-nokey", mustString(t, plan.Variables()["name"]))
+	assert.Zero(t, requests.Load())
+	_, err := r.Apply(t.Context(), plan)
+	require.ErrorContains(t, err, "its state could not be read", "a real provider is not given the mock outputs")
 }

@@ -108,6 +108,10 @@ func upgradeLists(r *tfupgrade.Result) []upgradeList {
 		}
 		return items
 	}
+	tried := callers(filter(r.Callers, func(c tfupgrade.Caller) bool { return c.Name != tfupgrade.Generated }))
+	if generated := len(r.Callers) - len(tried); generated > 0 {
+		tried = append(tried, upgradeItem{Summary: console.Count(generated, "generated input")})
+	}
 	return slices.DeleteFunc([]upgradeList{
 		{"Breaking changes", "break", levelFailed, r.Allowed != tfupgrade.Major, findings(r.Breaks)},
 		{"Broken rules", "fail", levelFailed, true, findings(r.Violations)},
@@ -115,7 +119,7 @@ func upgradeLists(r *tfupgrade.Result) []upgradeList {
 		{"Warnings", "warning", levelWarning, false, findings(r.Warnings)},
 		{"Safe changes", "safe", levelPassed, r.Allowed == tfupgrade.Patch, findings(r.Changes)},
 		{"Callers that fail on the old release too", "skipped", levelNoGate, false, callers(r.Skipped)},
-		{"Callers that the verdict rests on", "caller", levelNoGate, false, callers(r.Callers)},
+		{"Callers that the verdict rests on", "caller", levelNoGate, false, tried},
 	}, func(l upgradeList) bool { return len(l.Items) == 0 })
 }
 

@@ -94,11 +94,11 @@ func (c comparison) affectUnit(d Dir) bool {
 		return true
 	}
 	own := cmp.Or(o.Template, d.Path)
-	if o.Reach == terragrunt.DataFiles && slices.ContainsFunc(c.changed, terragrunt.IsDataFile) || c.touch(own) || c.chooseEngine(realPath(d.Path)) {
+	if o.Reach == terragrunt.DataFiles && slices.ContainsFunc(c.changed, terragrunt.IsDataFile) || c.touch(own) || c.chooseEngine(fspath.Real(d.Path)) {
 		return true
 	}
 	if slices.ContainsFunc(c.ignored, func(path string) bool {
-		return filepath.Dir(path) == realPath(own) && settings.MatchString(filepath.Base(path))
+		return filepath.Dir(path) == fspath.Real(own) && settings.MatchString(filepath.Base(path))
 	}) {
 		return true
 	}

@@ -37,7 +37,7 @@ func ChangedSince(ctx context.Context, dir, ref string, shared ...string) (*Chan
 	if err != nil {
 		return nil, err
 	}
-	c := &Changes{top: realPath(top), shared: slices.Clone(shared)}
+	c := &Changes{top: fspath.Real(top), shared: slices.Clone(shared)}
 	if c.base, err = git.Line(ctx, top, "merge-base", commit, "HEAD"); err != nil {
 		return &Changes{Unknown: fmt.Errorf("%s and HEAD have no commit in common, as in a shallow clone: %w", ref, err)}, ctx.Err()
 	}
@@ -62,7 +62,7 @@ func (c *Changes) list(ctx context.Context, args ...string) ([]string, error) {
 
 // touch reports whether a file, or any in a directory, has changed or is unknown to Git.
 func (c *Changes) touch(path string) bool {
-	link, target := filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path)), realPath(path)
+	link, target := filepath.Join(fspath.Real(filepath.Dir(path)), filepath.Base(path)), fspath.Real(path)
 	return c.isNew(target) || slices.ContainsFunc(c.changed, func(changed string) bool {
 		return changed == link || fspath.Contains(target, changed) || fspath.Contains(changed, target)
 	})
@@ -79,7 +79,7 @@ var hunk = regexp.MustCompile(`(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@`)
 // Lines returns a test of whether any of a file's lines from first to last has changed. Lines count from 1.
 // The lines on either side of a deletion count as changed.
 func (c *Changes) Lines(ctx context.Context, path string) (changed func(first, last int) bool, err error) {
-	path = realPath(path)
+	path = fspath.Real(path)
 	inSubmodule := func(changed string) bool { return changed != path && fspath.Contains(changed, path) }
 	if c == nil || c.Unknown != nil || c.isNew(path) || slices.ContainsFunc(c.changed, inSubmodule) {
 		return func(int, int) bool { return true }, nil //nolint:nilerr // what cannot be told has changed

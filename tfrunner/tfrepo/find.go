@@ -68,8 +68,8 @@ func Suites(testDirectory string, args ...string) ([]Dir, error) {
 		tests, _ := readDir(filepath.Join(d.Path, testDirectory))
 		switch {
 		case d.isModule() || d.stack || tests.tests && !tests.config:
-			taken[realPath(tests.Path)] = true
-		case d.tests && !taken[realPath(d.Path)]:
+			taken[fspath.Real(tests.Path)] = true
+		case d.tests && !taken[fspath.Real(d.Path)]:
 			d.Skip = "test files of no module; name their directory with " + setting.TestDirectory
 		default:
 			continue
@@ -101,12 +101,12 @@ func OtherTestFiles(dir, testDirectory string) (names []string, err error) {
 func skipSharedSettings(all []Dir) {
 	aboveUnit := map[string]bool{}
 	for _, d := range all {
-		for dir := realPath(d.Path); d.Unit && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		for dir := fspath.Real(d.Path); d.Unit && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 			aboveUnit[filepath.Dir(dir)] = true
 		}
 	}
 	for i, d := range all {
-		if d.Unit && !d.config && !d.Named && aboveUnit[realPath(d.Path)] {
+		if d.Unit && !d.config && !d.Named && aboveUnit[fspath.Real(d.Path)] {
 			all[i].Skip = "its terragrunt.hcl holds settings for the units below it"
 		}
 	}
@@ -136,7 +136,7 @@ func skipChildren(all []Dir) {
 	}
 	for i, d := range all {
 		if !d.Named && !d.Unit {
-			all[i].Skip = reasons[realPath(d.Path)]
+			all[i].Skip = reasons[fspath.Real(d.Path)]
 		}
 	}
 }

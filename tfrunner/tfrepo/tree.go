@@ -137,10 +137,10 @@ func (t *Tree) skip(sources bool) {
 			continue
 		}
 		if d.outline.Template != "" {
-			templates[realPath(d.outline.Template)] = true
+			templates[fspath.Real(d.outline.Template)] = true
 		}
 		for _, s := range d.outline.Sources {
-			if used[realPath(s.Module)] = "the source of " + d.Path; d.outline.Deployed && !slices.Contains(t.deployed, s.Module) {
+			if used[fspath.Real(s.Module)] = "the source of " + d.Path; d.outline.Deployed && !slices.Contains(t.deployed, s.Module) {
 				t.deployed = append(t.deployed, s.Module)
 			}
 		}
@@ -148,12 +148,12 @@ func (t *Tree) skip(sources bool) {
 	for i, d := range t.Dirs {
 		switch {
 		case d.Named || d.Skip != "" || d.stack:
-		case d.Unit && templates[realPath(d.Path)]:
+		case d.Unit && templates[fspath.Real(d.Path)]:
 			t.Dirs[i].Skip = isTemplate
 		case d.outline != nil && d.outline.Excluded:
 			t.Dirs[i].Skip = "its exclude block leaves it out"
 		case !d.Unit && sources:
-			t.Dirs[i].Skip = used[realPath(d.Path)]
+			t.Dirs[i].Skip = used[fspath.Real(d.Path)]
 		}
 	}
 }
@@ -163,10 +163,10 @@ func (t *Tree) link() {
 	at := map[string][]string{} // by real path, the unit that is there, or the units of the stack
 	for _, d := range t.Dirs {
 		if d.Unit && d.Skip == "" {
-			at[realPath(d.Path)] = []string{d.Path}
+			at[fspath.Real(d.Path)] = []string{d.Path}
 			for _, stack := range t.view.Stacks {
 				if fspath.Contains(stack, absolute(d.Path)) && stack != absolute(d.Path) {
-					at[realPath(stack)] = append(at[realPath(stack)], d.Path)
+					at[fspath.Real(stack)] = append(at[fspath.Real(stack)], d.Path)
 				}
 			}
 		}
@@ -178,7 +178,7 @@ func (t *Tree) link() {
 			continue
 		}
 		for _, path := range d.outline.Needs {
-			found := at[realPath(path)]
+			found := at[fspath.Real(path)]
 			d.after, d.outside = append(d.after, found...), d.outside || found == nil
 		}
 		if applies {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/testcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
 )
@@ -43,7 +44,7 @@ func expand(args []string) ([]Dir, error) {
 	var root string
 	add := func(d Dir) {
 		d.root = root
-		path := realPath(d.Path)
+		path := fspath.Real(d.Path)
 		if i, seen := index[path]; seen {
 			all[i].Named = all[i].Named || d.Named
 			return
@@ -120,18 +121,6 @@ func readDir(path string) (Dir, error) {
 		d.tests = d.tests || !entry.IsDir() && source.IsTestFile(entry.Name(), true)
 	}
 	return d, err
-}
-
-// realPath returns the one path that all the names of a file share. The file need not exist.
-func realPath(path string) string {
-	path = absolute(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
 }
 
 func absolute(path string) string {

@@ -23,7 +23,7 @@ func (c *check) newCaller(in inputs.Input) *caller {
 	key := c.old.space.Key(in)
 	if c.tried[key] == nil {
 		c.tried[key] = &caller{input: in}
-		if c.tried[key].Name = "a generated input"; key == c.old.space.Key(c.required) {
+		if c.tried[key].Name = Generated; key == c.old.space.Key(c.required) {
 			c.tried[key].Name = "the defaults"
 		}
 	}
@@ -50,6 +50,7 @@ func (c *check) findBase(ctx context.Context) (*caller, error) {
 			case !refused && start == nil && by.mends == 0:
 				return nil, by.oldErr
 			case failedToInit(by.oldErr):
+				c.stuck = true
 				return nil, nil
 			}
 		}

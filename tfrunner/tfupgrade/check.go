@@ -29,18 +29,22 @@ type check struct {
 	module  string // the new release's directory
 	origin  origin
 	named   bool // the user named it, so that it must be there
+	alone   bool // no module below it is checked
 	scratch string
 	tofu    bool
 	random  *rand.Rand
 
 	*comparison
-	added    inputs.Input   // for the variables that only the new release requires
-	required inputs.Input   // for those that the old one does
-	written  []inputs.Input // what each call in an example passes, as far as that is known
-	tried    map[string]*caller
-	judged   int
-	changing bool // the last caller needed a second plan of the old release, so the next ones may
-	stuck    bool // one of the releases cannot be initialized, so no input can help
+	added         inputs.Input   // for the variables that only the new release requires
+	required      inputs.Input   // for those that the old one does
+	written       []inputs.Input // what each call in an example passes, as far as that is known
+	programInputs []string       // the variables that bear on an external data source of either release
+	sandboxes     [batchSize]*tfrunner.Runner
+	tried         map[string]*caller
+	causes        map[string]string // of failures on the old release, each with the first caller that it was listed for
+	judged        int
+	changing      bool // the last caller needed a second plan of the old release, so the next ones may
+	stuck         bool // one of the releases cannot be initialized, so no input can help
 
 	found  findings
 	result *Result
@@ -48,10 +52,10 @@ type check struct {
 
 func (c *check) run(ctx context.Context) error {
 	c.result = &Result{Module: filepath.ToSlash(c.module), From: c.origin.name, Seed: c.Seed, Allowed: c.Allow}
-	c.found, c.tried, c.random = findings{}, map[string]*caller{}, rand.New(rand.NewPCG(c.Seed, 0))
+	c.found, c.tried, c.causes, c.random = findings{}, map[string]*caller{}, map[string]string{}, rand.New(rand.NewPCG(c.Seed, 0))
 	old, next, err := c.load(ctx)
 	if err == nil && old != nil {
-		err = c.runCallers(ctx, old, next)
+		err = errors.Join(c.runCallers(ctx, old, next), c.closeSandboxes())
 	}
 	if err != nil {
 		c.found.add(declared(doubt, Untested, "the check", "did not finish"))
@@ -116,6 +120,7 @@ func (c *check) use(oldTree, nextTree *source.Tree) error {
 		old.space.Offer(in)
 	}
 	c.comparison, c.added = compare(old, next), next.newlyRequired(old)
+	c.programInputs = union(c.was.programInputs(), c.is.programInputs())
 	return nil
 }
 
@@ -127,10 +132,10 @@ func (c *check) runCallers(ctx context.Context, old, next *source.Tree) error {
 	if err := errors.Join(c.use(old, next), c.addOwnMocks()); err != nil {
 		return err
 	}
-	compareDeclarations(c.old, c.next, c.found)
-	compareProviders(old.Module, next.Module, c.found)
-	was, is := constraints(old, c.tofu), constraints(next, c.tofu)
-	if compareConstraints(was, is, c.found); maps.Equal(was, is) {
+	if c.compareTexts(c.old, c.next, c.found); c.alone {
+		c.doubtNested(old)
+	}
+	if maps.Equal(constraints(old, c.tofu), constraints(next, c.tofu)) {
 		if err := c.origin.borrowLock(next.Dir); err != nil {
 			return err
 		}
@@ -153,6 +158,13 @@ func (c *check) runCallers(ctx context.Context, old, next *source.Tree) error {
 	return err
 }
 
+// compareTexts finds what two releases show without a caller.
+func (c *check) compareTexts(old, next *release, found findings) {
+	compareDeclarations(old, next, found)
+	compareProviders(old.Tree.Module, next.Tree.Module, found)
+	compareConstraints(constraints(old.Tree, c.tofu), constraints(next.Tree, c.tofu), found)
+}
+
 // addOwnMocks has every sandbox read the new release's automatic mock files, as one of that release would.
 func (c *check) addOwnMocks() error {
 	files, _ := fs.Glob(os.DirFS(c.module), "*.auto.tfmock.hcl") // the pattern is valid
@@ -168,7 +180,11 @@ func (c *check) addOwnMocks() error {
 // addDoubts lists what has changed, and no caller has shown to be safe.
 func (c *check) addDoubts(generated bool) {
 	if len(c.result.Callers) == 0 {
-		c.found.add(declared(doubt, Untested, "the module", "has no caller that works with "+c.origin.name, "Give it variables or stubs with which it does."))
+		advice := "Give it variables or stubs with which it does."
+		if c.stuck {
+			advice = "It cannot be initialized."
+		}
+		c.found.add(declared(doubt, Untested, "the module", "has no caller that works with "+c.origin.name, advice))
 		return
 	}
 	if !generated && len(c.goals) > 0 {

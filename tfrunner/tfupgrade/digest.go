@@ -20,6 +20,7 @@ import (
 type digest struct {
 	sum       string
 	resources []*forecast.Site // at which it stops
+	variables []string         // of the root module, that it reads
 }
 
 func text(parts ...string) digest { return digest{sum: strings.Join(parts, "\x00")} }
@@ -28,9 +29,9 @@ func combine(parts []digest) (all digest) {
 	hash := sha256.New()
 	for _, part := range parts {
 		hash.Write([]byte(part.sum + "\x00"))
-		all.resources = append(all.resources, part.resources...)
+		all.resources, all.variables = append(all.resources, part.resources...), append(all.variables, part.variables...)
 	}
-	return digest{string(hash.Sum(nil)), union(all.resources)}
+	return digest{string(hash.Sum(nil)), union(all.resources), union(all.variables)}
 }
 
 // A digester makes the digests of one release.
@@ -130,7 +131,7 @@ func (d *digester) reference(m *source.Tree, ref source.Ref) digest {
 		return d.attr(m, m.Locals[ref.Name])
 	case site == nil:
 	case site.Type == "resource":
-		return digest{d.repetition(site).sum, []*forecast.Site{site}}
+		return digest{sum: d.repetition(site).sum, resources: []*forecast.Site{site}}
 	case site.Type == "variable":
 		for _, name := range []string{"default", "nullable", "sensitive", "ephemeral", "type"} {
 			if name != "type" || !d.untyped[d.ids[site]] {
@@ -139,6 +140,8 @@ func (d *digester) reference(m *source.Tree, ref source.Ref) digest {
 		}
 		if call := site.Parent; call != nil {
 			parts = append(parts, d.attr(call.Module, call.Attrs[ref.Name]))
+		} else {
+			parts = append(parts, digest{variables: []string{ref.Name}})
 		}
 	case site.Type == "module" && m.Calls[ref.Name] != nil:
 		child := m.Calls[ref.Name]

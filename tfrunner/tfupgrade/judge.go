@@ -63,16 +63,23 @@ func (c *check) judge(out *outcome) {
 	}
 }
 
-// skip lists a caller that fails on the old release, unless one with the same error is listed.
+// skip lists a caller that fails on the old release, unless it is an input and another has failed in the same place.
 func (c *check) skip(by *caller) {
 	by.Error, _, _ = strings.Cut(by.oldErr.Error(), "\n")
+	cause := by.Error
 	if all := diagnostics(by.oldErr); len(all) > 0 {
-		by.Error = strings.Join(strings.Fields(strings.Replace(all[0].String(), "\n", ": ", 1)), " ")
+		by.Error, cause = strings.Join(strings.Fields(strings.Replace(all[0].String(), "\n", ": ", 1)), " "), all[0].Summary+all[0].Detail
 	}
 	place := func(text string) string { return strings.SplitN(text, ": ", 2)[0] }
-	if !by.trial && (by.example != nil || !slices.ContainsFunc(c.result.Skipped, func(other Caller) bool { return place(other.Error) == place(by.Error) })) {
-		c.result.Skipped = append(c.result.Skipped, by.Caller)
+	if by.trial || by.example == nil && slices.ContainsFunc(c.result.Skipped, func(other Caller) bool { return place(other.Error) == place(by.Error) }) {
+		return
 	}
+	if first, listed := c.causes[cause]; !listed {
+		c.causes[cause] = by.Name
+	} else if by.example != nil {
+		by.Error = "the same error as for " + first
+	}
+	c.result.Skipped = append(c.result.Skipped, by.Caller)
 }
 
 // judgeFailure makes a finding of each error of the new release that has a cause of its own.

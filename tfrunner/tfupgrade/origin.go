@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/git"
 )
 
@@ -26,8 +27,7 @@ func findOrigin(ctx context.Context, dir, from, scratch string) (o origin, err e
 		if _, err := git.Commit(ctx, dir, from); err == nil {
 			return o, fmt.Errorf("%s is both a directory and a Git reference: write ./%[1]s or %[1]s^{commit}", from)
 		}
-		top, err := realPath(from)
-		return origin{name: from, top: top, dir: top}, err
+		return origin{name: from, top: fspath.Real(from), dir: fspath.Real(from)}, nil
 	}
 	top, err := git.Line(ctx, dir, "rev-parse", "--show-toplevel")
 	if err != nil && from != "" {
@@ -77,12 +77,4 @@ func (o origin) borrowLock(dir string) error {
 		return nil //nolint:nilerr // there is nothing to borrow
 	}
 	return os.WriteFile(filepath.Join(o.dir, name), text, 0o600)
-}
-
-func realPath(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
 }

@@ -105,3 +105,25 @@ func TestACheckThatIsCutShortDoesNotPass(t *testing.T) {
 	require.ErrorIs(t, err, context.Canceled)
 	assert.Equal(t, tfupgrade.CannotTell, result.Verdict)
 }
+
+func TestNoProgramRunsWithAGeneratedValue(t *testing.T) {
+	t.Parallel()
+	testenv.NeedProviders(t, "external")
+	run := func(mocks ...tfrunner.Mock) (arguments []string) {
+		log := filepath.Join(t.TempDir(), "log")
+		release := func(size string) string {
+			return testenv.Files(t, map[string]string{"main.tf": `
+				variable "target" { default = "default" }
+				resource "terraform_data" "name" { input = "${var.target}-` + size + `" }
+				data "external" "script" { program = ["sh", "-c", "echo $0 >> ` + log + `; echo {}", terraform_data.name.input] }`})
+		}
+		result, err := tfupgrade.Run(t.Context(), tfrunner.Config{Dir: release("2"), Mocks: mocks}, tfupgrade.Options{From: release("1"), Cases: 2})
+		require.NoError(t, err)
+		require.Len(t, result.Callers, 2)
+		text, err := os.ReadFile(log)
+		require.NoError(t, err)
+		return slices.DeleteFunc(strings.Fields(string(text)), func(argument string) bool { return strings.HasPrefix(argument, "default-") })
+	}
+	assert.Empty(t, run())
+	assert.NotEmpty(t, run(tfrunner.Mock{Provider: "external", Real: true}))
+}

@@ -40,9 +40,12 @@ type Result struct {
 	Skipped []Caller `json:"skipped"` // those that fail on the old release too, one for each error
 }
 
+// Generated is the name of a caller whose input was generated.
+const Generated = "a generated input"
+
 // A Caller is one use of the module.
 type Caller struct {
-	// Name is "the defaults", "a generated input", or the directory of an example.
+	// Name is "the defaults", [Generated], or the directory of an example.
 	Name string `json:"name"`
 	// Vars holds what it sets over Config.Vars.
 	Vars tfvars.Values `json:"vars"`

@@ -59,7 +59,7 @@ func (c *check) tryAll(ctx context.Context, callers []*caller) ([]*outcome, erro
 	group.SetLimit(runtime.GOMAXPROCS(0) + 1) // each waits for a part of its time
 	for i, by := range callers {
 		outcomes[i] = &outcome{caller: by}
-		group.Go(func() error { return c.try(inGroup, outcomes[i]) })
+		group.Go(func() error { return c.try(inGroup, outcomes[i], i) })
 	}
 	if err := group.Wait(); err != nil || ctx.Err() != nil {
 		return nil, errors.Join(context.Cause(ctx), err)
@@ -79,12 +79,12 @@ func (c *check) tryAll(ctx context.Context, callers []*caller) ([]*outcome, erro
 	return outcomes, nil
 }
 
-// try applies the old release and plans the new one, in a sandbox of their own. Their failures are part of the outcome.
-func (c *check) try(ctx context.Context, out *outcome) (err error) {
+// try applies the old release and plans the new one, for the caller at a place in its batch. Their failures are part of the outcome.
+func (c *check) try(ctx context.Context, out *outcome, place int) (err error) {
 	module := func(dir string, in inputs.Input) tfrunner.Module {
 		return tfrunner.Module{Dir: dir, Vars: append(slices.Clip(c.cfg.Vars), in.Values())}
 	}
-	cfg, given := c.cfg, out.input
+	given := out.input
 	old, next := module(c.origin.dir, given), module(c.module, given)
 	if e := out.example; e != nil {
 		old.Dir, next.Dir, out.edited = e.tree.Dir, e.staged, e.edited
@@ -92,9 +92,8 @@ func (c *check) try(ctx context.Context, out *outcome) (err error) {
 		given, out.edited = c.adapt(given)
 		next = module(c.module, given)
 	}
-	cfg.Dir, cfg.Vars = old.Dir, old.Vars
-	r, err := tfrunner.Sandbox(ctx, cfg)
-	defer func() { err = errors.Join(err, r.Close()) }()
+	r, done, err := c.open(ctx, out.caller, place, old)
+	defer func() { err = errors.Join(err, done()) }()
 	if err == nil {
 		out.created, err = r.Plan(ctx)
 	}
@@ -171,7 +170,9 @@ func (c *check) replaceRefused(out *outcome, err error) inputs.Input {
 	mended := inputs.Input{}
 	for _, d := range diagnostics(err) {
 		if site := c.next.sites["var."+d.Variable]; site != nil && out.example == nil && !slices.Contains(out.edited, d.Variable) {
-			if mended[d.Variable] = site.Variable.Default; !mended[d.Variable].IsKnown() {
+			if site.Variable.Default.IsKnown() {
+				mended[d.Variable] = site.Variable.Default
+			} else if !slices.Contains(c.programInputs, d.Variable) || c.feedsAProgram(out.caller) {
 				mended[d.Variable] = c.next.space.Example(d.Variable)
 			}
 		}

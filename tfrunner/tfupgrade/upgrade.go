@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/rules"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 )
@@ -38,7 +39,8 @@ type Options struct {
 
 // Run checks the module in cfg.Dir against its old release. The variables of cfg go to each release and each example
 // that declares them. Every provider that reaches outside the sandbox is mocked, unless cfg has a mock of
-// [tfrunner.AllProviders] that says otherwise, and no provisioner runs.
+// [tfrunner.AllProviders] that says otherwise, and no provisioner runs. An external data source
+// is mocked too for a caller whose generated values may reach it, unless cfg leaves that provider real.
 //
 // A release that does not pass is no error: see [Result.Err].
 func Run(ctx context.Context, cfg tfrunner.Config, o Options) (*Result, error) {
@@ -70,9 +72,7 @@ func RunAll(ctx context.Context, cfg tfrunner.Config, o Options, dirs ...string)
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	if scratch, err = realPath(scratch); err != nil {
-		return nil, err
-	}
+	scratch = fspath.Real(scratch)
 
 	cfg, unused := tfrunner.Share(sandboxed(cfg))
 	whole := true
@@ -82,7 +82,7 @@ func RunAll(ctx context.Context, cfg tfrunner.Config, o Options, dirs ...string)
 			return results, err
 		}
 		for _, c := range checks {
-			c.cfg, c.Options = cfg, o
+			c.cfg, c.Options, c.alone = cfg, o, c.named && len(dirs) == 1
 			if c.cfg.Dir = c.module; exists(c.module) && !o.Changes.Affect(ctx, c.cfg) {
 				whole = false
 				continue

@@ -58,11 +58,12 @@ var fellBack = regexp.MustCompile(`^(?:Config (.+) is a dependency of .* has no 
 // checkDependencies finds the mock outputs that render has taken, as it does whatever they are meant for.
 // Handed holds the units that have a sandbox, by their stand-ins. It returns the warnings that still apply.
 func (u *Unit) checkDependencies(warnings []string, handed map[string]string) (left []string, err error) {
-	mocked := map[string]bool{}
+	mocked, unread := map[string]bool{}, map[string]bool{}
 	for _, warning := range warnings {
 		var dir string
 		if match := fellBack.FindStringSubmatch(warning); match != nil {
 			dir = unitDir(u.within(match[1] + match[2]))
+			unread[dir] = unread[dir] || match[2] != ""
 		}
 		if mocked[dir] = true; handed[dir] == "" {
 			left = append(left, warning)
@@ -84,6 +85,9 @@ func (u *Unit) checkDependencies(warnings []string, handed map[string]string) (l
 			commands := strings.Fields(strings.ReplaceAll(strings.Join(d.MocksFor, " "), "render", u.command))
 			u.Unappliable = fmt.Errorf("the outputs of dependency %q are mock ones, which the unit allows only for %s; "+
 				"run that dependency too, or mock the providers, with "+setting.Mocks, name, strings.Join(commands, ", "))
+		case unread[dir] && len(u.options.mocked) > 0: // perhaps only for want of their credentials
+			u.Unappliable = fmt.Errorf("the outputs of dependency %q are mock ones, since its state could not be read; "+
+				"run that dependency too, or mock the providers, with "+setting.Mocks, name)
 		}
 	}
 	return left, nil

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 // markDeployed gives the module the signs of being deployed that the unit has: a backend for its remote_state
@@ -57,7 +58,7 @@ func (u *Unit) caches() []string {
 	all := []string{filepath.Join(u.Dir, cacheDir)}
 	for _, named := range []string{u.config.DownloadDir, cmp.Or(u.options.getenv("TG_DOWNLOAD_DIR"), u.options.getenv("TERRAGRUNT_DOWNLOAD"))} {
 		for dir := range ancestors(u.Dir) {
-			if cache := u.view.original(from(dir, named)); named != "" && !slices.Contains(all, cache) {
+			if cache := u.view.original(fspath.From(dir, named)); named != "" && !slices.Contains(all, cache) {
 				all = append(all, cache)
 			}
 		}

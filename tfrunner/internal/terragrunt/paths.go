@@ -49,14 +49,6 @@ func sameFile(a, b string) bool {
 	return os.SameFile(first, second)
 }
 
-// from returns path, taken from dir unless it is absolute.
-func from(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
-
 // ancestors yields dir and each directory above it.
 func ancestors(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 // IsTemplate reports whether the unit or stack in dir uses values that nothing gives it, as in a catalog for stacks.
@@ -138,7 +139,7 @@ func (v *View) Survey(ctx context.Context, dir string, o Options) (map[string]*O
 		return nil, fmt.Errorf("read what `terragrunt find` printed for %s: %w", dir, err)
 	}
 	outlines := map[string]*Outline{}
-	resolve := func(path string) string { return v.original(from(v.Path(dir), path)) }
+	resolve := func(path string) string { return v.original(fspath.From(v.Path(dir), path)) }
 	for _, f := range all {
 		if f.Type == "unit" {
 			outlines[resolve(f.Path)] = v.outline(f, resolve, o)

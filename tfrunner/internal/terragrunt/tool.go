@@ -19,6 +19,8 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/install"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/account"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/git"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/testcache"
 )
@@ -28,10 +30,11 @@ type tool struct {
 	program, scratch string
 	view             *View
 	env              map[string]string
+	withholds        bool // it lacks the credentials of mocked providers
 }
 
 func newTool(v *View, o Options) (*tool, error) {
-	t := &tool{program: o.lookPath("terragrunt"), view: v, env: o.environment()}
+	t := &tool{program: o.lookPath("terragrunt"), view: v, env: account.WithholdCredentials(o.environment(), o.mocked, o.real), withholds: len(o.mocked) > 0}
 	if t.program == "" {
 		return nil, errors.New("terragrunt is not on PATH, and a unit or a stack needs it; install version 1.0 or later")
 	}
@@ -40,16 +43,20 @@ func newTool(v *View, o Options) (*tool, error) {
 		return strings.HasPrefix(name, "TG_LOG_") || strings.HasPrefix(name, "TG_RENDER_") || strings.HasPrefix(name, "TG_FILTER") ||
 			slices.Contains([]string{"TG_BACKEND_BOOTSTRAP", "TG_CONFIG", "TG_WORKING_DIR", "TG_SOURCE", "PWD"}, name) || slices.Contains(git.Redirections, name)
 	})
-	scratch, err := os.MkdirTemp("", "tfrunner-terragrunt")
-	if err == nil {
-		t.scratch, err = filepath.EvalSymlinks(scratch)
+	if o.mocksAWS() { // these would fetch credentials
+		maps.DeleteFunc(t.env, func(name, _ string) bool { return strings.HasPrefix(name, "TG_IAM_") || name == "TG_AUTH_PROVIDER_CMD" })
 	}
+	scratch, err := os.MkdirTemp("", "tfrunner-terragrunt")
+	if err != nil {
+		return nil, err
+	}
+	t.scratch = fspath.Real(scratch)
 	maps.Copy(t.env, map[string]string{
 		"TG_DOWNLOAD_DIR": filepath.Join(t.scratch, "cache"), "TG_NON_INTERACTIVE": "true", "TG_NO_COLOR": "true", "TG_NO_AUTO_PROVIDER_CACHE_DIR": "true",
 		"TG_LOG_FORMAT": "json", "TG_LOG_LEVEL": "warn", "TG_LOG_SHOW_ABS_PATHS": "true",
 		"GIT_OPTIONAL_LOCKS": "0", commandVar: v.Command,
 	})
-	return t, err
+	return t, nil
 }
 
 func (t *tool) close() { _ = os.RemoveAll(t.scratch) } // it is in the system's temporary directory
@@ -121,6 +128,9 @@ func (t *tool) run(ctx context.Context, dir string, args ...string) (text string
 	}
 	warnings, complaints := readLog(strings.ReplaceAll(stderr.String(), filepath.ToSlash(t.view.root), ""))
 	if err != nil {
+		if t.withholds {
+			complaints = append(complaints, "Terragrunt gets no credentials for a mocked provider.")
+		}
 		return "", nil, fmt.Errorf("terragrunt %s failed in %s: %w\n  %s", args[0], dir, err, strings.Join(complaints, "\n  "))
 	}
 	return stdout.String(), warnings, nil

@@ -17,7 +17,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/account"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 // Options say how a unit is read.
@@ -27,8 +29,9 @@ type Options struct {
 	Logger *slog.Logger
 
 	// As in [View]. For a unit that is in one already, the view's own count.
-	Command          string
-	mockAWS, realAWS bool
+	Command string
+
+	mocked, real []string // providers, by their names
 
 	// Applied holds the states of the units that have a sandbox, by their directories.
 	Applied map[string]statefile.State
@@ -36,9 +39,18 @@ type Options struct {
 
 // Mock tells of a provider that is mocked, or is left real: by its name, by its source, or as "all".
 func (o *Options) Mock(provider string, leftReal bool) {
-	isAWS := path.Base(provider) == "aws"
-	o.realAWS = o.realAWS || isAWS && leftReal
-	o.mockAWS = (o.mockAWS || isAWS || provider == "all") && !o.realAWS
+	switch {
+	case leftReal:
+		o.real = append(o.real, path.Base(provider))
+	case provider == "all":
+		o.mocked = append(o.mocked, account.Known()...)
+	default:
+		o.mocked = append(o.mocked, path.Base(provider))
+	}
+}
+
+func (o Options) mocksAWS() bool {
+	return slices.Contains(o.mocked, "aws") && !slices.Contains(o.real, "aws")
 }
 
 // Secrets returns those that a unit may be handed by the ones that are applied.
@@ -92,7 +104,7 @@ type config struct {
 }
 
 // Read has Terragrunt evaluate the unit in dir, which may be in a [View]. That runs its run_cmd calls, and reads
-// from their backends the outputs of those dependencies that have no sandbox.
+// from their backends the outputs of those dependencies that have no sandbox. Neither gets the credentials of a mocked provider.
 func Read(ctx context.Context, dir string, o Options) (*Unit, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
@@ -201,7 +213,7 @@ func (u *Unit) refuseOtherCredentials() {
 }
 
 // within returns the checkout's form of a path, which is taken from the unit's directory unless it is absolute.
-func (u *Unit) within(path string) string { return u.view.original(from(u.Dir, path)) }
+func (u *Unit) within(path string) string { return u.view.original(fspath.From(u.Dir, path)) }
 
 // Files returns the directory that holds the unit's own files: Dir, unless a stack has generated them.
 func (u *Unit) Files() string { return u.view.onDisk(u.Dir) }

@@ -55,7 +55,7 @@ func NewView(dirs []string, o Options) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &View{Command: cmp.Or(o.Command, Command(false, false)), MockAWS: o.mockAWS, root: root, opened: map[string]bool{}}
+	v := &View{Command: cmp.Or(o.Command, Command(false, false)), MockAWS: o.mocksAWS(), root: root, opened: map[string]bool{}}
 	walked := map[string]bool{}
 	for _, dir := range dirs {
 		if top := topOf(dir); !walked[top] {
