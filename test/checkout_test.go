@@ -131,6 +131,36 @@ output "texts" {
 	assert.NoDirExists(t, filepath.Join(r.Dir(), "..", "unrelated"))
 }
 
+func TestPathsFromProvidersAreCopiedOrRefused(t *testing.T) {
+	t.Parallel()
+	repo := testenv.Files(t, map[string]string{
+		"found/a.txt": "a", "listed/b.txt": "", "late.txt": "late", "unrelated/z": "", "root/where": "..",
+		"root/child/main.tf": testenv.RequireFake + `
+data "fake_process" "p" { path = "where" }
+output "up" { value = data.fake_process.p.content }`,
+		"root/main.tf": `
+module "child" {
+  source = "./child"
+  count  = 1
+}
+resource "terraform_data" "late" { input = module.child[0].up }
+output "planned" {
+  value = concat(
+    [try(file("${module.child[0].up}/found/a.txt"), "fallback"), fileexists("${module.child[0].up}/absent")],
+    sort(fileset("${module.child[0].up}/listed", "*")),
+  )
+}
+output "late" { value = try(file("${terraform_data.late.output}/late.txt"), "fallback") }`,
+	})
+	r := newSandbox(t, tfrunner.Config{Dir: filepath.Join(repo, "root"), Env: testenv.NewCloud(t).Env()})
+	plan := mustPlan(t, r)
+	require.NoError(t, plan.Check(expect.Output("planned", []any{"a", false, "b.txt"})))
+	_, err := r.Apply(t.Context(), plan)
+	require.ErrorContains(t, err, "../late.txt was not in the sandbox's copy")
+	assert.Equal(t, "late", mustString(t, mustDeploy(t, r)["late"]))
+	assert.NoDirExists(t, filepath.Join(r.Dir(), "..", "unrelated"))
+}
+
 func TestVariablesInModuleSources(t *testing.T) {
 	t.Parallel()
 	testenv.NeedVersion(t, "1.15", "1.8")

@@ -185,6 +185,18 @@ resource "random_password" "p" {
 	})
 }
 
+func TestSecretThatAProviderCopiesAndTheModuleChanges(t *testing.T) {
+	t.Parallel()
+	expressions := map[string]string{"whole": `"not-${fake_object.a.id}"`, "changed": `replace(fake_object.a.id, "-", "_")`}
+	_, err := newSandbox(t, tfrunner.Config{
+		Env: testenv.NewCloud(t).Env(), Vars: []tfvars.Source{tfvars.Values{"name": canary + "-name"}},
+		Dir: testenv.Files(t, map[string]string{"main.tf": leakModule(expressions) + `
+variable "name" { sensitive = true }
+resource "fake_object" "a" { name = var.name }`}),
+	}).Deploy(t.Context())
+	assertNoLeak(t, err, expressions, "changed")
+}
+
 func TestApplyErrorIsShownIfThePlanHoldsItsSecrets(t *testing.T) {
 	t.Parallel()
 	_, err := newSandbox(t, tfrunner.Config{Env: testenv.NewCloud(t).Env(), Dir: fakeModule(t, `

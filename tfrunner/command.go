@@ -11,6 +11,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/secretflow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
@@ -143,7 +144,7 @@ func (r *Runner) screened(ctx context.Context, command string, raw []engine.Diag
 		Proxied: s != nil && s.ProxiesAll(), State: state, Destroying: command == "destroy",
 	}
 	if !screen.Destroying { // which starts no other command
-		screen.Marks = func() secretflow.Marks { return r.sensitiveAttributes(ctx) }
+		screen.Schemas = func() schema.Listing { return r.schemas(ctx) }
 	}
 	if command == "apply" {
 		screen.Applied = r.obs.plan
@@ -168,14 +169,4 @@ func (r *Runner) hideSecretsIn(state statefile.State) {
 		object, err := tfaddr.Parse(address)
 		return err == nil && overmarked != nil && overmarked(object, attribute)
 	})...)
-}
-
-// sensitiveAttributes reads the providers' schemas, once for a configuration. It is empty if they cannot be read.
-func (r *Runner) sensitiveAttributes(ctx context.Context) secretflow.Marks {
-	if r.marks == nil {
-		if r.marks = secretflow.ParseMarks(r.schemas(ctx)); r.marks == nil && ctx.Err() == nil {
-			r.marks = secretflow.Marks{} // so that it is not tried again
-		}
-	}
-	return r.marks
 }

@@ -109,6 +109,10 @@ func (r *Runner) plan(ctx context.Context, options []PlanOption) (*tfplan.Plan, 
 		if saved.targets, err = o.locate(ctx, tf, plan, saved.path); err != nil {
 			return nil, err
 		}
+	} else if again, err := r.sandbox().FollowPlan(plan); err != nil {
+		return nil, err
+	} else if again {
+		return r.plan(ctx, options)
 	}
 	r.plans.put(plan, saved)
 	r.inputs.Load().coverage.Planned(plan)

@@ -19,7 +19,6 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/load"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/secretflow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
@@ -46,8 +45,9 @@ type Runner struct {
 	warnings atomic.Pointer[[]Diagnostic]
 
 	// These belong to whoever has the turn.
-	tree        *source.Tree     // as initialized, with the installed modules; nil before init
-	marks       secretflow.Marks // what the providers of tree call sensitive; nil until it is needed
+	tree        *source.Tree   // as initialized, with the installed modules; nil before init
+	listing     schema.Listing // the schemas of tree, once listed
+	listed      bool
 	plans       savedPlans
 	secretFiles memfile.Set // the variable files that hold ephemeral values
 	outputs     []string    // the names of those last applied, since the state leaves out null ones
@@ -177,25 +177,28 @@ func (r *Runner) ready(ctx context.Context) (engine.Terraform, error) {
 	if err != nil {
 		return engine.Terraform{}, err
 	}
-	r.marks = nil
+	r.listing, r.listed = nil, false
 	if coverage := r.inputs.Load().coverage; coverage != nil { // which masks every argument if it cannot tell the sensitive ones
-		if listing, err := schema.ParseListing(r.schemas(ctx)); err == nil {
+		if listing := r.schemas(ctx); listing != nil {
 			coverage.Learn(listing, r.tree)
 		}
 	}
 	return r.place.terraform()
 }
 
-// schemas returns the JSON of the initialized providers' schemas, or nil if they cannot be read.
-func (r *Runner) schemas(ctx context.Context) []byte {
-	tf, err := r.ready(ctx)
-	if err != nil {
-		return nil
+// schemas reads those of the providers, once for a configuration. It is nil if they cannot be read.
+func (r *Runner) schemas(ctx context.Context) schema.Listing {
+	if r.listed {
+		return r.listing
 	}
-	tf, done := r.place.forPlan(ctx, tf)
-	defer done()
-	data, _ := tf.Capture(ctx, tf.WithVars(schema.ListingArgs()...)...)
-	return data
+	if tf, err := r.ready(ctx); err == nil {
+		tf, done := r.place.forPlan(ctx, tf)
+		defer done()
+		data, _ := tf.Capture(ctx, tf.WithVars(schema.ListingArgs()...)...)
+		r.listing, _ = schema.ParseListing(data)
+	}
+	r.listed = ctx.Err() == nil
+	return r.listing
 }
 
 var networkFailure = regexp.MustCompile(`(?i)connection (refused|reset|timed out)|(i/o|handshake) timeout|Client\.Timeout|` +

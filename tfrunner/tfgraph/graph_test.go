@@ -11,14 +11,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/graph"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfgraph"
 )
 
 // chains returns a builder of chains such as "x.a local.v x.b", in which each name uses the next.
-func chains(t *testing.T, all ...string) *graph.Builder {
-	b := graph.NewBuilder(0)
+func chains(t *testing.T, all ...string) *tfgraph.Builder {
+	b := tfgraph.NewBuilder(0)
 	for _, chain := range all {
 		names := strings.Fields(chain)
 		for i, name := range names {
@@ -39,8 +38,8 @@ func address(t *testing.T, text string) tfaddr.Address {
 	return a
 }
 
-func build(t *testing.T, b *graph.Builder) *tfgraph.Graph {
-	g, err := tfgraph.Build(b, nil)
+func build(t *testing.T, b *tfgraph.Builder) *tfgraph.Graph {
+	g, err := b.Build(nil)
 	require.NoError(t, err)
 	return g
 }
@@ -94,7 +93,7 @@ func TestAGapSpoilsOnlyTheAnswersThatItMayChange(t *testing.T) {
 }
 
 func TestACycleIsShown(t *testing.T) {
-	_, err := tfgraph.Build(chains(t, "x.a x.b local.v x.c x.b", "x.c local.constant"), nil)
+	_, err := chains(t, "x.a x.b local.v x.c x.b", "x.c local.constant").Build(nil)
 	assert.EqualError(t, err, "dependency cycle: x.b -> local.v -> x.c -> x.b")
 }
 
@@ -106,7 +105,7 @@ func TestInstancesJoinTheirBlock(t *testing.T) {
 		instances = append(instances, tfgraph.Instance{Address: address(t, instance), Action: "delete"})
 	}
 	b.Declare(address(t, "module.m.x.a"))
-	g, err := tfgraph.Build(b, slices.Values(instances))
+	g, err := b.Build(slices.Values(instances))
 	require.NoError(t, err)
 	assert.Equal(t, "[x.empty]", answer(g.Select("x.*")))
 	assert.Equal(t, "[] x.gone: is no longer in the configuration", answer(g.Select("x.gone")))

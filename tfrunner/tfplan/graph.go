@@ -53,14 +53,14 @@ func (p *Plan) buildGraph() (*tfgraph.Graph, error) {
 		return nil, fmt.Errorf("cannot read the plan's configuration: %w", err)
 	}
 
-	b := graph.NewBuilder(planned.Size())
+	b := tfgraph.NewBuilder(planned.Size())
 	if err := graph.Link(b, planned, sources, tofu); err != nil {
 		return nil, err
 	}
 	for _, c := range p.resources {
 		b.Mention(c.Address.Block())
 	}
-	return tfgraph.Build(b, p.instances)
+	return b.Build(p.instances)
 }
 
 // instances yields the plan's objects, with secrets in their keys masked.

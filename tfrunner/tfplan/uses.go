@@ -49,7 +49,7 @@ func (p *Plan) UsedBy(block tfaddr.Address, users []*Change) ([]*Change, error) 
 	var doubted bool
 	waits := waitsFor(at, block)
 	for _, c := range users {
-		scope, settled := w.instance(w.scope(c.Address.Module), declared, c.Address.Key), exact && !waits
+		scope, settled := w.scope(c.Address.Module).Instance(declared, c.Address.Key), exact && !waits
 		for _, argument := range arguments {
 			value := scope.Value(argument)
 			used, settled = append(used, w.usedIn(value)...), settled && value.IsWhollyKnown()

@@ -93,20 +93,11 @@ func (w *wiring) scope(module tfaddr.Module) *eval.Scope {
 	if calls := module.Calls(); w.scopes[module] == nil {
 		last, outer := calls[len(calls)-1], w.scope(tfaddr.ModuleOf(calls[:len(calls)-1]...))
 		call := outer.Resolve(source.Ref{Kind: "module", Name: last.Name})
-		if scope := w.instance(outer, call, last.Key).Enter(call); scope != nil {
+		if scope := outer.Instance(call, last.Key).Enter(call); scope != nil {
 			w.scopes[module], w.addresses[scope.Frame] = scope, module
 		}
 	}
 	return w.scopes[module]
-}
-
-func (w *wiring) instance(module *eval.Scope, b *source.Block, key tfaddr.Key) *eval.Scope {
-	if name, named := key.Name(); named {
-		return module.Instance(b, cty.StringVal(name))
-	} else if index, indexed := key.Index(); indexed {
-		return module.Instance(b, cty.NumberIntVal(int64(index)))
-	}
-	return module
 }
 
 // objects returns the value of a resource, data or module block.
@@ -117,7 +108,7 @@ func (w *wiring) objects(scope *eval.Scope, b *source.Block) cty.Value {
 	}
 	if b.Type == "module" {
 		return scope.Collect(b, maxModuleInstances, func(key tfaddr.Key) cty.Value {
-			return outputsOf(w.scope(tfaddr.ModuleOf(append(module.Calls(), tfaddr.Call{Name: b.Labels[0], Key: key})...)))
+			return w.scope(tfaddr.ModuleOf(append(module.Calls(), tfaddr.Call{Name: b.Labels[0], Key: key})...)).Outputs()
 		})
 	}
 	block, byKey := flow.Site{Scope: scope, Block: b}.Address(), map[tfaddr.Key]cty.Value{}
@@ -139,19 +130,6 @@ func valueOr(v cty.Value) cty.Value {
 		return cty.DynamicVal
 	}
 	return v
-}
-
-func outputsOf(module *eval.Scope) cty.Value {
-	if module == nil {
-		return cty.DynamicVal
-	}
-	outputs := map[string]cty.Value{}
-	for _, output := range module.OfType("output") {
-		if value := output.Attrs["value"]; value != nil {
-			outputs[output.Labels[0]] = module.Value(value.Expr)
-		}
-	}
-	return cty.ObjectVal(outputs)
 }
 
 // object returns the value of the instance at a position among those of its block.

@@ -50,8 +50,8 @@ func compareDeclarations(old, next *release, found findings) {
 // compareProviders finds what a release newly asks of its callers' provider blocks.
 func compareProviders(old, next *source.Module, found findings) {
 	for name := range next.RequiredProviders() {
-		for _, alias := range next.DeclaredAliases(name) {
-			if !slices.Contains(old.DeclaredAliases(name), alias) {
+		for _, alias := range next.RequiredProviders()[name].Aliases {
+			if !slices.Contains(old.RequiredProviders()[name].Aliases, alias) {
 				found.add(declared(breaking, Constraint, "provider "+name+"."+alias, "is newly required"))
 			}
 		}

@@ -39,7 +39,11 @@ func (s *Sandbox) Apply(ctx context.Context, m Module, tf engine.Terraform, plan
 	if s.supervisor.Gone() { // as err says
 		unsettled = nil
 	}
-	return errors.Join(err, unsettled, s.trackImports(imported, err == nil))
+	untracked := s.trackImports(imported, err == nil)
+	if err == nil {
+		err = s.followState()
+	}
+	return errors.Join(err, unsettled, untracked)
 }
 
 // takenOver returns the addresses of the objects that were there before their creates. They count as imported.

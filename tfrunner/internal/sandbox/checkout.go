@@ -3,15 +3,25 @@ package sandbox
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/home"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
 // This file makes a module behave in the copy as it does in the checkout.
+
+// followed is the last module whose variables' paths were copied.
+type followed struct {
+	Module
+	pathsKnown bool // it reads none that only a plan or an apply can tell
+}
 
 // finishCopy does what needs the installed modules.
 func (s *Sandbox) finishCopy(ctx context.Context, m Module, tofu bool) error {
@@ -31,18 +41,69 @@ func (s *Sandbox) FollowVariables(m Module) error {
 }
 
 func (s *Sandbox) supplement(tree *source.Tree, m Module) error {
-	own, err := home.Dir("")
+	_, known, err := s.follow(tree, m, nil)
+	if err == nil {
+		s.followed = followed{m, known}
+	}
+	return err
+}
+
+// FollowPlan adds to the copy the paths that are known only from a plan. If there were any, Terraform may have
+// found nothing where the checkout has a file, so the plan must be made again.
+func (s *Sandbox) FollowPlan(plan *tfplan.Plan) (again bool, _ error) {
+	if s.followed.pathsKnown {
+		return false, nil
+	}
+	added, _, err := s.follow(s.tree, s.followed.Module, func(address string) map[string]json.RawMessage {
+		attributes := map[string]json.RawMessage{}
+		if c, err := plan.Resource(address); err == nil {
+			for name, v := range c.After.Members() {
+				attributes[name], _ = tfplan.As[json.RawMessage](v.AllowMadeUp()) // nil if it is unknown
+			}
+		}
+		return attributes
+	})
+	return len(added) > 0, err
+}
+
+// followState fails if an apply has read a path that it alone could know, and that the copy lacked.
+func (s *Sandbox) followState() error {
+	if s.followed.pathsKnown {
+		return nil
+	}
+	state, err := s.entry.State()
 	if err != nil {
 		return err
 	}
+	values := state.Values()
+	added, _, err := s.follow(s.tree, s.followed.Module, func(address string) map[string]json.RawMessage { return values[address] })
+	if err != nil || len(added) == 0 {
+		return err
+	}
+	s.entry.Record.Copied = s.copied
+	missing, _ := filepath.Rel(s.copy.Dir, filepath.Join(s.copy.Top, added[0]))
+	return errors.Join(s.entry.Save(), fmt.Errorf("the apply may differ from one in the checkout: %s was not in the sandbox's copy, "+
+		"because its path was known only during the apply; name it with %s", missing, setting.Include))
+}
+
+// follow copies the paths that the modules read, given m's variables and the attributes of objects, which may be nil.
+// It returns the files that it added, and whether every path was known.
+func (s *Sandbox) follow(tree *source.Tree, m Module, attributesOf func(string) map[string]json.RawMessage) (all []string, known bool, _ error) {
+	own, err := home.Dir("")
+	if err != nil {
+		return nil, false, err
+	}
+	evaluator := eval.New(tree)
+	if attributesOf != nil {
+		evaluator.Objects = eval.ObjectsFrom(attributesOf)
+	}
 	for { // a file that was added may hold the path of another
-		added, err := s.copy.Supplement(eval.Root(tree, m.Stored, m.Ephemeral), m.Tree.Dir, own)
+		added, known, err := s.copy.Supplement(evaluator.Root(eval.Files(m.Stored, m.Ephemeral)), m.Tree.Dir, own, attributesOf != nil)
 		if err != nil {
-			return fmt.Errorf("copy the paths that variables name: %w", err)
+			return nil, false, fmt.Errorf("copy the paths that the module reads: %w", err)
 		}
-		if s.copied = append(s.copied, added...); len(added) == 0 {
-			s.followed = m
-			return nil
+		if all, s.copied = append(all, added...), append(s.copied, added...); len(added) == 0 {
+			return all, known, nil
 		}
 	}
 }

@@ -96,7 +96,7 @@ type Sandbox struct {
 	// These describe the present copy. They enter the record when it is applied.
 	copy      replica.Replica
 	copied    []string
-	followed  Module       // the last whose variables' paths were copied
+	followed  followed
 	tree      *source.Tree // with the installed modules; nil before Init
 	installed []initcache.Provider
 	standIns  standIns

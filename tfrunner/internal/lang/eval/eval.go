@@ -45,6 +45,11 @@ func (e *Evaluator) Root(given Given) *Scope {
 	return &Scope{Frame: &Frame{Tree: e.tree, evaluator: e, given: given}}
 }
 
+// Alone returns a scope that stands for every call of one of the tree's modules: its variables are unknown.
+func (e *Evaluator) Alone(m *source.Module) *Scope {
+	return &Scope{Frame: &Frame{Tree: &source.Tree{Module: m}, evaluator: e}}
+}
+
 // Root returns the scope of a root module, whose variables are in [Files].
 func Root(tree *source.Tree, variables ...[]byte) *Scope { return New(tree).Root(Files(variables...)) }
 
@@ -57,13 +62,16 @@ func Files(files ...[]byte) Given {
 	if all == nil {
 		return nil
 	}
-	return func(variable string) (cty.Value, bool) {
-		var value ctyjson.SimpleJSONValue
-		if value.UnmarshalJSON(all[variable]) != nil {
-			value.Value = cty.DynamicVal
-		}
-		return value.Value, all[variable] != nil
+	return func(variable string) (cty.Value, bool) { return fromJSON(all[variable]), all[variable] != nil }
+}
+
+// fromJSON returns the value of a text, or an unknown one.
+func fromJSON(text []byte) cty.Value {
+	var value ctyjson.SimpleJSONValue
+	if value.UnmarshalJSON(text) != nil {
+		return cty.DynamicVal
 	}
+	return value.Value
 }
 
 // Variable returns what a variable block declares.

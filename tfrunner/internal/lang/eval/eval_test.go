@@ -6,11 +6,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
 func load(t *testing.T, variables string) *eval.Scope {
@@ -75,7 +75,7 @@ func TestInstances(t *testing.T) {
 	loud := func(in *eval.Scope) string { return show(t, in.Enter(call), "local.loud") }
 	assert.Equal(t, []string{`"A" false`, `"B" false`}, describe(call, 2, loud))
 	assert.Equal(t, []string{`"A" false`, "unknown true"}, describe(call, 1, loud))
-	assert.Equal(t, `"B"`, loud(root.Instance(call, cty.StringVal("b"))))
+	assert.Equal(t, `"B"`, loud(root.Instance(call, tfaddr.Name("b"))))
 	assert.Equal(t, []string{"unknown", "1"}, []string{show(t, root.Child("child"), "var.name"), show(t, root.Child("child"), "var.fixed")})
 
 	for name, want := range map[string][]string{"a.counted": {"0 false", "1 false"}, "a.late": {"unknown true"}, "a.off": nil} {

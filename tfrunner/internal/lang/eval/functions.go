@@ -12,16 +12,12 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/tffunc"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 // functions returns Terraform's pure functions, and those for paths and files as they work in dir.
 func functions(dir string) map[string]function.Function {
-	absolute := func(path string) string {
-		if filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(dir, path)
-	}
+	absolute := func(path string) string { return fspath.From(dir, path) }
 	home, _ := os.UserHomeDir()
 	read := func(encode func([]byte) string) function.Function {
 		return ofString(func(path string) cty.Value {

@@ -31,7 +31,7 @@ type Scope struct {
 	*Frame
 	Maybe bool // it stands for instances that may not exist
 
-	key     cty.Value // of the instance that it was made for
+	key     tfaddr.Key // of the instance that it was made for, if that is known
 	symbols map[string]cty.Value
 }
 
@@ -61,25 +61,34 @@ func (s *Scope) Any(b *source.Block) *Scope {
 	return all
 }
 
-// Instance returns the scope of the instance of a top-level block that has a key.
-func (s *Scope) Instance(b *source.Block, key cty.Value) *Scope {
-	value := cty.DynamicVal
-	if attr := b.Attrs["for_each"]; attr != nil {
-		over := s.once([2]string{"for_each", b.Ref().String()}, func() cty.Value { return s.Value(attr.Expr) })
-		if value, _ = hcl.Index(over, key, nil); over.Type().IsSetType() {
-			value = key
-		}
+// Instance returns the scope of the instance of a top-level block that has a key, which may be none.
+func (s *Scope) Instance(b *source.Block, key tfaddr.Key) *Scope {
+	name, named := key.Name()
+	attr := b.Attrs["for_each"]
+	if index, indexed := key.Index(); indexed && attr == nil {
+		return s.instance(b, cty.NumberIntVal(int64(index)), cty.DynamicVal)
+	} else if !named || attr == nil {
+		return s
 	}
-	return s.instance(b, key, value)
+	over := s.once([2]string{"for_each", b.Ref().String()}, func() cty.Value { return s.Value(attr.Expr) })
+	value, _ := hcl.Index(over, cty.StringVal(name), nil)
+	if over.Type().IsSetType() {
+		value = cty.StringVal(name)
+	}
+	return s.instance(b, cty.StringVal(name), value)
 }
 
 func (s *Scope) instance(b *source.Block, key, value cty.Value) *Scope {
-	members := map[string]cty.Value{"key": key, "value": value}
 	if b.Attrs["for_each"] == nil {
-		members = map[string]cty.Value{"index": key}
+		in := s.With("count", cty.ObjectVal(map[string]cty.Value{"index": key}))
+		index, _ := key.AsBigFloat().Int64()
+		in.key = tfaddr.Index(int(index))
+		return in
 	}
-	in := s.With(symbolOf(b), cty.ObjectVal(members))
-	in.key = key
+	in := s.With(symbolOf(b), cty.ObjectVal(map[string]cty.Value{"key": key, "value": value}))
+	if key.Type() == cty.String && key.IsKnown() && !key.IsNull() {
+		in.key = tfaddr.Name(key.AsString())
+	}
 	return in
 }
 
@@ -124,19 +133,14 @@ func unknownObjects(s *Scope, b *source.Block) cty.Value {
 // Collect returns the value of a resource, data or module block, given that of each instance. It is unknown if [Scope.Instances] are.
 func (s *Scope) Collect(b *source.Block, most int, valueOf func(tfaddr.Key) cty.Value) cty.Value {
 	byKey := map[tfaddr.Key]cty.Value{}
-	for i, in := range s.Instances(b, most) {
+	for _, in := range s.Instances(b, most) {
 		switch {
-		case in.Maybe:
+		case in.Maybe, in != s && in.key.IsZero():
 			return cty.DynamicVal
 		case in == s:
 			return valueOf(tfaddr.Key{})
-		case b.Attrs["for_each"] == nil:
-			byKey[tfaddr.Index(i)] = valueOf(tfaddr.Index(i))
-		case in.key.Type() != cty.String || !in.key.IsKnown() || in.key.IsNull():
-			return cty.DynamicVal
-		default:
-			byKey[tfaddr.Name(in.key.AsString())] = valueOf(tfaddr.Name(in.key.AsString()))
 		}
+		byKey[in.key] = valueOf(in.key)
 	}
 	return Gather(b, byKey)
 }

@@ -108,10 +108,7 @@ func (d *declaration) addDynamic(b *source.Block, outer []string) {
 // addTriggers adds the references in a resource's replace_triggered_by.
 // Terraform accepts one in an override file, but ignores it.
 func (d *declaration) addTriggers(resource *source.Block) {
-	if resource.Layers != nil {
-		resource = resource.Layers[0]
-	}
-	for _, lifecycle := range resource.OfType("lifecycle") {
+	for _, lifecycle := range resource.Written()[0].OfType("lifecycle") {
 		d.addAddresses(hidden, lifecycle.Attrs["replace_triggered_by"])
 	}
 }

@@ -11,31 +11,20 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
-// refsIn returns what the traversals refer to, apart from the iterators of dynamic blocks.
+// refsIn returns what the traversals refer to, as [Ref] names it, apart from the iterators of dynamic blocks.
 func refsIn(traversals []hcl.Traversal, iterators []string) []string {
 	var refs []string
 	for _, traversal := range traversals {
-		if ref := Ref(traversalText(traversal)); ref != "" && !slices.Contains(iterators, traversal.RootName()) {
-			refs = append(refs, ref)
+		ref := source.RefOf(traversal)
+		if ref.Name == "" || slices.Contains(iterators, traversal.RootName()) {
+			continue
 		}
+		if output := ref.Member(); ref.Kind == "module" && output != "" {
+			ref.Name += "." + output
+		}
+		refs = append(refs, ref.String())
 	}
 	return refs
-}
-
-// traversalText writes a traversal with each key as [0]. No key matters to a graph of blocks.
-func traversalText(traversal hcl.Traversal) string {
-	var text strings.Builder
-	for _, step := range traversal {
-		switch step := step.(type) {
-		case hcl.TraverseRoot:
-			text.WriteString(step.Name)
-		case hcl.TraverseAttr:
-			text.WriteString("." + step.Name)
-		default:
-			text.WriteString("[0]")
-		}
-	}
-	return text.String()
 }
 
 // calledProviders returns a name such as "aws.west" for each call such as provider::aws::west::arn_parse().
@@ -73,18 +62,21 @@ func addresses(list hcl.Expression) []hcl.Expression {
 
 // withoutKeys returns an address such as module.net[each.key].aws_vpc.main without its keys, and what those use.
 func withoutKeys(expr hcl.Expression) (address string, keys []hcl.Traversal) {
+	var steps hcl.Traversal
 	switch expr := expr.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
-		return strings.ReplaceAll(traversalText(expr.Traversal), "[0]", ""), nil
+		address, steps = expr.Traversal.RootName(), expr.Traversal
 	case *hclsyntax.RelativeTraversalExpr:
 		address, keys = withoutKeys(expr.Source)
-		return address + strings.ReplaceAll(traversalText(expr.Traversal), "[0]", ""), keys
+		steps = expr.Traversal
 	case *hclsyntax.IndexExpr:
 		address, keys = withoutKeys(expr.Collection)
-		return address, append(keys, expr.Key.Variables()...)
-	case *hclsyntax.ObjectConsKeyExpr:
-		return withoutKeys(expr.Wrapped)
-	default:
-		return "", nil
+		keys = append(keys, expr.Key.Variables()...)
 	}
+	for _, step := range steps {
+		if attr, ok := step.(hcl.TraverseAttr); ok {
+			address += "." + attr.Name
+		}
+	}
+	return address, keys
 }

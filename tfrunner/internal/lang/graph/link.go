@@ -5,6 +5,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfgraph"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 // It fails if the sources are not those that were planned.
 //
 // With tofu set, a call of a provider's function waits for that provider's configuration.
-func Link(b *Builder, planned *Module, sources *source.Tree, tofu bool) error {
+func Link(b *tfgraph.Builder, planned *Module, sources *source.Tree, tofu bool) error {
 	l := linker{b: b, tofu: tofu, read: map[*source.Module]*declarations{}, remedy: installModule}
 	root := &scope{planned: planned}
 	if sources == nil {
@@ -34,7 +35,7 @@ func Link(b *Builder, planned *Module, sources *source.Tree, tofu bool) error {
 }
 
 type linker struct {
-	b           *Builder
+	b           *tfgraph.Builder
 	tofu        bool
 	read        map[*source.Module]*declarations
 	remedy      string // for a gap

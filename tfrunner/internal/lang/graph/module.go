@@ -43,7 +43,7 @@ func declare(m *source.Module) *declarations {
 				ds.add(Local, "local."+name).addExpr(shown, b.Attrs[name].Expr, nil)
 			}
 		case "variable":
-			ds.add(Variable, "var."+b.Labels[0]).addConditions(b)
+			ds.add(Variable, b.Ref().String()).addConditions(b)
 		case "output":
 			ds.output(b)
 		case "module":
@@ -70,7 +70,7 @@ func (ds *declarations) resource(b *source.Block) {
 	if len(b.Labels) != 2 { // only the top level's labels are checked on loading
 		return
 	}
-	d := ds.add(Resource, strings.TrimPrefix(b.Type+"."+b.Labels[0]+"."+b.Labels[1], "resource."))
+	d := ds.add(Resource, b.Ref().String())
 	d.attrs = b.Attrs
 	d.Provider = b.ProviderConfig()
 	if attr := b.Attrs["provider"]; attr != nil {
@@ -105,7 +105,7 @@ func (d *declaration) addConditions(b *source.Block) {
 }
 
 func (ds *declarations) output(b *source.Block) {
-	d := ds.add(Output, "output."+b.Labels[0])
+	d := ds.add(Output, b.Ref().String())
 	if value := b.Attrs["value"]; value != nil {
 		d.addExpr(shown, value.Expr, nil)
 	}
@@ -114,7 +114,7 @@ func (ds *declarations) output(b *source.Block) {
 }
 
 func (ds *declarations) call(b *source.Block) {
-	d := ds.add(Call, "module."+b.Labels[0])
+	d := ds.add(Call, b.Ref().String())
 	arguments := hcl.Attributes{}
 	d.attrs = arguments
 	for name, attr := range b.Attrs {

@@ -72,7 +72,7 @@ type Object struct {
 	Constants map[string]string
 }
 
-// Ref returns what a traversal such as aws_subnet.app[0].id refers to:
+// Ref returns what a reference in a plan's JSON, such as aws_subnet.app[0].id, leads to:
 //
 //	aws_subnet.app, data.aws_ami.base, local.tags, var.cidr
 //	module.net      the module as a whole

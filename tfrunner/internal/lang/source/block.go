@@ -21,8 +21,19 @@ type Block struct {
 	Blocks   []*Block
 	DefRange hcl.Range
 
+	TypeRange hcl.Range
+	End       hcl.Pos // not in JSON
+
 	// Layers holds the base block and then each override, unmerged. It is nil if nothing overrides the block.
 	Layers []*Block
+}
+
+// Written returns the block as each file has it, the base first.
+func (b *Block) Written() []*Block {
+	if b.Layers == nil {
+		return []*Block{b}
+	}
+	return b.Layers
 }
 
 // OfType returns the blocks of one type that are nested directly in b.
@@ -110,8 +121,11 @@ var nestedBlocks = map[string]map[string]int{
 // decode fills in b's attributes and nested blocks from body.
 func (b *Block) decode(body hcl.Body) hcl.Diagnostics {
 	nested, diags := b.decodeAttrs(body)
-	for _, n := range nested {
-		child := &Block{Type: n.Type, Labels: n.Labels, DefRange: n.DefRange}
+	for i, n := range nested {
+		child := &Block{Type: n.Type, Labels: n.Labels, DefRange: n.DefRange, TypeRange: n.TypeRange}
+		if native, ok := body.(*hclsyntax.Body); ok {
+			child.End = native.Blocks[i].CloseBraceRange.End
+		}
 		if want, known := nestedBlocks[b.Type][n.Type]; known && (b.Type == "" || b.Type == TestFileBlock) && len(n.Labels) != want {
 			diags = append(diags, problem(n.DefRange, "Wrong number of block labels", "A %s block takes %d.", n.Type, want)...)
 			continue

@@ -37,6 +37,9 @@ type File struct {
 	Blocks   []*Block // as written
 }
 
+// IsJSON reports whether the file is in JSON syntax.
+func (f *File) IsJSON() bool { return IsJSON(f.Name) }
+
 // OfType returns the module's top-level blocks of one type.
 func (m *Module) OfType(typ string) []*Block { return ofType(m.Blocks, typ) }
 

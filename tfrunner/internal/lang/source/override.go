@@ -90,10 +90,7 @@ func identity(b *Block) string {
 // nested blocks type by type, except that lifecycle blocks are merged in turn.
 func overlay(base, over *Block) *Block {
 	merged := *base
-	merged.Layers = slices.Concat(base.Layers, []*Block{over})
-	if base.Layers == nil {
-		merged.Layers = []*Block{base, over}
-	}
+	merged.Layers = append(slices.Clip(base.Written()), over)
 	merged.Attrs = hcl.Attributes{}
 	maps.Copy(merged.Attrs, base.Attrs)
 	maps.Copy(merged.Attrs, over.Attrs)

@@ -36,7 +36,7 @@ func Parse(name string, data []byte) (*hcl.File, hcl.Diagnostics) {
 
 	var file *hcl.File
 	var diags hcl.Diagnostics
-	if isJSON(name) {
+	if IsJSON(name) {
 		file, diags = json.Parse(data, name)
 	} else {
 		file, diags = hclsyntax.ParseConfig(data, name, hcl.InitialPos)
@@ -62,7 +62,8 @@ func ParseExpression(text []byte) (hcl.Expression, hcl.Diagnostics) {
 	return hclsyntax.ParseExpression(text, "", hcl.InitialPos)
 }
 
-func isJSON(name string) bool { return strings.HasSuffix(name, ".json") }
+// IsJSON reports whether Terraform reads a file of this name as JSON.
+func IsJSON(name string) bool { return strings.HasSuffix(name, ".json") }
 
 // wrongEncoding names the encoding of a file that failed to parse, if that is the cause.
 func wrongEncoding(name string, data []byte) string {
@@ -70,7 +71,7 @@ func wrongEncoding(name string, data []byte) string {
 	case bytes.HasPrefix(data, []byte("\xff\xfe")), bytes.HasPrefix(data, []byte("\xfe\xff")),
 		bytes.IndexByte(data[:min(len(data), 2)], 0) >= 0:
 		return "UTF-16"
-	case isJSON(name) && bytes.HasPrefix(data, []byte("\xef\xbb\xbf")):
+	case IsJSON(name) && bytes.HasPrefix(data, []byte("\xef\xbb\xbf")):
 		return "UTF-8 with a byte order mark (BOM)"
 	case !utf8.Valid(data):
 		return "not UTF-8 (perhaps Windows-1252, GBK or Shift JIS)"

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 // A Place is a position in a file, as one call of its module has it.
@@ -17,9 +19,7 @@ type Place struct {
 // At returns a place for each call of the module that has the file, which may be named relative to the root module.
 // A position with no column stands for its whole line.
 func (t *Tree) At(file string, pos hcl.Pos) (places []Place) {
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(t.Dir, file)
-	}
+	file = fspath.From(t.Dir, file)
 	add := func(tree *Tree, blocks []*Block) {
 		if block := blockAt(blocks, filepath.Base(file), pos); block != nil {
 			attrs := slices.DeleteFunc(slices.Collect(block.AllAttrs()), func(a *hcl.Attribute) bool { return !Holds(a.Range, file, pos) })
@@ -59,7 +59,7 @@ func blockAt(blocks []*Block, file string, pos hcl.Pos) (found *Block) {
 	}
 	var starts []start
 	for _, b := range blocks {
-		for _, layer := range append([]*Block{b}, b.Layers...) {
+		for _, layer := range b.Written() {
 			if at := layer.DefRange; at.Start.Line <= pos.Line && filepath.Base(at.Filename) == file {
 				starts = append(starts, start{at.Start, b})
 			}

@@ -65,6 +65,16 @@ func (r Ref) String() string {
 	return strings.TrimSuffix(r.Kind+"."+r.Name, ".")
 }
 
+// Member returns the first name that the reference selects, whatever the instance, or "".
+func (r Ref) Member() string {
+	for _, step := range r.Rest[:min(2, len(r.Rest))] {
+		if attr, ok := step.(hcl.TraverseAttr); ok {
+			return attr.Name
+		}
+	}
+	return ""
+}
+
 // Resolve returns the block that declares what ref leads to, or nil. Local values are in [Module.Locals].
 func (m *Module) Resolve(ref Ref) *Block { return m.named[[2]string{ref.Kind, ref.Name}] }
 

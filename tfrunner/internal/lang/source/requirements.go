@@ -11,6 +11,7 @@ import (
 type Requirement struct {
 	Source  string // as written, or "hashicorp/NAME" where it is left out
 	Version string
+	Aliases []string // its configuration_aliases
 }
 
 // RequiredProviders returns the module's declared providers by local name.
@@ -38,6 +39,13 @@ func requirement(name string, expr hcl.Expression) Requirement {
 			r.Source = literal(pair.Value)
 		case "version":
 			r.Version = literal(pair.Value)
+		case "configuration_aliases":
+			references, _ := hcl.ExprList(pair.Value)
+			for _, reference := range references {
+				if _, alias, found := strings.Cut(ProviderReference(reference), "."); found {
+					r.Aliases = append(r.Aliases, alias)
+				}
+			}
 		}
 	}
 	return r

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 // MaxCalls limits the module calls in a tree, counted once for each route from the root.
@@ -186,16 +188,25 @@ func (l *loader) loadCall(parent *Tree, call *Block) (*Tree, error) {
 
 // installedDirs returns the directories of the installed modules by key.
 func installedDirs(root, dataDir string) (map[string]string, error) {
-	within := func(path string) string {
-		if filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(root, path)
-	}
-	installed, err := ReadManifest(filepath.Join(within(dataDir), "modules"))
+	installed, err := ReadManifest(filepath.Join(fspath.From(root, dataDir), "modules"))
 	dirs := map[string]string{}
 	for _, m := range installed {
-		dirs[m.Key] = within(m.Dir)
+		dirs[m.Key] = fspath.From(root, m.Dir)
 	}
 	return dirs, err
+}
+
+// Completed returns t with the modules that it lacks taken from installed, which is the same configuration after init.
+func (t *Tree) Completed(installed *Tree) *Tree {
+	if t == nil {
+		return installed
+	} else if installed == nil {
+		return t
+	}
+	whole := *t
+	whole.Calls = map[string]*Tree{}
+	for name, child := range t.Calls {
+		whole.Calls[name] = child.Completed(installed.Calls[name])
+	}
+	return &whole
 }

@@ -1,8 +1,6 @@
 package source
 
 import (
-	"slices"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
@@ -28,7 +26,7 @@ func Declare(block *Block) *Variable {
 			v.Type = typ
 		}
 	}
-	if attr := append(slices.Clip(block.Layers), block)[0].Attrs["type"]; attr != nil {
+	if attr := block.Written()[0].Attrs["type"]; attr != nil {
 		_, v.Optionals, _ = ParseType(attr.Expr) // Terraform keeps these even when an override replaces the type
 	}
 	if attr := block.Attrs["default"]; attr != nil {

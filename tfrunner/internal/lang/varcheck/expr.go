@@ -43,7 +43,7 @@ func templates(json []byte) iter.Seq[template] {
 
 // asChildModule rewrites a file of the root module to mean the same in a child: path.module becomes path.root.
 func asChildModule(name string, text []byte) []byte {
-	if !isJSONFile(name) {
+	if !source.IsJSON(name) {
 		file, _ := hclsyntax.ParseConfig(text, name, hcl.InitialPos)
 		var references []hcl.Traversal
 		_ = hclsyntax.VisitAll(file.Body.(*hclsyntax.Body), func(node hclsyntax.Node) hcl.Diagnostics {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
@@ -26,11 +25,10 @@ type rule struct {
 type cutter struct {
 	*source.Module
 	texts map[string][]byte // by file name
-	ends  map[hcl.Range]int // of each block in HCL, by its header
 }
 
 func rulesOf(m *source.Module) []*rule {
-	c := cutter{Module: m, texts: map[string][]byte{}, ends: map[hcl.Range]int{}}
+	c := cutter{Module: m, texts: map[string][]byte{}}
 	for _, f := range m.Files {
 		c.texts[f.Name] = f.Bytes
 	}
@@ -55,7 +53,7 @@ func (c cutter) takeVariable(r *rule, name string) {
 		return // Terraform reports a name that is not declared
 	}
 	r.variables = append(r.variables, name)
-	for _, layer := range layersOf(c.variable(name)) {
+	for _, layer := range c.variable(name).Written() {
 		for _, validation := range layer.OfType("validation") {
 			for _, part := range []string{"condition", "error_message"} {
 				if attr := validation.Attrs[part]; attr != nil {
@@ -72,7 +70,7 @@ func (c cutter) takeLocal(r *rule, name string) {
 		return
 	}
 	file, format := "local."+name+".tf", "locals {\n%s\n}\n"
-	if isJSONFile(attr.Range.Filename) {
+	if source.IsJSON(attr.Range.Filename) {
 		file, format = file+".json", `{"locals": {%s}}`
 	}
 	if _, taken := r.files[file]; !taken {
@@ -105,7 +103,7 @@ func (c cutter) follow(r *rule, attr *hcl.Attribute) {
 func (c cutter) writeVariables(r *rule) {
 	byFile := map[string][]*source.Block{}
 	for _, name := range r.variables {
-		for _, layer := range layersOf(c.variable(name)) {
+		for _, layer := range c.variable(name).Written() {
 			file := filepath.Base(layer.DefRange.Filename)
 			byFile[file] = append(byFile[file], layer)
 		}
@@ -118,7 +116,7 @@ func (c cutter) writeVariables(r *rule) {
 			part := strings.Repeat("\n", max(0, block.DefRange.Start.Line-line)) + c.blockText(block)
 			parts, line = append(parts, part), line+strings.Count(part, "\n")
 		}
-		if isJSONFile(file) {
+		if source.IsJSON(file) {
 			r.put(file, `{"variable": {`+strings.Join(parts, ",")+"}}")
 		} else {
 			r.put(file, strings.Join(parts, "")+"\n")
@@ -133,27 +131,12 @@ func (r *rule) put(file, text string) { r.files[file] = string(asChildModule(fil
 // Its file has been parsed before, so it has no faults.
 func (c cutter) blockText(block *source.Block) string {
 	at, text := block.DefRange, c.textOf(block.DefRange)
-	if isJSONFile(at.Filename) {
+	if source.IsJSON(at.Filename) {
 		var body json.RawMessage
 		_ = json.NewDecoder(bytes.NewReader(text[at.Start.Byte:])).Decode(&body)
 		return fmt.Sprintf("%q: %s", block.Labels[0], body)
 	}
-	if _, parsed := c.ends[at]; !parsed {
-		file, _ := hclsyntax.ParseConfig(text, at.Filename, hcl.InitialPos)
-		for _, b := range file.Body.(*hclsyntax.Body).Blocks {
-			c.ends[b.DefRange()] = b.Range().End.Byte
-		}
-	}
-	return string(text[at.Start.Byte:c.ends[at]])
+	return string(text[at.Start.Byte:block.End.Byte])
 }
 
 func (c cutter) textOf(at hcl.Range) []byte { return c.texts[filepath.Base(at.Filename)] }
-
-func layersOf(block *source.Block) []*source.Block {
-	if block.Layers == nil {
-		return []*source.Block{block}
-	}
-	return block.Layers
-}
-
-func isJSONFile(name string) bool { return strings.HasSuffix(name, ".json") }

@@ -42,11 +42,7 @@ func (r *resolver) declare(block *source.Block) *declaration {
 	d.sensitive = r.boolean(d, block.Attrs["sensitive"], false)
 	d.ephemeral = r.boolean(d, block.Attrs["ephemeral"], false)
 
-	layers := block.Layers
-	if layers == nil {
-		layers = []*source.Block{block}
-	}
-	for i, layer := range layers {
+	for i, layer := range block.Written() {
 		r.applyLayer(d, layer, i == 0)
 	}
 	d.invalid = len(r.errors) > before

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 // Prepare edits the copy under top so that its module runs on the chosen mocks. Most modules need no edit.
@@ -25,7 +25,7 @@ func (s *Set) Prepare(m Module, chosen []providers.Mock, top, private string) er
 		return err
 	}
 	for module, byName := range stubbed {
-		if relative, err := filepath.Rel(top, module.Dir); err != nil || !filepath.IsLocal(relative) {
+		if !fspath.Contains(top, module.Dir) {
 			return fmt.Errorf("cannot stub a remote state in %s, which is outside the sandbox; call that module by a relative path", module.Dir)
 		}
 		if err := replica.SetArguments(module.Dir, m.Tofu, func(b *source.Block) map[string]string {
@@ -50,7 +50,7 @@ func (s *Set) Prepare(m Module, chosen []providers.Mock, top, private string) er
 // Where a stub has a function, it also tells the mock each block's alias.
 func (m Module) prepareAliases(provider string, stubs mock.Stubs) error {
 	written := writtenAliases(m.Tree.Module, provider)
-	for _, alias := range m.Tree.DeclaredAliases(provider) {
+	for _, alias := range m.Tree.RequiredProviders()[provider].Aliases {
 		if slices.Contains(written, alias) || m.Tree.Suite != nil { // whose files give the providers, and may call the root module as a child
 			continue
 		}

@@ -39,9 +39,7 @@ func At(top, dir string) Replica {
 func (r Replica) Fill(tree *source.Tree, include []string, avoid string) ([]string, error) {
 	c := r.newCopier(tree.Module, tree.Dir, avoid)
 	for _, path := range include {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(tree.Dir, path)
-		}
+		path = fspath.From(tree.Dir, path)
 		if _, err := os.Stat(path); err != nil {
 			return nil, fmt.Errorf("copy %s: %w", setting.Include, err)
 		}

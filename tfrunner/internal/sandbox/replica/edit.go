@@ -5,170 +5,171 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/hashicorp/hcl/v2/hclwrite"
-	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/atomicfile"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
-const overrideSuffix = "_tfrunner_override.tf"
+// The copy's files are edited where they stand, since fileset and archives would see an override file.
+// An edit keeps the lines of what it replaces, and ends each line that it adds with addedBreak.
+const addedBreak = " # line added by tfrunner\n"
 
-// backendFile is the override file that gives a copy its backend.
-const backendFile = "zzz_state" + overrideSuffix
-
-// foreignState lists the blocks that would put a sandbox's state elsewhere, or make it unreadable.
-var foreignState = [][]string{
-	{"terraform", "backend"}, {"terraform", "cloud"}, {"terraform", "state_store"},
-	{"terraform", "encryption", "state"}, {"terraform", "encryption", "plan"},
+// A change puts text in place of the bytes of a file from one offset to another.
+type change struct {
+	from, to int
+	text     string
 }
 
-// Isolate takes the backend, cloud and encryption blocks out of the copy of the root module.
-func (r Replica) Isolate(root *source.Module) error {
-	return rewrite(root, r.Dir, func(f *source.File) []byte { return f.Bytes }, foreignState...)
-}
+func insert(at int, text string) change { return change{at, at, text} }
 
-// WriteBackend gives the isolated root module in dir a backend.
-func WriteBackend(dir, kind string, settings map[string]string) error {
-	override := hclwrite.NewFile()
-	backend := override.Body().AppendNewBlock("terraform", nil).Body().AppendNewBlock("backend", []string{kind})
-	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		backend.Body().SetAttributeValue(name, cty.StringVal(settings[name]))
-	}
-	return os.WriteFile(filepath.Join(dir, backendFile), override.Bytes(), 0o600)
-}
+func replace(at hcl.Range, text string) change { return change{at.Start.Byte, at.End.Byte, text} }
 
-// RemoveBackend undoes [WriteBackend].
-func RemoveBackend(dir string) error { return os.RemoveAll(filepath.Join(dir, backendFile)) }
+// An editor returns the changes to one top-level block.
+type editor func(*source.File, *source.Block) []change
 
-// AllowDestroy edits the copy, whose configuration is tree, so that all of it can be destroyed. It lifts prevent_destroy
-// and destroy = false, and drops the import blocks, which would bring back an object that teardown means to spare.
-func (r Replica) AllowDestroy(tree *source.Tree) error {
-	for m := range tree.Modules() {
-		paths := [][]string{{"import"}}
-		if m == tree.Module {
-			paths = append(paths, foreignState...)
-		} else if !fspath.Contains(r.Top, m.Dir) {
-			continue
-		}
-		if err := rewrite(m, m.Dir, liftLifecycle, paths...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// liftLifecycle edits the settings where they stand, since Terraform takes no destroy from an override file.
-func liftLifecycle(f *source.File) []byte {
-	text := f.Bytes
-	for _, b := range slices.Backward(f.Blocks) {
-		if b.Type != "resource" {
-			continue
-		}
-		for _, lifecycle := range slices.Backward(b.OfType("lifecycle")) {
-			lastFirst := func(a, b *hcl.Attribute) int { return b.Range.Start.Byte - a.Range.Start.Byte }
-			for _, attr := range slices.SortedFunc(maps.Values(lifecycle.Attrs), lastFirst) {
-				if at := attr.Expr.Range(); attr.Name == "prevent_destroy" || attr.Name == "destroy" {
-					text = slices.Concat(text[:at.Start.Byte], strconv.AppendBool(nil, attr.Name == "destroy"), text[at.End.Byte:])
-				}
-			}
-		}
-	}
-	return text
-}
-
-// rewrite writes into dir each of m's files that edit changes or that has a block at one of the given paths, without those blocks.
-func rewrite(m *source.Module, dir string, edit func(*source.File) []byte, paths ...[]string) error {
+// edit writes into dir each of m's files that has a change.
+func edit(m *source.Module, dir string, changesTo editor) error {
 	for _, f := range m.Files {
-		if f.Name == backendFile {
+		var changes []change
+		for _, b := range f.Blocks {
+			changes = append(changes, changesTo(f, b)...)
+		}
+		if changes == nil || f.Name == backendFile {
 			continue
 		}
-		text, err := edit(f), error(nil)
-		if slices.ContainsFunc(paths, func(path []string) bool { return mayHave(f.Blocks, path) }) {
-			drop := blankBlocks
-			if strings.HasSuffix(f.Name, ".json") {
-				drop = deleteMembers
-			}
-			text, err = drop(text, paths)
+		slices.SortStableFunc(changes, func(a, b change) int { return a.from - b.from })
+		var text []byte
+		done := 0
+		for _, c := range slices.Compact(changes) { // in JSON, blocks may share a name
+			text, done = append(append(text, f.Bytes[done:c.from]...), c.text...), c.to
 		}
-		if err == nil && !bytes.Equal(text, f.Bytes) {
-			err = atomicfile.Write(filepath.Join(dir, f.Name), text)
-		}
-		if err != nil {
+		if err := atomicfile.Write(filepath.Join(dir, f.Name), append(text, f.Bytes[done:]...)); err != nil {
 			return fmt.Errorf("edit the copy of %s: %w", f.Name, err)
 		}
 	}
 	return nil
 }
 
-func mayHave(blocks []*source.Block, path []string) bool {
-	return slices.ContainsFunc(blocks, func(b *source.Block) bool {
-		return b.Type == path[0] && (len(path) == 1 || b.Attrs[path[1]] != nil || mayHave(b.Blocks, path[1:]))
-	})
+// editAgain edits the module in dir as it is now, which may not be as its tree was read.
+func editAgain(dir string, tofu bool, changesTo editor) error {
+	present, err := source.Load(dir, tofu)
+	if err != nil {
+		return err
+	}
+	return edit(present, dir, changesTo)
 }
 
-// blankBlocks overwrites blocks with spaces, so that diagnostics keep their line numbers.
-func blankBlocks(src []byte, paths [][]string) ([]byte, error) {
-	file, diags := hclsyntax.ParseConfig(src, "", hcl.InitialPos)
-	if diags.HasErrors() {
-		return nil, diags
+// drop takes out the blocks that a path of types leads to from b, which it starts with. In JSON they become comments.
+func drop(f *source.File, b *source.Block, path ...string) (changes []change) {
+	switch {
+	case b.Type != path[0]:
+		return nil
+	case len(path) == 1 && f.IsJSON():
+		return []change{replace(b.TypeRange, `"//"`)}
+	case len(path) == 1:
+		lines := bytes.Count(f.Bytes[b.TypeRange.Start.Byte:b.End.Byte], []byte("\n"))
+		return []change{{b.TypeRange.Start.Byte, b.End.Byte, strings.Repeat("\n", lines)}}
+	case len(path) == 2 && f.IsJSON() && b.Attrs[path[1]] != nil: // it is not known to be a block
+		return []change{replace(b.Attrs[path[1]].NameRange, `"//"`)}
 	}
-	text := bytes.Clone(src)
-	for _, path := range paths {
-		blank(text, file.Body.(*hclsyntax.Body), path)
+	for _, nested := range b.Blocks {
+		changes = append(changes, drop(f, nested, path[1:]...)...)
 	}
-	return text, nil
+	return changes
 }
 
-func blank(text []byte, body *hclsyntax.Body, path []string) {
-	for _, block := range body.Blocks {
-		switch {
-		case block.Type != path[0]:
-		case len(path) > 1:
-			blank(text, block.Body, path[1:])
+// SetArguments gives top-level blocks of the copied module in dir the expressions that arguments returns for them, each on one line.
+func SetArguments(dir string, tofu bool, arguments func(*source.Block) map[string]string) error {
+	return editAgain(dir, tofu, func(f *source.File, b *source.Block) []change { return setArguments(f, b, arguments(b)) })
+}
+
+// setArguments leaves alone a block that has no argument yet.
+func setArguments(f *source.File, b *source.Block, arguments map[string]string) (changes []change) {
+	if len(b.Attrs) == 0 {
+		return nil
+	}
+	written := func(name string, lines int) string {
+		if f.IsJSON() {
+			template, _ := json.Marshal("${" + arguments[name] + "}") // a string cannot fail
+			return fmt.Sprintf("%q: %s%s", name, template, strings.Repeat("\n", lines))
+		}
+		return fmt.Sprintf("%s = (%s%s)", name, arguments[name], strings.Repeat("\n", lines))
+	}
+	var added string
+	for _, name := range slices.Sorted(maps.Keys(arguments)) {
+		switch attr := b.Attrs[name]; {
+		case attr != nil:
+			changes = append(changes, replace(attr.Range, written(name, attr.Range.End.Line-attr.Range.Start.Line)))
+		case f.IsJSON():
+			added += written(name, 0) + ", "
 		default:
-			for i := block.Range().Start.Byte; i < block.Range().End.Byte; i++ {
-				if text[i] != '\n' {
-					text[i] = ' '
-				}
-			}
+			added += written(name, 0) + addedBreak
 		}
 	}
+	if added == "" {
+		return changes
+	}
+	first := slices.MinFunc(slices.Collect(maps.Values(b.Attrs)), func(a, b *hcl.Attribute) int { return a.Range.Start.Byte - b.Range.Start.Byte }).Range
+	if !f.IsJSON() && first.Start.Line == b.DefRange.End.Line { // a block on one line can hold only one argument
+		added, changes = addedBreak+added, append(changes, insert(first.End.Byte, addedBreak))
+	}
+	return slices.Insert(changes, 0, insert(first.Start.Byte, added))
 }
 
-func deleteMembers(src []byte, paths [][]string) ([]byte, error) {
-	var document any
-	decoder := json.NewDecoder(bytes.NewReader(src))
-	decoder.UseNumber()
-	if err := decoder.Decode(&document); err != nil {
-		return nil, err
+// AddProvider gives the copied module in dir an empty provider block with an alias, in a file that it has already.
+func AddProvider(dir string, tofu bool, name, alias string) error {
+	present, err := source.Load(dir, tofu)
+	if err != nil {
+		return err
 	}
-	for _, path := range paths {
-		deleteMember(document, path)
+	i := slices.IndexFunc(present.Files, func(f *source.File) bool { return !f.Override && len(f.Blocks) > 0 })
+	if i < 0 {
+		return fmt.Errorf("cannot add the provider %s.%s: the module has only override files", name, alias)
 	}
-	return json.MarshalIndent(document, "", "  ")
+	f := present.Files[i]
+	text := fmt.Appendf(slices.Clip(f.Bytes), "\nprovider %q {\n  alias = %q\n}\n", name, alias)
+	if f.IsJSON() { // in which a name may be repeated
+		text = bytes.Replace(f.Bytes, []byte("{"), fmt.Appendf(nil, `{"provider": {%q: {"alias": %q}}, `, name, alias), 1)
+	}
+	return atomicfile.Write(filepath.Join(dir, f.Name), text)
 }
 
-func deleteMember(node any, path []string) {
-	switch node := node.(type) {
-	case []any:
-		for _, element := range node {
-			deleteMember(element, path)
+var mentionedLine = regexp.MustCompile(`([^\s"]+\.(?:tf|tofu)):(\d+),`)
+
+// InOriginalLines takes the lines that were added to the copy in dir off the line numbers in diags.
+func InOriginalLines(dir string, diags []engine.Diagnostic) []engine.Diagnostic {
+	diags = slices.Clone(diags)
+	for i := range diags {
+		d := &diags[i]
+		d.Range.Start.Line = originalLine(filepath.Join(dir, d.Range.Filename), d.Range.Start.Line)
+		d.Detail = mentionedLine.ReplaceAllStringFunc(d.Detail, func(place string) string {
+			match := mentionedLine.FindStringSubmatch(place)
+			line, _ := strconv.Atoi(match[2])
+			return fmt.Sprintf("%s:%d,", match[1], originalLine(filepath.Join(dir, match[1]), line))
+		})
+	}
+	return diags
+}
+
+// originalLine returns the line of the caller's file that stands at the given line of the copy's file at path.
+func originalLine(path string, line int) int {
+	text, _ := source.ReadFile(path) // a file that cannot be read was not edited
+	original := line
+	for present := range bytes.Lines(text) {
+		if line--; line <= 0 {
+			break
 		}
-	case map[string]any:
-		if len(path) == 1 {
-			delete(node, path[0])
-		} else {
-			deleteMember(node[path[0]], path[1:])
+		if bytes.HasSuffix(present, []byte(addedBreak)) {
+			original--
 		}
 	}
+	return original
 }

@@ -23,11 +23,11 @@ type Inputs struct {
 // They are not complete if it reads a file, or calls a module, whose place cannot be told.
 func InputsOf(tree *source.Tree, variables []byte, include []string) (in *Inputs, complete bool) {
 	in = &Inputs{tree: tree}
+	if in.read, complete = readNeeds(tree); !complete {
+		return nil, false
+	}
 	for _, path := range include {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(tree.Dir, path)
-		}
-		in.read = append(in.read, need{path, everything})
+		in.read = append(in.read, need{fspath.From(tree.Dir, path), everything})
 	}
 	for m := range tree.Modules() {
 		for _, call := range m.OfType("module") {
@@ -35,20 +35,9 @@ func InputsOf(tree *source.Tree, variables []byte, include []string) (in *Inputs
 				return nil, false
 			}
 		}
-		s := newScanner(tree.Dir, m)
-		for _, r := range readsOf(eval.Root(&source.Tree{Module: m})) {
-			s.found = nil
-			if r.record(s); len(s.found) == 0 {
-				return nil, false
-			}
-			n := s.found[0]
-			if n.extent == nameOnly { // only its start is known
-				n.extent = everything
-			}
-			in.read = append(in.read, n)
-		}
 	}
-	in.copied = withLinks(slices.Concat(in.read, needs(tree), variableNeeds(eval.Root(tree, variables))))
+	followed, _ := follow(eval.Root(tree, variables), "", nameOnly)
+	in.copied = withLinks(slices.Concat(in.read, needs(tree), followed))
 	return in, true
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
@@ -26,12 +25,17 @@ type need struct {
 // surrounds the root, as in source = "../..", gives only its own files and what it names.
 func needs(tree *source.Tree) []need {
 	all := []need{{tree.Dir, everything}}
+	evaluator := eval.New(tree)
 	for m := range tree.Modules() {
-		s := newScanner(tree.Dir, m)
+		s, scope := &scanner{root: tree.Dir, module: m}, evaluator.Alone(m)
 		for _, block := range m.Blocks {
-			s.scanBlock(block)
+			s.scanBlock(scope, block)
 		}
 		all = append(all, s.found...)
+	}
+	if tree.Suite != nil { // each of whose runs has variables and objects of its own
+		read, _ := readNeeds(tree)
+		all = append(all, read...)
 	}
 	return append(all, suiteVariableFiles(tree)...)
 }
@@ -48,25 +52,15 @@ func suiteVariableFiles(tree *source.Tree) (files []need) {
 	return files
 }
 
-const (
-	unknown = "\x00" // stands for a part of a string that is known only at run time
-	maxText = 64 << 10
-)
-
 // A scanner looks for relative paths in the strings of one module.
 type scanner struct {
 	root   string
 	module *source.Module
-	texts  map[string]string // of locals, by name
-	scope  *eval.Scope       // of the expression that is being read; nil until the variables are known
+	top    string // of the copy, if the module is in one; other absolute paths are used as they are
 	found  []need
 }
 
-func newScanner(root string, m *source.Module) *scanner {
-	return &scanner{root: root, module: m, texts: map[string]string{}}
-}
-
-func (s *scanner) scanBlock(block *source.Block) {
+func (s *scanner) scanBlock(scope *eval.Scope, block *source.Block) {
 	if block.Type == "terraform" {
 		return
 	}
@@ -77,8 +71,8 @@ func (s *scanner) scanBlock(block *source.Block) {
 		case attr.Name == "description", attr.Name == "error_message":
 		default:
 			expr := source.Native(attr.Expr)
-			if s.scan(expr); attr.Name == "source_dir" { // of an archive, which would be short of files in silence
-				s.needPath(s.text(expr), everything)
+			if s.scan(scope, expr); attr.Name == "source_dir" { // of an archive, which would be short of files in silence
+				s.needPath(scope.Text(expr), everything)
 			}
 		}
 	}
@@ -93,14 +87,14 @@ func (s *scanner) needModule(dir string) {
 }
 
 // scan looks at each whole string in expr.
-func (s *scanner) scan(expr hclsyntax.Expression) {
+func (s *scanner) scan(scope *eval.Scope, expr hclsyntax.Expression) {
 	seen := map[hclsyntax.Node]bool{}
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
 		switch e := node.(type) {
 		case *hclsyntax.FunctionCallExpr:
 			switch {
 			case e.Name == "fileset" && len(e.Args) == 2:
-				s.needMatches(s.text(e.Args[0]), s.text(e.Args[1]))
+				s.needMatches(scope.Text(e.Args[0]), scope.Text(e.Args[1]))
 				seen[e.Args[0]] = true
 			case e.Name == "abspath" && len(e.Args) == 1:
 				seen[e.Args[0]] = seen[e]
@@ -112,11 +106,11 @@ func (s *scanner) scan(expr hclsyntax.Expression) {
 				seen[part] = true
 			}
 			if !seen[e] {
-				s.needText(s.text(e))
+				s.needText(scope.Text(e))
 			}
 		case *hclsyntax.ScopeTraversalExpr:
 			if !seen[e] && e.Traversal.RootName() == "path" {
-				s.needText(s.text(e))
+				s.needText(scope.Text(e))
 			}
 		}
 		return nil
@@ -136,25 +130,25 @@ func (s *scanner) needText(text string) {
 
 // needMatches covers a call of fileset, which would be short of files in silence.
 func (s *scanner) needMatches(dir, pattern string) {
-	fixed := pattern[:strings.IndexAny(pattern+"*", "*?[{"+unknown)]
+	fixed := pattern[:strings.IndexAny(pattern+"*", "*?[{"+eval.Unknown)]
 	around := topFiles
-	if rest := pattern[len(fixed):]; strings.ContainsAny(rest, "/"+unknown) || strings.Contains(rest, "**") {
+	if rest := pattern[len(fixed):]; strings.ContainsAny(rest, "/"+eval.Unknown) || strings.Contains(rest, "**") {
 		around = everything
 	}
-	s.needPath(dir+"/"+fixed+unknown, around)
+	s.needPath(dir+"/"+fixed+eval.Unknown, around)
 }
 
 // needPath records the known start of a path. Of a directory that surrounds the
 // root module it takes only the given extent, unless it is the scanned module's own.
 func (s *scanner) needPath(text string, around extent) {
-	known, _, partial := strings.Cut(text, unknown)
+	known, _, partial := strings.Cut(text, eval.Unknown)
 	if partial {
 		known = known[:strings.LastIndex(known, "/")+1]
 	}
-	if known == "" || filepath.IsAbs(known) {
+	path := fspath.From(s.root, known)
+	if known == "" || filepath.IsAbs(known) && (s.top == "" || !fspath.Contains(s.top, path)) {
 		return
 	}
-	path := filepath.Join(s.root, known)
 	if fspath.Contains(path, s.root) && (path != s.module.Dir || around != nameOnly) {
 		s.found = append(s.found, need{path, around})
 		return
@@ -164,68 +158,4 @@ func (s *scanner) needPath(text string, around extent) {
 		parent.extent = everything // a script of the module's may use the files beside it
 	}
 	s.found = append(s.found, need{path, everything}, parent)
-}
-
-// text returns as much of a string as is known without running Terraform.
-func (s *scanner) text(expr hclsyntax.Expression) string {
-	if s.scope != nil {
-		if value := s.scope.Value(expr); value.Type() == cty.String {
-			if texts := eval.Strings(value); len(texts) == 1 && !filepath.IsAbs(texts[0]) {
-				return texts[0]
-			}
-		}
-	}
-	switch e := expr.(type) {
-	case *hclsyntax.LiteralValueExpr:
-		if e.Val.Type() == cty.String {
-			return e.Val.AsString()
-		}
-	case *hclsyntax.TemplateExpr:
-		var b strings.Builder
-		for _, part := range e.Parts {
-			if b.WriteString(s.text(part)); b.Len() > maxText {
-				return unknown
-			}
-		}
-		return b.String()
-	case *hclsyntax.TemplateWrapExpr:
-		return s.text(e.Wrapped)
-	case *hclsyntax.FunctionCallExpr:
-		return s.callText(e)
-	case *hclsyntax.ScopeTraversalExpr:
-		if ref := source.RefOf(e.Traversal); ref.Kind == "local" && len(ref.Rest) == 0 {
-			return s.localText(ref.Name)
-		} else if ref.Kind == "path" && len(ref.Rest) == 1 {
-			return s.pathText(ref.Rest[0])
-		}
-	}
-	return unknown
-}
-
-func (s *scanner) callText(call *hclsyntax.FunctionCallExpr) string {
-	switch {
-	case call.Name == "abspath" && len(call.Args) == 1:
-		return s.text(call.Args[0])
-	case call.Name == "dirname" && len(call.Args) == 1:
-		return s.text(call.Args[0]) + "/.."
-	}
-	return unknown
-}
-
-func (s *scanner) pathText(step hcl.Traverser) string {
-	if attr, _ := step.(hcl.TraverseAttr); attr.Name != "module" {
-		return "."
-	}
-	relative, _ := filepath.Rel(s.root, s.module.Dir)
-	return filepath.ToSlash(relative)
-}
-
-func (s *scanner) localText(name string) string {
-	if _, started := s.texts[name]; !started {
-		s.texts[name] = unknown // ends a cycle
-		if local := s.module.Locals[name]; local != nil {
-			s.texts[name] = s.text(source.Native(local.Expr))
-		}
-	}
-	return s.texts[name]
 }

@@ -61,6 +61,32 @@ func TestSurroundingModuleIsCopiedWholeOnlyIfItMayReadAnything(t *testing.T) {
 	}
 }
 
+func TestASuiteGetsAllThatAReadMayTake(t *testing.T) {
+	repo := testenv.Files(t, map[string]string{
+		"root/main.tf": `locals { x = fileexists("../${var.env}/z") }`, "root/a.tftest.hcl": `run "a" {}`, "prod/z": "",
+	})
+	for testDir, want := range map[string]bool{"": false, "tests": true} {
+		tree, err := source.LoadTree(filepath.Join(repo, "root"), source.Options{TestDir: testDir})
+		require.NoError(t, err)
+		copied, err := At(t.TempDir(), "/repo/root").Fill(tree, nil, "")
+		require.NoError(t, err)
+		assert.Equal(t, want, slices.Contains(copied, filepath.FromSlash("repo/prod/z")))
+	}
+}
+
+func TestIsolateKeepsLinesInJSON(t *testing.T) {
+	const text = `{"terraform": [{"backend": {"s3": {}}, "required_version": ">= 1"}, {"encryption": {"state": {}, "method": {}}}],
+		"resource": {"a": {"b": {}}}}`
+	r, _ := fill(t, map[string]string{"root/main.tf.json": text})
+	m, err := source.Load(r.Dir, false)
+	require.NoError(t, err)
+	require.NoError(t, r.Isolate(m))
+	m, err = source.Load(r.Dir, false)
+	require.NoError(t, err)
+	assert.Equal(t, strings.NewReplacer("backend", "//", "state", "//").Replace(text), string(m.Files[0].Bytes))
+	assert.Empty(t, m.OfType("terraform")[0].Blocks)
+}
+
 func TestFillTellsStateFromFilesNamedAfterIt(t *testing.T) {
 	_, copied := fill(t, map[string]string{
 		"root/bucket.tfstate.tf": "", "root/policy.tfstate.json": "",

@@ -82,8 +82,8 @@ func (j *judge) attributeLeaks(r flow.Read) bool {
 	}
 	var marked []string
 	var read bool
-	if kind != "ephemeral" && j.Marks != nil {
-		of := j.Marks()[kind+"."+typ]
+	if kind != "ephemeral" && j.Schemas != nil {
+		of := j.Schemas()[kind+"."+typ]
 		marked, read = schema.Sensitive(of), of != nil
 	}
 	switch {

@@ -13,6 +13,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -30,8 +31,8 @@ type Screen struct {
 
 	// Proxied says that the secrets in all providers' answers are known.
 	Proxied bool
-	// Marks reads the providers' schemas, which takes a process. It may be nil, and is called only if the answer depends on it.
-	Marks func() Marks
+	// Schemas reads those of the providers, which takes a process. It may be nil, and is called only if the answer depends on it.
+	Schemas func() schema.Listing
 	// State is nil if it cannot be read.
 	State *statefile.State
 

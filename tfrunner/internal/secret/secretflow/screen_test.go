@@ -12,6 +12,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/secretflow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
@@ -42,8 +43,8 @@ func load(t *testing.T, files map[string]string) *eval.Scope {
 func verdict(s secretflow.Screen, summary string, column int) string {
 	var hidden []string
 	s.Hide = func(secrets ...string) { hidden = append(hidden, secrets...) }
-	s.Marks = func() secretflow.Marks {
-		return secretflow.Marks{"data.d": {Attributes: map[string]*tfjson.SchemaAttribute{"password": {Sensitive: true}}}, "resource.r": {}}
+	s.Schemas = func() schema.Listing {
+		return schema.Listing{"data.d": {Attributes: map[string]*tfjson.SchemaAttribute{"password": {Sensitive: true}}}, "resource.r": {}}
 	}
 	d := engine.Diagnostic{Summary: summary, Detail: "text"}
 	d.Range.Filename, d.Range.Start = "main.tf", engine.Position{Line: 1, Column: column}
