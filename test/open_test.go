@@ -298,3 +298,19 @@ func TestPlanForAnEmptyBackendAtAnotherAddressIsRefused(t *testing.T) {
 	_, err = prod.LoadPlan(t.Context(), file, digest)
 	require.NoError(t, err)
 }
+
+func TestMisspeltWorkspaceIsNotCreated(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Files(t, map[string]string{"main.tf": `output "a" { value = 1 }`})
+	var warnings []string
+	mustDeploy(t, newOpen(t, tfrunner.Config{Dir: dir, Workspace: "prod", OnEvent: func(e tfrunner.Event) {
+		if e.Kind == tfrunner.Diagnosed {
+			warnings = append(warnings, e.Diagnostic.Summary)
+		}
+	}}))
+	assert.Equal(t, []string{`The workspace "prod" is new`}, warnings)
+
+	_, err := newOpen(t, tfrunner.Config{Dir: dir, Workspace: "prd"}).Plan(t.Context())
+	require.ErrorContains(t, err, `there is no workspace "prd"; did you mean "prod"?`)
+	assert.NoDirExists(t, filepath.Join(dir, "terraform.tfstate.d", "prd"))
+}

@@ -53,6 +53,8 @@ func TestReleaseKnowsTheAWSAccount(t *testing.T) {
 	moto := testenv.StartMoto(t)
 	cfg := tfrunner.Config{Env: moto.Env(), Dir: testenv.Files(t, map[string]string{"main.tf": `
 provider "aws" {
+  skip_requesting_account_id = true
+
   default_tags { tags = { run = terraform_data.run.id } }
 }
 resource "terraform_data" "run" {}

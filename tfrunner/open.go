@@ -28,7 +28,7 @@ func Open(ctx context.Context, cfg Config) (*Runner, error) {
 	r := newRunner(cfg)
 	c, err := checkout.New(ctx, checkout.Options{
 		Env: engine.BaseEnv(cfg.Env), Workspace: cfg.Workspace, Backend: cfg.Backend, BackendFiles: cfg.BackendFiles,
-		Include: cfg.Include, Served: served(cfg.Providers), Plain: cfg.PlainProviders,
+		Include: cfg.Include, Served: served(cfg.Providers), Plain: cfg.PlainProviders, Warn: r.obs.warn,
 	})
 	if err != nil {
 		return nil, err

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/schemacache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
@@ -19,7 +18,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -32,6 +31,8 @@ type Options struct {
 	Include      []string
 	Served       []providers.Served
 	Plain        bool // leaves the providers to Terraform
+
+	Warn func(command, summary, detail string)
 }
 
 // A Checkout is a root module where its user keeps it. It does one thing at a time.
@@ -44,6 +45,8 @@ type Checkout struct {
 	dir          string
 	env          map[string]string
 	backendFiles []string
+
+	workspaceChecked bool
 
 	tree     *source.Tree           // with the installed modules; nil before init
 	pulled   *statefile.State       // by init, for a plan that follows at once
@@ -81,29 +84,7 @@ func (c *Checkout) Receive(local *source.Tree) error {
 }
 
 func (c *Checkout) dataDir() string {
-	dir := cmp.Or(c.env["TF_DATA_DIR"], ".terraform")
-	if filepath.IsAbs(dir) {
-		return dir
-	}
-	return filepath.Join(c.dir, dir)
-}
-
-// chooseWorkspace fixes the workspace now, so that nothing which happens in the directory can change it.
-func (c *Checkout) chooseWorkspace() error {
-	asked, inherited := c.options.Workspace, c.env["TF_WORKSPACE"]
-	if asked != "" && inherited != "" && asked != inherited {
-		return fmt.Errorf("the workspace is %q by %s, but %q by TF_WORKSPACE; set only one", asked, setting.Workspace, inherited)
-	}
-	if name := cmp.Or(asked, inherited, c.selectedWorkspace()); name != "" {
-		c.env["TF_WORKSPACE"] = name
-	}
-	return nil
-}
-
-// selectedWorkspace returns the workspace that the user or the init of a cloud block selected, or "" if neither has.
-func (c *Checkout) selectedWorkspace() string {
-	selected, _ := os.ReadFile(filepath.Join(c.dataDir(), "environment"))
-	return strings.TrimSpace(string(selected))
+	return fspath.From(c.dir, cmp.Or(c.env["TF_DATA_DIR"], ".terraform"))
 }
 
 // configureBackend puts the backend's settings in files. Each set of them gets a data directory of its own,
@@ -172,4 +153,49 @@ func (c *Checkout) Close() (err error) {
 		err = c.host.Close()
 	}
 	return errors.Join(err, c.watched.Close())
+}
+
+// attach readies tf for a command that only reads, on the schema cache. The caller must call detach after it.
+func (c *Checkout) attach(ctx context.Context, tf engine.Terraform, usage func() *providers.Usage) (_ engine.Terraform, detach func()) {
+	if c.options.Plain {
+		return tf, func() {}
+	}
+	tf, attachment := schemacache.Attach(ctx, tf, c.dataDir(), c.scratch, usage)
+	outer := c.attached // a failed plan reads the state, for its secrets
+	c.attached = attachment
+	return tf, func() {
+		c.attached = outer
+		_ = attachment.Close() // at worst an empty directory is left
+	}
+}
+
+// AttachForPlan readies tf for a plan, its show and the schemas of its types. The caller must call detach after them.
+func (c *Checkout) AttachForPlan(ctx context.Context, tf engine.Terraform) (_ engine.Terraform, detach func()) {
+	if Hosted(c.root) { // whose runs may need no provider here
+		return tf, func() {}
+	}
+	return c.attach(ctx, tf, func() *providers.Usage {
+		usage := providers.UsageOf(c.tree, tf.Tofu)
+		// If another run adds a type before the plan has the lock, Terraform fails for want of its schema.
+		state := c.pulled
+		if c.pulled = nil; state == nil {
+			now, err := c.State(ctx, tf)
+			if err != nil {
+				return nil
+			}
+			state = &now
+		}
+		if usage == nil {
+			return nil
+		}
+		for _, name := range state.Types() {
+			usage.Names[name] = true
+		}
+		return usage
+	})
+}
+
+// AttachForShow readies tf to show a saved plan. The caller must call detach after that.
+func (c *Checkout) AttachForShow(ctx context.Context, tf engine.Terraform, saved []byte) (_ engine.Terraform, detach func()) {
+	return c.attach(ctx, tf, func() *providers.Usage { return schemacache.TypesIn(saved) })
 }

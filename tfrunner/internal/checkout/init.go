@@ -66,6 +66,9 @@ func (c *Checkout) Init(ctx context.Context, local *source.Tree, tf engine.Terra
 	if stamp := c.stamp(tf); stamp != "" {
 		_ = os.WriteFile(c.stampPath(), []byte(stamp), 0o600) // without it, the next run does an init
 	}
+	if err := c.checkWorkspace(ctx, tf); err != nil {
+		return nil, err
+	}
 	return c.tree, nil
 }
 
@@ -86,7 +89,7 @@ func (c *Checkout) isInitialized(ctx context.Context, tf engine.Terraform) bool 
 			!slices.ContainsFunc(installed, func(p initcache.Provider) bool { return p.Address == address })
 	}
 	required, _ := initcache.Required(c.tree, tf.Tofu) // the stamp has them
-	if slices.ContainsFunc(slices.Collect(maps.Keys(required)), missing) {
+	if slices.ContainsFunc(slices.Collect(maps.Keys(required)), missing) || c.checkWorkspace(ctx, tf) != nil {
 		return false
 	}
 	state, err := c.State(ctx, tf)

@@ -45,7 +45,7 @@ type location struct {
 
 // locate resolves a path that is used in the directory base.
 func (b *binder) locate(base, text string) location {
-	path := within(base, text)
+	path := fspath.From(base, text)
 	if relative, err := filepath.Rel(b.root, path); err == nil && (!filepath.IsAbs(text) || fspath.Contains(b.top, path)) {
 		return location{path, filepath.ToSlash(relative)}
 	}
@@ -133,11 +133,11 @@ func (b *binder) expand(base, text string) (all []location) {
 		return []location{b.locate(base, text)}
 	}
 	pattern := strings.ReplaceAll(text, unknown, "*")
-	if dir, name := filepath.Split(pattern); strings.Trim(name, "*") == "" && (strings.Contains(dir, "*") || fspath.Contains(within(base, dir), b.root)) {
+	if dir, name := filepath.Split(pattern); strings.Trim(name, "*") == "" && (strings.Contains(dir, "*") || fspath.Contains(fspath.From(base, dir), b.root)) {
 		return nil
 	}
 	escaped := strings.NewReplacer("[", "[[]", "?", "[?]")
-	matches, _ := filepath.Glob(within(escaped.Replace(base), escaped.Replace(pattern))) // the pattern is valid
+	matches, _ := filepath.Glob(fspath.From(escaped.Replace(base), escaped.Replace(pattern))) // the pattern is valid
 	for _, path := range matches {
 		if relative, err := filepath.Rel(base, path); err == nil && !filepath.IsAbs(text) {
 			path = relative

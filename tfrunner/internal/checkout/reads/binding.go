@@ -15,6 +15,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 // A Binding is the files that an apply reads, as they were at the review. Saved plans hold it, so its form must stay readable.
@@ -39,7 +41,7 @@ func (b Binding) Check(dir string) error {
 		if want == written {
 			continue
 		}
-		switch got, err := digest(within(dir, name)); {
+		switch got, err := digest(fspath.From(dir, name)); {
 		case err != nil:
 			return err
 		case got == want:
@@ -52,7 +54,7 @@ func (b Binding) Check(dir string) error {
 		}
 	}
 	for name, whole := range b.Dirs {
-		files, err := list(within(dir, name), whole)
+		files, err := list(fspath.From(dir, name), whole)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -70,13 +72,6 @@ func (b Binding) Check(dir string) error {
 		faults = append(faults[:maxNamed], fmt.Sprintf("and %d more", len(faults)-maxNamed))
 	}
 	return errors.New("its apply reads files that are not as they were when it was saved:\n  " + strings.Join(faults, "\n  "))
-}
-
-func within(dir, name string) string {
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(dir, name)
 }
 
 func digest(path string) (string, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/guard"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
@@ -79,7 +80,7 @@ func (v values) walk(c *tfplan.Change, name string, value tfplan.Value) {
 	if runs := c.Action == tfplan.Invoke || c.Action == tfplan.Read; runs && namesCommand.MatchString(name) {
 		dir, _ := tfplan.As[string](c.After.At("working_dir"))
 		other, _ := tfplan.As[string](c.After.At("working_directory"))
-		v.command(text, within(v.root, dir+other), "")
+		v.command(text, fspath.From(v.root, dir+other), "")
 		return
 	}
 	if strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") { // as in the plan of a build

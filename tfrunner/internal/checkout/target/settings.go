@@ -5,9 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/url"
 	"path"
-	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +17,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 // A place lists, for each kind of fact, the provider's argument that gives it and then the environment variables that do.
@@ -90,10 +93,7 @@ func (c configuration) read(name string) []byte {
 }
 
 func (c configuration) locate(name string) string {
-	if name = eval.ExpandHome(name, cmp.Or(c.env["HOME"], c.env["USERPROFILE"])); filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(c.dir, name)
+	return fspath.From(c.dir, eval.ExpandHome(name, cmp.Or(c.env["HOME"], c.env["USERPROFILE"])))
 }
 
 // defaultSubscription returns the one that Azure's command line has selected.
@@ -123,7 +123,7 @@ func (c configuration) askAWS(ctx context.Context, ask Ask, names map[string]str
 		case strings.HasSuffix(name, "_tags"):
 			delete(arguments, name)
 		default:
-			return nil // without it, the provider might answer for other credentials
+			return fmt.Errorf("the %s of provider %s is not known, so it might answer for other credentials", name, c.address)
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
@@ -144,8 +144,20 @@ func (c configuration) askAWS(ctx context.Context, ask Ask, names map[string]str
 			return err
 		}
 	}
-	if skip, _ := c.setting("skip_requesting_account_id"); skip == "true" { // the service may not be AWS
+	if skip, _ := c.setting("skip_requesting_account_id"); skip == "true" && !c.callsAWS() {
 		return nil
 	}
 	return read(account, "aws_caller_identity", "account_id")
+}
+
+var awsKey = regexp.MustCompile(`^A[KS]IA[A-Z0-9]{16}$`)
+
+// callsAWS reports whether the credentials are for AWS itself. A service that only speaks its protocol has
+// no account to ask for, and its keys must not be sent there. Nor must the dummies of an offline plan.
+func (c configuration) callsAWS() bool {
+	if key, _ := c.setting("access_key", "AWS_ACCESS_KEY_ID"); key != "" {
+		return awsKey.MatchString(key) && !strings.HasSuffix(key, "EXAMPLE")
+	}
+	isEndpoint := func(name string) bool { return strings.HasPrefix(name, "AWS_ENDPOINT_URL") && c.env[name] != "" }
+	return member(c.value, "endpoints").IsNull() && !slices.ContainsFunc(slices.Collect(maps.Keys(c.env)), isEndpoint)
 }

@@ -57,6 +57,7 @@ func find(t *testing.T, provider, module, env string) []Fact {
 }
 
 func TestTargets(t *testing.T) {
+	const skipping = `provider "aws" { skip_requesting_account_id = true }`
 	const aliased = "provider \"aws\" {\nalias = \"west\"\nregion = \"us-west-1\"\n}\nmodule \"m\" {\nsource = \"./m\"\nproviders = { aws = aws.west }\n}"
 	for _, c := range []struct{ provider, module, env, want string }{
 		{"kubernetes", "", "KUBE_CONFIG_PATH=a", "[{kubernetes cluster https://one}]"},
@@ -67,7 +68,11 @@ func TestTargets(t *testing.T) {
 		{"helm", "provider \"helm\" {\nkubernetes { config_path = \"b\" }\n}", "KUBE_CONFIG_PATH=a", "[{helm cluster https://two}]"},
 		{"aws", "", "ACCOUNT=1", "[{aws account 1} {aws region of-profile}]"},
 		{"aws", aliased, "ACCOUNT=1 AWS_REGION=eu-west-1", "[{aws.west account 1} {aws.west region us-west-1}]"},
-		{"aws", `provider "aws" { skip_requesting_account_id = true }`, "ACCOUNT=1 AWS_REGION=r", "[{aws region r}]"},
+		{"aws", skipping, "ACCOUNT=1 AWS_REGION=r", "[{aws account 1} {aws region r}]"},
+		{"aws", skipping, "ACCOUNT=1 AWS_REGION=r AWS_ACCESS_KEY_ID=ASIA" + strings.Repeat("A", 16), "[{aws account 1} {aws region r}]"},
+		{"aws", skipping, "ACCOUNT=1 AWS_REGION=r AWS_ACCESS_KEY_ID=minio", "[{aws region r}]"},
+		{"aws", skipping, "ACCOUNT=1 AWS_REGION=r AWS_ENDPOINT_URL_S3=http://localhost", "[{aws region r}]"},
+		{"aws", "provider \"aws\" {\nskip_requesting_account_id = true\nendpoints { s3 = \"http://localhost\" }\n}", "ACCOUNT=1 AWS_REGION=r", "[{aws region r}]"},
 		{"aws", `provider "aws" { profile = timestamp() }`, "ACCOUNT=1", "[]"},
 		{"google", "", "GOOGLE_CLOUD_PROJECT=canary", "[{google project (sensitive)}]"},
 		{"azurerm", "", "", "[{azurerm subscription selected}]"},
