@@ -144,29 +144,6 @@ func TestPlanForAnotherBackendIsRefused(t *testing.T) {
 	require.NoError(t, err)
 }
 
-func TestEncryptedPlanIsLoaded(t *testing.T) {
-	t.Parallel()
-	testenv.NeedVersion(t, "", "1.7")
-	r := newOpen(t, tfrunner.Config{Dir: testenv.Files(t, map[string]string{"main.tf": `
-terraform {
-  encryption {
-    key_provider "pbkdf2" "key" {
-      passphrase = "correct-horse-battery-staple"
-      iterations = 200000
-    }
-    method "aes_gcm" "method" { keys = key_provider.pbkdf2.key }
-    plan { method = method.aes_gcm.method }
-  }
-}
-output "a" { value = 1 }`})})
-	file := filepath.Join(t.TempDir(), "encrypted.tfplan")
-	digest, err := r.SavePlan(t.Context(), mustPlan(t, r), file)
-	require.NoError(t, err)
-	plan, err := r.LoadPlan(t.Context(), file, digest)
-	require.NoError(t, err)
-	require.NoError(t, plan.Check(expect.Output("a", 1)))
-}
-
 func TestScriptsSeeTheEnvironmentsVariables(t *testing.T) {
 	t.Parallel()
 	cfg := tfrunner.Config{

@@ -14,6 +14,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
 // A reviewed plan is one that was saved in the first job of a release.
@@ -109,7 +110,7 @@ func TestPlanSavedByAnEarlierReleaseApplies(t *testing.T) {
 	t.Parallel()
 	engine := testenv.Engine(t)
 	name := map[bool]string{false: "terraform-", true: "opentofu-"}[engine.Tofu] + engine.Version.String()
-	files, err := filepath.Glob(filepath.Join("testdata", "saved-plans", "*", name+".tfplan"))
+	files, err := filepath.Glob(filepath.Join("testdata", "saved-plans", "*", name+"*.tfplan"))
 	require.NoError(t, err)
 	if len(files) == 0 {
 		t.Skip("only the engine that saved a plan can apply it, and there is none of " + name)
@@ -117,6 +118,9 @@ func TestPlanSavedByAnEarlierReleaseApplies(t *testing.T) {
 	for _, file := range files {
 		dir := t.TempDir()
 		require.NoError(t, os.CopyFS(dir, os.DirFS(filepath.Join("testdata", "saved-plans", "module"))))
+		if strings.HasSuffix(file, "-encrypted.tfplan") {
+			encrypt(t, dir)
+		}
 		digest, err := os.ReadFile(file + ".digest")
 		require.NoError(t, err)
 		require.NoError(t, reviewedPlan{file: file, digest: strings.TrimSpace(string(digest))}.apply(t, tfrunner.Config{Dir: dir}), file)
@@ -154,4 +158,37 @@ func TestInitIsSkippedOnlyWhenItHasNothingToDo(t *testing.T) {
 	mustDeploy(t, newOpen(t, tfrunner.Config{Dir: other, Env: cloud.Env()}))
 	require.NoError(t, os.Rename(filepath.Join(other, "terraform.tfstate"), filepath.Join(dir, "other.tfstate")))
 	assert.True(t, inits(), "a provider that only the state needs")
+}
+
+func TestEncryptedPlanIsCheckedAndTellsNothing(t *testing.T) {
+	t.Parallel()
+	testenv.NeedVersion(t, "", "1.11")
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS(filepath.Join("testdata", "saved-plans", "module"))))
+	encrypt(t, dir)
+	testenv.Write(t, dir, map[string]string{"backend.tf": "terraform {\n backend \"local\" {}\n}\nvariable \"token\" { ephemeral = true }"})
+	job := func(state, token string) tfrunner.Config {
+		return tfrunner.Config{Dir: dir, Backend: map[string]string{"path": state}, Vars: []tfvars.Source{tfvars.Values{"token": token}}}
+	}
+	p := review(t, job("prod.tfstate", "planner"))
+	file, err := os.ReadFile(p.file)
+	require.NoError(t, err)
+	assert.NotRegexp(t, `deploy\.sh|prod\.tfstate`, string(file))
+
+	err = p.apply(t, job("test.tfstate", "applier"))
+	require.ErrorIs(t, err, tfrunner.ErrStalePlan)
+	assert.ErrorContains(t, err, "which has another path")
+
+	testenv.Write(t, dir, map[string]string{"deploy.sh": "touch other.txt\n"})
+	require.ErrorContains(t, p.apply(t, job("prod.tfstate", "applier")), "deploy.sh has changed")
+	testenv.Write(t, dir, map[string]string{"deploy.sh": "touch ran.txt\n"})
+	require.NoError(t, p.apply(t, job("prod.tfstate", "applier")))
+}
+
+// encrypt makes OpenTofu encrypt the plans of the module in dir.
+func encrypt(t *testing.T, dir string) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join("testdata", "saved-plans", "encryption.tf"))
+	require.NoError(t, err)
+	testenv.Write(t, dir, map[string]string{"encryption.tf": string(text)})
 }

@@ -50,6 +50,7 @@ resource "terraform_data" "script" {
 }`})})
 	_, err := r.Deploy(t.Context())
 	require.ErrorContains(t, err, "cannot apply terraform_data.script: the module looks deployed")
+	require.ErrorContains(t, err, "The provisioner of terraform_data.script would run for real")
 	_, err = r.Handover(t.Context())
 	require.ErrorContains(t, err, "the module looks deployed")
 }

@@ -148,7 +148,7 @@ func (o *observer) diagnose(command string, diags []Diagnostic) {
 }
 
 func (o *observer) warn(command, summary, detail string) {
-	o.diagnose(command, []Diagnostic{{Severity: SeverityWarning, Summary: summary, Detail: detail}})
+	o.diagnose(command, []Diagnostic{{Severity: SeverityWarning, Summary: summary, Detail: o.Mask(detail)}})
 }
 
 var resourceEvents = map[string]EventKind{

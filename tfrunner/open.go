@@ -75,7 +75,7 @@ func (opened) explain(failure *Error) {
 func (o opened) apply(_ context.Context, plan *tfplan.Plan, run func(log string) error) error {
 	saved, _, err := o.saved(plan)
 	if err == nil {
-		err = o.stale(o.CheckFiles(saved.Data)) // again, since the caller may have waited for an approval
+		err = o.stale(o.CheckFiles(saved)) // again, since the caller may have waited for an approval
 	}
 	if err != nil {
 		return err

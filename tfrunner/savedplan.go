@@ -25,17 +25,21 @@ func (r *Runner) SavePlan(ctx context.Context, plan *tfplan.Plan, path string) (
 	if !ok {
 		return "", errSandboxPlan
 	}
-	return inTurn(ctx, r, func(context.Context) (string, error) {
+	return inTurn(ctx, r, func(ctx context.Context) (string, error) {
 		unsealed, saved, err := o.saved(plan)
 		if err != nil {
 			return "", err
 		}
-		data, err := o.Seal(unsealed, saved.targets)
+		tf, err := r.ready(ctx)
+		if err != nil {
+			return "", err
+		}
+		data, err := o.Seal(ctx, tf, unsealed, saved.targets)
 		if err == nil {
 			err = atomicfile.WriteDurably(path, data)
 		}
 		if err != nil {
-			return "", fmt.Errorf("save plan: %w", err)
+			return "", fmt.Errorf("save plan: %w", r.failure(ctx, "state pull", err))
 		}
 		return digestOf(data), nil
 	})
@@ -97,17 +101,26 @@ func (o opened) admit(ctx context.Context, data []byte) (*tfplan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := o.Admit(ctx, tf, data); errors.Is(err, savedplan.ErrForeign) {
-		return nil, o.stale(err)
-	} else if err != nil {
-		return nil, o.r.failure(ctx, "state pull", err)
+	refusal := func(err error) error {
+		if errors.Is(err, savedplan.ErrForeign) {
+			return o.stale(err)
+		}
+		return o.r.failure(ctx, "state pull", err)
 	}
-	tf, detach := o.AttachForShow(ctx, tf, data)
+	if err := o.Admit(ctx, tf, data); err != nil {
+		return nil, refusal(err)
+	}
+	attached, detach := o.AttachForShow(ctx, tf, data)
 	defer detach()
-	plan, err := o.r.adoptPlan(ctx, tf, data)
-	if err == nil {
-		err = o.stale(errors.Join(o.CheckFiles(data), o.CheckTargets(ctx, tf, o.withFile(plan, data))))
+	plan, err := o.r.adoptPlan(ctx, attached, data)
+	if err != nil {
+		return nil, cmp.Or(engine.ContextError(ctx), err)
 	}
+	saved := o.withFile(plan, data)
+	if err := o.AdmitEncrypted(ctx, tf, saved); err != nil {
+		return nil, refusal(err)
+	}
+	err = o.stale(errors.Join(o.CheckFiles(saved), o.CheckTargets(ctx, attached, saved)))
 	return plan, cmp.Or(engine.ContextError(ctx), err)
 }
 

@@ -75,7 +75,7 @@ func parsePlan(ctx context.Context, cmd *cli.Command, path string, data []byte, 
 	if plan, err = savedplan.Parse(saved, data, dir, tfplan.Sources(dir), func(o *planoption.Set) { o.DataDir = dataDir }); err != nil {
 		return nil, "", err
 	}
-	plan.Targets = checkout.TargetsIn(saved)
+	plan.Targets = checkout.Plan{Plan: plan, Data: saved}.SealedTargets()
 	return plan, dir, nil
 }
 

@@ -31,32 +31,37 @@ type Plan struct {
 type seal struct {
 	Reads   reads.Binding `json:"reads"`
 	Targets []target.Fact `json:"targets"`
+	// Origin is set in an encrypted plan, whose own cannot be read.
+	Origin *savedplan.Origin `json:"origin,omitempty"`
 }
 
-// sealOf returns the seal of a saved plan, or nil if it was saved with none.
-func sealOf(saved []byte) (s *seal, err error) {
-	note, err := savedplan.Note(saved)
+// seal returns the plan's, or nil if it was saved with none.
+func (p Plan) seal() (s *seal, err error) {
+	note, err := savedplan.Note(p.Data, p.JSON())
 	if note != nil {
 		err = json.Unmarshal(note, &s)
 	}
 	return s, err
 }
 
-// TargetsIn returns the targets that a saved plan was sealed with.
-func TargetsIn(saved []byte) []tfplan.Target {
-	if s, _ := sealOf(saved); s != nil {
+// SealedTargets returns the targets that the plan was saved with.
+func (p Plan) SealedTargets() []tfplan.Target {
+	if s, _ := p.seal(); s != nil {
 		return target.Shown(s.Targets)
 	}
 	return nil
 }
 
 // Locate sets the targets of a new plan, and returns them in the form that [Checkout.Seal] takes.
-// A provider that cannot be asked leaves its account out of them.
+// A provider that cannot be asked leaves its account out of them, with a warning.
 func (c *Checkout) Locate(ctx context.Context, tf engine.Terraform, p Plan) []target.Fact {
 	if savedplan.IsRemote(p.Data) {
 		return nil
 	}
-	facts, _ := c.targets(ctx, tf, c.tree, p)
+	facts, unanswered := c.targets(ctx, tf, c.tree, p)
+	if unanswered != nil && ctx.Err() == nil {
+		c.options.Warn("plan", "The plan is not bound to an AWS account", p.Mask(unanswered.Error()))
+	}
 	p.Targets = target.Shown(facts)
 	return facts
 }
@@ -82,26 +87,34 @@ func (c *Checkout) targets(ctx context.Context, tf engine.Terraform, tree *sourc
 }
 
 // Seal returns a saved plan with what is needed to judge it before an apply. Terraform can still read it.
-func (c *Checkout) Seal(p Plan, targets []target.Fact) ([]byte, error) {
-	if earlier, err := sealOf(p.Data); err != nil || earlier != nil || savedplan.IsRemote(p.Data) {
+func (c *Checkout) Seal(ctx context.Context, tf engine.Terraform, p Plan, targets []target.Fact) ([]byte, error) {
+	if earlier, err := p.seal(); err != nil || earlier != nil || savedplan.IsRemote(p.Data) {
 		return p.Data, err
 	}
 	binding, err := reads.Bind(plannedScope(c.tree, p.Plan, p.Variables), p.Plan, c.options.Include)
 	if err != nil {
 		return nil, p.MaskError(err)
 	}
-	note, _ := json.Marshal(seal{binding, targets}) // plain data
-	data, err := savedplan.WithNote(p.Data, note)
+	here, err := c.location()
 	if err != nil {
 		return nil, err
 	}
-	here, err := c.location()
+	s := seal{Reads: binding, Targets: targets}
+	if savedplan.IsEncrypted(p.Data) {
+		state, err := c.State(ctx, tf)
+		if err != nil {
+			return nil, err
+		}
+		s.Origin, here.Lineage = &here, state.Lineage
+	}
+	note, _ := json.Marshal(s) // plain data
+	data, err := savedplan.WithNote(p.Data, p.JSON(), note)
 	return savedplan.WithFingerprints(data, here), err
 }
 
 // CheckFiles fails if the files that a sealed plan's apply reads have changed.
-func (c *Checkout) CheckFiles(saved []byte) error {
-	s, err := sealOf(saved)
+func (c *Checkout) CheckFiles(p Plan) error {
+	s, err := p.seal()
 	if s == nil || err != nil {
 		return err
 	}
@@ -110,7 +123,7 @@ func (c *Checkout) CheckFiles(saved []byte) error {
 
 // CheckTargets fails if the providers here would apply a sealed plan somewhere else. It sets the plan's targets.
 func (c *Checkout) CheckTargets(ctx context.Context, tf engine.Terraform, p Plan) error {
-	s, err := sealOf(p.Data)
+	s, err := p.seal()
 	if s == nil || err != nil {
 		return err
 	}
@@ -129,27 +142,45 @@ func (c *Checkout) CheckTargets(ctx context.Context, tf engine.Terraform, p Plan
 }
 
 // Admit fails if a saved plan was made for another state, with an error that matches [savedplan.ErrForeign].
+// It passes one that is encrypted or remote, which only the engine can read.
 func (c *Checkout) Admit(ctx context.Context, tf engine.Terraform, saved []byte) error {
 	file, err := savedplan.Open(saved)
 	if err != nil {
-		return nil //nolint:nilerr // only the engine can judge it
+		return nil //nolint:nilerr // see above
 	}
+	origin, err := file.Origin()
+	if err != nil {
+		return err
+	}
+	return c.checkOrigin(ctx, tf, origin)
+}
+
+// AdmitEncrypted is [Checkout.Admit] for an encrypted plan, once the engine has shown it.
+func (c *Checkout) AdmitEncrypted(ctx context.Context, tf engine.Terraform, p Plan) error {
+	s, err := p.seal()
+	if s == nil || s.Origin == nil || err != nil {
+		return err
+	}
+	return c.checkOrigin(ctx, tf, *s.Origin)
+}
+
+func (c *Checkout) checkOrigin(ctx context.Context, tf engine.Terraform, origin savedplan.Origin) error {
 	here, err := c.location()
 	if err != nil {
 		return err
 	}
-	if err := file.CheckBackend(here); err != nil {
+	if err := origin.CheckBackend(here); err != nil {
 		return err
 	}
 	now, err := c.State(ctx, tf)
 	if err != nil {
 		return err
 	}
-	return file.CheckState(here, now)
+	return origin.CheckState(here, now)
 }
 
 // location returns where the state is kept. Init must have run: it records the backend, and may select the workspace.
-func (c *Checkout) location() (savedplan.Location, error) {
+func (c *Checkout) location() (savedplan.Origin, error) {
 	workspace := cmp.Or(c.env["TF_WORKSPACE"], c.selectedWorkspace(), "default")
 	return savedplan.Locate(c.root, c.dataDir(), workspace, c.env)
 }

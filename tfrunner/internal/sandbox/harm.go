@@ -74,7 +74,9 @@ func (s *Sandbox) unseenLimits(m Module, callers, tree *source.Tree, noImports s
 	unseen := slices.ContainsFunc(s.bypassing, func(address string) bool { return !guard.IsStateOnly(address) })
 	deployments := s.deployments(m, callers, tree)
 	for _, d := range deployments {
-		if unseen || len(s.provisioned(d.Tree, false)) > 0 {
+		if provisioned := s.provisioned(d.Tree, false); len(provisioned) > 0 {
+			return providers.Limits{}, guard.ForProvisioner(d.why, provisioned[0])
+		} else if unseen {
 			return providers.Limits{}, d.why
 		}
 	}
@@ -98,9 +100,12 @@ func (s *Sandbox) refuseHarm(m Module, plan *tfplan.Plan) error {
 		provisioned := s.provisioned(d.Tree, false)
 		for _, c := range plan.Changes() {
 			block := statefile.Block(c.Address.String())
-			isReal := guard.IsReal(c.Provider, s.standIns.mocked) || slices.Contains(provisioned, block)
-			if isReal && guard.Writes(c) && strings.HasPrefix(block, d.Prefix()) {
+			switch {
+			case !guard.Writes(c) || !strings.HasPrefix(block, d.Prefix()):
+			case guard.IsReal(c.Provider, s.standIns.mocked):
 				return errors.Join(err, fmt.Errorf("cannot apply %s: %w", c.Name(), d.why))
+			case slices.Contains(provisioned, block):
+				return errors.Join(err, fmt.Errorf("cannot apply %s: %w", c.Name(), guard.ForProvisioner(d.why, block)))
 			}
 		}
 	}

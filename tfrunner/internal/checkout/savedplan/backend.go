@@ -16,28 +16,71 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 )
 
-// A Location says where a checkout keeps its state.
-type Location struct {
-	backend      backend
-	workspace    string
-	fingerprints []string
+// An Origin says where a state is kept, and which it is. An encrypted plan holds one, so its form must stay readable.
+type Origin struct {
+	Backend      backend  `json:"backend"`
+	Workspace    string   `json:"workspace"`
+	Fingerprints []string `json:"fingerprints"` // nil if the plan records none
+	Lineage      string   `json:"lineage"`      // "" until the state is first written
 }
 
-// Locate returns the location of a root module's state, once init has recorded its backend in dataDir.
-func Locate(root *source.Module, dataDir, workspace string, env map[string]string) (Location, error) {
+// ErrForeign means that a plan was made for another state. Terraform would apply it
+// on the backend that the plan names, in whichever workspace is current.
+var ErrForeign = errors.New("it was not made from the state in this backend")
+
+// CheckBackend fails if a plan's origin is in another workspace or backend than here.
+func (o Origin) CheckBackend(here Origin) error {
+	switch differences := o.Backend.differences(here.Backend); {
+	case o.Backend.Type == "": // it does not say
+	case o.Workspace != here.Workspace:
+		return fmt.Errorf("it is a plan for workspace %q, but this runner is in %q; set %s", o.Workspace, here.Workspace, setting.Workspace)
+	case o.Backend.Type != here.Backend.Type:
+		return fmt.Errorf("%w, which is %s, not %s", ErrForeign, here.Backend.Type, o.Backend.Type)
+	case len(differences) > 0:
+		return fmt.Errorf("%w, which has another %s", ErrForeign, strings.Join(differences, " and "))
+	}
+	return nil
+}
+
+// CheckState fails unless a plan's origin is an earlier or the same version of now, the state that is kept here.
+// It compares lineages, and where there is none the fingerprints decide.
+func (o Origin) CheckState(here Origin, now statefile.State) error {
+	isHere := func(fingerprint string) bool { return slices.Contains(here.Fingerprints, fingerprint) }
+	switch {
+	case o.Lineage != now.Lineage && (o.Lineage != "" || len(now.Objects()) > 0):
+		return ErrForeign
+	case o.Lineage != "" || o.Fingerprints == nil || slices.ContainsFunc(o.Fingerprints, isHere):
+		return nil
+	case here.Backend.Type == "local":
+		return fmt.Errorf("%w, but in another directory", ErrForeign)
+	}
+	return fmt.Errorf("%w, but with another value of %s", ErrForeign, strings.Join(locatingVariables[here.Backend.Type], " or "))
+}
+
+// Locate returns the origin of a root module's plans, but for the lineage, once init has recorded its backend in dataDir.
+func Locate(root *source.Module, dataDir, workspace string, env map[string]string) (Origin, error) {
 	var record struct{ Backend backend }
 	data, err := os.ReadFile(filepath.Join(dataDir, "terraform.tfstate"))
 	if err == nil {
 		err = json.Unmarshal(data, &record)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) { // there is no record without a backend block
-		return Location{}, fmt.Errorf("read the backend's settings: %w", err)
+		return Origin{}, fmt.Errorf("read the backend's settings: %w", err)
 	}
 	b := record.Backend
 	b.Type = cmp.Or(b.Type, "local")
-	return Location{backend: b, workspace: workspace, fingerprints: b.fingerprints(root, env)}, nil
+	for name, value := range b.Settings { // so that no credential goes into a plan's note
+		if text, isText := value.(string); accessSetting.MatchString(name) {
+			delete(b.Settings, name)
+		} else if isText {
+			b.Settings[name] = withoutUser(text)
+		}
+	}
+	return Origin{Backend: b, Workspace: workspace, Fingerprints: b.fingerprints(root, env)}, nil
 }
 
 // A backend is the type of a backend block, and its settings.

@@ -3,15 +3,21 @@ package savedplan
 import (
 	"archive/zip"
 	"bytes"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 // noteName is that of the archive's member, or the encrypted plan's, that holds tfrunner's note. Engines ignore it.
@@ -28,23 +34,51 @@ func encrypted(data []byte) (members map[string]json.RawMessage) {
 // IsRemote reports whether data only names a run on HCP Terraform, which has its own files and environment.
 func IsRemote(data []byte) bool { return bytes.HasPrefix(data, []byte(`{"remote_plan_format"`)) }
 
+// IsEncrypted reports whether data is a plan that OpenTofu has encrypted.
+func IsEncrypted(data []byte) bool { return encrypted(data) != nil }
+
 // Note returns the JSON that [WithNote] added to a saved plan, or nil.
-func Note(data []byte) ([]byte, error) {
-	f, err := Open(data)
+func Note(data, shown []byte) ([]byte, error) {
+	if f, err := Open(data); err == nil {
+		note, err := fs.ReadFile(f.archive, noteName)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, nil
+		}
+		return note, err
+	}
+	note := encrypted(data)[noteName]
+	var hidden []byte
+	if json.Unmarshal(note, &hidden) != nil { // there is none, or it is from before notes were encrypted
+		return note, nil //nolint:nilerr // see above
+	}
+	note, err := noteCipher(shown).Open(nil, nil, hidden, nil)
 	if err != nil {
-		return encrypted(data)[noteName], nil //nolint:nilerr // it is no archive
+		return nil, fmt.Errorf("decrypt the record of its files and targets: %w", err)
 	}
-	note, err := fs.ReadFile(f.archive, noteName)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+	return note, nil
+}
+
+// noteCipher returns the cipher of an encrypted plan's note, given the JSON that the engine shows of it. The key
+// is a digest of the plan's content, so whoever can read the plan can read the note, and no key need be handed on.
+func noteCipher(shown []byte) cipher.AEAD {
+	var content struct { // the members that the file alone decides
+		Timestamp json.RawMessage `json:"timestamp"`
+		Variables json.RawMessage `json:"variables"`
+		Resources json.RawMessage `json:"resource_changes"`
+		Outputs   json.RawMessage `json:"output_changes"`
 	}
-	return note, err
+	_ = json.Unmarshal(shown, &content) // it has been parsed as a plan
+	key := sha256.Sum256(slices.Concat(content.Timestamp, content.Variables, content.Resources, content.Outputs))
+	block, _ := aes.NewCipher(key[:])              // the key has a valid size
+	aead, _ := cipher.NewGCMWithRandomNonce(block) // and the cipher is AES
+	return aead
 }
 
 // WithNote returns a saved plan that holds a note in JSON, and that its engine can still apply.
-func WithNote(data, note []byte) ([]byte, error) {
+// If the plan is encrypted then so is the note, which takes the JSON that is shown of the plan.
+func WithNote(data, shown, note []byte) ([]byte, error) {
 	if members := encrypted(data); members != nil {
-		members[noteName] = note
+		members[noteName], _ = json.Marshal(noteCipher(shown).Seal(nil, nil, note, nil)) // as a string
 		return json.Marshal(members)
 	}
 	f, err := Open(data)
@@ -91,9 +125,7 @@ func (f *File) Configuration(root string) (*source.Tree, error) {
 		if err != nil {
 			return nil, err
 		}
-		if module.Dir = m.Dir; !filepath.IsAbs(m.Dir) {
-			module.Dir = filepath.Join(root, m.Dir)
-		}
+		module.Dir = fspath.From(root, m.Dir)
 		trees[m.Key] = &source.Tree{Module: module, Key: m.Key, Calls: map[string]*source.Tree{}}
 	}
 	for key, tree := range trees {

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 
 	ctyjson "github.com/zclconf/go-cty/cty/json"
@@ -19,13 +18,8 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/planoption"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
-
-// ErrForeign means that a plan was made for another state. Terraform would apply it
-// on the backend that the plan names, in whichever workspace is current.
-var ErrForeign = errors.New("it was not made from the state in this backend")
 
 // The fields of Terraform's protobuf messages.
 const (
@@ -75,65 +69,37 @@ func Parse(saved, shown []byte, root string, options ...tfplan.Option) (*tfplan.
 	return plan, nil
 }
 
-// CheckBackend fails if the plan names another workspace or backend than here.
-func (f *File) CheckBackend(here Location) error {
+// Origin returns the state that the plan was made from.
+func (f *File) Origin() (Origin, error) {
 	message := bytesField(f.plan, planBackend)
-	planned := backend{Type: string(bytesField(message, backendType))}
-	workspace := string(bytesField(message, backendWorkspace))
-	if err := unpack(bytesField(bytesField(message, backendConfig), valueMsgpack), &planned.Settings); err != nil {
-		return fmt.Errorf("read its backend: %w", err)
+	o := Origin{Backend: backend{Type: string(bytesField(message, backendType))}, Workspace: string(bytesField(message, backendWorkspace))}
+	if err := unpack(bytesField(bytesField(message, backendConfig), valueMsgpack), &o.Backend.Settings); err != nil {
+		return o, fmt.Errorf("read its backend: %w", err)
 	}
-	switch differences := planned.differences(here.backend); {
-	case planned.Type == "": // it does not say
-	case workspace != here.workspace:
-		return fmt.Errorf("it is a plan for workspace %q, but this runner is in %q; set %s", workspace, here.workspace, setting.Workspace)
-	case planned.Type != here.backend.Type:
-		return fmt.Errorf("%w, which is %s, not %s", ErrForeign, here.backend.Type, planned.Type)
-	case len(differences) > 0:
-		return fmt.Errorf("%w, which has another %s", ErrForeign, strings.Join(differences, " and "))
+	if recorded, labelled := strings.CutPrefix(f.archive.Comment, fingerprintLabel); labelled {
+		o.Fingerprints = strings.Fields(recorded)
 	}
-	return nil
-}
-
-// CheckState fails unless the plan was made from an earlier or the same version of now, the state that is kept here.
-// It compares lineages. A state has none until it is first written, and then the fingerprints decide.
-func (f *File) CheckState(here Location, now statefile.State) error {
 	data, err := fs.ReadFile(f.archive, "tfstate")
 	if err != nil {
-		return err
+		return o, err
 	}
-	switch then, err := statefile.Parse(data); {
-	case err != nil:
-		return err
-	case then.Lineage != now.Lineage && (then.Lineage != "" || len(now.Objects()) > 0):
-		return ErrForeign
-	case then.Lineage != "" || f.fits(here.fingerprints):
-		return nil
-	case here.backend.Type == "local":
-		return fmt.Errorf("%w, but in another directory", ErrForeign)
-	default:
-		return fmt.Errorf("%w, but with another value of %s", ErrForeign, strings.Join(locatingVariables[here.backend.Type], " or "))
-	}
+	state, err := statefile.Parse(data)
+	o.Lineage = state.Lineage
+	return o, err
 }
 
 // fingerprintLabel starts the comment of the archive, which Terraform ignores.
 const fingerprintLabel = "tfrunner-backend"
 
-// WithFingerprints returns a saved plan with the location's fingerprints in its comment, for [File.CheckState].
+// WithFingerprints returns a saved plan with the origin's fingerprints in its comment, for [File.Origin].
 // One that is no archive, or has a comment, stays as it is.
-func WithFingerprints(data []byte, here Location) []byte {
+func WithFingerprints(data []byte, here Origin) []byte {
 	const lengthSize = 2 // an archive ends with the length of its comment, and the comment
 	if f, err := Open(data); err != nil || f.archive.Comment != "" {
 		return data
 	}
-	comment := fingerprintLabel + " " + strings.Join(here.fingerprints, " ")
+	comment := fingerprintLabel + " " + strings.Join(here.Fingerprints, " ")
 	return append(binary.LittleEndian.AppendUint16(data[:len(data)-lengthSize], uint16(len(comment))), comment...)
-}
-
-// fits reports whether the plan has one of the fingerprints, or has none at all.
-func (f *File) fits(fingerprints []string) bool {
-	recorded, labelled := strings.CutPrefix(f.archive.Comment, fingerprintLabel)
-	return !labelled || slices.ContainsFunc(strings.Fields(recorded), func(one string) bool { return slices.Contains(fingerprints, one) })
 }
 
 // unpack decodes a backend's settings, if there are any.

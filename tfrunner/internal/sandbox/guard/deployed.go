@@ -4,6 +4,7 @@ package guard
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -82,8 +83,23 @@ func RefuseDeployed(call, sign string) error {
 	if sign == "" {
 		return nil
 	}
-	return fmt.Errorf("%s looks deployed (%s): a sandbox could overwrite its live objects and then destroy them. "+
-		"Mock its providers, or give it names or an account of its own and use "+setting.AllowDeployed, cmp.Or(call, "the module"), sign)
+	return refusal{cmp.Or(call, "the module"), sign, "Mock its providers"}
+}
+
+type refusal struct{ call, sign, remedy string }
+
+func (r refusal) Error() string {
+	return fmt.Sprintf("%s looks deployed (%s): a sandbox could overwrite its live objects and then destroy them. "+
+		"%s, or give it names or an account of its own and use %s", r.call, r.sign, r.remedy, setting.AllowDeployed)
+}
+
+// ForProvisioner returns an error of [RefuseDeployed] as it applies to a block's provisioner, and any other as it is.
+func ForProvisioner(err error, block string) error {
+	if r, ok := errors.AsType[refusal](err); ok {
+		r.remedy = "The provisioner of " + block + " would run for real, so only plan the module"
+		return r
+	}
+	return err
 }
 
 // Writes reports whether c creates or changes an object.
