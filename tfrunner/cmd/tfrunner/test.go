@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
@@ -200,6 +201,11 @@ func (s selection) addSuites(ctx context.Context, b *batch, cfg tfrunner.Config,
 		}
 		if len(s.matching(d.Path, filesOf[d.Path])) == 0 {
 			dirs[i].Skip = whyNone(filesOf[d.Path])
+		}
+		if len(filesOf[d.Path]) == 0 && len(s.filter) == 0 && !b.cmd.IsSet("changed") {
+			if err := cover.Count(cover.In(cfg.Coverage), d.Path); err != nil {
+				return fmt.Errorf("count %s in the coverage: %w", d.Path, err)
+			}
 		}
 	}
 	b.add(dirs)

@@ -9,7 +9,6 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -18,9 +17,9 @@ import (
 // what a child module's variables were. Those come from evaluating the module with the plan's variables.
 type evidence struct {
 	*forecast.Forecast
-	partial  bool                        // the plan leaves things out, so a forecast proves nothing
-	objects  map[string][]*tfplan.Change // by the address of their block, and of each module above it
-	dynamics map[*source.Block]map[*source.Tree]*forecast.Site
+	partial bool                        // the plan leaves things out, so a forecast proves nothing
+	objects map[string][]*tfplan.Change // by the address of their block, and of each module above it
+	sites   []*forecast.Site
 
 	overridden []string // module calls whose contents a suite has left out
 }
@@ -28,7 +27,7 @@ type evidence struct {
 func (r *Recorder) examine(plan *tfplan.Plan, given map[string]cty.Value) evidence {
 	e := evidence{
 		Forecast: r.config.For(given),
-		partial:  plan.Incomplete, objects: map[string][]*tfplan.Change{}, dynamics: map[*source.Block]map[*source.Tree]*forecast.Site{},
+		partial:  plan.Incomplete, objects: map[string][]*tfplan.Change{}, sites: r.sites,
 	}
 	for _, c := range plan.Resources() {
 		if !c.Remains() || c.Skipped {
@@ -40,14 +39,6 @@ func (r *Recorder) examine(plan *tfplan.Plan, given map[string]cty.Value) eviden
 		for i := range calls {
 			module := string(tfaddr.ModuleOf(calls[:i+1]...))
 			e.objects[module] = append(e.objects[module], c)
-		}
-	}
-	for _, site := range r.sites {
-		if site.Type == "dynamic" {
-			if e.dynamics[site.Block] == nil {
-				e.dynamics[site.Block] = map[*source.Tree]*forecast.Site{}
-			}
-			e.dynamics[site.Block][site.Module] = site
 		}
 	}
 	return e
@@ -71,8 +62,8 @@ func (e evidence) generated(site *forecast.Site) bool {
 		return answer == forecast.Yes && len(objects) > 0
 	}
 	typ := site.Labels[0]
-	for _, rival := range site.Holder.OfType("dynamic") {
-		if rival != site.Block && slices.Equal(rival.Labels, site.Labels) && e.Reaches(e.dynamics[rival][site.Module]) != forecast.No {
+	for _, rival := range e.sites {
+		if rival != site && rival.Holder == site.Holder && rival.Module == site.Module && slices.Equal(rival.Labels, site.Labels) && e.Reaches(rival) != forecast.No {
 			return false
 		}
 	}

@@ -57,6 +57,18 @@ func NewRecorder(p *Profile, tree *source.Tree, dir string) (*Recorder, error) {
 	return r, r.err
 }
 
+// Count makes the parts of the module in dir count in p, and in TFRUNNER_COVER, though nothing may run it.
+func Count(p *Profile, dir string) error {
+	if !Wanted(p) {
+		return nil
+	}
+	tree, err := source.LoadTree(dir, source.Options{})
+	if err == nil {
+		_, err = NewRecorder(p, tree, tree.Dir)
+	}
+	return err
+}
+
 // Sibling returns a recorder for another root module, which records where r does.
 func (r *Recorder) Sibling(tree *source.Tree, dir string) (*Recorder, error) {
 	other, err := NewRecorder(r.profile, tree, dir)

@@ -107,6 +107,8 @@ func allowedBy(text string) (allowed []cty.Value) {
 		}
 	} else if match := requiredType.FindStringSubmatch(text); match != nil {
 		return []cty.Value{valueOfType[match[1]+match[2]]}
+	} else if strings.Contains(text, "characters") { // whose limits are of a length
+		return []cty.Value{cty.StringVal("example1")}
 	} else if match := allowedNumbers.FindStringSubmatch(text); match != nil {
 		for _, digits := range strings.Fields(strings.Join(match[1:], " ")) {
 			allowed = append(allowed, cty.MustParseNumberVal(digits))

@@ -88,7 +88,7 @@ func Scalars(value cty.Value) (all []string) {
 // Those of sensitive variables should be left out of it, since proposals borrow from it.
 func Propose(config *forecast.Config, base map[string]cty.Value, random *rand.Rand) map[string]Proposal {
 	variables := slices.DeleteFunc(slices.Clone(config.Sites), func(s *forecast.Site) bool { return s.Variable == nil || s.Parent != nil })
-	usages := map[string]*usage{}
+	usages, untold := map[string]*usage{}, map[string]bool{}
 	for _, site := range variables {
 		name := site.Labels[0]
 		u := newUsage(name, site.Variable.Type)
@@ -98,7 +98,7 @@ func Propose(config *forecast.Config, base map[string]cty.Value, random *rand.Ra
 			u.learnDefaults(site.Variable.Optionals)
 		}
 		u.guesses = described(site.Literal("description"))
-		usages[name] = u
+		usages[name], untold[name] = u, u.isShapeless() // whatever type the module's use of it then suggests
 	}
 	readModules(config.Tree, usages)
 
@@ -110,7 +110,7 @@ func Propose(config *forecast.Config, base map[string]cty.Value, random *rand.Ra
 		if v.Nullable && (usages[name].null || v.Default.IsNull() || site.Attrs["nullable"] != nil || strict && v.Default.IsKnown()) {
 			p.Values = slices.Insert(p.Values, 0, cty.NullVal(cty.DynamicPseudoType))
 		}
-		if usages[name].isShapeless() {
+		if untold[name] || usages[name].isShapeless() {
 			p.least = Dubious
 		}
 		proposals[name] = p

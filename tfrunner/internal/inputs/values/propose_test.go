@@ -37,3 +37,12 @@ module "child" {
 	}
 	assert.Equal(t, values.Known, proposals["tier"].Trust(cty.StringVal("gold")))
 }
+
+func TestAShapeThatOnlyUseSuggestsIsDubious(t *testing.T) {
+	tree, err := source.LoadTree(testenv.Files(t, map[string]string{"main.tf": `
+variable "groups" { default = [] }
+output "names" { value = [for g in var.groups : try(g, "name")] }`}), source.Options{})
+	require.NoError(t, err)
+	proposal := values.Propose(forecast.New(tree), map[string]cty.Value{"groups": cty.EmptyTupleVal}, rand.New(rand.NewPCG(1, 0)))["groups"]
+	assert.Equal(t, values.Dubious, proposal.Trust(cty.TupleVal([]cty.Value{cty.StringVal("name")})))
+}
