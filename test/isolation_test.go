@@ -88,14 +88,20 @@ func TestPathKnownOnlyAtRunTime(t *testing.T) {
 	repo := testenv.Files(t, map[string]string{
 		"data/a.txt":     "found",
 		"module/main.tf": testenv.RequireFake + "data \"fake_process\" \"p\" { env = \"WHERE\" }\noutput \"text\" { value = file(data.fake_process.p.env_value) }",
+		"script/main.tf": `
+resource "terraform_data" "a" {
+  provisioner "local-exec" { command = "cat $WHERE" }
+}`,
 	})
 	cfg := tfrunner.Config{Dir: filepath.Join(repo, "module"), Env: map[string]string{"WHERE": "../data/a.txt"}}
-	_, err := newSandbox(t, cfg).Plan(t.Context())
+	require.NoError(t, mustPlan(t, newSandbox(t, cfg)).Check(expect.Output("text", "found")))
+
+	cfg.Dir = filepath.Join(repo, "script")
+	_, err := newSandbox(t, cfg).Deploy(t.Context())
 	require.ErrorContains(t, err, "../data/a.txt exists, but is not in the sandbox's copy")
 	require.ErrorContains(t, err, "Config.Include")
-
 	cfg.Include = []string{"../data"}
-	require.NoError(t, mustPlan(t, newSandbox(t, cfg)).Check(expect.Output("text", "found")))
+	mustDeploy(t, newSandbox(t, cfg))
 
 	cfg.Include = []string{"../absent"}
 	_, err = tfrunner.Sandbox(t.Context(), cfg)

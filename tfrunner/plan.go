@@ -89,12 +89,16 @@ func (r *Runner) plan(ctx context.Context, options []PlanOption) (*tfplan.Plan, 
 		if r.markSecretOutputs(err) {
 			return r.plan(ctx, options)
 		}
+		partial, again := r.salvage(ctx, tf, saved.path, options)
+		if again {
+			return r.plan(ctx, options)
+		}
 		if failed, ok := errors.AsType[*Error](err); ok {
 			for _, d := range failed.Diagnostics {
 				r.inputs.Load().coverage.Rejected(d.Detail)
 			}
 		}
-		return r.salvage(ctx, tf, saved.path, options), err
+		return partial, err
 	}
 	if err := r.strictly("plan"); err != nil {
 		return nil, err
@@ -119,18 +123,26 @@ func (r *Runner) plan(ctx context.Context, options []PlanOption) (*tfplan.Plan, 
 	return plan, r.inputs.Load().coverage.Err()
 }
 
-// salvage returns what a plan that failed has left at path, if the options ask for it.
-func (r *Runner) salvage(ctx context.Context, tf engine.Terraform, path string, options []PlanOption) *tfplan.Plan {
-	if _, err := os.Stat(path); err != nil || !slices.ContainsFunc(options, func(o PlanOption) bool { return o.salvage }) {
-		return nil
+// salvage returns what a plan that failed has left at path, if the options ask for it. It reports whether
+// that shows a path which the sandbox's copy lacked, and which may be the cause.
+func (r *Runner) salvage(ctx context.Context, tf engine.Terraform, path string, options []PlanOption) (_ *tfplan.Plan, again bool) {
+	s, wanted := r.sandbox(), slices.ContainsFunc(options, func(o PlanOption) bool { return o.salvage })
+	if _, err := os.Stat(path); err != nil || !wanted && (s == nil || s.KnowsPaths()) {
+		return nil, false
 	}
 	defer os.Remove(path)
 	plan, err := r.readPlan(ctx, tf, path)
 	if err != nil {
-		return nil // the failure to plan is what matters
+		return nil, false // the failure to plan is what matters
+	}
+	if s != nil {
+		again, _ = s.FollowPlan(plan) // likewise
+	}
+	if !wanted {
+		return nil, again
 	}
 	plan.Errored = true // not every engine's JSON says so
-	return plan
+	return plan, again
 }
 
 func (r *Runner) readPlan(ctx context.Context, tf engine.Terraform, path string) (*tfplan.Plan, error) {

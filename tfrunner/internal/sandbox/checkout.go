@@ -20,7 +20,7 @@ import (
 // followed is the last module whose variables' paths were copied.
 type followed struct {
 	Module
-	pathsKnown bool // it reads none that only a plan or an apply can tell
+	pathsKnown bool
 }
 
 // finishCopy does what needs the installed modules.
@@ -48,10 +48,13 @@ func (s *Sandbox) supplement(tree *source.Tree, m Module) error {
 	return err
 }
 
+// KnowsPaths reports whether the module reads no path that only a plan or an apply can tell.
+func (s *Sandbox) KnowsPaths() bool { return s.followed.pathsKnown }
+
 // FollowPlan adds to the copy the paths that are known only from a plan. If there were any, Terraform may have
 // found nothing where the checkout has a file, so the plan must be made again.
 func (s *Sandbox) FollowPlan(plan *tfplan.Plan) (again bool, _ error) {
-	if s.followed.pathsKnown {
+	if s.KnowsPaths() {
 		return false, nil
 	}
 	added, _, err := s.follow(s.tree, s.followed.Module, func(address string) map[string]json.RawMessage {
@@ -68,7 +71,7 @@ func (s *Sandbox) FollowPlan(plan *tfplan.Plan) (again bool, _ error) {
 
 // followState fails if an apply has read a path that it alone could know, and that the copy lacked.
 func (s *Sandbox) followState() error {
-	if s.followed.pathsKnown {
+	if s.KnowsPaths() {
 		return nil
 	}
 	state, err := s.entry.State()

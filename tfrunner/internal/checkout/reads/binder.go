@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
@@ -123,16 +124,13 @@ func (b *binder) mention(l location, mayBeDir bool) bool {
 	return false
 }
 
-// unknown stands for a part of a text that is not known before the apply.
-const unknown = "\x00"
-
 // expand returns the paths that a text may stand for in the directory base. A name of which nothing is known stands for none,
 // unless it is in a directory of its own.
 func (b *binder) expand(base, text string) (all []location) {
-	if !strings.Contains(text, unknown) && !strings.Contains(text, "*") {
+	if !strings.Contains(text, eval.Unknown) && !strings.Contains(text, "*") {
 		return []location{b.locate(base, text)}
 	}
-	pattern := strings.ReplaceAll(text, unknown, "*")
+	pattern := strings.ReplaceAll(text, eval.Unknown, "*")
 	if dir, name := filepath.Split(pattern); strings.Trim(name, "*") == "" && (strings.Contains(dir, "*") || fspath.Contains(fspath.From(base, dir), b.root)) {
 		return nil
 	}
@@ -177,7 +175,7 @@ func (b *binder) command(text, dir, script string) {
 			continue
 		}
 		candidates := b.expand(dir, w)
-		if l := b.locate(dir, w); script == "" && scriptNames.MatchString(w) && !strings.Contains(w, unknown) && !filepath.IsAbs(l.name) {
+		if l := b.locate(dir, w); script == "" && scriptNames.MatchString(w) && !strings.Contains(w, eval.Unknown) && !filepath.IsAbs(l.name) {
 			b.file(l) // so that a script cannot turn up after the review
 		}
 		if w == "make" {

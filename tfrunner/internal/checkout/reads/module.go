@@ -6,8 +6,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
@@ -81,7 +79,7 @@ func (m *moduleReader) provisioners(scope *eval.Scope, b *source.Block, changes 
 	for _, p := range b.OfType("provisioner") {
 		var selves []tfplan.Value
 		for _, c := range changes {
-			if when := p.Attrs["when"]; when != nil && (hcl.ExprAsKeyword(when.Expr) == "destroy" || p.Literal("when") == "destroy") {
+			if p.RunsOnDestroy() {
 				if c.Destroys() {
 					selves = append(selves, c.Before)
 				}
@@ -98,7 +96,7 @@ func (m *moduleReader) provisioners(scope *eval.Scope, b *source.Block, changes 
 func (m *moduleReader) provisioner(scope *eval.Scope, p *source.Block, selves []tfplan.Value) {
 	dir := m.root
 	if attr := p.Attrs["working_dir"]; attr != nil {
-		for _, l := range m.expand(m.root, text(scope, source.Native(attr.Expr))) {
+		for _, l := range m.expand(m.root, scope.Text(attr.Expr)) {
 			dir = l.path
 			m.mention(l, true)
 		}
@@ -126,7 +124,7 @@ func (m *moduleReader) provisioner(scope *eval.Scope, p *source.Block, selves []
 func (m *moduleReader) follow(scope *eval.Scope, expr hclsyntax.Expression, u use, selves []tfplan.Value) {
 	for call := range source.Calls(expr) {
 		if len(call.Args) > 0 && (call.Name == "templatefile" || strings.HasPrefix(call.Name, "file") && call.Name != "fileset" && call.Name != "fileexists") {
-			m.called(text(scope, call.Args[0]), u)
+			m.called(scope.Text(call.Args[0]), u)
 		}
 	}
 	if u.dir != "" {
@@ -140,7 +138,7 @@ func (m *moduleReader) follow(scope *eval.Scope, expr hclsyntax.Expression, u us
 	for _, traversal := range expr.Variables() {
 		if ref := source.RefOf(traversal); ref.Kind == "self" && u.dir != "" {
 			for _, self := range selves {
-				m.words(self.At(attributeOf(ref)), u.dir)
+				m.words(self.At(ref.Member()), u.dir)
 			}
 		} else {
 			m.reference(scope.Frame, ref, u)
@@ -160,7 +158,7 @@ func (m *moduleReader) called(path string, u use) {
 }
 
 func (m *moduleReader) reference(module *eval.Frame, ref source.Ref, u use) {
-	key := visit{module, [2]string{ref.Kind, ref.Name + "." + attributeOf(ref)}, u}
+	key := visit{module, [2]string{ref.Kind, ref.Name + "." + ref.Member()}, u}
 	if m.followed[key] {
 		return
 	}
@@ -171,23 +169,13 @@ func (m *moduleReader) reference(module *eval.Frame, ref source.Ref, u use) {
 	case ref.Kind == "variable" && module.Parent != nil && module.Call.Attrs[ref.Name] != nil:
 		m.follow(module.Parent, source.Native(module.Call.Attrs[ref.Name].Expr), u, nil)
 	case ref.Kind == "module" && module.Child(ref.Name) != nil:
-		child, name := module.Child(ref.Name), attributeOf(ref)
+		child, name := module.Child(ref.Name), ref.Member()
 		for _, output := range child.OfType("output") {
 			if name == "" || name == output.Labels[0] {
 				m.follow(child, output.Body(nil), u, nil)
 			}
 		}
 	}
-}
-
-// attributeOf returns the first name that a reference selects, or "".
-func attributeOf(ref source.Ref) string {
-	for _, step := range ref.Rest {
-		if attr, ok := step.(hcl.TraverseAttr); ok {
-			return attr.Name
-		}
-	}
-	return ""
 }
 
 // words takes each string in a value for a command.
@@ -201,22 +189,6 @@ func (m *moduleReader) words(value tfplan.Value, dir string) {
 	if command, err := tfplan.As[string](value); err == nil {
 		m.command(command, dir, "")
 	}
-}
-
-// text returns as much of a string as is known.
-func text(scope *eval.Scope, expr hclsyntax.Expression) string {
-	if value, err := convert.Convert(scope.Value(expr), cty.String); err == nil && value.IsKnown() && !value.IsNull() {
-		return value.AsString()
-	}
-	template, ok := expr.(*hclsyntax.TemplateExpr)
-	if !ok {
-		return unknown
-	}
-	var parts strings.Builder
-	for _, part := range template.Parts {
-		parts.WriteString(text(scope, part))
-	}
-	return parts.String()
 }
 
 // texts returns the strings that an expression gives or, if it is not known, those that it is made from.
@@ -233,7 +205,7 @@ func texts(scope *eval.Scope, expr hclsyntax.Expression) []string {
 			for _, part := range e.Parts {
 				inTemplate[part] = true
 			}
-			all = append(all, text(scope, e))
+			all = append(all, scope.Text(e))
 		case *hclsyntax.ScopeTraversalExpr:
 			if !inTemplate[e] {
 				all = append(all, eval.Strings(scope.Value(e))...)

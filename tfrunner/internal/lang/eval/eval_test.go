@@ -83,3 +83,16 @@ func TestInstances(t *testing.T) {
 		assert.Equal(t, want, describe(root.Resolve(source.Ref{Kind: "resource", Name: name}), 9, index), name)
 	}
 }
+
+func TestTextIsAsMuchAsIsKnown(t *testing.T) {
+	for text, want := range map[string]string{
+		`"${local.up}/${data.d.a.x}.txt"`: "./../\x00.txt", `"${upper("a")}-${1}"`: "A-1", `local.loop`: "a\x00",
+		`"sh ${dirname(abspath(path.module))}/a ${path.cwd}/b"`: "sh ./../a ./b", `dirname("a/b")`: "a",
+	} {
+		tree, err := source.LoadTree(testenv.Files(t, map[string]string{
+			"main.tf": "data \"d\" \"a\" {}\nlocals {\nup = \"${path.root}/..\"\nloop = \"a${local.loop}\"\ntext = " + text + "\n}",
+		}), source.Options{})
+		require.NoError(t, err)
+		assert.Equal(t, want, eval.Root(tree).RelativeText(tree.Locals["text"].Expr), text)
+	}
+}

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -16,36 +17,45 @@ import (
 const Unknown = "\x00"
 
 // maxText is the length from which a text is unknown, since locals can double one at every step.
-const maxText = 64 << 10
+const maxText = 1 << 20
 
-// Text returns as much of a string as is known. What abspath or path.cwd would make absolute stays relative to the root module.
-func (s *Scope) Text(expr hcl.Expression) string {
+// Text returns as much of a string as is known.
+func (s *Scope) Text(expr hcl.Expression) string { return s.text(expr, false) }
+
+// RelativeText is [Scope.Text], except that what abspath or path.cwd would make absolute stays relative to the root module.
+func (s *Scope) RelativeText(expr hcl.Expression) string { return s.text(expr, true) }
+
+func (s *Scope) text(expr hcl.Expression, relative bool) string {
 	switch e := source.Native(expr).(type) {
+	case *hclsyntax.LiteralValueExpr:
+		return textOf(e.Val)
+	case *hclsyntax.TemplateWrapExpr:
+		return s.text(e.Wrapped, relative)
 	case *hclsyntax.TemplateExpr:
 		var text strings.Builder
 		for _, part := range e.Parts {
-			if text.WriteString(s.Text(part)); text.Len() > maxText {
+			if text.WriteString(s.text(part, relative)); text.Len() > maxText {
 				return Unknown
 			}
 		}
 		return text.String()
-	case *hclsyntax.TemplateWrapExpr:
-		return s.Text(e.Wrapped)
 	case *hclsyntax.FunctionCallExpr:
-		if len(e.Args) == 1 && e.Name == "abspath" {
-			return s.Text(e.Args[0])
-		} else if whole := textOf(s.Value(e)); len(e.Args) == 1 && e.Name == "dirname" && (whole == Unknown || filepath.IsAbs(whole)) {
-			return s.Text(e.Args[0]) + "/.."
+		switch {
+		case !relative || len(e.Args) != 1:
+		case e.Name == "abspath":
+			return s.text(e.Args[0], relative)
+		case e.Name == "dirname" && (!s.Value(e).IsKnown() || filepath.IsAbs(textOf(s.Value(e)))):
+			return s.text(e.Args[0], relative) + "/.."
 		}
 	case *hclsyntax.ScopeTraversalExpr:
-		ref := source.RefOf(e.Traversal)
-		if local := s.Locals[ref.Name]; ref.Kind == "local" && len(ref.Rest) == 0 && local != nil {
-			return textOf(s.once([2]string{"text", ref.Name}, func() cty.Value { return cty.StringVal((&Scope{Frame: s.Frame}).Text(local.Expr)) }))
-		} else if ref.Kind == "path" && filepath.IsAbs(textOf(s.Value(e))) {
+		switch ref := source.RefOf(e.Traversal); {
+		case ref.Kind == "local" && len(ref.Rest) == 0 && s.Locals[ref.Name] != nil:
+			return textOf(s.once([2]string{fmt.Sprint("text ", relative), ref.Name}, func() cty.Value {
+				return cty.StringVal((&Scope{Frame: s.Frame}).text(s.Locals[ref.Name].Expr, relative))
+			}))
+		case relative && ref.Kind == "path" && ref.Member() == "cwd":
 			return "."
 		}
-	case *hclsyntax.LiteralValueExpr:
-		return textOf(e.Val)
 	}
 	return textOf(s.Value(expr))
 }

@@ -69,6 +69,20 @@ func At(root *eval.Scope, place source.Place) (Site, bool) {
 	return at, at.Scope != nil
 }
 
+// ReadsAt returns the sources of the attributes at some places in the root's tree, as far as they can be traced.
+func ReadsAt(root *eval.Scope, places []source.Place) (all []Read) {
+	for _, place := range places {
+		if block, found := At(root, place); found {
+			for _, attr := range place.Attrs {
+				at, _ := block.Of(attr)
+				reads, _ := Reads(at, attr.Expr, nil)
+				all = append(all, reads...)
+			}
+		}
+	}
+	return all
+}
+
 var kinds = map[tfaddr.Mode]string{tfaddr.Managed: "resource", tfaddr.Data: "data", tfaddr.Ephemeral: "ephemeral"}
 
 // SiteOf returns the site of the block that an object belongs to, whichever its instance, if the root's tree has it.

@@ -42,14 +42,20 @@ locals {
 }
 `
 
-// trace describes what an expression reads.
-func trace(t *testing.T, text string) string {
+// load returns the module with one more local value, named traced.
+func load(t *testing.T, text string) *source.Tree {
 	tree, err := source.LoadTree(testenv.Files(t, map[string]string{
 		"main.tf":        module + "locals { traced = " + text + " }",
 		"m/main.tf.json": `{"variable": {"v": {}}, "output": {"a": {"value": "${var.v.a}"}, "hidden": {"value": "word", "sensitive": true}}}`,
 		"more.tf.json":   `{"resource": {"r": {"json": {"outer": {"dynamic": {"inner": {"for_each": [1], "content": {"x": "${inner.value}"}}}}}}}}`,
 	}), source.Options{})
 	require.NoError(t, err)
+	return tree
+}
+
+// trace describes what an expression reads.
+func trace(t *testing.T, text string) string {
+	tree := load(t, text)
 	reads, complete := flow.Reads(flow.Site{Scope: eval.Root(tree, []byte("{}"))}, tree.Locals["traced"].Expr, nil)
 	if !complete {
 		return "incomplete"
@@ -103,5 +109,23 @@ func TestReads(t *testing.T) {
 		`local.loop`:                             "incomplete",
 	} {
 		assert.Equal(t, want, trace(t, text), text)
+	}
+}
+
+func TestOrigins(t *testing.T) {
+	for text, want := range map[string]string{
+		`var.on ? "a" : lower("b")`: "a b", `{ a = "a", b = "b" }["b"]`: "b", `data.d.a.x == "no" ? "a" : null`: "a",
+		`lookup({ k = "a" }, "k", "b")`: "a b", `module.m["eu"].hidden`: "word", `[for s in ["a"] : "${s}b" if s != "no"]`: "a b",
+	} {
+		tree := load(t, text)
+		reads, finished := flow.Origins(flow.Site{Scope: eval.Root(tree, []byte("{}"))}, tree.Locals["traced"].Expr, nil)
+		var constants []string
+		for _, r := range reads {
+			if !r.Range.Empty() {
+				constants = append(constants, eval.Strings(r.Constant)...)
+			}
+		}
+		assert.True(t, finished, text)
+		assert.ElementsMatch(t, strings.Fields(want), constants, text)
 	}
 }

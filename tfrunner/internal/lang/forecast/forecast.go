@@ -60,6 +60,11 @@ func (f *Forecast) Reaches(site *Site) (answer Answer) {
 	return answer
 }
 
+// Crowds reports whether a site has, or may have, more instances than are looked at.
+func (f *Forecast) Crowds(site *Site) bool {
+	return len(f.instancesOf(site)) > maxInstances || f.Reaches(site) == Maybe
+}
+
 // Rejects tells whether a validation or a precondition is false.
 func (f *Forecast) Rejects(site *Site) (answer Answer) {
 	for i, condition := range f.Values(site, site.Attrs["condition"]) {

@@ -23,18 +23,16 @@ func (c *Config) Inputs(site *Site) []string {
 	return found.sorted()
 }
 
-// Arguments returns the root variables that the arguments of a site refer to.
-func (c *Config) Arguments(site *Site) []string {
+// InputsOf returns the root variables that some of a site's attributes refer to. An attribute may be nil.
+func (c *Config) InputsOf(site *Site, attrs ...*hcl.Attribute) []string {
 	found := inputs{}
-	c.modules[site.Module].addInputs(found, slices.Collect(site.AllAttrs())...)
+	c.modules[site.Module].addInputs(found, attrs...)
 	return found.sorted()
 }
 
-// InputsOf returns the root variables that one of a site's attributes refers to.
-func (c *Config) InputsOf(site *Site, attr *hcl.Attribute) []string {
-	found := inputs{}
-	c.modules[site.Module].addInputs(found, attr)
-	return found.sorted()
+// Arguments is [Config.InputsOf] for all of them.
+func (c *Config) Arguments(site *Site) []string {
+	return c.InputsOf(site, slices.Collect(site.AllAttrs())...)
 }
 
 // addSite adds the inputs of what repeats a site and those around it.

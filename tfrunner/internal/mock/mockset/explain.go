@@ -23,7 +23,7 @@ func (s *Set) Explain(tree *source.Tree, file string, line int, message string) 
 	if len(s.specs) == 0 || tree == nil || strings.Contains(message, "cannot be determined until apply") { // which is about an unknown value
 		return ""
 	}
-	inputs := objectsAt(tree, file, line)
+	inputs := slices.DeleteFunc(flow.ReadsAt(eval.Root(tree), tree.At(file, hcl.Pos{Line: line})), func(r flow.Read) bool { return r.Block == nil })
 	suspects := []madeup.Origin{s.notes.OriginIn(message)}
 	slices.SortStableFunc(inputs, func(a, b flow.Read) int { return cmp.Compare(b.Influence, a.Influence) })
 	for _, in := range inputs {
@@ -44,19 +44,4 @@ func (s *Set) Explain(tree *source.Tree, file string, line int, message string) 
 		}
 	}
 	return strings.Join(lines, "")
-}
-
-// objectsAt returns the objects that the attributes at a line of a file read.
-func objectsAt(tree *source.Tree, file string, line int) (reads []flow.Read) {
-	root := eval.Root(tree)
-	for _, place := range tree.At(file, hcl.Pos{Line: line}) {
-		for _, attr := range place.Attrs {
-			if block, found := flow.At(root, place); found {
-				at, _ := block.Of(attr)
-				more, _ := flow.Reads(at, attr.Expr, nil) // this is only advice
-				reads = append(reads, more...)
-			}
-		}
-	}
-	return slices.DeleteFunc(reads, func(r flow.Read) bool { return r.Block == nil })
 }

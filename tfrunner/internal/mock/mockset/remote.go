@@ -40,20 +40,13 @@ func remoteBlocks(tree *source.Tree) iter.Seq[remoteBlock] {
 	return func(yield func(remoteBlock) bool) {
 		for call := range tree.All() {
 			for _, b := range call.OfType("data") {
-				address := tfaddr.Address{Module: moduleAddress(call), Mode: tfaddr.Data, Type: b.Labels[0], Name: b.Labels[1]}
+				address := tfaddr.Address{Module: tfaddr.Module(strings.TrimSuffix(call.Prefix(), ".")), Mode: tfaddr.Data, Type: b.Labels[0], Name: b.Labels[1]}
 				if isRemoteState(address) && !yield(remoteBlock{b, call.Module, address}) {
 					return
 				}
 			}
 		}
 	}
-}
-
-func moduleAddress(call *source.Tree) tfaddr.Module {
-	if call.Key == "" {
-		return ""
-	}
-	return tfaddr.Module("module." + strings.ReplaceAll(call.Key, ".", ".module."))
 }
 
 func noteRemoteStates(usage *Usage, spec Spec, tree *source.Tree) {

@@ -72,7 +72,7 @@ func (s *scanner) scanBlock(scope *eval.Scope, block *source.Block) {
 		default:
 			expr := source.Native(attr.Expr)
 			if s.scan(scope, expr); attr.Name == "source_dir" { // of an archive, which would be short of files in silence
-				s.needPath(scope.Text(expr), everything)
+				s.needPath(scope.RelativeText(expr), everything)
 			}
 		}
 	}
@@ -94,7 +94,7 @@ func (s *scanner) scan(scope *eval.Scope, expr hclsyntax.Expression) {
 		case *hclsyntax.FunctionCallExpr:
 			switch {
 			case e.Name == "fileset" && len(e.Args) == 2:
-				s.needMatches(scope.Text(e.Args[0]), scope.Text(e.Args[1]))
+				s.needMatches(scope.RelativeText(e.Args[0]), scope.RelativeText(e.Args[1]))
 				seen[e.Args[0]] = true
 			case e.Name == "abspath" && len(e.Args) == 1:
 				seen[e.Args[0]] = seen[e]
@@ -106,11 +106,11 @@ func (s *scanner) scan(scope *eval.Scope, expr hclsyntax.Expression) {
 				seen[part] = true
 			}
 			if !seen[e] {
-				s.needText(scope.Text(e))
+				s.needText(scope.RelativeText(e))
 			}
 		case *hclsyntax.ScopeTraversalExpr:
 			if !seen[e] && e.Traversal.RootName() == "path" {
-				s.needText(scope.Text(e))
+				s.needText(scope.RelativeText(e))
 			}
 		}
 		return nil

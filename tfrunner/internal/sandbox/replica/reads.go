@@ -75,7 +75,7 @@ func (s *scanner) needRead(r read, in *eval.Scope, open extent) (known bool) {
 	if _, fails := in.Try(r.path); fails != nil { // as on a null, in a branch that is not taken
 		open = nameOnly
 	}
-	path := in.Text(r.path)
+	path := in.RelativeText(r.path)
 	switch known = !strings.Contains(path, eval.Unknown); {
 	case r.archive:
 		s.needPath(path, everything)
@@ -85,9 +85,9 @@ func (s *scanner) needRead(r read, in *eval.Scope, open extent) (known bool) {
 		s.needPath(path, nameOnly)
 	}
 	if r.pattern != nil {
-		s.needMatches(path, in.Text(r.pattern))
+		s.needMatches(path, in.RelativeText(r.pattern))
 	}
-	return known && (r.pattern == nil || !strings.Contains(in.Text(r.pattern), eval.Unknown))
+	return known && (r.pattern == nil || !strings.Contains(in.RelativeText(r.pattern), eval.Unknown))
 }
 
 // readNeeds lists what the modules may read whatever their variables, and reports whether the start of every path is known.

@@ -19,7 +19,13 @@ import (
 func (s Screen) withoutRemnants(d engine.Diagnostic) (_ engine.Diagnostic, holdsShort bool) {
 	var keys, whole redact.Masker
 	var texts []string
-	for _, r := range s.readsAt(d) {
+	places, _ := s.placesOf(d)
+	for i, place := range places {
+		if len(place.Attrs) == 0 {
+			places[i].Attrs = slices.Collect(place.Block.AllAttrs())
+		}
+	}
+	for _, r := range flow.ReadsAt(s.Root, places) { // the judge heeds a trace that is not complete
 		if r.Block != nil || r.Text == flow.Concealed || !r.Secret && !r.Sensitive {
 			continue
 		}
@@ -47,24 +53,4 @@ func (s Screen) withoutRemnants(d engine.Diagnostic) (_ engine.Diagnostic, holds
 		d.Detail = keys.Mask(d.Detail)
 	}
 	return d, slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(rest, text) })
-}
-
-// readsAt returns the sources of the arguments that a diagnostic points at, or else of all those in its block.
-func (s Screen) readsAt(d engine.Diagnostic) (all []flow.Read) {
-	places, _ := s.placesOf(d)
-	for _, place := range places {
-		block, found := flow.At(s.Root, place)
-		if !found {
-			continue
-		}
-		if len(place.Attrs) == 0 {
-			place.Attrs = slices.Collect(place.Block.AllAttrs())
-		}
-		for _, attr := range place.Attrs {
-			at, _ := block.Of(attr)
-			reads, _ := flow.Reads(at, attr.Expr, nil) // the judge heeds a trace that is not complete
-			all = append(all, reads...)
-		}
-	}
-	return all
 }

@@ -1,6 +1,7 @@
 package mutant
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -77,12 +78,7 @@ func referents(reference hcl.Traversal) []string {
 	if ref.Kind != "module" {
 		return []string{ref.String()}
 	}
-	for _, step := range ref.Rest {
-		if output, ok := step.(hcl.TraverseAttr); ok {
-			return []string{ref.String(), ref.String() + "." + output.Name}
-		}
-	}
-	return []string{ref.String(), ref.String() + ".*"}
+	return []string{ref.String(), ref.String() + "." + cmp.Or(ref.Member(), "*")}
 }
 
 // outputRead reports whether a caller names an output, and whether anything can see it.
