@@ -67,7 +67,7 @@ func TestInventedStringsHaveTheirForm(t *testing.T) {
 		{"provider/huaweicloud", "huaweicloud_vpc", "id", `[0-9a-f-]{36}`, false},
 	} {
 		block := stringsSchema("region", "project", "subscription_id")
-		p, err := New(schema.Provider{Config: block}, nil, Options{Address: "registry.example/" + c.provider})
+		p, err := New(schema.Provider{Config: block}, Options{Address: "registry.example/" + c.provider})
 		require.NoError(t, err)
 		encoded, err := p.presented.Encode(withStrings(p.presented, settings, cty.NullVal(cty.String)))
 		require.NoError(t, err)

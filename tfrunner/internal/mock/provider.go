@@ -35,12 +35,11 @@ type Options struct {
 // A Provider stands in for a real one. It is safe for concurrent use.
 type Provider struct {
 	Options
-	profile    *Profile
-	types      schema.Provider
-	presented  *schema.Object // the provider block as Terraform knows it
-	identities wire.Message   // the response to GetIdentitySchemas
-	kinds      map[Kind]schema.Types
-	plans      planCache
+	profile   *Profile
+	types     schema.Provider
+	presented *schema.Object // the provider block as Terraform knows it
+	kinds     map[Kind]schema.Types
+	plans     planCache
 
 	mu     sync.Mutex
 	issued map[string]int  // how many objects were created, by the digest of their arguments
@@ -48,12 +47,12 @@ type Provider struct {
 }
 
 // New returns a mock of the provider with the given schemas. It checks the stubs against them.
-func New(types schema.Provider, identities wire.Message, o Options) (*Provider, error) {
+func New(types schema.Provider, o Options) (*Provider, error) {
 	if o.Notes == nil {
 		o.Notes = NewNotes()
 	}
 	p := &Provider{
-		Options: o, profile: ProfileFor(o.Address), types: types, identities: identities,
+		Options: o, profile: ProfileFor(o.Address), types: types,
 		presented: types.Config.WithString(AliasArgument),
 		kinds:     map[Kind]schema.Types{Resource: types.Resources, DataSource: types.DataSources, Ephemeral: types.Ephemerals},
 		issued:    map[string]int{}, taken: map[string]bool{},

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
@@ -111,21 +110,11 @@ func (c *call) adopt(context.Context) (wire.Message, error) {
 // identity returns the attributes of the identity in a request to import.
 func (c *call) identity() (map[string]any, error) {
 	const identity, identityData = 4, 1
-	const schemas, attributes, attributeName, attributeType = 1, 2, 1, 2
-	types := map[string]cty.Type{}
-	for entry := range c.identities.All(schemas) {
-		if entry.Text(wire.Key) != c.typ.Name {
-			continue
-		}
-		for attribute := range entry.Get(wire.Value).All(attributes) {
-			typ, err := ctyjson.UnmarshalType(attribute.Get(attributeType))
-			if err != nil {
-				return nil, err
-			}
-			types[attribute.Text(attributeName)] = typ
-		}
+	typ, err := c.types.Identities.Get(c.typ.Name)
+	if err != nil {
+		return nil, err
 	}
-	v, err := (&schema.Object{Type: cty.Object(types)}).Decode(c.request.Get(identity).Get(identityData))
+	v, err := typ.Decode(c.request.Get(identity).Get(identityData))
 	if err != nil {
 		return nil, err
 	}

@@ -10,15 +10,12 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
-// Address returns the full address of a provider whose source is written as in required_providers.
-func Address(text string, tofu bool) (string, error) { return source.ProviderAddress(text, tofu) }
-
 // Resolve returns the full address of the provider that a mock names: by its source, by the root
 // module's name for it, or else by the name that other modules in the tree agree on. A name that
 // the tree does not use stands for hashicorp/NAME, since the tree may lack its remote modules.
 func Resolve(name string, tree *source.Tree, tofu bool) (string, error) {
 	if strings.Contains(name, "/") || tree == nil {
-		return Address(name, tofu)
+		return source.ProviderAddress(name, tofu)
 	}
 	found := map[string]bool{}
 	for m := range tree.Modules() {
@@ -35,7 +32,7 @@ func Resolve(name string, tree *source.Tree, tofu bool) (string, error) {
 	}
 	switch addresses := slices.Sorted(maps.Keys(found)); len(addresses) {
 	case 0:
-		return Address(name, tofu)
+		return source.ProviderAddress(name, tofu)
 	case 1:
 		return mockable(addresses[0])
 	default:

@@ -82,9 +82,8 @@ func (d description) trim(u *Usage, address string) description {
 			return d
 		}
 	}
-	const identitySchemas = 1
 	identities := d.identities().Filter(func(f wire.Field) bool {
-		return f.Number != identitySchemas || u.Names[f.Value.Text(wire.Key)]
+		return f.Number != wire.IdentitySchemas || u.Names[f.Value.Text(wire.Key)]
 	})
 	return newDescription(d.protocol(), schema, identities)
 }

@@ -24,6 +24,17 @@ func (c call) with(method wire.Method, request wire.Message) call {
 	return c
 }
 
+func (c call) creates() bool {
+	return c.method == wire.ApplyChange && isNull(c.request.Get(applyPrior))
+}
+
+func (c call) deletes() bool {
+	return c.method == wire.ApplyChange && isNull(c.request.Get(applyPlanned))
+}
+
+// inSuite reports whether the sender is a test command.
+func (c call) inSuite() bool { return c.conn.session != nil && c.conn.session.terms.Suite }
+
 // refuseChange returns the answer to an ApplyChange call that fails, and leaves the object as it was.
 func refuseChange(c call, summary, detail string) wire.Message {
 	return wire.Message{}.With(applyNewState, c.request.Get(applyPrior)).With(applyDiagnostics, wire.Failure(summary, detail))

@@ -63,7 +63,6 @@ type Journaling struct {
 	StopLimit     time.Duration           // how long they may go on once their provider is told to stop; 0 for no limit
 
 	tearingDown atomic.Bool
-	halt        halt
 	survivors   survivors
 }
 
@@ -137,7 +136,7 @@ func (h *Host) SocketDir() string { return h.options.SocketDir }
 
 func (h *Host) addServed(mocks map[string]*Mock) error {
 	for _, s := range h.options.Served {
-		address, err := Address(s.Source, h.options.Tofu)
+		address, err := source.ProviderAddress(s.Source, h.options.Tofu)
 		switch {
 		case err != nil:
 			return err
@@ -186,11 +185,10 @@ func (h *Host) open(ctx context.Context, p *proxy, m *Mock, socket string) error
 	if err != nil {
 		return err
 	}
-	if p.types, err = schema.Read(whole.protocol(), whole.schema()); err != nil {
+	if p.types, err = schema.Read(whole.protocol(), whole.schema(), whole.identities()); err != nil {
 		return err
 	}
 	p.journal, p.limits, p.sleepless = h.options.Journal, h.options.Limits, h.options.Sleepless
-	p.identities = whole.identities()
 	p.note, p.pool.reuse, p.pool.once = h.note, h.options.reusable(p.address), h.options.Once
 	if p.scouts != nil {
 		p.scouts.reuse = p.pool.reuse
@@ -199,7 +197,7 @@ func (h *Host) open(ctx context.Context, p *proxy, m *Mock, socket string) error
 		p.files = &guard.Files{Top: h.options.CopyDir, Dir: h.options.Dir}
 	}
 	if m != nil {
-		if err := p.openMock(*m, whole, h.options.Env); err != nil {
+		if err := p.openMock(*m, h.options.Env); err != nil {
 			return err
 		}
 	}
@@ -224,8 +222,8 @@ func (h *Host) EnvOver(env map[string]string, session *Session) (map[string]stri
 			return nil, fmt.Errorf("%s is not a JSON object", reattachVariable)
 		}
 	}
-	maps.DeleteFunc(attached, func(source string, _ any) bool {
-		address, _ := Address(source, h.options.Tofu)
+	maps.DeleteFunc(attached, func(text string, _ any) bool {
+		address, _ := source.ProviderAddress(text, h.options.Tofu)
 		return h.Has(address)
 	})
 	var newTypes bool

@@ -9,7 +9,6 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/schema"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/account"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
@@ -44,13 +43,12 @@ func (p *proxy) keepJournal(ctx context.Context, c call, next handler) (wire.Mes
 		if err != nil {
 			return nil, err
 		}
-		round := p.pool.thisRound()
-		c.conn.setup.Store(&setup{request: c.request, settings: settings, round: round})
-		c.conn.config.Store(new(p.journal.Configure(p.address, settings, func(name string) bool {
+		s := &setup{request: c.request, settings: settings, round: p.pool.thisRound()}
+		s.digest = p.journal.Configure(p.address, settings, func(name string) bool {
 			return !p.types.Config.Fields[name].Sensitive && p.journal.IsPublic(settings[name])
-		})))
-		if !c.conn.direct {
-			p.lastUsed.Store(c.conn.digest(), round)
+		})
+		if c.conn.setup.Store(s); !c.conn.direct {
+			p.lastUsed.Store(s.digest, s.round)
 		}
 	case wire.ApplyChange:
 		return p.recordApply(ctx, c, next)
@@ -189,14 +187,14 @@ func (p *proxy) reaches(ctx context.Context, c call, next handler, o journal.Obj
 }
 
 func (p *proxy) recordApply(ctx context.Context, c call, next handler) (wire.Message, error) {
-	if isNull(c.request.Get(applyPrior)) {
+	if c.creates() {
 		return p.recordCreate(ctx, c, next)
 	}
 	o, known := p.find(c, applyPrior)
 	switch {
 	case !known:
 		return next(ctx, c)
-	case isNull(c.request.Get(applyPlanned)):
+	case c.deletes():
 		return p.recordDelete(ctx, c, next, o)
 	case !p.reaches(ctx, c, next, o) && (account.UniqueName(o.State) != "" || !p.isRenewal(c, o)):
 		return refuseChange(c, "Update refused", "It was made under other provider settings, and nothing shows that these reach the same object "+
@@ -215,12 +213,4 @@ func (p *proxy) recordApply(ctx context.Context, c call, next handler) (wire.Mes
 
 func (p *proxy) applied(c call, response wire.Message) (journal.Snapshot, error) {
 	return p.snapshot(c.request.Text(typeField), response.Get(applyNewState), response.Get(applyNewPrivate), response.Get(applyNewIdentity))
-}
-
-func encodeJSON(o *schema.Object, text []byte) (wire.Message, error) {
-	v, err := o.Salvage(text)
-	if err != nil {
-		return nil, err
-	}
-	return o.Encode(v)
 }

@@ -33,8 +33,8 @@ func (p *proxy) heedLimits(ctx context.Context, c call, next handler) (wire.Mess
 	}
 	refuse := func(what, why string) wire.Message {
 		text := strings.TrimSuffix(what+": "+why, ": ")
-		if s := c.conn.session; s != nil && s.terms.Suite { // whose caller gives the reason, once
-			s.noteRefusal(Refusal{Text: text, Closed: c.method == wire.Configure})
+		if c.inSuite() { // whose caller gives the reason, once
+			c.conn.session.noteRefusal(Refusal{Text: text, Closed: c.method == wire.Configure})
 			text = what
 		}
 		return wire.Failure("Refused", text)
@@ -46,7 +46,7 @@ func (p *proxy) heedLimits(ctx context.Context, c call, next handler) (wire.Mess
 	case c.method == wire.ImportState && limits.Imports != "":
 		return wire.Message{}.With(c.method.Diagnostics(), refuse("cannot import a real "+name, limits.Imports)), nil
 	case limits.Types[name] == "":
-	case c.method == wire.ApplyChange && isNull(c.request.Get(applyPrior)):
+	case c.creates():
 		return wire.Message{}.With(applyNewState, null).With(applyDiagnostics, refuse("cannot create a real "+name, limits.Types[name])), nil
 	case c.method == wire.InvokeAction:
 		const completed, diagnostics = 2, 1

@@ -87,13 +87,13 @@ func (o *offline) start(ctx context.Context, run program) (*instance, error) {
 }
 
 // openMock puts a mock in front of the proxy's provider.
-func (p *proxy) openMock(m Mock, whole description, env map[string]string) (err error) {
+func (p *proxy) openMock(m Mock, env map[string]string) (err error) {
 	p.offline.base = p.pool
 	o := mock.Options{Address: p.address, Stubs: m.Stubs, Notes: m.Notes, Env: env, Ask: p.offline.ask}
 	if p.offline.refuser != nil {
 		o.Listener = p.offline.refuser.url()
 	}
-	p.mock, err = mock.New(*p.types, whole.identities(), o)
+	p.mock, err = mock.New(*p.types, o)
 	p.types.Config = p.types.Config.WithString(mock.AliasArgument) // as the other links get it from Terraform
 	return err
 }

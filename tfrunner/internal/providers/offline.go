@@ -59,9 +59,8 @@ func (o *offline) crashed(output string) { o.lastCrash.Store(&output) }
 
 // ask is [mock.Options.Ask].
 func (o *offline) ask(ctx context.Context, configure wire.Message, method wire.Method, request wire.Message) (wire.Message, error) {
-	const typeName = 1
 	o.mu.Lock()
-	failures := o.failures[request.Text(typeName)]
+	failures := o.failures[request.Text(typeField)]
 	o.mu.Unlock()
 	if len(failures) >= maxFailures {
 		return nil, failures[0]
@@ -78,7 +77,7 @@ func (o *offline) ask(ctx context.Context, configure wire.Message, method wire.M
 	response, _, err = o.try(ctx, configure, method, request)
 	if costly, ok := errors.AsType[costlyError](err); ok {
 		o.mu.Lock()
-		o.failures[request.Text(typeName)] = append(o.failures[request.Text(typeName)], costly)
+		o.failures[request.Text(typeField)] = append(o.failures[request.Text(typeField)], costly)
 		o.mu.Unlock()
 	}
 	return response, err
@@ -141,8 +140,7 @@ func (o *offline) instance(ctx context.Context, configure wire.Message) (*member
 		m := o.base.spare()
 		return m, m.wait(ctx)
 	}
-	const configField = 2
-	config := configure.Text(configField)
+	config := configure.Text(configureConfig)
 	s := o.slot(config)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -170,9 +168,7 @@ func (o *offline) instance(ctx context.Context, configure wire.Message) (*member
 
 // slot returns the one for a configuration. A new configuration takes over one that this command has not used.
 func (o *offline) slot(config string) *slot {
-	o.base.mu.Lock()
-	round := o.base.round
-	o.base.mu.Unlock()
+	round := o.base.thisRound()
 
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -38,11 +38,10 @@ type proxy struct {
 	lastUsed  sync.Map     // the round in which Terraform last used each configuration, by its digest
 	secrets   sync.Map     // those that are in a report already
 
-	types      *schema.Provider // whole
-	identities wire.Message     // likewise
-	schemas    diskCache
-	schemaKey  string
-	described  atomic.Pointer[description] // as Terraform is to see it
+	types     *schema.Provider // whole
+	schemas   diskCache
+	schemaKey string
+	described atomic.Pointer[description] // as Terraform is to see it
 
 	answer      handler
 	listener    net.Listener
@@ -55,14 +54,13 @@ type connection struct {
 	session *Session                           // nil for one of the host's own commands
 	direct  bool                               // it is a directClient's, and not Terraform's
 	bound   atomic.Pointer[member]             // nil until it is configured
-	config  atomic.Pointer[string]             // the journal's digest of its configuration
 	setup   atomic.Pointer[setup]              // nil until it is configured under a journal
 	deleted sync.Map                           // the journal's numbers of the objects that it has deleted
 	mocked  atomic.Pointer[mock.Configuration] // of a mock, which is never bound
 }
 
 // digest returns the journal's name for the connection's configuration, or "" if it has none.
-func (c *connection) digest() string { return *cmp.Or(c.config.Load(), new("")) }
+func (c *connection) digest() string { return cmp.Or(c.setup.Load(), &setup{}).digest }
 
 // bind ties the connection to a member, or with nil to none.
 func (c *connection) bind(m *member) {

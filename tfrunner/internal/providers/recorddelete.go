@@ -47,7 +47,8 @@ func (p *proxy) liftRetention(request wire.Message, o journal.Object) (_ wire.Me
 		return request, lifted != nil
 	}
 	object, _ := p.types.Resources.Get(o.Type) // as snapshot did
-	state, err := encodeJSON(object, lifted)
+	v, _ := object.Salvage(lifted)             // it was JSON before
+	state, err := object.Encode(v)
 	if err != nil {
 		return request, true
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/hashicorp/go-version"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 )
 
 // reuseVariable names more providers to reuse, in any version, as a list such as "hashicorp/google,acme/thing".
@@ -20,7 +22,7 @@ var safeToReuse = map[string]string{
 
 // reusable reports whether one process of the provider may serve several commands.
 func (o Options) reusable(address string) bool {
-	asked := slices.ContainsFunc(strings.Split(o.Env[reuseVariable], ","), func(source string) bool { return o.isSourceOf(source, address) })
+	asked := slices.ContainsFunc(strings.Split(o.Env[reuseVariable], ","), func(text string) bool { return o.isSourceOf(text, address) })
 	return !o.Fresh && (asked || o.knownReusable(address))
 }
 
@@ -33,8 +35,8 @@ func (o Options) knownReusable(address string) bool {
 	return false
 }
 
-func (o Options) isSourceOf(source, address string) bool {
-	listed, _ := Address(strings.TrimSpace(source), o.Tofu)
+func (o Options) isSourceOf(text, address string) bool {
+	listed, _ := source.ProviderAddress(strings.TrimSpace(text), o.Tofu)
 	return listed == address
 }
 

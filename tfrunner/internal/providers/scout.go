@@ -16,6 +16,7 @@ import (
 type setup struct {
 	request  wire.Message
 	settings journal.Settings
+	digest   string   // the journal's name for them
 	round    int      // of the pool
 	facts    sync.Map // for its looks
 }
@@ -65,9 +66,7 @@ func (s *scouts) call(ctx context.Context, as *setup, method wire.Method, reques
 }
 
 // namer returns a provider that can name targets, but not look for them.
-func (p *proxy) namer() look.Provider {
-	return look.Provider{Types: p.types, Identities: p.identities}
-}
+func (p *proxy) namer() look.Provider { return look.Provider{Types: p.types} }
 
 // looker returns the provider as a call's connection has configured it. Its calls pass by the chain, so the journal hears none.
 func (p *proxy) looker(c call) look.Provider {

@@ -34,6 +34,7 @@ type Terms struct {
 type Session struct {
 	host      *Host
 	terms     Terms
+	command   context.Context // ends when the sender is interrupted
 	listeners map[*proxy]net.Listener
 
 	awaitTurn func() error
@@ -45,7 +46,7 @@ type Session struct {
 
 // Open starts a session, which lasts until it or the host is closed. It stops waiting for its turn when ctx ends.
 func (h *Host) Open(ctx context.Context, terms Terms) (*Session, error) {
-	s := &Session{host: h, terms: terms, listeners: map[*proxy]net.Listener{}}
+	s := &Session{host: h, terms: terms, command: ctx, listeners: map[*proxy]net.Listener{}}
 	ctx, s.giveUp = context.WithCancel(ctx)
 	s.awaitTurn = sync.OnceValue(func() error {
 		select {

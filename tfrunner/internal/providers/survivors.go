@@ -70,8 +70,8 @@ func (s *survivors) note(o journal.Object, failure error, took time.Duration) {
 // heedSurvivors does not wait out a delete timeout again until something else has gone. It also keeps a suite from
 // deleting what a survivor needs: the engine destroys a helper module's state even if it has failed to destroy a later one.
 func (p *proxy) heedSurvivors(ctx context.Context, c call, next handler) (wire.Message, error) {
-	inSuite := c.conn.session != nil && c.conn.session.terms.Suite
-	if c.method != wire.ApplyChange || !isNull(c.request.Get(applyPlanned)) || !inSuite && !p.journal.tearingDown.Load() {
+	inSuite := c.inSuite()
+	if !c.deletes() || !inSuite && !p.journal.tearingDown.Load() {
 		return next(ctx, c)
 	}
 	o, ours := p.find(c, applyPrior)

@@ -40,22 +40,15 @@ func (x *executor) launchIn(ctx context.Context, session *providers.Session, p e
 		return result, err
 	}
 
-	stop := onCancel(ctx, func() {
-		if command == "test" {
-			x.host.HaltCreates()
-		}
-	})
 	flags, err := x.enter(command)
 	if err == nil {
 		p.Args = slices.Insert(p.Args, 1, flags...)
 		result.Exit, err = engine.Launch(ctx, p)
 	}
-	stop()
 	if last := x.leave(); last {
 		drain, cancel := context.WithTimeout(context.Background(), p.Grace)
 		defer cancel()
 		x.host.Drain(drain)
-		x.host.ResumeCreates()
 	}
 	result.Report = x.host.Report()
 	if command != "plan" || err != nil || result.Exit.Failure != "" {

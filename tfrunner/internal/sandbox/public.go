@@ -1,13 +1,14 @@
 package sandbox
 
 import (
-	"encoding/json"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"sync"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/ledger"
 )
 
@@ -52,28 +53,7 @@ func (p *publicText) add(pieces []string) {
 func (p *publicText) holds(value []byte) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	var decoded any
-	return p.pieces != nil && json.Unmarshal(value, &decoded) == nil && p.holdsAll(decoded)
-}
-
-func (p *publicText) holdsAll(value any) bool {
-	switch v := value.(type) {
-	case string:
-		return p.spells(v)
-	case []any:
-		for _, element := range v {
-			if !p.holdsAll(element) {
-				return false
-			}
-		}
-	case map[string]any:
-		for _, member := range v {
-			if !p.holdsAll(member) {
-				return false
-			}
-		}
-	}
-	return true
+	return p.pieces != nil && !slices.ContainsFunc(journal.Texts(value), func(text string) bool { return !p.spells(text) })
 }
 
 // spells reports whether text is a few pieces in a row.

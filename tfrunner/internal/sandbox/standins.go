@@ -23,7 +23,7 @@ type standIns struct {
 // resolveStandIns returns those for a module with the given providers. Without a tree it finds no mock.
 func (s *Sandbox) resolveStandIns(tree *source.Tree, tofu bool, installed []string) (in standIns, err error) {
 	for _, p := range s.options.Served {
-		address, err := providers.Address(p.Source, tofu)
+		address, err := source.ProviderAddress(p.Source, tofu)
 		if err != nil {
 			return in, err
 		}

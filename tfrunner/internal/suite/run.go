@@ -229,17 +229,13 @@ func (r *Results) finish(ctx context.Context, err error) (judged bool, failure e
 		r.Files[0].Diagnostics = slices.Concat(r.Loose, r.Files[0].Diagnostics)
 	}
 	for i, f := range r.Files {
-		if i == r.current && !f.judged || !f.Failed() && hasError(f.Diagnostics) {
+		if i == r.current && !f.judged || !f.Failed() && engine.HasError(f.Diagnostics) {
 			f.Status = Errored
 		}
 	}
 	if err == nil && !r.Judged {
 		return false, errors.New("the engine's test command ended without a verdict")
 	}
-	judged = exit != nil && r.Judged && ctx.Err() == nil && exit.Output == "" && !hasError(r.Loose)
+	judged = exit != nil && r.Judged && ctx.Err() == nil && exit.Output == "" && !engine.HasError(r.Loose)
 	return judged && slices.ContainsFunc(r.Files, (*FileResult).Failed), err
-}
-
-func hasError(diags []engine.Diagnostic) bool {
-	return slices.ContainsFunc(diags, func(d engine.Diagnostic) bool { return d.Severity == "error" })
 }

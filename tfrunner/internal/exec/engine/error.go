@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -63,10 +64,10 @@ func failure(ctx context.Context, command string, err error, diags []Diagnostic,
 		err = ContextError(ctx) // formatting terraform-exec's own cancellation error can panic
 	}
 	e := &Error{Command: command, Diagnostics: diags, Err: err}
-	if !hasError(e.Diagnostics) {
+	if !HasError(e.Diagnostics) {
 		e.Diagnostics = append(e.Diagnostics, parseText(text)...)
 	}
-	if !hasError(e.Diagnostics) {
+	if !HasError(e.Diagnostics) {
 		e.Output = strings.TrimSpace(colour.ReplaceAllString(text, ""))
 	}
 	return e
@@ -81,13 +82,9 @@ func ContextError(ctx context.Context) error {
 	return fmt.Errorf("%w: %w", err, cause)
 }
 
-func hasError(diags []Diagnostic) bool {
-	for _, d := range diags {
-		if d.Severity == "error" {
-			return true
-		}
-	}
-	return false
+// HasError reports whether any of the diagnostics is more than a warning.
+func HasError(diags []Diagnostic) bool {
+	return slices.ContainsFunc(diags, func(d Diagnostic) bool { return d.Severity == "error" })
 }
 
 var (

@@ -59,7 +59,7 @@ func (tf Terraform) Run(ctx context.Context, c Command) ([]Diagnostic, error) {
 	if exit.Fault != nil {
 		diags = slices.Insert(diags, 0, *exit.Fault)
 	}
-	if exitErr == nil && !hasError(diags) {
+	if exitErr == nil && !HasError(diags) {
 		return diags, nil
 	}
 	failed := failure(ctx, c.Args[0], exitErr, diags, strings.Join(text, "\n"))

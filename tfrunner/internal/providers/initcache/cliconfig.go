@@ -11,6 +11,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 const reattachVar = "TF_REATTACH_PROVIDERS"
@@ -88,7 +89,7 @@ func (c *cliConfig) addSupplied(text string, tofu bool) {
 // cliConfigFiles lists the places that Terraform reads, on any system. Not all of them exist.
 func cliConfigFiles(tf engine.Terraform) []string {
 	if named := cmp.Or(tf.Env["TF_CLI_CONFIG_FILE"], tf.Env["TERRAFORM_CONFIG"]); named != "" {
-		return []string{within(tf.Dir, named)}
+		return []string{fspath.From(tf.Dir, named)}
 	}
 	mains := []string{under(tf, "HOME", ".terraformrc"), under(tf, "APPDATA", "terraform.rc")}
 	dirs := []string{under(tf, "HOME", ".terraform.d"), under(tf, "APPDATA", "terraform.d")}
@@ -142,18 +143,11 @@ func under(tf engine.Terraform, variable, path string) string {
 	return filepath.Join(tf.Env[variable], path)
 }
 
-func within(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
-}
-
 // offerings returns a text that changes when any mirror's packages of a provider do.
 func (c cliConfig) offerings(dir, address string) string {
 	var stamps []string
 	for _, mirror := range c.mirrors {
-		releases := filepath.Join(within(dir, mirror), filepath.FromSlash(address))
+		releases := filepath.Join(fspath.From(dir, mirror), filepath.FromSlash(address))
 		entries, _ := os.ReadDir(releases)
 		for _, entry := range entries {
 			if info, err := os.Stat(filepath.Join(releases, entry.Name())); err == nil && !info.IsDir() {

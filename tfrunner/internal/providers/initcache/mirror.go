@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"github.com/hashicorp/go-version"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 )
 
 // plainConstraint matches the constraints that package version is known to read as Terraform does. "~> 1" is not one.
@@ -80,7 +82,7 @@ func (j *job) copyEarly(requirements []requirement) earlyCopies {
 // inMirror returns the directory of an unpacked package, or "".
 func (j *job) inMirror(address, release string) string {
 	for _, mirror := range j.cli.mirrors {
-		dir := unpackedDir(within(j.Terraform.Dir, mirror), address, release)
+		dir := unpackedDir(fspath.From(j.Terraform.Dir, mirror), address, release)
 		if _, err := os.Stat(dir); err == nil && mirror != "" {
 			return dir
 		}
@@ -91,7 +93,7 @@ func (j *job) inMirror(address, release string) string {
 func (j *job) newestInMirrors(r requirement) (release string) {
 	var newest *version.Version
 	for _, mirror := range j.cli.mirrors {
-		entries, _ := os.ReadDir(filepath.Join(within(j.Terraform.Dir, mirror), filepath.FromSlash(r.address)))
+		entries, _ := os.ReadDir(filepath.Join(fspath.From(j.Terraform.Dir, mirror), filepath.FromSlash(r.address)))
 		for _, entry := range entries {
 			if v, _ := version.NewSemver(entry.Name()); r.surelyAllows(entry.Name()) && (newest == nil || v.GreaterThan(newest)) {
 				newest, release = v, entry.Name()

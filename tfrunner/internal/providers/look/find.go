@@ -35,11 +35,10 @@ type Caller func(ctx context.Context, method wire.Method, request wire.Message) 
 
 // A Provider is a provider under one configuration.
 type Provider struct {
-	Types      *schema.Provider
-	Identities wire.Message // its response to GetIdentitySchemas
-	Call       Caller
-	Try        Caller    // for a read under an id that is made up, which may crash the provider
-	Facts      *sync.Map // keeps the data sources without arguments, such as the account
+	Types *schema.Provider
+	Call  Caller
+	Try   Caller    // for a read under an id that is made up, which may crash the provider
+	Facts *sync.Map // keeps the data sources without arguments, such as the account
 }
 
 // A Result is what a look has shown.
@@ -134,7 +133,7 @@ func (p Provider) probe(ctx context.Context, t *Target) (*answer, error) {
 		}
 		id = v.AsString()
 	case t.identity != nil:
-		identity, whole := t.identity.of(t.planned)
+		identity, whole := t.plannedIdentity()
 		if !whole {
 			return nil, nil
 		}
@@ -159,7 +158,7 @@ func (p Provider) probe(ctx context.Context, t *Target) (*answer, error) {
 
 // importByIdentity has the provider turn an identity into the state that a read needs. Like a read, that changes nothing.
 func (p Provider) importByIdentity(ctx context.Context, t *Target, identity cty.Value) (answer, error) {
-	encoded, err := t.identity.schema.Encode(identity)
+	encoded, err := t.identity.Encode(identity)
 	if err != nil {
 		return answer{}, err
 	}

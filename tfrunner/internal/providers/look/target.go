@@ -26,7 +26,7 @@ type Target struct {
 	profile *profile
 
 	// At most one of profile.ID, identity and guess gives the id.
-	identity *identity
+	identity *schema.Object
 	guess    string            // the argument that may be the id
 	names    map[string]string // the arguments that choose the object, by path
 }
@@ -52,8 +52,8 @@ func (p Provider) Target(typeName string, state []byte) (*Target, error) {
 	}
 	if t.profile.ID != nil {
 		t.addNamesIn(t.profile.ID.Expr)
-	} else if t.identity = readIdentity(p.Identities, typeName); t.identity != nil {
-		t.addNames(slices.Collect(maps.Keys(t.identity.schema.Fields))...)
+	} else if t.identity, _ = p.Types.Identities.Get(typeName); t.identity != nil { // most types have none
+		t.addNames(slices.Collect(maps.Keys(t.identity.Fields))...)
 	} else if t.guess = t.guessID(); t.guess != "" {
 		t.addNames(t.guess)
 		t.addNames(t.fields(func(name string, f *schema.Field) bool { return isArgument(f) && scope.MatchString(name) })...)
@@ -113,6 +113,18 @@ func (t *Target) addNamesIn(expr hcl.Expression) {
 			t.addName(last.Name, v)
 		}
 	}
+}
+
+// plannedIdentity returns the object's identity, and whether its arguments give all that is required.
+func (t *Target) plannedIdentity() (_ cty.Value, whole bool) {
+	whole = true
+	return t.identity.Build(func(name string, f *schema.Field) cty.Value {
+		if own := t.schema.Fields[name]; own != nil && own.Type.Equals(f.Type) && !t.planned.GetAttr(name).IsNull() {
+			return t.planned.GetAttr(name)
+		}
+		whole = whole && !f.Required
+		return cty.NullVal(f.Type)
+	}), whole
 }
 
 // guessID returns the argument that is most likely the id: the object's name, or else its only required word.

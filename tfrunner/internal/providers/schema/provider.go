@@ -3,7 +3,11 @@ package schema
 import (
 	"crypto/sha256"
 	"fmt"
+	"iter"
 	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -14,6 +18,7 @@ import (
 type Provider struct {
 	Config                             *Object // of the provider block
 	Resources, DataSources, Ephemerals Types
+	Identities                         Types // the attributes by which the objects of a type of resource are imported
 }
 
 // Types holds schemas by the name of their type. Each is decoded when it is first asked for.
@@ -27,25 +32,44 @@ func (t Types) Get(name string) (*Object, error) {
 	return nil, fmt.Errorf("the provider has no type %s", name)
 }
 
-// Read indexes a provider's response to GetSchema.
-func Read(protocol wire.Protocol, response wire.Message) (*Provider, error) {
+// Read indexes a provider's responses to GetSchema and GetIdentitySchemas.
+func Read(protocol wire.Protocol, response, identities wire.Message) (*Provider, error) {
 	config, err := decodeSchema(protocol, response.Get(wire.SchemaProvider))
 	if err != nil {
 		return nil, fmt.Errorf("read schema: %w", err)
 	}
-	index := func(number protowire.Number) Types {
-		types := Types{}
-		for entry := range response.All(number) {
-			types[entry.Text(wire.Key)] = sync.OnceValues(func() (*Object, error) { return decodeSchema(protocol, entry.Get(wire.Value)) })
-		}
-		return types
+	types := func(number protowire.Number) Types {
+		return index(response.All(number), func(m wire.Message) (*Object, error) { return decodeSchema(protocol, m) })
 	}
 	return &Provider{
 		Config:      config,
-		Resources:   index(wire.SchemaResources),
-		DataSources: index(wire.SchemaDataSources),
-		Ephemerals:  index(wire.SchemaEphemerals),
+		Resources:   types(wire.SchemaResources),
+		DataSources: types(wire.SchemaDataSources),
+		Ephemerals:  types(wire.SchemaEphemerals),
+		Identities:  index(identities.All(wire.IdentitySchemas), decodeIdentity),
 	}, nil
+}
+
+func index(entries iter.Seq[wire.Message], decode func(wire.Message) (*Object, error)) Types {
+	types := Types{}
+	for entry := range entries {
+		types[entry.Text(wire.Key)] = sync.OnceValues(func() (*Object, error) { return decode(entry.Get(wire.Value)) })
+	}
+	return types
+}
+
+func decodeIdentity(schema wire.Message) (*Object, error) {
+	const attributes, requiredForImport = 2, 3
+	fields, types := map[string]*Field{}, map[string]cty.Type{}
+	for attribute := range schema.All(attributes) {
+		typ, err := ctyjson.UnmarshalType(attribute.Get(attributeType))
+		if err != nil {
+			return nil, err
+		}
+		name := attribute.Text(attributeName)
+		fields[name], types[name] = &Field{Type: typ, Required: attribute.Bool(requiredForImport)}, typ
+	}
+	return &Object{Fields: fields, Type: cty.Object(types)}, nil
 }
 
 func decodeSchema(protocol wire.Protocol, schema wire.Message) (*Object, error) {

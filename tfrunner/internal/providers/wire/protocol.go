@@ -102,6 +102,9 @@ const (
 	SchemaActions      = 11
 )
 
+// IdentitySchemas is the map of them in the response to GetIdentitySchemas.
+const IdentitySchemas = 1
+
 // The fields of an entry in a map.
 const (
 	Key   = 1

@@ -33,6 +33,9 @@ func (a Account) differences(s Setup, provider string) (changes, doubts []change
 		return changes, []change{{name: "its environment", how: "was not recorded"}}
 	}
 	rest := slices.DeleteFunc(compare(a.Environment, a.digests(s.variables())), func(c change) bool { return slices.Contains(changes, c) })
+	if len(rest) == 0 {
+		return changes, nil
+	}
 	var names []string
 	for _, c := range rest {
 		names = append(names, c.name)

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
@@ -46,24 +46,10 @@ func (f *Files) Check(name string) error {
 		"give it a path that is free, or one within the module", name)
 }
 
-func (f *Files) inCopy(path string) bool {
-	relative, err := filepath.Rel(f.resolve(f.Top), path)
-	return err == nil && filepath.IsLocal(relative)
-}
+func (f *Files) inCopy(path string) bool { return fspath.Contains(f.resolve(f.Top), path) }
 
 // resolve returns the absolute path that a write to name reaches, whether or not the file exists.
-func (f *Files) resolve(name string) string {
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(f.Dir, name)
-	}
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(name); parent != name {
-		return filepath.Join(f.resolve(parent), filepath.Base(name))
-	}
-	return name
-}
+func (f *Files) resolve(name string) string { return fspath.Real(fspath.From(f.Dir, name)) }
 
 // CheckFiles fails if plan would write over a file outside the copy under top. Terraform runs in dir.
 // A name that is known only during the apply is left to the providers' proxy.

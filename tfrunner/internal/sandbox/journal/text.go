@@ -20,9 +20,7 @@ func Texts(value []byte) (texts []string) {
 	walk = func(v any) {
 		switch v := v.(type) {
 		case string:
-			if v != "" && len(v) <= maxText {
-				texts = append(texts, v)
-			}
+			texts = append(texts, v)
 		case []any:
 			for _, element := range v {
 				walk(element)
@@ -43,7 +41,7 @@ func (j *Journal) AnyHolding(text string, test func(Object) bool) bool {
 	defer j.mu.Unlock()
 	for _, o := range j.unindexed {
 		for _, held := range Texts(o.State) {
-			if holders := j.byText[held]; len(holders) == 0 || holders[len(holders)-1] != o {
+			if holders := j.byText[held]; held != "" && len(held) <= maxText && (len(holders) == 0 || holders[len(holders)-1] != o) {
 				j.byText[held] = append(holders, o)
 			}
 		}
@@ -65,5 +63,5 @@ func minted(planned, created []byte) (ids []string) {
 		}
 	}
 	slices.Sort(ids)
-	return slices.Compact(ids)
+	return slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == "" })
 }
