@@ -17,6 +17,8 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tftest"
 )
 
@@ -183,4 +185,19 @@ inputs = { name = "${dependency.network.outputs.name}-${get_env("AWS_ACCOUNT_ID"
 	assert.Zero(t, requests.Load())
 	_, err := r.Apply(t.Context(), plan)
 	require.ErrorContains(t, err, "its state could not be read", "a real provider is not given the mock outputs")
+}
+
+func TestWhatADependencysMockMadeUpStaysMadeUp(t *testing.T) {
+	t.Parallel()
+	cfg := unitConfig(t, testenv.NewCloud(t), testenv.Files(t, map[string]string{
+		"network/main.tf":        namedObject + "\noutput \"id\" { value = fake_object.this.id }",
+		"network/terragrunt.hcl": `inputs = { name = "network" }`,
+		"app/main.tf":            namedObject,
+		"app/terragrunt.hcl": `
+dependency "network" { config_path = "../network" }
+inputs = { name = "in-${dependency.network.outputs.id}", after = dependency.network.outputs.name }`,
+	}), ".")
+	cfg.Mocks = []tfrunner.Mock{{Provider: tfrunner.AllProviders}}
+	state := tftest.ApplyUnits(t, cfg)["app"].State(expect.Output("after", "network"))
+	require.ErrorIs(t, state.Check(expect.Attr("fake_object.this", "name", expect.Not("in-public"))), tfplan.ErrMocked)
 }

@@ -44,7 +44,7 @@ func Open(ctx context.Context, cfg tfrunner.Config, dirs []Dir, planOnly bool) (
 	}
 	t.options = terragrunt.Options{Env: cfg.Env, Binary: cfg.Binary, Logger: cfg.Logger, Command: terragrunt.Command(cfg.Suite != nil, planOnly)}
 	for _, m := range cfg.Mocks {
-		t.options.Mock(m.Provider, m.Real)
+		t.options.Mock(m.Provider, m.Real, slices.Concat(stubbed(m.Resources), stubbed(m.DataSources), stubbed(m.Ephemerals)))
 	}
 	var err error
 	if t.view, err = terragrunt.NewView(paths, t.options); err != nil {
@@ -60,6 +60,8 @@ func Open(ctx context.Context, cfg tfrunner.Config, dirs []Dir, planOnly bool) (
 	}
 	return t, nil
 }
+
+func stubbed(stubs map[string]tfrunner.Stub) []string { return slices.Collect(maps.Keys(stubs)) }
 
 // Close removes what Open generated.
 func (t *Tree) Close() error {

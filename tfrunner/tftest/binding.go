@@ -31,7 +31,8 @@ type binding struct {
 	close  func() error
 }
 
-func start(t testing.TB, cfg tfrunner.Config) (*binding, error) {
+// start makes a sandbox that needs the earlier ones of its test, but for the unrelated.
+func start(t testing.TB, cfg tfrunner.Config, unrelated ...*tfrunner.Runner) (*binding, error) {
 	t.Helper()
 	keep, err := readKeepMode()
 	if err != nil {
@@ -58,7 +59,7 @@ func start(t testing.TB, cfg tfrunner.Config) (*binding, error) {
 
 	cfg.Name = cmp.Or(cfg.Name, numbered(t, "sandbox"))
 	cfg.Keep = keep != keepNever
-	cfg.Needs = slices.Concat(cfg.Needs, earlier)
+	cfg.Needs = slices.Concat(cfg.Needs, slices.DeleteFunc(earlier, func(r *tfrunner.Runner) bool { return slices.Contains(unrelated, r) }))
 	cfg.OnEvent = b.log.record(cfg.OnEvent)
 	b.runner, err = tfrunner.Sandbox(b.ctx, cfg)
 	return b, err

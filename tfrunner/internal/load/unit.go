@@ -39,7 +39,11 @@ func (l *Loader) Locate(ctx context.Context, m Module) (_ Module, err error) {
 func (l *Loader) readUnit(ctx context.Context, dir string) (_ *terragrunt.Unit, err error) {
 	o := terragrunt.Options{Env: l.Env, Binary: l.Binary, Logger: l.Logger, Command: terragrunt.Command(l.TestDir != "", false)}
 	for _, m := range l.Mocks {
-		o.Mock(m.Provider, m.Real)
+		var stubbed []string
+		for t := range m.Stubs {
+			stubbed = append(stubbed, t.Name)
+		}
+		o.Mock(m.Provider, m.Real, stubbed)
 	}
 	if o.Applied, err = l.Applied(ctx); err != nil {
 		return nil, err

@@ -143,10 +143,14 @@ func (t *teardown) destroyAll(ctx context.Context) {
 }
 
 // hasWork reports whether the state holds anything that needs Terraform to destroy it. An object of the journal that exists
-// only in the state has no order to keep, so unless it has a provisioner its provider deletes it sooner without.
+// only in the state has no order to keep, so unless it has a provisioner its provider deletes it sooner without. A mocked one needs
+// no delete at all, unless a stub is to see that.
 func (t *teardown) hasWork() bool {
 	state, _ := t.entry.State() // a torn one is reported in the inventory
 	return slices.ContainsFunc(state.Objects(), func(o statefile.Object) bool {
+		if slices.Contains(t.entry.Record.Mocked, o.Provider) {
+			return !t.isHarmless(o)
+		}
 		_, known := t.journaled(o)
 		return !known || !guard.IsStateOnly(o.Provider) || t.hasProvisioner(o.Address)
 	})

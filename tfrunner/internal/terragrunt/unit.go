@@ -37,14 +37,18 @@ type Options struct {
 	Applied map[string]statefile.State
 }
 
-// Mock tells of a provider that is mocked, or is left real: by its name, by its source, or as "all".
-func (o *Options) Mock(provider string, leftReal bool) {
+// Mock tells of a provider that is mocked, or is left real: by its name, by its source, as "all", or by the types that have stubs.
+func (o *Options) Mock(provider string, leftReal bool, stubbed []string) {
+	for _, typ := range stubbed {
+		name, _, _ := strings.Cut(typ, "_")
+		o.mocked = append(o.mocked, name)
+	}
 	switch {
 	case leftReal:
 		o.real = append(o.real, path.Base(provider))
 	case provider == "all":
 		o.mocked = append(o.mocked, account.Known()...)
-	default:
+	case provider != "":
 		o.mocked = append(o.mocked, path.Base(provider))
 	}
 }

@@ -45,6 +45,9 @@ type Origin struct {
 	Default bool
 }
 
+// Elsewhere is the origin of a token that came in through a variable, as from a Terragrunt dependency.
+var Elsewhere = Origin{Kind: "variable"}
+
 // String names the attribute much as a reference does.
 func (o Origin) String() string {
 	if o.Kind == "resource" {
@@ -55,6 +58,9 @@ func (o Origin) String() string {
 
 // Advice says what was made up, and what to do about it.
 func (o Origin) Advice() string {
+	if o == Elsewhere {
+		return "the mock of another sandbox, such as a dependency's, made it up; stub what that output comes from"
+	}
 	if o.Default {
 		return fmt.Sprintf("the provider could not plan %s offline, so the default of %s is not known; set that argument", o.Type, o.Attribute)
 	}

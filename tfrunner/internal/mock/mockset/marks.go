@@ -43,7 +43,13 @@ func (s *Set) KeepHistory() (drop func()) { return s.notes.KeepHistory() }
 func (s *Set) mark(plan *tfplan.Plan, tree *source.Tree, run *suiteRun) *marker {
 	m := &marker{plan: plan, run: run, instances: map[tfaddr.Address][]*tfplan.Change{}, madeUp: map[tfaddr.Address][]madeUpValue{}}
 	m.record, m.mark = plan.MarkMadeUp()
-	m.record.InText = s.notes.OriginIn
+	m.record.InText = func(text string) madeup.Origin {
+		origin := s.notes.OriginIn(text)
+		if origin == (madeup.Origin{}) && madeup.Token.MatchString(text) {
+			return madeup.Elsewhere
+		}
+		return origin
+	}
 	findings := s.notes.Findings()
 	for _, c := range plan.Resources() {
 		m.instances[c.Address.Block()] = append(m.instances[c.Address.Block()], c)
