@@ -68,8 +68,8 @@ func checkArgs(cmd *cli.Command) error {
 	}
 	names := strings.Fields(cmd.ArgsUsage)
 	for i, name := range names {
-		if !strings.HasPrefix(name, "[") && cmd.Args().Get(i) == "" {
-			return fmt.Errorf("missing %s", name)
+		if (i < cmd.NArg() || !strings.HasPrefix(name, "[")) && cmd.Args().Get(i) == "" { // an unset shell variable is no request for the default
+			return fmt.Errorf("missing %s", strings.Trim(name, "[]"))
 		}
 	}
 	if cmd.NArg() > len(names) && !strings.Contains(cmd.ArgsUsage, "...") {

@@ -13,11 +13,10 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
 	"github.com/terraformrunner/terraform-runner/tfrunner/report"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 )
 
 func applyCommand() *cli.Command {
-	var sources []tfvars.Source
 	return &cli.Command{
 		Name:      "apply",
 		Usage:     "Apply exactly the plan that was reviewed",
@@ -33,12 +32,12 @@ Examples:
   tfrunner apply infra tfplan -digest "$DIGEST" -backend-config prod.tfbackend -lock-timeout 5m`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "digest", Usage: "the `DIGEST` of the reviewed plan; required"},
-		}, reportFlags(), checkoutFlags(&sources)),
-		Action: annotating(func(ctx context.Context, cmd *cli.Command) error { return applyReviewed(ctx, cmd, sources) }),
+		}, reportFlags(), checkoutFlags()),
+		Action: annotating(applyReviewed),
 	}
 }
 
-func applyReviewed(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) error {
+func applyReviewed(ctx context.Context, cmd *cli.Command) error {
 	digest := strings.TrimSpace(cmd.String("digest"))
 	if digest == "" {
 		return usageError(cmd, errors.New(`missing -digest, which "tfrunner plan" prints`))
@@ -47,11 +46,8 @@ func applyReviewed(ctx context.Context, cmd *cli.Command, sources []tfvars.Sourc
 	p.dirs[0] = cmd.Args().First()
 	a := application{Report: p.set.Reports[0]}
 	a.Apply = new(report.Apply)
-	err := withCheckout(ctx, cmd, tfrunner.Config{Vars: sources, OnEvent: a.event}, func(runner *tfrunner.Runner, progress *progress) error {
-		err := progress.step("Loading the plan", func() (err error) {
-			a.Plan, err = runner.LoadPlan(ctx, cmd.Args().Get(1), digest)
-			return err
-		})
+	err := withCheckout(ctx, cmd, a.event, func(runner *tfrunner.Runner, progress *progress) (err error) {
+		a.Plan, err = step(progress, "Loading the plan", func() (*tfplan.Plan, error) { return runner.LoadPlan(ctx, cmd.Args().Get(1), digest) })
 		if err != nil {
 			return err
 		}
@@ -130,4 +126,37 @@ func (a *application) publish(p *publication, digest string) error {
 		err = errors.Join(err, unprinted, writeOutputs(out, a.outputs))
 	}
 	return errors.Join(err, appendToGitHub("GITHUB_STEP_SUMMARY", fmt.Sprintf("**Applied** `%s`: %s\n", digest, a.Plan)))
+}
+
+// withCheckout opens the module that is cmd's first argument, on its own backend, for the time of work.
+func withCheckout(ctx context.Context, cmd *cli.Command, onEvent func(tfrunner.Event), work func(*tfrunner.Runner, *progress) error) error {
+	if _, pattern := tfrepo.CutPattern(cmd.Args().First()); pattern {
+		return usageError(cmd, fmt.Errorf(`%s takes one root module, since each has a saved plan and a digest of its own; `+
+			`run it for each, and give the plans to "tfrunner inspect" for one report`, cmd.Name))
+	}
+	cfg, err := config(cmd)
+	if err != nil {
+		return err
+	}
+	p := newProgress(cmd.Root().ErrWriter)
+	cfg.Dir, cfg.OnEvent = dirArgs(cmd)[0], func(e tfrunner.Event) {
+		p.event(e)
+		onEvent(e)
+	}
+	runner, err := step(p, "Preparing", func() (*tfrunner.Runner, error) { return tfrunner.Open(ctx, cfg) }) // which may have to download Terraform
+	if err != nil {
+		return err
+	}
+	return errors.Join(withAdvice(cmd, work(runner, p)), runner.Close())
+}
+
+// withAdvice says what to do about the failures that a pipeline meets in the normal course of things.
+func withAdvice(cmd *cli.Command, err error) error {
+	switch {
+	case errors.Is(err, tfrunner.ErrStalePlan):
+		return fmt.Errorf("%w\nNothing was applied. Plan again, and review the new plan", err)
+	case errors.Is(err, tfrunner.ErrLocked) && !cmd.IsSet("lock-timeout"):
+		return fmt.Errorf("%w\nTo wait for the lock, give -lock-timeout", err)
+	}
+	return err
 }

@@ -25,12 +25,7 @@ import (
 // batchFlags returns the flags of the commands that take many directories.
 func batchFlags(parallelUsage string) []cli.Flag {
 	return []cli.Flag{
-		&cli.IntFlag{Name: "parallel", Usage: parallelUsage, HideDefault: true, Validator: func(n int) error {
-			if n < 1 {
-				return errors.New("want 1 or more")
-			}
-			return nil
-		}},
+		&cli.IntFlag{Name: "parallel", Usage: parallelUsage, HideDefault: true, Validator: positive},
 		&cli.StringFlag{Name: "shard", Usage: "do only part `I/N` of the work, such as 2/5 on the second of five machines", Validator: func(text string) error {
 			_, err := tfrepo.ParseShard(text)
 			return err
@@ -67,28 +62,30 @@ type batch struct {
 	jobs     []*job
 }
 
-// withBatch calls work with an empty batch for the directories in args. However that ends, it writes the file of -junit.
-func withBatch(cmd *cli.Command, args []string, work func(*batch) error) error {
-	_, pattern := tfrepo.CutPattern(args[0])
-	b := &batch{
-		cmd: cmd, out: cmd.Root().Writer, progress: newProgress(cmd.Root().ErrWriter),
-		parallel: cmp.Or(cmd.Int("parallel"), defaultParallel()), alone: len(args) == 1 && !pattern,
+// batched returns the action of a command that works on a batch, which starts empty. However the work ends, the file of -junit is written.
+func batched(work func(context.Context, *batch) error) cli.ActionFunc {
+	return func(ctx context.Context, cmd *cli.Command) (err error) {
+		_, pattern := tfrepo.CutPattern(dirArgs(cmd)[0])
+		b := &batch{
+			cmd: cmd, out: cmd.Root().Writer, progress: newProgress(cmd.Root().ErrWriter),
+			parallel: cmp.Or(cmd.Int("parallel"), defaultParallel()), alone: cmd.NArg() <= 1 && !pattern,
+		}
+		b.shard, _ = tfrepo.ParseShard(cmd.String("shard")) // unset, or valid
+		b.partial, b.tree = b.shard.Count > 1, &tfrepo.Tree{}
+		defer func() { _ = b.tree.Close() }() // what it has is in the system's temporary directory
+		if cmd.String("junit") == "" {
+			return work(ctx, b)
+		}
+		// The file is made first, so that a bad path costs no run and an old report cannot pass for this one.
+		unwritten := writeFile(cmd.String("junit"), func(file io.Writer) error {
+			err = work(ctx, b)
+			return junit.Write(file, cmd.FullName(), b.junit(err))
+		})
+		if unwritten != nil {
+			return errors.Join(err, fmt.Errorf("-junit: %w", unwritten))
+		}
+		return err
 	}
-	b.shard, _ = tfrepo.ParseShard(cmd.String("shard")) // unset, or valid
-	b.partial, b.tree = b.shard.Count > 1, &tfrepo.Tree{}
-	defer func() { _ = b.tree.Close() }() // what it has is in the system's temporary directory
-	if cmd.String("junit") == "" {
-		return work(b)
-	}
-	file, err := createFile(cmd.String("junit")) // at once, so that a bad path costs no run and an old report cannot pass for this one
-	if err != nil {
-		return fmt.Errorf("-junit: %w", err)
-	}
-	err = work(b)
-	if unwritten := errors.Join(junit.Write(file, cmd.FullName(), b.junit(err)), file.Close()); unwritten != nil {
-		return errors.Join(err, unwritten)
-	}
-	return err
 }
 
 // junit returns the suites of every job, and a case for the command's error if none of theirs has failed.

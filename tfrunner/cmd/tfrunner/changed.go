@@ -26,7 +26,7 @@ func loadChanges(ctx context.Context, cmd *cli.Command, p reporter) (*tfrepo.Cha
 	if !cmd.IsSet("changed") {
 		return nil, nil
 	}
-	dir, _ := tfrepo.CutPattern(cmd.Args().First())
+	dir, _ := tfrepo.CutPattern(dirArgs(cmd)[0])
 	shared := slices.Concat(cmd.StringSlice("rules"), cmd.StringSlice("mock-file"))
 	if baseline := cmd.String("baseline"); baseline != "" {
 		shared = append(shared, baseline)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -122,13 +121,7 @@ func reportCoverage(cmd *cli.Command, profile *tfcover.Profile, out io.Writer, o
 func writeCoverage(cmd *cli.Command, flag string, write func(io.Writer) error) error {
 	if !cmd.IsSet(flag) {
 		return nil
-	}
-	var text bytes.Buffer
-	err := write(&text)
-	if err == nil {
-		err = os.WriteFile(cmd.String(flag), text.Bytes(), 0o666)
-	}
-	if err != nil {
+	} else if err := writeFile(cmd.String(flag), write); err != nil {
 		return fmt.Errorf("-%s: %w", flag, err)
 	}
 	return nil

@@ -33,7 +33,6 @@ max_nodes          = 20
 )
 
 func demoCommand() *cli.Command {
-	var sources []tfvars.Source
 	return &cli.Command{
 		Name:  "demo",
 		Usage: "Run the bundled autoscaler module on a simulated cloud",
@@ -44,8 +43,8 @@ Examples:
   tfrunner demo
   tfrunner demo -var max_nodes=500           fails a check
   tfrunner demo -var addon_version=1.33.5    fails to plan`,
-		Flags:  varFlags(&sources),
-		Action: func(ctx context.Context, cmd *cli.Command) error { return runDemo(ctx, cmd.Root(), sources) },
+		Flags:  varFlags(),
+		Action: runDemo,
 	}
 }
 
@@ -86,14 +85,15 @@ type demo struct {
 	coverage *tfcover.Profile
 }
 
-func runDemo(ctx context.Context, root *cli.Command, sources []tfvars.Source) error {
+func runDemo(ctx context.Context, cmd *cli.Command) error {
+	root := cmd.Root()
 	d := &demo{moduleRun{job: &job{out: root.Writer, progress: newProgress(root.ErrWriter)}}, demoCloud(), &tfcover.Profile{}}
 	defer d.cloud.Close()
 	if _, _, watched := console.Size(root.ErrWriter); watched { // slow enough for the eye
 		d.cloud.Delay(ccesim.Install, 1500*time.Millisecond)
 		d.cloud.Delay(ccesim.Delete, time.Second)
 	}
-	if err := d.start(ctx, sources); err != nil {
+	if err := d.start(ctx, varSources(cmd)); err != nil {
 		return err
 	}
 	err := d.deploy(ctx)

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
+	"io"
 	"time"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
@@ -10,7 +13,7 @@ import (
 
 // event shows a runner's work on resources, its retries and its warnings. Errors are for the command to return.
 func (p *progress) event(e tfrunner.Event) {
-	doing, done := verbs(e.Action)
+	doing, done := cmp.Or(verbs[e.Action][0], "working"), cmp.Or(verbs[e.Action][1], "done")
 	switch e.Kind {
 	case tfrunner.ResourceStarted:
 		p.begin(e.Address, doing)
@@ -43,18 +46,52 @@ func isSlow(e tfrunner.Event) bool {
 	return e.Kind == tfrunner.ResourceProgress || e.Kind == tfrunner.TestRunFinished && e.Elapsed > 10*time.Second
 }
 
-func verbs(action tfplan.Action) (doing, done string) {
-	switch action {
-	case tfplan.Create:
-		return "creating", "created"
-	case tfplan.Update:
-		return "updating", "updated"
-	case tfplan.Delete:
-		return "destroying", "destroyed"
-	case tfplan.Read:
-		return "reading", "read"
-	case tfplan.Invoke:
-		return "invoking", "invoked"
+var verbs = map[tfplan.Action][2]string{
+	tfplan.Create: {"creating", "created"}, tfplan.Update: {"updating", "updated"}, tfplan.Delete: {"destroying", "destroyed"},
+	tfplan.Read: {"reading", "read"}, tfplan.Invoke: {"invoking", "invoked"},
+}
+
+// The limits on the warnings in a job's summary.
+const maxWarnings, maxWarningWidth = 5, 200
+
+// A reporter is told how the work on one directory goes. It is a [*progress], or among many directories a [*jobProgress].
+type reporter interface {
+	step(doing string, work func() error) error
+	event(tfrunner.Event)
+	printf(format string, args ...any)
+}
+
+// A jobProgress gives a job one line of the progress that all share. Its warnings and notes stay with its output.
+type jobProgress struct {
+	dir          string
+	shared       *progress
+	out, summary io.Writer
+	warned       map[string]bool
+}
+
+func (p *jobProgress) step(doing string, work func() error) error {
+	p.shared.rename(p.dir, doing)
+	return work()
+}
+
+func (p *jobProgress) printf(format string, args ...any) {
+	fmt.Fprintln(io.MultiWriter(p.out, p.summary), console.Lines(fmt.Sprintf(format, args...)))
+}
+
+func (p *jobProgress) event(e tfrunner.Event) {
+	switch {
+	case isSlow(e):
+		p.shared.update(p.shared.unlessLive("  "+console.Line(p.dir+": "+e.Message)), nil)
+	case isWarning(e) && !p.warned[e.Message]:
+		if p.warned == nil {
+			p.warned = map[string]bool{}
+		}
+		p.warned[e.Message] = true
+		fmt.Fprintln(p.out, console.Lines(e.Message))
+		if len(p.warned) <= maxWarnings {
+			fmt.Fprintln(p.summary, console.Cut(console.Line(e.Message), maxWarningWidth))
+		} else if len(p.warned) == maxWarnings+1 {
+			fmt.Fprintln(p.summary, "There are more warnings, which -v shows.")
+		}
 	}
-	return "working", "done"
 }

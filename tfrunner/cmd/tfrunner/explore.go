@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,19 +12,16 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfexplore"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
 func exploreCommand() *cli.Command {
-	var sources []tfvars.Source
 	return &cli.Command{
 		Name:      "explore",
 		Usage:     "Plan a module with generated inputs, and report those that break it",
-		ArgsUsage: "DIR",
+		ArgsUsage: "[DIR]",
 		Description: `Starts from the variables given, makes up required ones that are missing, and varies them. A failure in the module's
 expressions, or a broken rule, is a finding. What a provider rejects is advice, as is a caller's own mistake.
 It only plans, with every provider mocked. The exit status is 1 if there is a finding that the baseline does not accept.
@@ -36,23 +32,24 @@ Examples:
   tfrunner explore . -update
   tfrunner explore . -pin name -values 'size=["small", "large"]'`,
 		Flags: slices.Concat([]cli.Flag{
-			&cli.IntFlag{Name: "n", Usage: "try this many `CASES`", Value: tfexplore.DefaultCases},
+			&cli.IntFlag{Name: "n", Usage: "try this many `CASES`", Value: tfexplore.DefaultCases, Validator: positive},
 			&cli.Uint64Flag{Name: "seed", Usage: "pick other inputs; the same `N` gives the same run"},
 			&cli.StringSliceFlag{Name: "pin", Usage: "do not vary the variable `NAME`; may be repeated"},
 			&cli.StringSliceFlag{Name: "values", Usage: "try only these values for a variable, as `NAME=[A,B]`; may be repeated"},
 			&cli.StringFlag{Name: "baseline", Usage: "accept the findings in `FILE`, and try their inputs first (default: DIR/explore.baseline, if it exists)", TakesFile: true},
 			&cli.BoolFlag{Name: "update", Usage: "write the baseline, with every finding that holds"},
 			&cli.BoolFlag{Name: "json", Usage: "print JSON"},
-		}, varFlags(&sources), mockFlags(), []cli.Flag{rulesFlag(), includeFlag(), changedFlag(), timeoutFlag()}, coverFlags()),
-		Action: func(ctx context.Context, cmd *cli.Command) error { return explore(ctx, cmd, sources) },
+		}, varFlags(), mockFlags(), []cli.Flag{rulesFlag(), includeFlag(), changedFlag(), timeoutFlag()}, coverFlags()),
+		Action: explore,
 	}
 }
 
-func explore(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) (err error) {
-	cfg := tfrunner.Config{Dir: cmd.Args().First(), Name: "explore", Vars: sources, Include: cmd.StringSlice("include"), Coverage: coverProfile(cmd)}
-	if cfg.Mocks, err = loadMocks(cmd); err != nil {
+func explore(ctx context.Context, cmd *cli.Command) error {
+	cfg, err := config(cmd)
+	if err != nil {
 		return err
 	}
+	cfg.Dir, cfg.Name = dirArgs(cmd)[0], "explore"
 	options, err := exploreOptions(cmd)
 	if err != nil {
 		return err
@@ -73,11 +70,7 @@ func explore(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) (er
 			p.count(fmt.Sprintf("Exploring: %d of %d cases, %s", at.Cases, options.Cases, console.Count(at.Findings, "finding")), at.Cases%10 == 0)
 		}
 	}
-	var result *tfexplore.Result
-	err = p.step("Exploring", func() (err error) {
-		result, err = tfexplore.Run(ctx, cfg, options)
-		return err
-	})
+	result, err := step(p, "Exploring", func() (*tfexplore.Result, error) { return tfexplore.Run(ctx, cfg, options) })
 	if result == nil {
 		return err
 	}
@@ -85,12 +78,9 @@ func explore(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) (er
 	out, tableOut := cmd.Root().Writer, cmd.Root().Writer
 	var unwritten error
 	if cmd.Bool("json") {
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		unwritten, tableOut = encoder.Encode(result), cmd.Root().ErrWriter
+		unwritten, tableOut = writeJSON(out, result), cmd.Root().ErrWriter
 	} else {
-		unwritten = writeFindings(out, cmd, result, sources)
+		unwritten = writeFindings(out, cmd, result)
 	}
 	if err = errors.Join(err, unwritten); err == nil && len(result.Findings) > 0 {
 		err = errCheckFailed
@@ -98,24 +88,12 @@ func explore(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) (er
 	return reportCoverage(cmd, cfg.Coverage, tableOut, err)
 }
 
-// count replaces what the running step says. Where nothing is live, it adds a line if the count is a milestone.
-func (p *progress) count(doing string, milestone bool) {
-	line := ""
-	if milestone {
-		line = p.unlessLive(doing)
-	}
-	p.update(line, func() { p.tasks[0].doing = doing })
-}
-
 func exploreOptions(cmd *cli.Command) (o tfexplore.Options, err error) {
 	o = tfexplore.Options{Cases: cmd.Int("n"), Seed: cmd.Uint64("seed"), Pin: cmd.StringSlice("pin"), Values: map[string][]any{}}
 	o.Baseline, o.Update = cmd.String("baseline"), cmd.Bool("update")
-	own := filepath.Join(cmd.Args().First(), "explore.baseline")
+	own := filepath.Join(dirArgs(cmd)[0], "explore.baseline")
 	if _, err := os.Stat(own); o.Baseline == "" && (o.Update || !errors.Is(err, fs.ErrNotExist)) {
 		o.Baseline = own
-	}
-	if o.Cases < 1 {
-		return o, usageError(cmd, errors.New("-n must be at least 1"))
 	}
 	for _, arg := range cmd.StringSlice("values") {
 		name, text, _ := strings.Cut(arg, "=")

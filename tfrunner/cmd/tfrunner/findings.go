@@ -18,6 +18,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/redact"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/home"
@@ -27,7 +28,7 @@ import (
 )
 
 // writeFindings prints what matters least first, so that the failures end the output.
-func writeFindings(out io.Writer, cmd *cli.Command, result *tfexplore.Result, sources []tfvars.Source) error {
+func writeFindings(out io.Writer, cmd *cli.Command, result *tfexplore.Result) error {
 	var text strings.Builder
 	paint := console.PainterFor(out)
 	section := func(heading string, lines []string) {
@@ -53,12 +54,12 @@ func writeFindings(out io.Writer, cmd *cli.Command, result *tfexplore.Result, so
 	if result.Untried != "" {
 		section("Unknown and sensitive inputs that were not tried", []string{result.Untried})
 	}
-	files, unmade := freshRepeatDir(cmd.Args().First())
+	files, unmade := freshRepeatDir(dirArgs(cmd)[0])
 	for i, finding := range result.Findings {
 		heading, body, _ := strings.Cut(finding.String(), "\n")
 		repeat, err := "", unmade
 		if err == nil {
-			repeat, err = repeatCommand(cmd, sources, result.Base, finding, filepath.Join(files, strconv.Itoa(i+1)))
+			repeat, err = repeatCommand(cmd, result.Base, finding, filepath.Join(files, strconv.Itoa(i+1)))
 		}
 		if err != nil {
 			repeat = fmt.Sprintf("(the file for it could not be written: %v)", err)
@@ -89,8 +90,8 @@ func freshRepeatDir(module string) (string, error) {
 
 // repeatCommand writes what repeats a finding under the name file, and returns the command that plans with it.
 // The command leaves out the value of a -var that holds a secret.
-func repeatCommand(cmd *cli.Command, sources []tfvars.Source, base tfvars.Values, f tfexplore.Finding, file string) (string, error) {
-	dir := cmd.Args().First()
+func repeatCommand(cmd *cli.Command, base tfvars.Values, f tfexplore.Finding, file string) (string, error) {
+	dir, sources := dirArgs(cmd)[0], varSources(cmd)
 	err := os.MkdirAll(filepath.Dir(file), 0o700)
 	if err != nil {
 		return "", err
@@ -140,5 +141,5 @@ var plainWord = regexp.MustCompile(`^[\w./=:,@+-]+$`)
 
 // shellWord quotes text for a POSIX shell, if it needs that.
 func shellWord(text string) string {
-	return cmp.Or(plainWord.FindString(text), "'"+strings.ReplaceAll(text, "'", `'\''`)+"'")
+	return cmp.Or(plainWord.FindString(text), engine.Quote(text))
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/report"
 	"github.com/terraformrunner/terraform-runner/tfrunner/rules"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
 func rulesFlag() cli.Flag {
@@ -65,4 +68,25 @@ func resultsOf(outcomes []rules.Result) []report.Result {
 		results = append(results, report.Result{Name: outcome.Name, Err: outcome.Err, Warning: outcome.Warning})
 	}
 	return results
+}
+
+// checkBlocks fails a gated plan in which a check block fails, though to Terraform that is only a warning.
+// It spares those that the apply may mend: one with a data source of its own is judged again afterward, as a smoke test is.
+func checkBlocks(r *report.Report) {
+	readAgain := map[string]bool{} // by module, since a plan does not say which block a data source is in
+	for _, c := range r.Plan.Resources() {
+		if c.Reason == "read_because_check_nested" {
+			readAgain[string(c.Address.Module)] = true
+		}
+	}
+	var failures []error
+	for _, c := range r.Plan.CheckResults() {
+		module, _, _ := strings.Cut("."+c.Address, ".check.")
+		if c.OnlyWarns && c.Status != tfplan.StatusPass && c.Status != tfplan.StatusUnknown && !readAgain[strings.TrimPrefix(module, ".")] {
+			failures = append(failures, fmt.Errorf("%s: %s", c.Address, strings.Join(c.Problems, " ")))
+		}
+	}
+	if r.Gated && failures != nil {
+		r.Results = append(r.Results, report.Result{Name: "every check block passes", Err: errors.Join(failures...)})
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/report"
 )
@@ -49,12 +50,7 @@ func (a annotation) String() string {
 
 // inRepository returns the path of a file within the checkout, or "" if it is not in it.
 func inRepository(file string) string {
-	resolve := func(path string) string {
-		path, _ = filepath.Abs(path)
-		path, _ = filepath.EvalSymlinks(path)
-		return path
-	}
-	relative, err := filepath.Rel(resolve(os.Getenv("GITHUB_WORKSPACE")), resolve(file))
+	relative, err := filepath.Rel(fspath.Real(os.Getenv("GITHUB_WORKSPACE")), fspath.Real(file))
 	if file == "" || err != nil || !filepath.IsLocal(relative) {
 		return ""
 	}
@@ -84,7 +80,7 @@ func annotating(action cli.ActionFunc) cli.ActionFunc {
 		if failed, ok := errors.AsType[*tfrunner.Error](err); ok {
 			for _, d := range failed.Diagnostics {
 				if d.Severity == tfrunner.SeverityError {
-					annotations = append(annotations, annotation{title: d.Summary, message: d.String(), file: fileOf(d, cmd.Args().First()), line: d.Line})
+					annotations = append(annotations, annotation{title: d.Summary, message: d.String(), file: fileOf(d, dirArgs(cmd)[0]), line: d.Line})
 				}
 			}
 		}

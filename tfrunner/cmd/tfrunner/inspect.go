@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v3"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/planfile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/report"
 )
 
 func inspectCommand() *cli.Command {
@@ -35,7 +36,8 @@ Examples:
 }
 
 func inspect(ctx context.Context, cmd *cli.Command) error {
-	inputs := readPlanInputs(cmd)
+	reader := planReader(cmd)
+	inputs := reader.Inputs(cmd.Args().Slice()...)
 	p := newPublication(cmd, len(inputs))
 	gate, err := loadGate(cmd)
 	if err != nil {
@@ -46,10 +48,9 @@ func inspect(ctx context.Context, cmd *cli.Command) error {
 	for i, in := range inputs {
 		reading.Go(func() error {
 			r := p.set.Reports[i]
-			if in.err != nil {
-				r.PlanErr = fmt.Errorf("cannot read the plan: %w", in.err)
-			} else if r.Plan, p.dirs[i], r.PlanErr = parsePlan(ctx, cmd, in.path, in.data, len(inputs) > 1); r.PlanErr == nil {
+			if r.Plan, p.dirs[i], r.PlanErr = reader.Parse(ctx, in); r.PlanErr == nil {
 				checkGate(gate, r)
+				checkBlocks(r)
 			}
 			return r.PlanErr
 		})
@@ -62,10 +63,10 @@ func inspect(ctx context.Context, cmd *cli.Command) error {
 	var unread []error
 	for i, r := range p.set.Reports {
 		if len(inputs) > 1 {
-			r.Title = inputs[i].name
+			r.Title = inputs[i].Name
 		}
 		if r.PlanErr != nil {
-			unread = append(unread, fmt.Errorf("%s: %w", inputs[i].name, r.PlanErr))
+			unread = append(unread, fmt.Errorf("%s: %w", inputs[i].Name, r.PlanErr))
 		}
 	}
 	p.set.Results = resultsOf(gate.Unmatched())
@@ -75,34 +76,56 @@ func inspect(ctx context.Context, cmd *cli.Command) error {
 	return p.verdict()
 }
 
-// A planInput is one plan that an argument gives.
-type planInput struct {
-	name, path string
-	data       []byte
-	err        error
+const aboutPlan = `PLAN is the output of "terraform show -json", a saved plan, or - for standard input.
+Only a saved plan needs Terraform, and the initialized directory that it was made in.`
+
+func dirFlag() cli.Flag {
+	return &cli.StringFlag{Name: "dir", Usage: "the `DIR` that was planned, or one above those that were; its sources complete the graph"}
 }
 
-func readPlanInputs(cmd *cli.Command) (inputs []planInput) {
-	for _, path := range distinctPaths(cmd.Args().Slice()) {
-		data, err := readInput(cmd.Root().Reader, path)
-		plans := splitPlans(data)
-		for i, plan := range plans {
-			in := planInput{path, path, plan, err}
-			if len(plans) > 1 { // whose place says nothing of where each was made
-				in.name, in.path = strings.TrimSuffix(fmt.Sprintf("plan %d of %s", i+1, path), " of -"), "-"
-			}
-			inputs = append(inputs, in)
-		}
+// planReader returns the reader of PLAN arguments. A rule may need the whole graph, and so the sources.
+func planReader(cmd *cli.Command) planfile.Reader {
+	return planfile.Reader{Stdin: cmd.Root().Reader, Dir: cmd.String("dir"), SeekSources: cmd.IsSet("rules")}
+}
+
+func graphCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "graph",
+		Usage:     "Show what depends on what in a plan",
+		ArgsUsage: "PLAN",
+		Description: aboutPlan + `
+
+Plan JSON leaves out locals and dynamic blocks, so give -dir for the complete graph.
+
+Examples:
+  tfrunner graph tfplan
+  tfrunner graph plan.json -dir infra -format svg > graph.svg
+  tfrunner graph plan.json -dir infra -format json | jq .edges`,
+		Flags:  []cli.Flag{dirFlag(), formatFlag(report.Text, report.JSON, report.Mermaid, report.DOT, report.SVG)},
+		Action: showGraph,
 	}
-	return inputs
 }
 
-// distinctPaths leaves out the repeats that overlapping globs give.
-func distinctPaths(paths []string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		repeated := seen[filepath.Clean(path)]
-		seen[filepath.Clean(path)] = true
-		return repeated
-	})
+func showGraph(ctx context.Context, cmd *cli.Command) error {
+	reader := planReader(cmd)
+	inputs := reader.Inputs(cmd.Args().First())
+	if len(inputs) > 1 {
+		return fmt.Errorf("%s holds %d plans, and a graph is of one", cmd.Args().First(), len(inputs))
+	}
+	plan, _, err := reader.Parse(ctx, inputs[0])
+	if err != nil {
+		return err
+	}
+	graph, err := plan.Graph()
+	if err != nil {
+		return err
+	}
+	r := report.Report{Plan: plan}
+	if err := r.WriteGraph(cmd.Root().Writer, chosenFormat(cmd)); err != nil {
+		return err
+	}
+	if !graph.Complete() && !cmd.IsSet("dir") {
+		fmt.Fprintln(cmd.Root().ErrWriter, "warning: the graph is incomplete; give the planned directory with -dir")
+	}
+	return nil
 }

@@ -67,8 +67,11 @@ func interruptible(cmd *cli.Command) *cli.Command {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		ctx, stop := interrupt.Context(ctx)
 		defer stop()
-		ctx, cancel := withTimeout(ctx, cmd)
-		defer cancel()
+		if limit := cmd.Duration("timeout"); limit > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("the -timeout of %v has passed", limit))
+			defer cancel()
+		}
 		return action(ctx, cmd)
 	}
 	return cmd

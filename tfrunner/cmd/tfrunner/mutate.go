@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfcover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfmutate"
@@ -48,11 +49,7 @@ func (m *mutation) mutateModule(ctx context.Context, j *job, cfg tfrunner.Config
 			m.progress.count(fmt.Sprintf("Mutating: %d of %d", done, all), done%50 == 0)
 		}
 	}
-	var result *tfmutate.Result
-	err := j.progress.step("Mutating", func() (err error) {
-		result, err = tfmutate.Run(ctx, cfg, options)
-		return err
-	})
+	result, err := step(j.progress, "Mutating", func() (*tfmutate.Result, error) { return tfmutate.Run(ctx, cfg, options) })
 	verdicts := j.recordTests(result.Tests, nil)
 	if errors.Is(err, tfrunner.ErrTestFailed) {
 		verdicts, err = verdicts+"Mutants need a suite that passes.\n", errTestFailed
@@ -67,7 +64,9 @@ func (m *mutation) mutateModule(ctx context.Context, j *job, cfg tfrunner.Config
 	var text strings.Builder
 	paint := console.PainterFor(j.out)
 	for _, s := range result.Survivors {
-		s.File = within(j.dir, s.File)
+		if relative, err := filepath.Rel(fspath.Real(j.dir), s.File); err == nil {
+			s.File = filepath.Join(j.dir, relative)
+		}
 		heading, body, _ := strings.Cut(s.String(), "\n")
 		fmt.Fprintf(&text, "%s\n%s\n\n", paint.Paint(console.Bold, heading), body)
 	}
@@ -85,16 +84,6 @@ func (m *mutation) mutateModule(ctx context.Context, j *job, cfg tfrunner.Config
 	m.total.Caught, m.total.Survivors, m.scored = m.total.Caught+result.Caught, append(m.total.Survivors, result.Survivors...), true
 	_, err = io.WriteString(j.out, text.String())
 	return err
-}
-
-// within names an absolute file by way of dir.
-func within(dir, file string) string {
-	absolute, _ := filepath.Abs(dir)
-	absolute, _ = filepath.EvalSymlinks(absolute)
-	if relative, err := filepath.Rel(absolute, file); err == nil {
-		return filepath.Join(dir, relative)
-	}
-	return file
 }
 
 // report ends the output with the score, and returns the command's error. A coverage table goes to stderr, so that

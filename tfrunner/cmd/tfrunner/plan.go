@@ -15,16 +15,14 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/report"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
 func planCommand() *cli.Command {
-	var sources []tfvars.Source
 	return &cli.Command{
 		Name:      "plan",
 		Usage:     "Plan on the module's own backend, gate the plan, and save it for review",
-		ArgsUsage: "DIR",
-		Description: `Runs init and plan in DIR, and changes nothing. If the plan passes its gate, it is saved to -out and its
+		ArgsUsage: "[DIR]",
+		Description: `Runs init and plan in DIR, "." by default, and changes nothing. If the plan passes its gate, it is saved to -out and its
 digest is printed, for "tfrunner apply". If not, the exit status is 1 and no file is left to apply.
 The saved plan holds secrets; the reports do not.
 
@@ -37,17 +35,17 @@ Examples:
 			&cli.StringFlag{Name: "digest-file", Usage: "write the saved plan's digest to `FILE`", TakesFile: true},
 			&cli.StringSliceFlag{Name: "include", Usage: "bind the saved plan to `PATH`, relative to DIR, too; may be repeated", TakesFile: true},
 			&cli.BoolFlag{Name: "fail-on-changes", Usage: "fail unless the plan is empty"},
-		}, gateFlags(), reportFlags(), checkoutFlags(&sources), []cli.Flag{
+		}, gateFlags(), reportFlags(), checkoutFlags(), []cli.Flag{
 			&cli.StringSliceFlag{Name: "target", Usage: "plan only `ADDRESS` and what it depends on; may be repeated"},
 			&cli.StringSliceFlag{Name: "replace", Usage: "plan to replace `ADDRESS`; may be repeated"},
 			&cli.BoolFlag{Name: "destroy", Usage: "plan to destroy everything"},
 			&cli.BoolFlag{Name: "refresh-only", Usage: "plan no change, but find those made outside Terraform"},
 		}),
-		Action: annotating(func(ctx context.Context, cmd *cli.Command) error { return planForReview(ctx, cmd, sources) }),
+		Action: annotating(planForReview),
 	}
 }
 
-func planForReview(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) error {
+func planForReview(ctx context.Context, cmd *cli.Command) error {
 	files := planFiles{plan: cmd.String("out"), digest: cmd.String("digest-file")}
 	if err := files.check(cmd.StringSlice("report")); err != nil {
 		return usageError(cmd, err)
@@ -62,16 +60,14 @@ func planForReview(ctx context.Context, cmd *cli.Command, sources []tfvars.Sourc
 	}
 
 	r := p.set.Reports[0]
-	p.dirs[0] = cmd.Args().First()
-	err = withCheckout(ctx, cmd, tfrunner.Config{Vars: sources, Include: cmd.StringSlice("include")}, func(runner *tfrunner.Runner, progress *progress) error {
-		err := progress.step("Planning", func() (err error) {
-			r.Plan, err = runner.Plan(ctx, planOptions(cmd)...)
-			return err
-		})
+	p.dirs[0] = dirArgs(cmd)[0]
+	err = withCheckout(ctx, cmd, func(tfrunner.Event) {}, func(runner *tfrunner.Runner, progress *progress) (err error) {
+		r.Plan, err = step(progress, "Planning", func() (*tfplan.Plan, error) { return runner.Plan(ctx, planOptions(cmd)...) })
 		if err != nil {
 			return err
 		}
-		if checkAlone(gate, r); r.Err() == nil && files.plan != "" {
+		checkAlone(gate, r)
+		if checkBlocks(r); r.Err() == nil && files.plan != "" {
 			p.digest, err = files.save(ctx, runner, r.Plan)
 		}
 		return err

@@ -196,3 +196,19 @@ func elapsed(d time.Duration) string {
 	}
 	return d.Round(time.Second).String()
 }
+
+// count replaces what the running step says. Where nothing is live, it adds a line if the count is a milestone.
+func (p *progress) count(doing string, milestone bool) {
+	if p.rename("", doing); milestone {
+		p.update(p.unlessLive(doing), nil)
+	}
+}
+
+// step is [progress.step] for work that has a result.
+func step[T any](p reporter, doing string, work func() (T, error)) (result T, err error) {
+	err = p.step(doing, func() (err error) {
+		result, err = work()
+		return err
+	})
+	return result, err
+}

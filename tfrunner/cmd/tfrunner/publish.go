@@ -1,8 +1,10 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -72,11 +74,7 @@ func (p *publication) print() error { return p.set.Write(p.cmd.Root().Writer, ch
 
 // record writes the report everywhere but to stdout.
 func (p *publication) record() error {
-	errs := []error{p.tellGitHub()}
-	for _, path := range p.cmd.StringSlice("report") {
-		errs = append(errs, p.writeFile(path))
-	}
-	return errors.Join(errs...)
+	return errors.Join(p.tellGitHub(), writeReports(p.cmd, p.set.Write))
 }
 
 // recordFailure gives err as the cause in every report, so that no file of an earlier run passes for this one's. It returns err.
@@ -88,15 +86,16 @@ func (p *publication) recordFailure(err error) error {
 	return errors.Join(err, p.record())
 }
 
-func (p *publication) writeFile(path string) error {
-	if slices.ContainsFunc(p.cmd.Args().Slice(), func(input string) bool { return sameFile(input, path) }) {
-		return fmt.Errorf("-report %s would overwrite the plan", path)
+// writeReports writes each file that -report names.
+func writeReports(cmd *cli.Command, write func(io.Writer, report.Format) error) (errs error) {
+	for _, path := range cmd.StringSlice("report") {
+		if slices.ContainsFunc(cmd.Args().Slice(), func(input string) bool { return sameFile(input, path) }) {
+			errs = errors.Join(errs, fmt.Errorf("-report %s would overwrite the plan", path))
+		} else if err := writeFile(path, func(w io.Writer) error { return write(w, formatOfFile(path)) }); err != nil {
+			errs = errors.Join(errs, fmt.Errorf("-report: %w", err))
+		}
 	}
-	file, err := createFile(path)
-	if err != nil {
-		return fmt.Errorf("-report: %w", err)
-	}
-	return errors.Join(p.set.Write(file, formatOfFile(path)), file.Close())
+	return errs
 }
 
 func sameFile(a, b string) bool {
@@ -119,10 +118,43 @@ func (p *publication) verdict() error {
 	return errCheckFailed
 }
 
-// createFile makes a file for a report, and the directories above it.
-func createFile(path string) (*os.File, error) {
+// writeFile writes a report to a file, and makes the directories above it.
+func writeFile(path string, write func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return nil, err
+		return err
 	}
-	return os.Create(path)
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
 }
+
+func writeJSON(out io.Writer, value any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// formatFlag returns -format, whose default is the first of the formats.
+func formatFlag(formats ...report.Format) cli.Flag {
+	var choices []string
+	for _, format := range formats {
+		choices = append(choices, string(format))
+	}
+	list := strings.Join(choices, ", ")
+	return &cli.StringFlag{
+		Name:  "format",
+		Usage: "write `FORMAT`: " + strings.Replace(list, ",", " (default),", 1),
+		Value: choices[0],
+		Validator: func(format string) error {
+			if !slices.Contains(choices, format) {
+				return fmt.Errorf("want one of %s", list)
+			}
+			return nil
+		},
+	}
+}
+
+func chosenFormat(cmd *cli.Command) report.Format { return report.Format(cmd.String("format")) }

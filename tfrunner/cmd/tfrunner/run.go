@@ -15,61 +15,39 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/rules"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
 func runCommand() *cli.Command {
-	var sources []tfvars.Source
 	return &cli.Command{
 		Name:      "run",
 		Usage:     "Test modules in sandboxes: plan, apply, plan again, destroy",
-		ArgsUsage: "DIR...",
+		ArgsUsage: "[DIR...]",
 		Description: `Works on a private copy with private state, so DIR and its backend are never touched. Unless its
 providers are mocked, it creates real objects. They are destroyed whatever happens, Ctrl-C included.
 The exit status is 1 if the first plan breaks a rule, the second is not empty, or a check block fails.
-DIR is a module or a Terragrunt unit, and DIR/... is every one below DIR that no other calls.
+DIR is a module or a Terragrunt unit, "." by default, and DIR/... is every one below DIR that no other calls.
 Units are applied in the order of their dependencies, and get each other's outputs.
 
 Examples:
   tfrunner run modules/network -var-file ci.tfvars -var name=test
   tfrunner run examples/complete -mock aws
   tfrunner run ./... -plan-only -junit results.xml`,
-		Flags: slices.Concat(varFlags(&sources), mockFlags(), []cli.Flag{
+		Flags: slices.Concat(varFlags(), mockFlags(), []cli.Flag{
 			rulesFlag(),
 			&cli.StringFlag{Name: "workspace", Usage: "make terraform.workspace `NAME`; the state stays private"},
 			&cli.BoolFlag{Name: "plan-only", Usage: "stop after the first plan, and create nothing"},
 			&cli.StringSliceFlag{Name: "allow-changes", Usage: "let the second plan change what matches `PATTERN`; may be repeated"},
 			&cli.BoolFlag{Name: "keep", Usage: "destroy nothing; the next run with -keep resumes the state"},
 			&cli.BoolFlag{Name: "same-account", Usage: "with -keep, resume under other credentials, which you know to be of the same account"},
-			allowImportsFlag(), allowDeployedFlag(),
-			includeFlag(), timeoutFlag(), cleanupTimeoutFlag(),
-		}, batchFlags("work on `N` directories at once; the default suits the cores and the memory"), coverFlags()),
-		Action: func(ctx context.Context, cmd *cli.Command) error {
-			return withBatch(cmd, cmd.Args().Slice(), func(b *batch) error { return run(ctx, b, sources) })
-		},
+		}, sandboxFlags(), batchFlags("work on `N` directories at once; the default suits the cores and the memory"), coverFlags()),
+		Action: batched(run),
 	}
 }
 
-func allowImportsFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "allow-imports", Usage: "apply over objects that exist, and outside suites import blocks; those objects are left alive"}
-}
-
-func allowDeployedFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "allow-deployed", Usage: "apply on real providers even a module that has a backend or a state"}
-}
-
-func includeFlag() cli.Flag {
-	return &cli.StringSliceFlag{Name: "include", Usage: "copy `PATH`, relative to DIR, into the sandbox too; may be repeated", TakesFile: true}
-}
-
-func run(ctx context.Context, b *batch, sources []tfvars.Source) (err error) {
+func run(ctx context.Context, b *batch) error {
 	cmd := b.cmd
-	cfg := tfrunner.Config{
-		Vars: sources, Include: cmd.StringSlice("include"), Coverage: coverProfile(cmd),
-		Workspace: cmd.String("workspace"), Keep: cmd.Bool("keep"), SameAccount: cmd.Bool("same-account"),
-		AllowImports: cmd.Bool("allow-imports"), AllowDeployed: cmd.Bool("allow-deployed"), CloseTimeout: cmd.Duration("cleanup-timeout"),
-	}
-	if cfg.Mocks, err = loadMocks(cmd); err != nil {
+	cfg, err := config(cmd)
+	if err != nil {
 		return err
 	}
 	gate, err := loadGate(cmd)
@@ -82,7 +60,7 @@ func run(ctx context.Context, b *batch, sources []tfvars.Source) (err error) {
 			return usageError(cmd, fmt.Errorf("-allow-changes: %w", err))
 		}
 	}
-	dirs, err := tfrepo.Roots(cmd.Args().Slice()...)
+	dirs, err := tfrepo.Roots(dirArgs(cmd)...)
 	if err != nil {
 		return err
 	}
@@ -158,12 +136,8 @@ func runModule(ctx context.Context, j *job, cfg tfrunner.Config, lifecycle tfrep
 }
 
 // sandbox makes the sandbox of the job's directory.
-func (j *job) sandbox(ctx context.Context, cfg tfrunner.Config) (runner *tfrunner.Runner, err error) {
+func (j *job) sandbox(ctx context.Context, cfg tfrunner.Config) (*tfrunner.Runner, error) {
 	cfg = j.turn.Config(cfg)
 	cfg.Name, cfg.OnEvent = j.name(), j.progress.event
-	err = j.progress.step("Preparing", func() (err error) { // which may have to download Terraform
-		runner, err = tfrunner.Sandbox(ctx, cfg)
-		return err
-	})
-	return runner, err
+	return step(j.progress, "Preparing", func() (*tfrunner.Runner, error) { return tfrunner.Sandbox(ctx, cfg) }) // which may have to download Terraform
 }

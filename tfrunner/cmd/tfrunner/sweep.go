@@ -13,11 +13,9 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
 func sweepCommand() *cli.Command {
-	var sources []tfvars.Source
 	return &cli.Command{
 		Name:      "sweep",
 		Usage:     "Destroy what dead sandboxes left",
@@ -36,14 +34,14 @@ Examples:
 			&cli.BoolFlag{Name: "dry-run", Usage: "list the sandboxes and their objects, and change nothing"},
 			&cli.BoolFlag{Name: "forget", Usage: "delete the named sandboxes' state, and leave their objects alive"},
 			&cli.BoolFlag{Name: "same-account", Usage: "destroy under other credentials, even if the provider cannot show the account to be the same"},
-		}, varFlags(&sources)...),
-		Action: func(ctx context.Context, cmd *cli.Command) error { return sweep(ctx, cmd, sources) },
+		}, varFlags()...),
+		Action: sweep,
 	}
 }
 
-func sweep(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) error {
+func sweep(ctx context.Context, cmd *cli.Command) error {
 	p := newProgress(cmd.Root().ErrWriter)
-	o := tfrunner.SweepOptions{DryRun: cmd.Bool("dry-run"), Forget: cmd.Bool("forget"), IDs: cmd.Args().Slice(), Vars: sources, OnEvent: p.event}
+	o := tfrunner.SweepOptions{DryRun: cmd.Bool("dry-run"), Forget: cmd.Bool("forget"), IDs: cmd.Args().Slice(), Vars: varSources(cmd), OnEvent: p.event}
 	o.SameAccount = cmd.Bool("same-account")
 	if o.Forget && len(o.IDs) == 0 {
 		return usageError(cmd, errors.New("-forget needs the sandboxes to forget"))

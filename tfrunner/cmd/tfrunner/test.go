@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -13,16 +14,12 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/junit"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
 func testCommand() *cli.Command {
-	var sources []tfvars.Source
 	return &cli.Command{
 		Name:      "test",
 		Usage:     "Run .tftest.hcl suites in sandboxes, with the engine's own verdicts",
@@ -41,29 +38,20 @@ Examples:
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringSliceFlag{Name: "filter", Usage: "run only the test file `FILE`, relative to DIR; may be repeated", TakesFile: true},
 			&cli.StringFlag{Name: "test-directory", Usage: `find test files in ` + "`PATH`" + `, relative to DIR, in place of "tests"`, Value: tfrepo.TestDirectory},
-		}, varFlags(&sources), mockFlags(), []cli.Flag{rulesFlag(), allowImportsFlag(), allowDeployedFlag(), includeFlag(), timeoutFlag(), cleanupTimeoutFlag()},
+		}, varFlags(), mockFlags(), []cli.Flag{rulesFlag()}, sandboxFlags(),
 			batchFlags("run `N` directories or files at once, even files of one suite that use real providers"), coverFlags(), mutateFlags()),
-		Action: func(ctx context.Context, cmd *cli.Command) error {
-			args := cmd.Args().Slice()
-			if len(args) == 0 {
-				args = []string{"."}
-			}
-			return withBatch(cmd, args, func(b *batch) error { return test(ctx, b, args, sources) })
-		},
+		Action: batched(test),
 	}
 }
 
-func test(ctx context.Context, b *batch, args []string, sources []tfvars.Source) (err error) {
-	cmd := b.cmd
+func test(ctx context.Context, b *batch) error {
+	cmd, args := b.cmd, dirArgs(b.cmd)
 	s := selection{directory: cmd.String("test-directory"), filter: cmd.StringSlice("filter")}
-	cfg := tfrunner.Config{
-		Vars: sources, Include: cmd.StringSlice("include"), AllowDeployed: cmd.Bool("allow-deployed"), Coverage: coverProfile(cmd),
-		Suite:        &tfrunner.Suite{Directory: s.directory, ParallelReal: cmd.IsSet("parallel")},
-		CloseTimeout: cmd.Duration("cleanup-timeout"), AllowImports: cmd.Bool("allow-imports"),
-	}
-	if cfg.Mocks, err = loadMocks(cmd); err != nil {
+	cfg, err := config(cmd)
+	if err != nil {
 		return err
 	}
+	cfg.Suite = &tfrunner.Suite{Directory: s.directory, ParallelReal: cmd.IsSet("parallel")}
 	gate, err := loadGate(cmd)
 	if err != nil {
 		return err
@@ -121,11 +109,7 @@ func (s selection) testModule(ctx context.Context, j *job, cfg tfrunner.Config) 
 	if len(files) == 0 {
 		return runner.Close()
 	}
-	var results []tfrunner.TestFile
-	err = j.progress.step("Testing", func() (err error) {
-		results, err = runner.Test(ctx, files...)
-		return err
-	})
+	results, err := step(j.progress, "Testing", func() ([]tfrunner.TestFile, error) { return runner.Test(ctx, files...) })
 	if errors.Is(err, tfrunner.ErrTestFailed) {
 		err = errTestFailed
 	}
@@ -136,130 +120,81 @@ func (s selection) testModule(ctx context.Context, j *job, cfg tfrunner.Config) 
 	return err
 }
 
-// A selection says which test files to run.
-type selection struct {
-	directory string
-	filter    []string
-	shard     tfrepo.Shard
+var outcomes = map[tfrunner.TestStatus]outcome{
+	tfrunner.TestPassed: passed, tfrunner.TestFailed: failed, tfrunner.TestErrored: errored, tfrunner.TestSkipped: skipped,
 }
 
-// choose returns the files to run of those that the engine reads. If there are none, it marks the job as skipped.
-func (s selection) choose(j *job, runner *tfrunner.Runner) []string {
-	all := runner.TestFiles()
-	matching := s.matching(j.dir, all)
-	files := s.shard.Pick(matching)
-	forTofu, _ := source.TestFiles(runner.Dir(), s.directory, true)
-	forTofu = slices.DeleteFunc(s.matching(j.dir, forTofu), func(name string) bool { return slices.Contains(all, name) })
-	switch {
-	case len(files) > 0 && len(forTofu) > 0:
-		j.progress.printf("Passing over %s, which only OpenTofu reads.", strings.Join(forTofu, ", "))
-	case len(files) > 0:
-	case len(matching) > 0:
-		j.skipped = "its files are in other shards"
-	case len(forTofu) > 0:
-		j.skipped = "only OpenTofu reads its test files; set TFRUNNER_BINARY=tofu"
-	default:
-		j.skipped = whyNone(all)
+// recordTests keeps a suite's results for the JUnit file and the table, and returns them as text.
+func (j *job) recordTests(files []tfrunner.TestFile, mocked []string) string {
+	if len(files) == 0 {
+		return ""
 	}
-	return files
-}
-
-// whyNone says why nothing runs in a module that has the given test files.
-func whyNone(files []string) string {
-	if len(files) > 0 {
-		return "no file matches -filter"
-	}
-	return "no suite"
-}
-
-// matching returns those of a module's files that the filter names, from the module or from the working directory.
-func (s selection) matching(dir string, files []string) []string {
-	return slices.DeleteFunc(slices.Clone(files), func(name string) bool {
-		return len(s.filter) > 0 && !slices.ContainsFunc(s.filter, func(wanted string) bool {
-			return filepath.Clean(wanted) == filepath.FromSlash(name) || sameFile(wanted, filepath.Join(dir, name))
-		})
-	})
-}
-
-// addSuites adds a job for each module and unit that args name, and for test files that no module takes for its own.
-// It fails if none can have a suite. What a unit holds is known only once Terragrunt has been asked.
-func (s selection) addSuites(ctx context.Context, b *batch, cfg tfrunner.Config, args []string) error {
-	dirs, err := tfrepo.Suites(s.directory, args...)
-	if err == nil {
-		dirs, err = b.open(ctx, cfg, dirs)
-	}
-	if err != nil {
-		return err
-	}
-	filesOf := map[string][]string{}
-	for i, d := range dirs {
-		if d.Unit || d.Skip != "" || d.Err != nil {
-			continue
-		}
-		if filesOf[d.Path], err = source.TestFiles(d.Path, s.directory, true); err != nil {
-			return err
-		}
-		if len(s.matching(d.Path, filesOf[d.Path])) == 0 {
-			dirs[i].Skip = whyNone(filesOf[d.Path])
-		}
-		if len(filesOf[d.Path]) == 0 && len(s.filter) == 0 && !b.cmd.IsSet("changed") {
-			if err := cover.Count(cover.In(cfg.Coverage), d.Path); err != nil {
-				return fmt.Errorf("count %s in the coverage: %w", d.Path, err)
+	var text strings.Builder
+	paint, runs := console.PainterFor(j.out), tally{}
+	warned := map[tfrunner.Diagnostic]bool{} // each run repeats the module's warnings
+	show := func(indent string, status tfrunner.TestStatus, name string, diags []tfrunner.Diagnostic) {
+		fmt.Fprintf(&text, "%s%s %s\n", indent, outcomes[status].label(paint), console.Line(name))
+		for _, d := range diags {
+			if !warned[d] {
+				warned[d] = d.Severity == tfrunner.SeverityWarning
+				for line := range strings.Lines(console.Lines(fmt.Sprintf("%s: %s\n", d.Severity, d))) {
+					text.WriteString(indent + "      " + line)
+				}
 			}
 		}
 	}
-	b.add(dirs)
-	if !slices.ContainsFunc(dirs, func(d tfrepo.Dir) bool { return d.Unit }) {
-		err = s.checkFilter(filesOf)
-	}
-	if err == nil && len(b.pending()) == 0 {
-		err = s.noSuite(args, b.jobs)
-	}
-	return err
-}
-
-// nameOtherFiles names the test files below the one directory that was asked for, which its suite leaves out.
-func (s selection) nameOtherFiles(b *batch, dir string) {
-	const maxNamed = 10
-	names, _ := tfrepo.OtherTestFiles(dir, s.directory) // what cannot be read has no bearing on the suite
-	if len(names) == 0 || len(s.filter) > 0 {
-		return
-	}
-	text := "Not running " + console.Count(len(names), "test file") + " in subdirectories:"
-	for _, name := range names[:min(len(names), maxNamed)] {
-		text += "\n  " + console.Line(name)
-	}
-	if len(names) > maxNamed {
-		text += fmt.Sprintf("\n  and %d more", len(names)-maxNamed)
-	}
-	b.progress.printf("%s\nName their directory with -test-directory, or test every module with %s", text, dir+string(filepath.Separator)+"...")
-}
-
-// checkFilter fails if the filter names a file that no directory has, which the engine would pass.
-func (s selection) checkFilter(filesOf map[string][]string) error {
-	for _, wanted := range s.filter {
-		var known []string
-		found := false
-		for dir, files := range filesOf {
-			known = append(known, files...)
-			found = found || len(selection{filter: []string{wanted}}.matching(dir, files)) > 0
+	j.detail = ""
+	for _, f := range files {
+		show("", f.Status, f.Name, f.Diagnostics)
+		for _, run := range f.Runs {
+			show("  ", run.Status, run.Name, run.Diagnostics)
+			runs[outcomes[run.Status]]++
 		}
-		if !found {
-			return fmt.Errorf("-filter: no test file %q%s", wanted, suggest.Hint(wanted, slices.Compact(slices.Sorted(slices.Values(known)))))
+		j.suites = append(j.suites, junitSuite(path.Join(filepath.ToSlash(j.dir), f.Name), f))
+		if failsOutsideRuns(f) {
+			j.detail += "; " + f.Name + " failed outside its runs"
 		}
 	}
-	return nil
+	j.detail = runs.String() + j.detail
+	if len(mocked) > 0 {
+		j.detail += ", with " + strings.Join(baseNames(mocked), ", ") + " mocked"
+	}
+	return text.String() + "Runs: " + console.Line(j.detail) + ".\n"
 }
 
-func (s selection) noSuite(args []string, jobs []*job) error {
-	text := fmt.Sprintf("no suite to run in %s: a suite is the .tftest.hcl files in a module and its directory %q", strings.Join(args, ", "), s.directory)
-	if _, pattern := tfrepo.CutPattern(args[0]); !pattern {
-		text += fmt.Sprintf("; to search below too, name %s", filepath.Clean(args[0])+string(filepath.Separator)+"...")
+func baseNames(paths []string) (names []string) {
+	for _, p := range paths {
+		names = append(names, path.Base(p))
 	}
-	for _, j := range jobs {
-		if j.skipped != whyNone(nil) {
-			text += "\n  " + j.dir + ": " + j.skipped
+	return names
+}
+
+// failsOutsideRuns reports whether a file has a fault that none of its runs shows, such as a failed teardown.
+func failsOutsideRuns(f tfrunner.TestFile) bool {
+	isBad := func(v tfrunner.TestStatus) bool { return v == tfrunner.TestFailed || v == tfrunner.TestErrored }
+	return errorsIn(f.Diagnostics) != "" ||
+		isBad(f.Status) && !slices.ContainsFunc(f.Runs, func(run tfrunner.TestRun) bool { return isBad(run.Status) })
+}
+
+func junitSuite(file string, f tfrunner.TestFile) junit.Suite {
+	s := junit.Suite{Name: file, Time: f.Elapsed}
+	for _, run := range f.Runs {
+		s.Cases = append(s.Cases, junit.Case{
+			Name: run.Name, Status: outcomes[run.Status].status, Message: errorsIn(run.Diagnostics), Time: run.Elapsed, File: file, Line: run.Line,
+		})
+	}
+	if failsOutsideRuns(f) {
+		s.Cases = append(s.Cases, junit.Case{Name: "setup and teardown", Status: junit.Errored, Message: errorsIn(f.Diagnostics), File: file})
+	}
+	return s
+}
+
+func errorsIn(diags []tfrunner.Diagnostic) string {
+	var lines []string
+	for _, d := range diags {
+		if d.Severity == tfrunner.SeverityError {
+			lines = append(lines, d.String())
 		}
 	}
-	return errors.New(text)
+	return strings.Join(lines, "\n")
 }

@@ -9,17 +9,14 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/report"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfupgrade"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
 var upgradeFormats = []report.Format{report.Text, report.Markdown, report.JSON, report.JUnit, report.HTML}
 
 func upgradeCommand() *cli.Command {
-	var sources []tfvars.Source
 	return &cli.Command{
 		Name:      "upgrade",
 		Usage:     "Check that a release of a module breaks no caller of the last one",
@@ -34,36 +31,31 @@ Examples:
   tfrunner upgrade modules/network -from ../network-1.4 -var-file ci.tfvars -allow major`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "from", Usage: "take the old release from the Git `REF`, or from a directory; the default is the latest tag"},
-			&cli.IntFlag{Name: "n", Usage: "apply at most this many `CASES` beside the examples", Value: tfupgrade.DefaultCases},
+			&cli.IntFlag{Name: "n", Usage: "apply at most this many `CASES` beside the examples", Value: tfupgrade.DefaultCases, Validator: positive},
 			&cli.Uint64Flag{Name: "seed", Usage: "pick other inputs; the same `N` gives the same run"},
 			&cli.StringFlag{Name: "allow", Usage: "pass a release up to `LEVEL`: patch, minor (default) or major"},
-		}, varFlags(&sources), mockFlags(), []cli.Flag{
+		}, varFlags(), mockFlags(), []cli.Flag{
 			rulesFlag(), includeFlag(), changedFlag(), timeoutFlag(), formatFlag(upgradeFormats...), reportFileFlag("upgrade.html", upgradeFormats...),
 		}),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
-			if cmd.Int("n") < 1 {
-				return usageError(cmd, errors.New("-n must be at least 1"))
-			} else if cmd.IsSet("from") && cmd.String("from") == "" {
+			if cmd.IsSet("from") && cmd.String("from") == "" {
 				return usageError(cmd, errors.New("-from needs a Git reference or a directory"))
 			}
-			results, err := upgrade(ctx, cmd, sources)
+			results, err := upgrade(ctx, cmd)
 			return publishUpgrade(cmd, report.Upgrade{Results: results, RunErr: err})
 		},
 	}
 }
 
-func upgrade(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) (results []*tfupgrade.Result, err error) {
-	p, dirs := newProgress(cmd.Root().ErrWriter), cmd.Args().Slice()
-	if len(dirs) == 0 {
-		dirs = []string{"."}
+func upgrade(ctx context.Context, cmd *cli.Command) (results []*tfupgrade.Result, err error) {
+	cfg, err := config(cmd)
+	if err != nil {
+		return nil, err
 	}
-	cfg := tfrunner.Config{Vars: sources, Include: cmd.StringSlice("include")}
+	p := newProgress(cmd.Root().ErrWriter)
 	o := tfupgrade.Options{From: cmd.String("from"), Cases: cmd.Int("n"), Seed: cmd.Uint64("seed"), Allow: tfupgrade.Verdict(cmd.String("allow"))}
 	o.OnProgress = func(module string, tried int) {
 		p.count(fmt.Sprintf("Upgrading %s: %s tried", console.Line(module), console.Count(tried, "caller")), tried%10 == 0)
-	}
-	if cfg.Mocks, err = loadMocks(cmd); err != nil {
-		return nil, err
 	}
 	if o.Rules, err = loadGate(cmd); err != nil {
 		return nil, err
@@ -71,10 +63,7 @@ func upgrade(ctx context.Context, cmd *cli.Command, sources []tfvars.Source) (re
 	if o.Changes, err = loadChanges(ctx, cmd, p); err != nil {
 		return nil, err
 	}
-	err = p.step("Upgrading", func() (err error) {
-		results, err = tfupgrade.RunAll(ctx, cfg, o, dirs...)
-		return err
-	})
+	results, err = step(p, "Upgrading", func() ([]*tfupgrade.Result, error) { return tfupgrade.RunAll(ctx, cfg, o, dirArgs(cmd)...) })
 	if err == nil && len(results) == 0 {
 		p.printf("Every module is %s.", unchanged(cmd))
 	}
@@ -87,14 +76,7 @@ func publishUpgrade(cmd *cli.Command, u report.Upgrade) error {
 	if chosenFormat(cmd) == report.Text {
 		printed.RunErr = nil // which goes to stderr
 	}
-	errs = append(errs, printed.Write(cmd.Root().Writer, chosenFormat(cmd)))
-	for _, path := range cmd.StringSlice("report") {
-		file, err := createFile(path)
-		if err == nil {
-			err = errors.Join(u.Write(file, formatOfFile(path)), file.Close())
-		}
-		errs = append(errs, err)
-	}
+	errs = append(errs, printed.Write(cmd.Root().Writer, chosenFormat(cmd)), writeReports(cmd, u.Write))
 	var summary strings.Builder
 	errs = append(errs, u.Write(&summary, report.Markdown))
 	if err := errors.Join(append(errs, appendToGitHub("GITHUB_STEP_SUMMARY", summary.String()))...); err != nil || u.Err() == nil {

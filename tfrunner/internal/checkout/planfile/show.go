@@ -1,4 +1,4 @@
-package main
+package planfile
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/choose"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/interrupt"
 )
 
@@ -50,10 +51,7 @@ func showPlan(ctx context.Context, dir string, saved []byte) (_ []byte, dataDir 
 // dataDirs returns the directories that init may have filled for the module in dir: Terraform's own,
 // and then those within it that "tfrunner plan" makes for each set of backend settings.
 func dataDirs(dir string) []string {
-	own := cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform")
-	if !filepath.IsAbs(own) {
-		own, _ = filepath.Abs(filepath.Join(dir, own))
-	}
+	own, _ := filepath.Abs(fspath.From(dir, cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform")))
 	dirs := []string{own}
 	names, _ := fs.Glob(os.DirFS(own), "tfrunner-*")
 	for _, name := range names {

@@ -1,4 +1,5 @@
-package main
+// Package planfile reads the plans that others have made, as JSON or as saved, and finds where each was made.
+package planfile
 
 import (
 	"bytes"
@@ -9,9 +10,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
-	"github.com/urfave/cli/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -24,25 +26,53 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 )
 
-const aboutPlan = `PLAN is the output of "terraform show -json", a saved plan, or - for standard input.
-Only a saved plan needs Terraform, and the initialized directory that it was made in.`
-
-func dirFlag() cli.Flag {
-	return &cli.StringFlag{Name: "dir", Usage: "the `DIR` that was planned, or one above those that were; its sources complete the graph"}
+// A Reader reads the plans that one command names.
+type Reader struct {
+	Stdin       io.Reader // for the path "-"
+	Dir         string    // that was planned, or one above those that were; "" if it is not known
+	SeekSources bool      // for JSON even without Dir
 }
 
-// readPlan reads a PLAN argument. It also returns the directory of its sources, if that is known.
-func readPlan(ctx context.Context, cmd *cli.Command, path string) (plan *tfplan.Plan, dir string, err error) {
-	data, err := readInput(cmd.Root().Reader, path)
-	if err != nil {
-		return nil, "", fmt.Errorf("cannot read the plan: %w", err)
+// An Input is one plan that a path gives, not yet parsed.
+type Input struct {
+	Name string
+
+	path        string
+	data        []byte
+	err         error
+	amongOthers bool // so that Dir may be above its directory
+}
+
+// Inputs returns the plans in the files, and none twice where globs overlap. A file that cannot be read gives one that fails to parse.
+func (r Reader) Inputs(paths ...string) (inputs []Input) {
+	seen := map[string]bool{}
+	for _, path := range paths {
+		if seen[filepath.Clean(path)] {
+			continue
+		}
+		seen[filepath.Clean(path)] = true
+		data, err := readInput(r.Stdin, path)
+		plans := splitPlans(data)
+		for i, plan := range plans {
+			in := Input{Name: path, path: path, data: plan, err: err}
+			if len(plans) > 1 { // whose place says nothing of where each was made
+				in.Name, in.path = strings.TrimSuffix(fmt.Sprintf("plan %d of %s", i+1, path), " of -"), "-"
+			}
+			inputs = append(inputs, in)
+		}
 	}
-	return parsePlan(ctx, cmd, path, data, false)
+	for i := range inputs {
+		inputs[i].amongOthers = len(inputs) > 1
+	}
+	return inputs
 }
 
-// parsePlan is readPlan for the content of the file at path. If the plan is among others, -dir may be above its directory.
-func parsePlan(ctx context.Context, cmd *cli.Command, path string, data []byte, amongOthers bool) (plan *tfplan.Plan, dir string, err error) {
-	top := cmd.String("dir")
+// Parse returns a plan and, if that is known, the directory of its sources.
+func (r Reader) Parse(ctx context.Context, in Input) (plan *tfplan.Plan, dir string, err error) {
+	top, path, data := r.Dir, in.path, in.data
+	if in.err != nil {
+		return nil, "", fmt.Errorf("cannot read the plan: %w", in.err)
+	}
 	if _, err := os.ReadDir(top); err != nil && top != "" {
 		return nil, "", fmt.Errorf("-dir: %w", err)
 	}
@@ -67,8 +97,8 @@ func parsePlan(ctx context.Context, cmd *cli.Command, path string, data []byte, 
 		if top == "" && !holdsModule(dir) {
 			dir = ""
 		}
-	case dir == "" && (top != "" || cmd.IsSet("rules")): // a rule may need the whole graph
-		if dir = sourcesOf(data, path, top); !amongOthers {
+	case dir == "" && (top != "" || r.SeekSources):
+		if dir = sourcesOf(data, path, top); !in.amongOthers {
 			dir = cmp.Or(dir, top) // whose graph then says what does not fit
 		}
 	}
