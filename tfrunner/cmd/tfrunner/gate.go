@@ -70,7 +70,7 @@ func resultsOf(outcomes []rules.Result) []report.Result {
 	return results
 }
 
-// checkBlocks fails a gated plan in which a check block fails, though to Terraform that is only a warning.
+// checkBlocks fails a gated plan in which a check block fails, since its apply would fail only when the harm is done.
 // It spares those that the apply may mend: one with a data source of its own is judged again afterward, as a smoke test is.
 func checkBlocks(r *report.Report) {
 	readAgain := map[string]bool{} // by module, since a plan does not say which block a data source is in

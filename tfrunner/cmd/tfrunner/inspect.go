@@ -50,7 +50,6 @@ func inspect(ctx context.Context, cmd *cli.Command) error {
 			r := p.set.Reports[i]
 			if r.Plan, p.dirs[i], r.PlanErr = reader.Parse(ctx, in); r.PlanErr == nil {
 				checkGate(gate, r)
-				checkBlocks(r)
 			}
 			return r.PlanErr
 		})
