@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -49,7 +50,15 @@ func (f *Files) Check(name string) error {
 func (f *Files) inCopy(path string) bool { return fspath.Contains(f.resolve(f.Top), path) }
 
 // resolve returns the absolute path that a write to name reaches, whether or not the file exists.
-func (f *Files) resolve(name string) string { return fspath.Real(fspath.From(f.Dir, name)) }
+func (f *Files) resolve(name string) string {
+	if !filepath.IsAbs(name) {
+		name = f.Dir + string(filepath.Separator) + name // Join would drop a link that .. follows
+	}
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
+	}
+	return fspath.Real(name)
+}
 
 // CheckFiles fails if plan would write over a file outside the copy under top. Terraform runs in dir.
 // A name that is known only during the apply is left to the providers' proxy.
