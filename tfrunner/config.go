@@ -37,8 +37,8 @@ type Config struct {
 	// A sandbox copies them, and [Runner.SavePlan] binds a plan to them. Other paths are found without it.
 	Include []string
 
-	// How Terraform runs.
-
+	// How Terraform runs:
+	//
 	// Binary names Terraform or OpenTofu. The default is TFRUNNER_BINARY, or else
 	// one on PATH that fits the module's required_version, or else a download.
 	Binary string
@@ -57,8 +57,8 @@ type Config struct {
 	// CloseTimeout limits Close, and the supervisor's teardown. What still hangs then is killed. The default is an hour.
 	CloseTimeout time.Duration
 
-	// Who is told of it.
-
+	// Who is told of it:
+	//
 	// Logger is told of each command, and at debug level of all that Terraform prints. Secrets are masked.
 	Logger *slog.Logger
 	// OnEvent is told of progress, one event at a time. It must not call the Runner.
@@ -66,15 +66,15 @@ type Config struct {
 	// Coverage, if set, is told what each plan, apply and check exercises. Many runners may share one.
 	Coverage *tfcover.Profile
 
-	// For Open alone.
-
+	// For Open alone:
+	//
 	// Backend holds settings for the module's backend. They override BackendFiles, and never appear in a command line.
 	Backend map[string]string
 	// BackendFiles name files of backend settings, as -backend-config does.
 	BackendFiles []string
 
-	// For Sandbox alone: what it runs.
-
+	// For Sandbox alone, what it runs:
+	//
 	// FS holds the module and all that it uses, as an embed.FS does. Dir is then a path within it.
 	FS fs.FS
 	// Mocks stand in for providers, which then need no credentials and call no API.
@@ -82,8 +82,8 @@ type Config struct {
 	// Suite, if set, makes a sandbox for [Runner.Test]: it takes in the module's test files, and needs no variable to be set.
 	Suite *Suite
 
-	// For Sandbox alone: how long it lives.
-
+	// For Sandbox alone, how long it lives:
+	//
 	// Name tells the sandbox from others, in a sweep and when it is kept.
 	Name string
 	// Needs lists sandboxes whose objects this one uses. If the process dies, they are destroyed after this one.
@@ -94,8 +94,8 @@ type Config struct {
 	// SameAccount resumes a kept sandbox under other credentials, even if its providers cannot show the account to be the same.
 	SameAccount bool
 
-	// For Sandbox alone: what it may touch.
-
+	// For Sandbox alone, what it may touch:
+	//
 	// AllowImports lets a plan import objects, and a create take over one that exists. Teardown leaves them alive.
 	AllowImports bool
 	// AllowDeployed lets real providers apply a module that has a backend, a cloud block or a state with objects, or calls one.

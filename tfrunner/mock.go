@@ -9,7 +9,7 @@ import (
 )
 
 // AllProviders is the Provider of a [Mock] of every provider that reaches outside the sandbox, but for external.
-const AllProviders = mockset.All
+const AllProviders = "all"
 
 // A Mock stands in for a provider in a sandbox. The real provider validates and plans, with no credentials and
 // no network. Nothing is applied: computed values come from a [Stub], or else are made up. A check
@@ -68,15 +68,16 @@ type MockOp string
 
 // The operations on mocked objects.
 const (
-	MockCreate = MockOp(mock.Create)
-	MockUpdate = MockOp(mock.Update)
-	MockDelete = MockOp(mock.Delete)
-	MockRead   = MockOp(mock.Read) // of a data source or an ephemeral resource
+	MockCreate MockOp = "create"
+	MockUpdate MockOp = "update"
+	MockDelete MockOp = "delete"
+	MockRead   MockOp = "read" // of a data source or an ephemeral resource
 )
 
 // LoadMocks reads mock files, in the form of Terraform's own .tfmock.hcl, for [Config.Mocks].
 // A directory stands for the .tfmock.hcl files in it. Each file mocks the providers of the types that it names.
-func LoadMocks(paths ...string) (mocks []Mock, _ error) {
+func LoadMocks(paths ...string) ([]Mock, error) {
+	var mocks []Mock
 	specs, err := load.Mocks(paths...)
 	for _, spec := range specs {
 		mocks = append(mocks, mockOf(spec))

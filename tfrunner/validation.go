@@ -40,7 +40,7 @@ func (v Verdict) String() string {
 // One Terraform process checks up to 250 different values. It is given only variables and the locals that they
 // use, so it needs no init, provider or credentials. A validation that does need a provider or a child module
 // is left out, and it is an error for an input to set a variable that such a validation reads.
-func ValidateVars(ctx context.Context, cfg Config, inputs ...tfvars.Source) (_ []Verdict, err error) {
+func ValidateVars(ctx context.Context, cfg Config, inputs ...tfvars.Source) (verdicts []Verdict, err error) {
 	if cfg, err = cfg.settled(); err != nil {
 		return nil, err
 	}

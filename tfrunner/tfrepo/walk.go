@@ -1,15 +1,14 @@
 package tfrepo
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/load"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/testcache"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
@@ -55,7 +54,7 @@ func expand(args []string) ([]Dir, error) {
 	for _, arg := range args {
 		var pattern bool
 		root, pattern = CutPattern(arg)
-		if err := checkDirectory(root); err != nil {
+		if err := load.CheckDir(root); err != nil {
 			return nil, err
 		}
 		if !pattern {
@@ -78,23 +77,6 @@ func CutPattern(arg string) (dir string, pattern bool) {
 		return filepath.Dir(filepath.Clean(arg)), true
 	}
 	return filepath.Clean(arg), false
-}
-
-func checkDirectory(dir string) error {
-	info, err := os.Stat(dir)
-	switch name, _, assigns := strings.Cut(dir, "="); {
-	case err != nil && assigns: // the rest may be a secret that was meant for a variable
-		return fmt.Errorf("unexpected argument %q", name+"=…")
-	case err != nil && strings.Contains(filepath.ToSlash(dir), ":/"):
-		return fmt.Errorf("%s is not a local directory; to test a remote module, call it from a small root module", dir)
-	case err != nil:
-		return fmt.Errorf("find the module's directory: %w", err)
-	case !info.IsDir() && source.IsTestFile(info.Name(), true):
-		return fmt.Errorf(`%s is a test file; name its module's directory, and pick the file with "test -filter"`, dir)
-	case !info.IsDir():
-		return fmt.Errorf("%s is a file; name the module's directory", dir)
-	}
-	return nil
 }
 
 // walk visits root and every directory below it, parents first.

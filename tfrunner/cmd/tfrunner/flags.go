@@ -63,9 +63,9 @@ func (f sourceFlag[S]) Get() any             { return f }
 
 func mockFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringSliceFlag{Name: "mock", Usage: "stand in for the provider `NAME`, which then needs no credentials, or for all; may be repeated"},
+		&cli.StringSliceFlag{Name: "mock", Usage: "mock the provider `NAME`, or \"all\", so that it needs no credentials; may be repeated"},
 		&cli.StringSliceFlag{Name: "mock-file", Usage: "mock providers with the values in a .tfmock.hcl `FILE`; may be repeated", TakesFile: true},
-		&cli.StringSliceFlag{Name: "real", Usage: "leave the provider `NAME` real, though all is mocked; may be repeated"},
+		&cli.StringSliceFlag{Name: "real", Usage: "leave the provider `NAME` real under -mock all; may be repeated"},
 	}
 }
 
@@ -94,7 +94,7 @@ func includeFlag() cli.Flag {
 // sandboxFlags returns those that run and test share, since both apply in a sandbox.
 func sandboxFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.BoolFlag{Name: "allow-imports", Usage: "apply over objects that exist, and outside suites import blocks; those objects are left alive"},
+		&cli.BoolFlag{Name: "allow-imports", Usage: "let an apply take over objects that exist, which are then left alive"},
 		&cli.BoolFlag{Name: "allow-deployed", Usage: "apply on real providers even a module that has a backend or a state"},
 		includeFlag(), timeoutFlag(),
 		&cli.DurationFlag{Name: "cleanup-timeout", Usage: "give up a teardown after `DURATION`, and name what is left", Value: time.Hour, Validator: notNegative[time.Duration]},

@@ -96,8 +96,7 @@ case $(pwd -P) in %[2]s/*) rm -f .terraform.lock.hcl ;; esac
 }
 
 func (o Options) environment() map[string]string {
-	env := engine.ProcessEnv()
-	maps.Copy(env, o.Env)
+	env := engine.Overlay(o.Env)
 	env["CHECKPOINT_DISABLE"] = "1"
 	return env
 }

@@ -34,7 +34,7 @@ func showPlan(ctx context.Context, dir string, saved []byte) (_ []byte, dataDir 
 	if err := errors.Join(err, file.Close()); err != nil {
 		return nil, "", err
 	}
-	tf := engine.Terraform{Binary: binary.Path, Version: binary.Version, Tofu: binary.OpenTofu, Dir: dir, Env: engine.ProcessEnv()}
+	tf := engine.Terraform{Binary: binary.Path, Version: binary.Version, Tofu: binary.OpenTofu, Dir: dir, Env: engine.Overlay(nil)}
 	var first error
 	for _, dataDir := range dataDirs(dir) {
 		tf := tf.WithEnv(map[string]string{"CHECKPOINT_DISABLE": "1", "TF_IN_AUTOMATION": "1", "TF_DATA_DIR": dataDir}) // as for a plan, whose schemas it then shares

@@ -2,6 +2,7 @@ package reads
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/git"
 )
 
 // A binder collects paths into a binding.
@@ -26,15 +28,9 @@ type binder struct {
 
 func newBinder(tree *source.Tree) *binder {
 	root := tree.Dir
-	b := &binder{Binding: Binding{Files: map[string]string{}, Dirs: map[string]bool{}}, root: root, top: root, modules: map[string]bool{}, read: map[string]bool{}}
+	b := &binder{Binding: Binding{Files: map[string]string{}, Dirs: map[string]bool{}}, root: root, top: cmp.Or(git.Top(root), root), modules: map[string]bool{}, read: map[string]bool{}}
 	for m := range tree.Modules() {
 		b.modules[m.Dir] = true
-	}
-	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			b.top = dir
-			break
-		}
 	}
 	return b
 }

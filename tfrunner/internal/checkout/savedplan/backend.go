@@ -17,6 +17,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/git"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 )
 
@@ -144,10 +145,8 @@ func (b backend) fingerprints(root *source.Module, env map[string]string) []stri
 // portableName tells the module's directory from others, and is the same in a copy of the checkout:
 // its path in the repository, or else the text of its files.
 func portableName(root *source.Module) string {
-	for dir := root.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			return filepath.ToSlash(strings.TrimPrefix(root.Dir, dir))
-		}
+	if top := git.Top(root.Dir); top != "" {
+		return filepath.ToSlash(strings.TrimPrefix(root.Dir, top))
 	}
 	var text strings.Builder
 	for _, file := range root.Files {

@@ -8,11 +8,9 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"os"
 	"runtime"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/hashicorp/go-version"
 )
@@ -58,17 +56,6 @@ func (tf Terraform) Environ() []string {
 	env := make([]string, 0, len(tf.Env))
 	for _, name := range slices.Sorted(maps.Keys(tf.Env)) {
 		env = append(env, name+"="+tf.Env[name])
-	}
-	return env
-}
-
-// ProcessEnv returns this process's environment as a map.
-func ProcessEnv() map[string]string {
-	env := map[string]string{}
-	for _, entry := range os.Environ() {
-		if name, value, _ := strings.Cut(entry, "="); name != "" {
-			env[name] = value
-		}
 	}
 	return env
 }

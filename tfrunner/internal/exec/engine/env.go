@@ -4,13 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 )
 
 // Overlay returns this process's environment with more laid over it.
 func Overlay(more map[string]string) map[string]string {
-	env := ProcessEnv()
+	env := map[string]string{}
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); name != "" {
+			env[name] = value
+		}
+	}
 	maps.Copy(env, more)
 	return env
 }
