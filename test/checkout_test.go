@@ -98,7 +98,8 @@ output "all" {
 func TestPathsFromLoopsAndFilesAreCopied(t *testing.T) {
 	t.Parallel()
 	files := map[string]string{
-		"unrelated/z": "", "root/paths.yaml": "next: ../chain/paths.json\r\nsize: 3\r\n", "chain/paths.json": `["../chained/z"]`,
+		"root/reads.tpl": `${try(file("../templated/z"), "fallback")}`,
+		"unrelated/z":    "", "root/paths.yaml": "next: ../chain/paths.json\r\nsize: 3\r\n", "chain/paths.json": `["../chained/z"]`,
 		"root/child/main.tf": `
 variable "path" {}
 output "text" { value = try(file(var.path), "fallback") }`,
@@ -119,10 +120,11 @@ output "texts" {
     module.child["instance"].text, terraform_data.counted[0].input,
     [for list in var.names : [for name in list : try(file(format("%s/%s/z", var.up, name)), "fallback")]],
     [for path in try(jsondecode(file(yamldecode(file("paths.yaml")).next)), ["none"]) : try(file(path), "fallback")],
+    templatefile("reads.tpl", {}),
   ])
 }`,
 	}
-	want := []string{"instance", "counted", "nested", "chained"}
+	want := []string{"instance", "counted", "nested", "chained", "templated"}
 	for _, name := range want {
 		files[name+"/z"] = name
 	}

@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/terraformrunner/terraform-runner/internal/varcases"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -38,9 +40,24 @@ func checkRecorded(t *testing.T, c varcases.Case, tofu bool) {
 	}
 	require.NoError(t, err)
 	assert.Equal(t, c.Want, decoded(t, set))
+	checkEvaluatorAgrees(t, dir, tofu, set)
 	if c.WantWarning != "" {
 		require.NotEmpty(t, set.Warnings())
 		assert.Equal(t, c.WantWarning, set.Warnings()[0].Summary)
+	}
+}
+
+// The evaluator converts variables as cty does, since it meets unknown values too. Both ways must give the same.
+func checkEvaluatorAgrees(t *testing.T, dir string, tofu bool, set *tfvars.Set) {
+	tree, err := source.LoadTree(dir, source.Options{Tofu: tofu})
+	require.NoError(t, err)
+	scope := eval.Root(tree, set.Render(tfvars.JSON))
+	for _, v := range set.Variables() {
+		want, err := tfvars.Values{"v": v.Value}.Render(tfvars.JSON)
+		require.NoError(t, err)
+		got, err := tfvars.Values{"v": scope.Named(source.Ref{Kind: "variable", Name: v.Name})}.Render(tfvars.JSON)
+		require.NoError(t, err, v.Name)
+		assert.Equal(t, string(want), string(got), v.Name)
 	}
 }
 

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -45,9 +46,10 @@ func (r Replica) Supplement(root *eval.Scope, original, avoid string, planned bo
 // A read is a place where a module reads a path.
 type read struct {
 	flow.Site
-	path    hcl.Expression
-	pattern hcl.Expression // of fileset
-	archive bool           // it takes all that is below the path
+	path     hcl.Expression
+	pattern  hcl.Expression // of fileset
+	archive  bool           // it takes all that is below the path
+	template bool           // the file may read others
 }
 
 func readsOf(scope *eval.Scope) (reads []read) {
@@ -62,12 +64,14 @@ func readsOf(scope *eval.Scope) (reads []read) {
 			case call.Name == "fileset" && len(call.Args) == 2:
 				reads = append(reads, read{Site: at, path: call.Args[0], pattern: call.Args[1]})
 			case call.Name == "templatefile" || strings.HasPrefix(call.Name, "file"):
-				reads = append(reads, read{Site: at, path: call.Args[0]})
+				reads = append(reads, read{Site: at, path: call.Args[0], template: call.Name == "templatefile"})
 			}
 		}
 	}
 	return reads
 }
+
+var readsFiles = regexp.MustCompile(`file\w*\(`)
 
 // needRead records what a read takes in a scope, and reports whether its path is known there.
 // If it is not, and starts in a directory around the root module, that is taken to the extent open.
@@ -83,6 +87,11 @@ func (s *scanner) needRead(r read, in *eval.Scope, open extent) (known bool) {
 		s.needPath(path, open)
 	case r.pattern == nil:
 		s.needPath(path, nameOnly)
+	}
+	if r.template && known {
+		if text := in.Text(&hclsyntax.FunctionCallExpr{Name: "file", Args: []hclsyntax.Expression{source.Native(r.path)}}); readsFiles.MatchString(text) {
+			s.needText(text)
+		}
 	}
 	if r.pattern != nil {
 		s.needMatches(path, in.RelativeText(r.pattern))
