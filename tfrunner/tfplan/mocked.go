@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/madeup"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
@@ -26,9 +25,9 @@ func (c Change) GuessErr() error {
 // for_each of a block that the pattern matches. A check of how many instances there are should return it.
 func (p *Plan) CountErr(pattern tfaddr.Pattern) error {
 	if record := p.parsed().doc.madeUp; record != nil {
-		for _, count := range record.Counts {
-			if i := slices.IndexFunc(count.Blocks, pattern.Block().Match); i >= 0 {
-				return fmt.Errorf("%s: %w which instances there are: %s", count.Blocks[i], ErrMocked, count.Advice())
+		for _, count := range record.counts {
+			if i := slices.IndexFunc(count.blocks, pattern.Block().Match); i >= 0 {
+				return fmt.Errorf("%s: %w which instances there are: %s", count.blocks[i], ErrMocked, count.why)
 			}
 		}
 	}
@@ -56,22 +55,37 @@ func (v Value) AllowMadeUp() Value {
 
 // madeUpParts tells which values of a document a mock made up.
 type madeUpParts struct {
-	madeup.Record
-	marks map[span]madeup.Mark
+	inText func(string) (why string)
+	counts []madeUpCount
+	marks  map[span]madeUpMark
 }
 
-// MarkMadeUp is for tfrunner's mocks, before p is shared. It returns p's record to fill in, and the function that marks its values.
-func (p *Plan) MarkMadeUp() (*madeup.Record, func(Value, madeup.Mark)) {
-	p.doc.madeUp = &madeUpParts{marks: map[span]madeup.Mark{}}
-	return &p.doc.madeUp.Record, func(v Value, mark madeup.Mark) {
-		if _, marked := p.doc.madeUp.marks[v.data]; v.doc == p.doc && !marked {
-			p.doc.mark(v.data, mark)
+type madeUpMark struct {
+	why   string
+	parts []string
+}
+
+type madeUpCount struct {
+	why    string
+	blocks []tfaddr.Address
+}
+
+// MarkMadeUp lets a mock say what it made up in p, which must not be shared yet. Each why is for the message of a check that then cannot tell.
+// InText says why a string holds a copy of something made up, or gives "". Value marks one of p's values, or only
+// those parts of a string that are given. Count marks the blocks whose instances a made-up value decides.
+func (p *Plan) MarkMadeUp(inText func(string) (why string)) (value func(v Value, why string, parts ...string), count func(why string, blocks []tfaddr.Address)) {
+	m := &madeUpParts{inText: inText, marks: map[span]madeUpMark{}}
+	p.doc.madeUp = m
+	value = func(v Value, why string, parts ...string) {
+		if _, marked := m.marks[v.data]; v.doc == p.doc && !marked {
+			p.doc.mark(v.data, madeUpMark{why, parts})
 		}
 	}
+	return value, func(why string, blocks []tfaddr.Address) { m.counts = append(m.counts, madeUpCount{why, blocks}) }
 }
 
 // mark marks a value and all within it.
-func (d *document) mark(s span, mark madeup.Mark) {
+func (d *document) mark(s span, mark madeUpMark) {
 	if s != (span{}) {
 		d.madeUp.marks[s] = mark
 	}
@@ -80,15 +94,15 @@ func (d *document) mark(s span, mark madeup.Mark) {
 	}
 }
 
-func (d *document) markOn(s span) (madeup.Mark, bool) {
+func (d *document) markOn(s span) (madeUpMark, bool) {
 	mark, found := d.madeUp.marks[s]
 	if !found && d.first(s) == '"' {
-		mark.Origin = d.madeUp.InText(d.string(s))
+		mark.why = d.madeUp.inText(d.string(s))
 	}
-	return mark, mark.Origin != madeup.Origin{}
+	return mark, mark.why != ""
 }
 
-func (d *document) markWithin(s span) (madeup.Mark, bool) {
+func (d *document) markWithin(s span) (madeUpMark, bool) {
 	mark, found := d.markOn(s)
 	for item := range d.items(s) {
 		if found {
@@ -105,7 +119,7 @@ func (v Value) madeUpErr() error {
 		return nil
 	}
 	if mark, found := v.doc.markWithin(v.data); found {
-		return fmt.Errorf("%w: %s", ErrMocked, mark.Advice())
+		return fmt.Errorf("%w: %s", ErrMocked, mark.why)
 	}
 	return nil
 }
@@ -115,7 +129,7 @@ func (m *madeUpParts) forCopy() *madeUpParts {
 	if m == nil {
 		return nil
 	}
-	return &madeUpParts{m.Record, map[span]madeup.Mark{}}
+	return &madeUpParts{m.inText, m.counts, map[span]madeUpMark{}}
 }
 
 // madeFrom passes on to v, which was just composed from the sources, the marks that they have.
@@ -129,10 +143,10 @@ func (v Value) madeFrom(sources ...Value) Value {
 			mark, found = source.doc.markWithin(source.data)
 			found = found && source.Kind() != String // its tokens are found in v too
 		}
-		if others := v.doc.madeUp.InText; mark.Parts != nil {
-			v.doc.madeUp.InText = func(text string) madeup.Origin {
-				if slices.ContainsFunc(mark.Parts, func(part string) bool { return strings.Contains(text, part) }) {
-					return mark.Origin
+		if others := v.doc.madeUp.inText; mark.parts != nil {
+			v.doc.madeUp.inText = func(text string) string {
+				if slices.ContainsFunc(mark.parts, func(part string) bool { return strings.Contains(text, part) }) {
+					return mark.why
 				}
 				return others(text)
 			}

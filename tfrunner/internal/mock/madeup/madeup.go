@@ -5,8 +5,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"regexp"
-
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
 // These begin a made-up token, and eight hex digits end it. They differ so that each fits some real form.
@@ -56,8 +54,11 @@ func (o Origin) String() string {
 	return o.Kind + "." + o.Type + "." + o.Attribute
 }
 
-// Advice says what was made up, and what to do about it.
+// Advice says what was made up, and what to do about it. It is "" for no origin.
 func (o Origin) Advice() string {
+	if o == (Origin{}) {
+		return ""
+	}
 	if o == Elsewhere {
 		return "the mock of another sandbox, such as a dependency's, made it up; stub what that output comes from"
 	}
@@ -70,22 +71,4 @@ func (o Origin) Advice() string {
 // Stub returns the block of a mock file that gives the attribute a value, which is in HCL.
 func (o Origin) Stub(value string) string {
 	return fmt.Sprintf("mock_%s %q { defaults = { %s = %s } }", o.Kind, o.Type, o.Attribute, value)
-}
-
-// A Mark is set on a value in a plan.
-type Mark struct {
-	Origin
-	Parts []string // if there are any, the value is a string of which only these are made up
-}
-
-// A Record holds what a plan knows of made-up values, besides the marks on them.
-type Record struct {
-	InText func(string) Origin // finds a made-up value that was copied into a string
-	Counts []Count
-}
-
-// A Count lists blocks whose instances a made-up value decides.
-type Count struct {
-	Origin
-	Blocks []tfaddr.Address
 }

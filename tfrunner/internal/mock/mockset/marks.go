@@ -16,10 +16,11 @@ import (
 
 // A marker marks one plan or state.
 type marker struct {
-	plan   *tfplan.Plan
-	run    *suiteRun // nil outside a suite
-	record *madeup.Record
-	mark   func(tfplan.Value, madeup.Mark)
+	plan *tfplan.Plan
+	run  *suiteRun // nil outside a suite
+
+	mark      func(v tfplan.Value, why string, parts ...string)
+	markCount func(why string, blocks []tfaddr.Address)
 
 	instances map[tfaddr.Address][]*tfplan.Change // by block
 	madeUp    map[tfaddr.Address][]madeUpValue    // as they will be after apply, by block
@@ -42,14 +43,13 @@ func (s *Set) KeepHistory() (drop func()) { return s.notes.KeepHistory() }
 
 func (s *Set) mark(plan *tfplan.Plan, tree *source.Tree, run *suiteRun) *marker {
 	m := &marker{plan: plan, run: run, instances: map[tfaddr.Address][]*tfplan.Change{}, madeUp: map[tfaddr.Address][]madeUpValue{}}
-	m.record, m.mark = plan.MarkMadeUp()
-	m.record.InText = func(text string) madeup.Origin {
+	m.mark, m.markCount = plan.MarkMadeUp(func(text string) string {
 		origin := s.notes.OriginIn(text)
 		if origin == (madeup.Origin{}) && madeup.Token.MatchString(text) {
-			return madeup.Elsewhere
+			return madeup.Elsewhere.Advice()
 		}
-		return origin
-	}
+		return origin.Advice()
+	})
 	findings := s.notes.Findings()
 	for _, c := range plan.Resources() {
 		m.instances[c.Address.Block()] = append(m.instances[c.Address.Block()], c)
@@ -98,7 +98,7 @@ func (m *marker) markObject(c *tfplan.Change, notes *mock.Notes, findings map[mo
 	}
 	for _, place := range found.Before {
 		for _, v := range valuesAt(c.Before, place.Path) {
-			m.mark(v, madeup.Mark{Origin: place.Origin})
+			m.mark(v, place.Origin.Advice())
 		}
 	}
 	for _, place := range found.After {

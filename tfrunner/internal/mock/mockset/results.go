@@ -11,7 +11,6 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/madeup"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/guard"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
@@ -48,6 +47,6 @@ func (m *marker) spreadToResults(tree *source.Tree, notes *mock.Notes) (found bo
 
 // addSource marks a part of what an object will be, and notes it for those that read it.
 func (m *marker) addSource(c *tfplan.Change, v tfplan.Value, place mock.Place) {
-	m.mark(v, madeup.Mark{Origin: place.Origin})
+	m.mark(v, place.Origin.Advice())
 	m.madeUp[c.Address.Block()] = append(m.madeUp[c.Address.Block()], madeUpValue{v, place})
 }

@@ -67,7 +67,7 @@ func (m *marker) spreadToLookups() (found bool) {
 				continue
 			}
 			origin := madeup.Origin{Kind: string(mock.DataSource), Type: c.Address.Type, Attribute: name}
-			if m.mark(v, madeup.Mark{Origin: origin}); v.IsMadeUp() {
+			if m.mark(v, origin.Advice()); v.IsMadeUp() {
 				m.madeUp[c.Address.Block()] = append(m.madeUp[c.Address.Block()], madeUpValue{v, mock.Place{Path: path, Origin: origin}})
 				found = true
 			}
@@ -147,7 +147,7 @@ func (m *marker) spread(at flow.Site, expr hcl.Expression, part flow.Part, value
 		case v.Kind() != tfplan.List && v.Kind() != tfplan.Object || len(part) == flow.MaxSteps:
 			m.markFrom(v, sources)
 		case sizeIsMadeUp:
-			m.mark(v, madeup.Mark{Origin: sizeOrigin})
+			m.mark(v, sizeOrigin.Advice())
 		case v.Kind() == tfplan.List:
 			within[flow.AnyKey] = append(within[flow.AnyKey], v.Elements()...)
 		default:
@@ -165,28 +165,28 @@ func (m *marker) spread(at flow.Site, expr hcl.Expression, part flow.Part, value
 func (m *marker) markFrom(v tfplan.Value, sources []madeUpInput) {
 	origin, found := firstOrigin(sources, func(in madeUpInput) bool { return in.hidden() || len(partsOf(v)) > 0 })
 	if found {
-		m.mark(v, madeup.Mark{Origin: origin})
-	} else if mark := copiesIn(text(v), sources); mark.Origin != (madeup.Origin{}) {
-		m.mark(v, mark)
+		m.mark(v, origin.Advice())
+	} else if origin, parts := copiesIn(text(v), sources); origin != (madeup.Origin{}) {
+		m.mark(v, origin.Advice(), parts...)
 	} else if origin, found = firstOrigin(sources, func(in madeUpInput) bool { return in.Influence == flow.Copied }); found {
-		m.mark(v, madeup.Mark{Origin: origin}) // the provider has changed it, perhaps into a hash
+		m.mark(v, origin.Advice()) // the provider has changed it, perhaps into a hash
 	}
 }
 
-// copiesIn returns the mark for a string in which some of the sources show, or else the zero Mark.
-func copiesIn(whole string, sources []madeUpInput) (mark madeup.Mark) {
+// copiesIn returns the origin of a source that shows in a string, if one does, and unless it is the whole string the parts that do.
+func copiesIn(whole string, sources []madeUpInput) (origin madeup.Origin, parts []string) {
 	for _, source := range sources {
 		for todo := []tfplan.Value{source.Value}; len(todo) > 0; todo = append(todo[1:], partsOf(todo[0])...) {
 			switch part := text(todo[0]); {
 			case part == "":
 			case part == whole:
-				return madeup.Mark{Origin: source.place.Origin}
+				return source.place.Origin, nil
 			case strings.Contains(whole, part):
-				mark = madeup.Mark{Origin: source.place.Origin, Parts: append(mark.Parts, part)}
+				origin, parts = source.place.Origin, append(parts, part)
 			}
 		}
 	}
-	return mark
+	return origin, parts
 }
 
 // noteCount notes a block or a module call whose instances a made-up value decides.
@@ -200,7 +200,7 @@ func (m *marker) noteCount(at flow.Site) {
 		part, how = flow.Part{flow.Size}, flow.Compared
 	}
 	if origin, found := firstOrigin(m.sources(at, attr.Expr, part, how), madeUpInput.hidden); found {
-		m.record.Counts = append(m.record.Counts, madeup.Count{Origin: origin, Blocks: blocksUnder(at)})
+		m.markCount(origin.Advice(), blocksUnder(at))
 	}
 }
 

@@ -39,8 +39,9 @@ func TestSpreadMarksWhatAMadeUpValueDecides(t *testing.T) {
 	require.NoError(t, err)
 
 	m := marker{plan: plan, madeUp: map[tfaddr.Address][]madeUpValue{}}
-	m.record, m.mark = plan.MarkMadeUp()
-	m.record.InText = func(string) madeup.Origin { return madeup.Origin{} }
+	var counted []tfaddr.Address
+	m.mark, _ = plan.MarkMadeUp(func(string) string { return "" })
+	m.markCount = func(_ string, blocks []tfaddr.Address) { counted = append(counted, blocks...) }
 	block := tfaddr.Address{Mode: tfaddr.Data, Type: "d", Name: "a"}
 	for name, given := range map[string]any{"size": 1, "text": "made-up-text"} {
 		value, err := tfplan.ValueOf(given)
@@ -53,6 +54,5 @@ func TestSpreadMarksWhatAMadeUpValueDecides(t *testing.T) {
 	for i, o := range outputs {
 		assert.Equal(t, o.madeUp, plan.Outputs()[fmt.Sprint("o", i)].IsMadeUp(), o.expression)
 	}
-	require.Len(t, m.record.Counts, 1)
-	assert.Equal(t, "[r.off]", fmt.Sprint(m.record.Counts[0].Blocks))
+	assert.Equal(t, "[r.off]", fmt.Sprint(counted))
 }
