@@ -60,6 +60,7 @@ func (e *explorer) planBase(ctx context.Context, more inputs.Input) (err error) 
 }
 
 // completeBase makes up the required variables that have no value, and follows Terraform's complaints until they plan.
+// That may take an optional variable too, but never changes one that the caller has set.
 func (e *explorer) completeBase(ctx context.Context, missing *tfvars.Error) (inputs.Input, error) {
 	const maxMends = 8
 	tree, err := source.LoadTree(e.cfg.Dir, source.Options{})
@@ -76,6 +77,10 @@ func (e *explorer) completeBase(ctx context.Context, missing *tfvars.Error) (inp
 	for _, problem := range missing.Problems {
 		names = append(names, problem.Variable)
 	}
+	isGiven := func(name string) bool {
+		v, has := given.Variable(name)
+		return has && (v.Origin.Layer != tfvars.FromDefault || slices.Contains(e.Pin, name))
+	}
 	in := space.Required().Only(names)
 	for mends := 0; ; mends++ {
 		err := e.planBase(ctx, in)
@@ -86,8 +91,8 @@ func (e *explorer) completeBase(ctx context.Context, missing *tfvars.Error) (inp
 		before := space.Key(in)
 		for _, d := range failed.Diagnostics {
 			if d.Severity == tfrunner.SeverityError {
-				blamed := in.Only(append(config.PlaceAt(d.File, d.Line).Inputs, d.Variable)).Names()
-				in = space.Mended(in, blamed, d.Summary, d.Detail, random)
+				blamed := slices.DeleteFunc(append(config.PlaceAt(d.File, d.Line).Inputs, d.Variable), isGiven)
+				in = space.Mend(in, blamed, d.Summary, d.Detail, random, func(trial inputs.Input) bool { return len(trial.Only(names)) == len(names) })
 			}
 		}
 		if mends == maxMends || space.Key(in) == before {

@@ -22,7 +22,7 @@ type Result struct {
 	// Plans counts those of shrinking too.
 	Plans int `json:"plans"`
 
-	// Base holds the required variables that were given no value, with those that were made up for them.
+	// Base holds the values that were made up for the base input, since required variables had none.
 	Base tfvars.Values `json:"base,omitempty"`
 
 	// Findings are failures of the module's own expressions, of checks and of rules, but for those that are accepted.

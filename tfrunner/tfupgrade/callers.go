@@ -62,15 +62,11 @@ func (c *check) findBase(ctx context.Context) (*caller, error) {
 func (c *check) mend(by *caller, most int) *caller {
 	in, space := by.input, c.old.space
 	for _, d := range diagnostics(by.oldErr) {
-		names, text := c.old.PlaceAt(d.File, d.Line).Inputs, d.Summary+" "+d.Detail
+		names := c.old.PlaceAt(d.File, d.Line).Inputs
 		if c.old.sites["var."+d.Variable] != nil {
 			names = []string{d.Variable}
 		}
-		if corrected := in.With(space.Corrected(in.Only(names), inputs.KindOf(d.Summary, d.Detail), d.Summary, d.Detail)); space.Key(corrected) != space.Key(in) {
-			in = corrected
-			continue
-		}
-		in = space.Mend(in, names, text, c.random, func(trial inputs.Input) bool {
+		in = space.Mend(in, names, d.Summary, d.Detail, c.random, func(trial inputs.Input) bool {
 			return c.meets(c.required.With(trial), by.goals)
 		})
 	}

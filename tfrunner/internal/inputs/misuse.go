@@ -41,7 +41,8 @@ func (s *Space) Misuse(in Input, place forecast.Place) string {
 }
 
 // isEmptiedBy reports whether value is a blank that the variable's declaration does not invite. An empty list or a zero
-// in the place of a default is how a caller says "none", whereas what the base had to give cannot be done without.
+// in the place of a default is how a caller says "none", whereas an empty map that fails lacks a key, and what the base had
+// to give cannot be done without.
 func (v *variable) isEmptiedBy(value, base cty.Value) bool {
 	switch {
 	case v.listed || !isBlank(value) || v.Type.IsObjectType() && !value.IsNull():
@@ -49,8 +50,7 @@ func (v *variable) isEmptiedBy(value, base cty.Value) bool {
 	case value.IsNull():
 		return !v.invitesNull
 	}
-	dropsKeys := value.Type().IsObjectType() && !isBlank(base)
-	return value.Type() == cty.String || dropsKeys || !forecast.Same(base, v.Default)
+	return value.Type() == cty.String || value.Type().IsObjectType() || !forecast.Same(base, v.Default)
 }
 
 // cancels reports whether one variable of an input takes away a block that another asks for.

@@ -94,14 +94,14 @@ func (s *Space) Offer(in Input) {
 	}
 }
 
-// Corrected is [Space.Correct], and returns in with the same corrections.
-func (s *Space) Corrected(in Input, kind FaultKind, summary, detail string) Input {
+// corrected is [Space.Correct], and returns in with the same corrections.
+func (s *Space) corrected(in Input, summary, detail string) Input {
 	own, corrected := map[string]*choice{}, Input{}
 	for name, value := range in {
 		own[name] = &choice{value: value}
 		s.byName[name].choices = append(s.byName[name].choices, own[name])
 	}
-	s.Correct(in, kind, summary, detail)
+	s.Correct(in, KindOf(summary, detail), summary, detail)
 	for name, c := range own {
 		v := s.byName[name]
 		v.choices, corrected[name] = v.choices[:len(v.choices)-1], c.value
@@ -109,21 +109,16 @@ func (s *Space) Corrected(in Input, kind FaultKind, summary, detail string) Inpu
 	return corrected
 }
 
-// Mended returns in with what an error says of the named variables put right, or else with another value for one of them.
-func (s *Space) Mended(in Input, names []string, summary, detail string, random *rand.Rand) Input {
-	if corrected := in.With(s.Corrected(in.Only(names), KindOf(summary, detail), summary, detail)); s.Key(corrected) != s.Key(in) {
+// Mend returns in with what Terraform's complaint says of the named variables put right, or else with another value for
+// one of them that keep holds for. It prefers to fill in one that the complaint names. Failing both, it returns in.
+func (s *Space) Mend(in Input, names []string, summary, detail string, random *rand.Rand, keep func(Input) bool) Input {
+	const tries = 32
+	if corrected := in.With(s.corrected(in.Only(names), summary, detail)); s.Key(corrected) != s.Key(in) {
 		return corrected
 	}
-	return s.Mend(in, names, summary+" "+detail, random, func(trial Input) bool { return len(trial) >= len(in) })
-}
-
-// Mend returns in with another value for one of the named variables, about which Terraform has complained. It prefers
-// to fill in one that the complaint names. The result is one that keep holds for, or else in itself.
-func (s *Space) Mend(in Input, names []string, complaint string, random *rand.Rand, keep func(Input) bool) Input {
-	const tries = 32
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return s.byName[name] == nil || len(s.byName[name].choices) < 2 })
-	blank := func(name string) bool { return isBlank(Input(s.base).With(in)[name]) }
-	for _, better := range []func(string) bool{func(name string) bool { return strings.Contains(complaint, name) }, blank, func(name string) bool { return in.SetsAny([]string{name}) }} {
+	blank := func(name string) bool { return isBlank(s.valueOf(in, name)) }
+	for _, better := range []func(string) bool{func(name string) bool { return strings.Contains(summary+" "+detail, name) }, blank, func(name string) bool { return in.SetsAny([]string{name}) }} {
 		if fewer := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !better(name) }); len(fewer) > 0 {
 			names = fewer
 		}
