@@ -192,3 +192,18 @@ func encrypt(t *testing.T, dir string) {
 	require.NoError(t, err)
 	testenv.Write(t, dir, map[string]string{"encryption.tf": string(text)})
 }
+
+func TestALoadedPlanKnowsThatItWasTargeted(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Files(t, map[string]string{"main.tf": `
+		resource "terraform_data" "a" {}
+		resource "terraform_data" "b" {}`})
+	r, file := newOpen(t, tfrunner.Config{Dir: dir}), filepath.Join(t.TempDir(), "tfplan")
+	plan, err := r.Plan(t.Context(), tfrunner.Target("terraform_data.a"))
+	require.NoError(t, err)
+	digest, err := r.SavePlan(t.Context(), plan, file)
+	require.NoError(t, err)
+	loaded, err := r.LoadPlan(t.Context(), file, digest)
+	require.NoError(t, err)
+	assert.True(t, loaded.Incomplete)
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/savedplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/planoption"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/replica"
@@ -103,7 +104,7 @@ func (r *Runner) plan(ctx context.Context, options []PlanOption) (*tfplan.Plan, 
 	if err := r.strictly("plan"); err != nil {
 		return nil, err
 	}
-	plan, err := r.readPlan(ctx, tf, saved.path)
+	plan, err := r.readPlan(ctx, tf, saved.path, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -131,7 +132,7 @@ func (r *Runner) salvage(ctx context.Context, tf engine.Terraform, path string, 
 		return nil, false
 	}
 	defer os.Remove(path)
-	plan, err := r.readPlan(ctx, tf, path)
+	plan, err := r.readPlan(ctx, tf, path, nil)
 	if err != nil {
 		return nil, false // the failure to plan is what matters
 	}
@@ -145,12 +146,13 @@ func (r *Runner) salvage(ctx context.Context, tf engine.Terraform, path string, 
 	return plan, again
 }
 
-func (r *Runner) readPlan(ctx context.Context, tf engine.Terraform, path string) (*tfplan.Plan, error) {
+// readPlan reads the saved plan at path. If this runner did not make it, foreign is its content.
+func (r *Runner) readPlan(ctx context.Context, tf engine.Terraform, path string, foreign []byte) (*tfplan.Plan, error) {
 	data, err := r.show(ctx, tf, path)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := tfplan.Parse(data, r.knowledge, func(o *planoption.Set) { o.Overmarked = r.overmarked() })
+	plan, err := savedplan.Parse(foreign, data, r.tree.Dir, r.knowledge, func(o *planoption.Set) { o.Overmarked = r.overmarked() })
 	if err != nil {
 		return nil, err
 	}

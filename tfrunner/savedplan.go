@@ -138,7 +138,7 @@ func (r *Runner) adoptPlan(ctx context.Context, tf engine.Terraform, data []byte
 	if err := os.WriteFile(path, data, 0o600); err != nil {
 		return nil, err
 	}
-	plan, err := r.readPlan(ctx, tf, path)
+	plan, err := r.readPlan(ctx, tf, path, data)
 	if err != nil {
 		return nil, err
 	}

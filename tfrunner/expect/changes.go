@@ -90,12 +90,6 @@ func Moved(from, to string) tfplan.Check {
 	})
 }
 
-// readsForCheck reports whether c is the data source of a check block, which
-// every plan reads again however settled the rest is.
-func readsForCheck(c *tfplan.Change) bool {
-	return c.Action == tfplan.Read && c.Reason == "read_because_check_nested"
-}
-
 // NoDestroy checks that the plan deletes no object, whether outright, by
 // replacing it, or as a deposed leftover.
 //

@@ -141,16 +141,7 @@ func (s Selection) Each(check func(*tfplan.Change) error) tfplan.Check {
 }
 
 // Attr checks an attribute of every selected instance, as the function [Attr] does.
-func (s Selection) Attr(path string, want any) tfplan.Check {
-	steps, err := tfaddr.ParsePath(path)
-	matcher := matcherOf(want)
-	if err != nil || matcher.err != nil {
-		return failing(errors.Join(err, matcher.err))
-	}
-	return func(p *tfplan.Plan) error {
-		return s.Each(func(c *tfplan.Change) error { return matcher.check(p, path, c.After.Walk(steps)) })(p)
-	}
-}
+func (s Selection) Attr(path string, want any) tfplan.Check { return matcherOf(want).at(path, s.Each) }
 
 // Deny checks that the plan does none of the actions to a selected object, whether it is
 // selected by its address before a move or after it.

@@ -35,7 +35,7 @@ func (s Selection) NeededBy(pattern string) tfplan.Check {
 		candidates, _ := users.remaining(p) // optional and well formed
 		needed, doubts := map[*tfplan.Change]bool{}, map[tfaddr.Address]error{}
 		var gap error
-		for _, user := range inGroups(candidates, blockOf) {
+		for _, user := range byBlock(candidates) {
 			dependencies, err := g.Dependencies(blockOf(user[0]).String())
 			gap = cmp.Or(gap, err)
 			for _, block := range slices.DeleteFunc(dependencies, func(block tfaddr.Address) bool { return !selected[block] }) {
@@ -61,12 +61,11 @@ func (s Selection) NeededBy(pattern string) tfplan.Check {
 
 func blockOf(c *tfplan.Change) tfaddr.Address { return c.Address.Block() }
 
-// inGroups returns the changes that share a key, in the order of the first of each.
-func inGroups[K comparable](changes []*tfplan.Change, key func(*tfplan.Change) K) [][]*tfplan.Change {
-	var groups [][]*tfplan.Change
-	index := map[K]int{}
+// byBlock returns the changes of each block, in the order of the first of each.
+func byBlock(changes []*tfplan.Change) (groups [][]*tfplan.Change) {
+	index := map[tfaddr.Address]int{}
 	for _, c := range changes {
-		k := key(c)
+		k := blockOf(c)
 		if _, seen := index[k]; !seen {
 			index[k], groups = len(groups), append(groups, nil)
 		}

@@ -57,7 +57,9 @@ func NoChangesExcept(patterns ...string) tfplan.Check {
 }
 
 // isChange passes over the data source of a check block, which every plan reads again however settled the rest is.
-func isChange(c *tfplan.Change) bool { return c.Action != tfplan.NoOp && !readsForCheck(c) }
+func isChange(c *tfplan.Change) bool {
+	return c.Action != tfplan.NoOp && c.Reason != "read_because_check_nested"
+}
 
 // followers returns the blocks that are known to depend on an allowed change, or nil if there is no such change.
 func followers(p *tfplan.Plan, allowed []tfaddr.Pattern) map[string]bool {

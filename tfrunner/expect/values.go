@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/redact"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
@@ -69,12 +70,17 @@ func UnknownOutput(path string) tfplan.Check { return output(path, isUnknown()) 
 func SensitiveOutput(path string) tfplan.Check { return output(path, isSensitive()) }
 
 func attr(pattern, path string, want Matcher) tfplan.Check {
+	return want.at(path, func(check func(*tfplan.Change) error) tfplan.Check { return Each(pattern, check) })
+}
+
+// at returns a check of the attribute at path, in each instance that each visits.
+func (m Matcher) at(path string, each func(func(*tfplan.Change) error) tfplan.Check) tfplan.Check {
 	steps, err := tfaddr.ParsePath(path)
-	if err != nil || want.err != nil {
-		return failing(errors.Join(err, want.err))
+	if err != nil || m.err != nil {
+		return failing(errors.Join(err, m.err))
 	}
 	return func(p *tfplan.Plan) error {
-		return Each(pattern, func(c *tfplan.Change) error { return want.check(p, path, c.After.Walk(steps)) })(p)
+		return each(func(c *tfplan.Change) error { return m.check(p, path, c.After.Walk(steps)) })(p)
 	}
 }
 
@@ -108,7 +114,7 @@ func (m Matcher) check(p *tfplan.Plan, name string, got tfplan.Value) error {
 	if ok && err == nil {
 		return nil
 	}
-	want := cut(p.Mask(m.want)) // in this order, or half a secret would be left
+	want := console.Cut(p.Mask(m.want), maxShown) // in this order, or half a secret would be left
 	if m.quotes && got.IsMasked() {
 		want = redact.Mark // a near miss gives a secret away
 	}
@@ -133,13 +139,8 @@ type mismatch struct {
 func (e *mismatch) Error() string { return e.text }
 func (e *mismatch) Unwrap() error { return e.cause }
 
-// brief returns a value for a message.
-func brief(v tfplan.Value) string { return cut(v.String()) }
+// maxShown is how much of a value a message shows, in columns.
+const maxShown = 500
 
-func cut(text string) string {
-	const most = 500
-	if short := fmt.Sprintf("%.*s", most, text); len(short) < len(text) {
-		return short + "…"
-	}
-	return text
-}
+// brief returns a value for a message.
+func brief(v tfplan.Value) string { return console.Cut(v.String(), maxShown) }

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
@@ -110,20 +111,13 @@ func fitting(pieces []string, share int) (kept, size int) {
 
 // largestShare returns the most that each entry may take if all are to fit in room.
 func largestShare(entries [][]string, room int) int {
-	fits := func(share int) bool {
+	return minShare + sort.Search(commentLimit, func(more int) bool {
 		total := 0
 		for _, pieces := range entries {
-			total += cutSize(pieces, share)
+			total += cutSize(pieces, minShare+more+1)
 		}
-		return total <= room
-	}
-	share := minShare
-	for step := commentLimit; step > 0; step /= 2 {
-		if fits(share + step) {
-			share += step
-		}
-	}
-	return share
+		return total > room
+	})
 }
 
 func (c *comment) writeCut(pieces []string, share int) {

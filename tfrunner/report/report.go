@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
+	"github.com/terraformrunner/terraform-runner/tfrunner/rules"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
@@ -41,12 +42,8 @@ type Report struct {
 	Apply *Apply
 }
 
-// A Result is the outcome of one named check.
-type Result struct {
-	Name    string
-	Err     error // nil if the check passed, or only warns
-	Warning error // a failure that the report shows, but that fails nothing
-}
+// A Result is the outcome of one named check or rule.
+type Result = rules.Result
 
 // Check runs checks on the plan, and adds their outcome to the results under one name.
 func (r *Report) Check(name string, checks ...tfplan.Check) {

@@ -124,13 +124,12 @@ func upgradeLists(r *tfupgrade.Result) []upgradeList {
 }
 
 func (u *Upgrade) writeText(out io.Writer, paint console.Painter) {
-	colors := map[level]console.Color{levelFailed: console.Red, levelWarning: console.Yellow, levelPassed: console.Green, levelNoGate: console.Dim}
 	for i, r := range u.Results {
 		if i > 0 {
 			fmt.Fprintln(out)
 		}
 		for _, list := range upgradeLists(r) {
-			fmt.Fprintln(out, paint.Paint(colors[list.Level], list.Heading+":"))
+			fmt.Fprintln(out, paint.Paint(levelColors[list.Level], list.Heading+":"))
 			for _, item := range list.Items {
 				fmt.Fprintln(out, "  "+item.heading())
 				for line := range strings.Lines(item.Body) {

@@ -9,11 +9,13 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/graph"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/tffunc"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
@@ -54,50 +56,23 @@ func (r *reader) expression(attr *hcl.Attribute, file []byte) *expression {
 	}
 	e := &expression{text: strings.Join(strings.Fields(string(attr.Expr.Range().SliceBytes(file))), " ")}
 	for _, reference := range attr.Expr.Variables() {
-		next := read{reference.RootName(), pathOf(reference[1:])}
+		next := read{reference.RootName(), graph.PathOf(reference[1:])}
 		if next.root != "self" && next.root != "before" {
 			r.reject(reference.SourceRange(), "%s can refer only to self and before, not to %s", attr.Name, next.root)
 		} else if !slices.ContainsFunc(e.reads, func(known read) bool { return known.String() == next.String() }) {
 			e.reads = append(e.reads, next)
 		}
 	}
-	if syntax, ok := attr.Expr.(hclsyntax.Expression); ok {
-		_ = hclsyntax.VisitAll(syntax, func(node hclsyntax.Node) hcl.Diagnostics { // the visitor returns none
-			if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
-				if _, known := tffunc.Pure()[call.Name]; !known {
-					r.reject(call.NameRange, "rules have no function %q%s", call.Name, suggest.Hint(call.Name, slices.Collect(maps.Keys(tffunc.Pure()))))
-				}
-			}
-			return nil
-		})
+	for call := range source.Calls(source.Native(attr.Expr)) {
+		if _, known := tffunc.Pure()[call.Name]; !known {
+			r.reject(call.NameRange, "rules have no function %q%s", call.Name, suggest.Hint(call.Name, slices.Collect(maps.Keys(tffunc.Pure()))))
+		}
 	}
 	if attr.Name == "condition" && len(attr.Expr.Variables()) == 0 {
 		r.reject(attr.Range, "condition does not refer to self, so it says the same of every resource; is it in quotes?")
 	}
 	e.Bounded = tffunc.Bound(attr.Expr)
 	return e
-}
-
-func pathOf(steps hcl.Traversal) tfaddr.Path {
-	var path tfaddr.Path
-	for _, step := range steps {
-		switch step := step.(type) {
-		case hcl.TraverseAttr:
-			path = append(path, tfaddr.Name(step.Name))
-		case hcl.TraverseIndex:
-			key, err := convert.Convert(step.Key, cty.String)
-			if err != nil || key.IsNull() {
-				return path
-			}
-			if step.Key.Type() == cty.Number {
-				i, _ := step.Key.AsBigFloat().Int64()
-				path = append(path, tfaddr.Index(int(i)))
-			} else {
-				path = append(path, tfaddr.Name(key.AsString()))
-			}
-		}
-	}
-	return path
 }
 
 // evaluate converts only the attributes that the expression reads: most objects have many more.
@@ -204,11 +179,7 @@ func (c condition) values(change *tfplan.Change) string {
 		case v.Kind() == tfplan.Absent:
 			fmt.Fprintf(&lines, "\n    %s is absent: %v", r, v.Err())
 		default:
-			text := v.String()
-			if short := fmt.Sprintf("%.*s", most, text); len(short) < len(text) {
-				text = short + "…"
-			}
-			fmt.Fprintf(&lines, "\n    %s = %s", r, text)
+			fmt.Fprintf(&lines, "\n    %s = %s", r, console.Cut(v.String(), most))
 		}
 	}
 	return lines.String()

@@ -75,17 +75,13 @@ func compareVariable(was, is *forecast.Site, found findings) {
 		found.add(declared(safe, Variable, is.Name, "is no longer required"))
 	case was.Attrs["default"] != nil && !forecast.Same(b.Convert(a.Default), b.Default):
 		change := literal(a.Default) + " -> " + literal(b.Default)
-		if isSecret(was.Block) || isSecret(is.Block) {
+		if was.IsSecret() || is.IsSecret() {
 			change = "(sensitive)"
 		}
 		found.add(declared(safe, Variable, is.Name, "has a new default", change))
 	case !a.Type.Equals(b.Type):
 		found.add(declared(safe, Variable, is.Name, "has a new type"))
 	}
-}
-
-func isSecret(variable *source.Block) bool {
-	return variable.Literal("sensitive") == "true" || variable.Literal("ephemeral") == "true"
 }
 
 // literal returns a value in HCL, on one line.

@@ -75,7 +75,11 @@ func (d *digester) site(site *forecast.Site) digest {
 }
 
 func (d *digester) repetition(site *forecast.Site) digest {
-	return combine([]digest{d.attr(site.Module, site.Attrs["count"]), d.attr(site.Module, site.Attrs["for_each"])})
+	attr := site.Repetition()
+	if attr == nil {
+		return digest{}
+	}
+	return combine([]digest{text(attr.Name), d.attr(site.Module, attr)})
 }
 
 func (d *digester) block(m *source.Tree, b *source.Block) digest {
@@ -124,7 +128,7 @@ func (d *digester) attr(m *source.Tree, attr *hcl.Attribute) digest {
 
 func (d *digester) reference(m *source.Tree, ref source.Ref) digest {
 	var parts []digest
-	switch site := d.sites[d.prefix(m)+ref.String()]; {
+	switch site := d.sites[m.Prefix()+ref.String()]; {
 	case ref.Kind == "path":
 		return d.files(m.Dir)
 	case ref.Kind == "local":
@@ -146,9 +150,8 @@ func (d *digester) reference(m *source.Tree, ref source.Ref) digest {
 	case site.Type == "module" && m.Calls[ref.Name] != nil:
 		child := m.Calls[ref.Name]
 		parts = append(parts, d.repetition(site))
-		named, _ := append(slices.Clip(ref.Rest), nil)[0].(hcl.TraverseAttr)
 		for _, output := range child.OfType("output") {
-			if output.Labels[0] == named.Name || d.sites[d.prefix(child)+"output."+named.Name] == nil {
+			if output.Labels[0] == ref.Member() || d.sites[child.Prefix()+"output."+ref.Member()] == nil {
 				parts = append(parts, d.block(child, output))
 			}
 		}

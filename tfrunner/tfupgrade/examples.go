@@ -77,7 +77,7 @@ func (c *check) stageExamples() (callers []*caller, err error) {
 	prefixes, stage := map[string]string{}, ""
 	for _, m := range slices.Backward(slices.Collect(c.old.Tree.All())) {
 		if fspath.Contains(c.old.Tree.Dir, m.Dir) {
-			prefixes[m.Dir] = c.old.prefix(m)
+			prefixes[m.Dir] = m.Prefix()
 		}
 	}
 	for _, d := range dirs {

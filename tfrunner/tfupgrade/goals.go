@@ -1,7 +1,6 @@
 package tfupgrade
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -115,12 +114,12 @@ func (c *comparison) reachReaders(id string) {
 // addInstances aims at the instances of a block that has changed, and at those of the calls around it.
 func (c *comparison) addInstances(was, is *forecast.Site) {
 	for site := was; site != nil && was.Holder == nil; site, is = site.Parent, c.next.successor(c.old.ids[site.Parent]) {
-		a, id, next := repetition(site), c.old.ids[site], is
+		a, id, next := site.Repetition(), c.old.ids[site], is
 		if slices.ContainsFunc(c.goals, func(g *goal) bool { return g.subject == id && g.aim == vary }) {
 			continue
 		}
 		c.add(vary, id, site, c.old.Inputs(site), func(v view) bool { return len(keys(v.old, site)) > 1 })
-		if next != nil && c.was.attr(site.Module, a).sum != c.is.attr(next.Module, repetition(next)).sum {
+		if next != nil && c.was.attr(site.Module, a).sum != c.is.attr(next.Module, next.Repetition()).sum {
 			c.add(differ, id, site, union(c.old.Inputs(site), c.next.Inputs(next)), func(v view) bool {
 				kept := keys(v.next, next)
 				return slices.ContainsFunc(keys(v.old, site), func(key string) bool { return !slices.Contains(kept, key) })
@@ -129,13 +128,9 @@ func (c *comparison) addInstances(was, is *forecast.Site) {
 	}
 }
 
-func repetition(site *forecast.Site) *hcl.Attribute {
-	return cmp.Or(site.Attrs["for_each"], site.Attrs["count"])
-}
-
 // keys returns those of a site's instances, as far as they are known.
 func keys(f *forecast.Forecast, site *forecast.Site) (all []string) {
-	attr := repetition(site)
+	attr := site.Repetition()
 	if attr == nil {
 		return []string{""}
 	}
@@ -146,6 +141,8 @@ func keys(f *forecast.Forecast, site *forecast.Site) (all []string) {
 			for key := range value.Elements() {
 				all = append(all, key.GoString())
 			}
+		case value.RawEquals(cty.True): // of enabled
+			all = append(all, "")
 		case value.Type() == cty.Number:
 			const enough = 100
 			for n, _ := value.AsBigFloat().Int64(); n > 0; n = min(n-1, enough) {

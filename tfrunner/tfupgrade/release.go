@@ -54,18 +54,10 @@ func newRelease(tree *source.Tree) *release {
 	}
 	for m := range tree.All() {
 		for _, b := range slices.Concat(m.OfType("moved"), m.OfType("removed")) {
-			r.moves = append(r.moves, move{r.prefix(m) + endpoint(b.Attrs["from"]), r.prefix(m) + endpoint(b.Attrs["to"]), m, b})
+			r.moves = append(r.moves, move{m.Prefix() + endpoint(b.Attrs["from"]), m.Prefix() + endpoint(b.Attrs["to"]), m, b})
 		}
 	}
 	return r
-}
-
-// prefix returns what the addresses in one of the release's modules start with.
-func (r *release) prefix(m *source.Tree) string {
-	if call := r.calls[m]; call != nil {
-		return call.Address() + "."
-	}
-	return ""
 }
 
 // lineOf returns the file, from the root module, and the line at which some of the release's code starts.

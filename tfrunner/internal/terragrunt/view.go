@@ -49,12 +49,10 @@ func Command(suite, planOnly bool) string {
 // NewView returns a view of the repositories around dirs, which are absolute. The caller closes it.
 func NewView(dirs []string, o Options) (*View, error) {
 	root, err := os.MkdirTemp("", viewPrefix)
-	if err == nil {
-		root, err = filepath.EvalSymlinks(root) // as Git prints it
-	}
 	if err != nil {
 		return nil, err
 	}
+	root = fspath.Real(root) // as Git prints it
 	v := &View{Command: cmp.Or(o.Command, Command(false, false)), MockAWS: o.mocksAWS(), root: root, opened: map[string]bool{}}
 	walked := map[string]bool{}
 	for _, dir := range dirs {

@@ -15,13 +15,14 @@ func IgnoredPaths(list hcl.Expression) []tfaddr.Path {
 	var paths []tfaddr.Path
 	for _, element := range addresses(list) {
 		if traversal, diags := hcl.RelTraversalForExpr(element); !diags.HasErrors() {
-			paths = append(paths, pathOf(traversal))
+			paths = append(paths, PathOf(traversal))
 		}
 	}
 	return paths
 }
 
-func pathOf(traversal hcl.Traversal) tfaddr.Path {
+// PathOf returns a relative traversal as a path. It ends before a key that is neither a name nor an index.
+func PathOf(traversal hcl.Traversal) tfaddr.Path {
 	path := make(tfaddr.Path, len(traversal))
 	for i, step := range traversal {
 		switch step := step.(type) {
@@ -34,6 +35,8 @@ func pathOf(traversal hcl.Traversal) tfaddr.Path {
 				path[i] = tfaddr.Index(index)
 			} else if gocty.FromCtyValue(step.Key, &name) == nil {
 				path[i] = tfaddr.Name(name)
+			} else {
+				return path[:i]
 			}
 		}
 	}
