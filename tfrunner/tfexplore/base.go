@@ -60,7 +60,7 @@ func (e *explorer) planBase(ctx context.Context, more inputs.Input) (err error) 
 }
 
 // completeBase makes up the required variables that have no value, and follows Terraform's complaints until they plan.
-// That may take an optional variable too, but never changes one that the caller has set.
+// That may fill in an optional variable too, but changes no value that the caller or a default gives.
 func (e *explorer) completeBase(ctx context.Context, missing *tfvars.Error) (inputs.Input, error) {
 	const maxMends = 8
 	tree, err := source.LoadTree(e.cfg.Dir, source.Options{})
@@ -77,25 +77,28 @@ func (e *explorer) completeBase(ctx context.Context, missing *tfvars.Error) (inp
 	for _, problem := range missing.Problems {
 		names = append(names, problem.Variable)
 	}
-	isGiven := func(name string) bool {
+	isSettled := func(name string) bool {
 		v, has := given.Variable(name)
-		return has && (v.Origin.Layer != tfvars.FromDefault || slices.Contains(e.Pin, name))
+		return has && (v.Origin.Layer != tfvars.FromDefault || !space.IsBlank(name) || slices.Contains(e.Pin, name))
 	}
-	in := space.Required().Only(names)
+	in, tried := space.Required().Only(names), map[string]bool{}
 	for mends := 0; ; mends++ {
 		err := e.planBase(ctx, in)
 		failed, ok := errors.AsType[*tfrunner.Error](err)
 		if !ok || failed.Command == "init" {
 			return in, err
 		}
-		before := space.Key(in)
+		tried[space.Key(in)] = true
 		for _, d := range failed.Diagnostics {
 			if d.Severity == tfrunner.SeverityError {
-				blamed := slices.DeleteFunc(append(config.PlaceAt(d.File, d.Line).Inputs, d.Variable), isGiven)
-				in = space.Mend(in, blamed, d.Summary, d.Detail, random, func(trial inputs.Input) bool { return len(trial.Only(names)) == len(names) })
+				place := config.PlaceAt(d.File, d.Line)
+				blamed := slices.DeleteFunc(append([]string{d.Variable}, place.Inputs...), isSettled)
+				in = space.Mend(in, blamed, d.Summary, d.Detail, random, func(trial inputs.Input) bool {
+					return len(trial.Only(names)) == len(names) && !tried[space.Key(trial)] && !space.Forecast(trial).Fails(place)
+				})
 			}
 		}
-		if mends == maxMends || space.Key(in) == before {
+		if mends == maxMends || tried[space.Key(in)] {
 			return nil, fmt.Errorf("%w\nThe values of %s were made up, so give your own", err, strings.Join(names, ", "))
 		}
 	}

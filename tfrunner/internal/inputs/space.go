@@ -216,6 +216,9 @@ func (s *Space) Key(in Input) string {
 	return key.String()
 }
 
+// IsBlank reports whether a variable's base value is null, empty or zero.
+func (s *Space) IsBlank(name string) bool { return isBlank(s.base[name]) }
+
 // valueOf returns what a variable is in an input, or else in the base.
 func (s *Space) valueOf(in Input, name string) cty.Value {
 	if value, set := in[name]; set {
