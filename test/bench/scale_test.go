@@ -97,7 +97,8 @@ func writeReleases(b *testing.B, size int) string {
 }
 
 func upgradeInGo(b *testing.B, dir string) {
-	result := tftest.Upgrade(b, tfrunner.Config{Dir: filepath.Join(dir, "new")}, tfupgrade.Options{From: filepath.Join(dir, "old")})
+	result, err := tfupgrade.Run(b.Context(), tfrunner.Config{Dir: filepath.Join(dir, "new")}, tfupgrade.Options{From: filepath.Join(dir, "old")})
+	require.NoError(b, err)
 	require.Equal(b, tfupgrade.Minor, result.Verdict)
 }
 

@@ -52,22 +52,14 @@ func loadGate(cmd *cli.Command) (*rules.Gate, error) {
 
 // checkGate adds to a report the results of the rules that match something in its plan.
 func checkGate(gate *rules.Gate, r *report.Report) {
-	r.Results = append(r.Results, resultsOf(gate.Results(r.Plan))...)
+	r.Results = append(r.Results, gate.Results(r.Plan)...)
 	r.Gated = !gate.Empty()
 }
 
 // checkAlone is checkGate for the only plan, or the last: it adds the rules that have matched nothing.
 func checkAlone(gate *rules.Gate, r *report.Report) {
 	checkGate(gate, r)
-	r.Results = append(r.Results, resultsOf(gate.Unmatched())...)
-}
-
-func resultsOf(outcomes []rules.Result) []report.Result {
-	var results []report.Result
-	for _, outcome := range outcomes {
-		results = append(results, report.Result{Name: outcome.Name, Err: outcome.Err, Warning: outcome.Warning})
-	}
-	return results
+	r.Results = append(r.Results, gate.Unmatched()...)
 }
 
 // checkBlocks fails a gated plan in which a check block fails, since its apply would fail only when the harm is done.

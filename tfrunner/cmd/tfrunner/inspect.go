@@ -68,7 +68,7 @@ func inspect(ctx context.Context, cmd *cli.Command) error {
 			unread = append(unread, fmt.Errorf("%s: %w", inputs[i].Name, r.PlanErr))
 		}
 	}
-	p.set.Results = resultsOf(gate.Unmatched())
+	p.set.Results = gate.Unmatched()
 	if err := errors.Join(append(unread, p.publish())...); err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func (m *moduleRun) exercise(ctx context.Context, l tfrepo.Lifecycle, gate func(
 	}
 	l.OnApply = func(outputs tfplan.Outputs) error { return writeOutputs(m.out, outputs) }
 	l.OnSecondPlan = func(second *tfplan.Plan, results []rules.Result) error {
-		return m.show(&report.Report{Plan: second, Title: "Second plan", Results: resultsOf(results)})
+		return m.show(&report.Report{Plan: second, Title: "Second plan", Results: results})
 	}
 	return l.Run(ctx, m.runner)
 }

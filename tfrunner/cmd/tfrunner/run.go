@@ -94,7 +94,7 @@ func (b *batch) addUnused(gate *rules.Gate, unused func() error, partial bool) {
 	if slices.ContainsFunc(b.jobs, func(j *job) bool { return j.outcome() == errored }) {
 		return
 	}
-	b.addUnmatched(resultsOf(gate.Unmatched()), partial)
+	b.addUnmatched(gate.Unmatched(), partial)
 	if err := unused(); err != nil && !partial {
 		b.jobs = append(b.jobs, &job{dir: "(flags)", err: err})
 	}
