@@ -107,7 +107,7 @@ func allowedBy(text string) (allowed []cty.Value) {
 		}
 	} else if match := requiredType.FindStringSubmatch(text); match != nil {
 		return []cty.Value{valueOfType[match[1]+match[2]]}
-	} else if strings.Contains(text, "characters") { // whose limits are of a length
+	} else if strings.Contains(text, "characters") || strings.Contains(text, "letters") { // any limits are then of a length
 		return []cty.Value{cty.StringVal("example1")}
 	} else if match := allowedNumbers.FindStringSubmatch(text); match != nil {
 		for _, digits := range strings.Fields(strings.Join(match[1:], " ")) {

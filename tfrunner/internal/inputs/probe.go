@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs/values"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/secret/redact"
@@ -37,12 +38,8 @@ var (
 // A hiding says what a caller writes for one part of a value, or "" if that is plain. Label names the part.
 type hiding func(label string, declared cty.Type, part cty.Value) string
 
-func (s *Space) unknown(label string, _ cty.Type, part cty.Value) string {
-	// The dataset_id of a google_bigquery_dataset that the module makes is a name, whatever it is called.
-	isName := slices.ContainsFunc(s.config.Sites, func(site *forecast.Site) bool {
-		return site.Type == "resource" && site.Attrs[label] != nil && strings.HasSuffix(site.Labels[0]+"_id", "_"+label)
-	})
-	if part.Type() == cty.String && part.AsString() != "" && !isName &&
+func unknown(label string, _ cty.Type, part cty.Value) string {
+	if part.Type() == cty.String && part.AsString() != "" &&
 		(referenceName.MatchString(label) && !chosenID.MatchString(label) || referenceText.MatchString(part.AsString())) {
 		return Later
 	}
@@ -107,7 +104,7 @@ func (v *variable) hide(value cty.Value, typ cty.Type, label string, how hiding)
 func (s *Search) Probes() (probes []Probe) {
 	for _, name := range Input(s.base).Names() {
 		v := s.byName[name]
-		for _, how := range []hiding{s.unknown, sensitive} {
+		for _, how := range []hiding{unknown, sensitive} {
 			first := len(probes)
 			for _, g := range s.blocks {
 				reaches := func(in Input) bool { return s.bringsHidden(in, v, how, g.site) }
@@ -116,7 +113,7 @@ func (s *Search) Probes() (probes []Probe) {
 					continue
 				}
 				if in := s.smallest(g, v, reaches); in != nil {
-					if text, hidden := v.hide(s.valueOf(in, v.name), v.Type, v.name, how); !s.hasWayRound(in, Input{v.name: hidden}, g) {
+					if text, hidden := v.hide(s.valueOf(in, v.name), v.Type, v.name, how); !s.hidesAName(in, v, text) && !s.hasWayRound(in, Input{v.name: hidden}, g) {
 						probes = append(probes, Probe{in, v.name + " = " + text})
 					}
 				}
@@ -137,6 +134,23 @@ func (s *Search) bringsHidden(in Input, v *variable, how hiding, site *forecast.
 		return site.Type != "dynamic" && (reaches == forecast.Maybe || byKey && reaches == forecast.Yes)
 	}
 	return byKey && reaches != forecast.No
+}
+
+// hidesAName reports whether a variable, written as text, leaves unknown an id that the module gives to an object of
+// its own, as the table_id of a google_bigquery_table. A caller chooses that, whatever the variable calls it.
+func (s *Space) hidesAName(in Input, v *variable, text string) bool {
+	f, given := s.Forecast(in), values.Scalars(s.valueOf(in, v.name))
+	isHidden := func(id cty.Value) bool {
+		return id.IsKnown() && !id.IsNull() && id.Type() == cty.String && slices.Contains(given, id.AsString()) && !strings.Contains(text, Written(id))
+	}
+	for _, site := range s.config.Sites {
+		for name, attr := range site.Attrs {
+			if site.Type == "resource" && strings.HasSuffix(site.Labels[0]+"_id", "_"+name) && slices.ContainsFunc(f.Values(site, attr), isHidden) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // hasWayRound reports whether the module lets a caller settle a count that a hidden value leaves open:

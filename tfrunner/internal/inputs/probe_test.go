@@ -57,15 +57,15 @@ resource "a" "guard" {
 func TestProbesSpareNamesAndCountsThatACallerCanSettle(t *testing.T) {
 	t.Parallel()
 	assert.Empty(t, searchOf(t, `
-variable "table_id" { default = "a" }
+variable "view_id" { default = "a" }
 variable "group_id" { default = "a" }
 variable "create_group" {
   type    = bool
   default = null
 }
 resource "cloud_table" "this" {
-  count    = var.table_id != "" ? 1 : 0
-  table_id = var.table_id
+  count    = var.view_id != "" ? 1 : 0
+  table_id = var.view_id
 }
 resource "a" "group" { count = (var.create_group != null ? var.create_group : var.group_id == "") ? 1 : 0 }`, 0).Probes())
 }
