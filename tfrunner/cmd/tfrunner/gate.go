@@ -1,9 +1,7 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/urfave/cli/v3"
 
@@ -11,7 +9,6 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/report"
 	"github.com/terraformrunner/terraform-runner/tfrunner/rules"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
 func rulesFlag() cli.Flag {
@@ -60,25 +57,4 @@ func checkGate(gate *rules.Gate, r *report.Report) {
 func checkAlone(gate *rules.Gate, r *report.Report) {
 	checkGate(gate, r)
 	r.Results = append(r.Results, gate.Unmatched()...)
-}
-
-// checkBlocks fails a gated plan in which a check block fails, since its apply would fail only when the harm is done.
-// It spares those that the apply may mend: one with a data source of its own is judged again afterward, as a smoke test is.
-func checkBlocks(r *report.Report) {
-	readAgain := map[string]bool{} // by module, since a plan does not say which block a data source is in
-	for _, c := range r.Plan.Resources() {
-		if c.Reason == "read_because_check_nested" {
-			readAgain[string(c.Address.Module)] = true
-		}
-	}
-	var failures []error
-	for _, c := range r.Plan.CheckResults() {
-		module, _, _ := strings.Cut("."+c.Address, ".check.")
-		if c.OnlyWarns && c.Status != tfplan.StatusPass && c.Status != tfplan.StatusUnknown && !readAgain[strings.TrimPrefix(module, ".")] {
-			failures = append(failures, fmt.Errorf("%s: %s", c.Address, strings.Join(c.Problems, " ")))
-		}
-	}
-	if r.Gated && failures != nil {
-		r.Results = append(r.Results, report.Result{Name: "every check block passes", Err: errors.Join(failures...)})
-	}
 }

@@ -67,7 +67,7 @@ func planForReview(ctx context.Context, cmd *cli.Command) error {
 			return err
 		}
 		checkAlone(gate, r)
-		if checkBlocks(r); r.Err() == nil && files.plan != "" {
+		if r.Err() == nil && files.plan != "" {
 			p.digest, err = files.save(ctx, runner, r.Plan)
 		}
 		return err

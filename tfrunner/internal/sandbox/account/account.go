@@ -25,7 +25,7 @@ type Account struct {
 	Digests map[string]map[string]string `json:"digests,omitempty"`
 	// Environment holds the salted digest of every variable, since any may be one that chooses the account.
 	// It is nil in a record that an earlier release wrote.
-	Environment map[string]string `json:"environment"`
+	Environment map[string]string `json:"environment,omitzero"`
 
 	// A record of format 1 has these two instead, and says nothing of credentials.
 	Prefixes  []string          `json:"prefixes,omitempty"`
