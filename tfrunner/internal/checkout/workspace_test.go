@@ -8,7 +8,7 @@ import (
 )
 
 func TestMisspells(t *testing.T) {
-	for _, pair := range []string{"prd prod", "prdo prod", "Prod prod", "stagging staging", "prod_eu prod-eu", "prodeu prod-eu", "prd-1 prod-1", "defualt default"} {
+	for _, pair := range []string{"prd prod", "prdo prod", "Prod prod", "stagging staging", "prod_eu prod-eu", "prodeu prod-eu", "prd-1 prod-1", "defaul default"} {
 		a, b, _ := strings.Cut(pair, " ")
 		assert.True(t, misspells(a, b), pair)
 	}

@@ -31,11 +31,12 @@ func PathOf(traversal hcl.Traversal) tfaddr.Path {
 		case hcl.TraverseIndex:
 			var index int
 			var name string
-			if gocty.FromCtyValue(step.Key, &index) == nil {
+			switch {
+			case gocty.FromCtyValue(step.Key, &index) == nil:
 				path[i] = tfaddr.Index(index)
-			} else if gocty.FromCtyValue(step.Key, &name) == nil {
+			case gocty.FromCtyValue(step.Key, &name) == nil:
 				path[i] = tfaddr.Name(name)
-			} else {
+			default:
 				return path[:i]
 			}
 		}

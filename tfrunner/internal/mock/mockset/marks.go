@@ -98,7 +98,7 @@ func (m *marker) markObject(c *tfplan.Change, notes *mock.Notes, findings map[mo
 	}
 	for _, place := range found.Before {
 		for _, v := range valuesAt(c.Before, place.Path) {
-			m.mark(v, place.Origin.Advice())
+			m.mark(v, place.Advice())
 		}
 	}
 	for _, place := range found.After {

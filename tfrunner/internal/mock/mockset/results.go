@@ -47,6 +47,6 @@ func (m *marker) spreadToResults(tree *source.Tree, notes *mock.Notes) (found bo
 
 // addSource marks a part of what an object will be, and notes it for those that read it.
 func (m *marker) addSource(c *tfplan.Change, v tfplan.Value, place mock.Place) {
-	m.mark(v, place.Origin.Advice())
+	m.mark(v, place.Advice())
 	m.madeUp[c.Address.Block()] = append(m.madeUp[c.Address.Block()], madeUpValue{v, place})
 }

@@ -97,7 +97,7 @@ func (m *marker) markEngineMocked(c *tfplan.Change, findings map[mock.Fingerprin
 			case i == 0:
 				m.addSource(c, v.Value, v.place)
 			default:
-				m.mark(v.Value, v.place.Origin.Advice())
+				m.mark(v.Value, v.place.Advice())
 			}
 		}
 	}
