@@ -98,11 +98,12 @@ func (f *Finding) join(other Finding) {
 func (e *explorer) rank() {
 	for _, f := range e.found {
 		same := slices.IndexFunc(e.result.Advice, func(other Finding) bool { return f.Misuse != "" && other.Misuse == f.Misuse })
-		if same >= 0 {
+		switch {
+		case same >= 0:
 			e.result.Advice[same].join(f)
-		} else if f.advice {
+		case f.advice:
 			e.result.Advice = append(e.result.Advice, f)
-		} else if !e.isAccepted(f.ID) {
+		case !e.isAccepted(f.ID):
 			e.result.Findings = append(e.result.Findings, f)
 		}
 	}

@@ -47,7 +47,7 @@ func writeFindings(out io.Writer, cmd *cli.Command, result *tfexplore.Result) er
 	for _, entry := range result.Gone {
 		gone = append(gone, entry.ID)
 	}
-	section("Required variables that were given no value, with those made up for the base", slices.Collect(strings.FieldsFuncSeq(base, func(r rune) bool { return r == '\n' })))
+	section("Required variables had no value, so the base was given these", slices.Collect(strings.FieldsFuncSeq(base, func(r rune) bool { return r == '\n' })))
 	section("Noise: these failed only over values that were made up", noises)
 	section("Advice, which fails nothing: a validation could reject these inputs with a clearer message", advice)
 	section("Gone: these findings of the baseline no longer occur", gone)
