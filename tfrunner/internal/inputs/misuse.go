@@ -21,7 +21,7 @@ func (s *Space) Misuse(in Input, place forecast.Place) string {
 			return name + " is given no real value"
 		}
 		for _, other := range names[:i] {
-			if s.cancels(in, name, other) && s.cancels(in, other, name) {
+			if s.excludes(in, name, other) || s.excludes(in, other, name) {
 				return fmt.Sprintf("%s and %s exclude each other", other, name)
 			}
 		}
@@ -51,6 +51,18 @@ func (v *variable) isEmptiedBy(value, base cty.Value) bool {
 		return !v.invitesNull
 	}
 	return value.Type() == cty.String || value.Type().IsObjectType() || !forecast.Same(base, v.Default)
+}
+
+// excludes reports whether one variable of an input chooses another mode than a second does. An off switch is no mode,
+// since it asks for nothing: it must work beside any other setting.
+func (s *Space) excludes(in Input, one, other string) bool {
+	if !s.cancels(in, one, other) {
+		return false
+	}
+	asked, neither := s.Forecast(in.without(other)), s.Forecast(in.without(one, other))
+	return slices.ContainsFunc(s.blocks, func(g gate) bool {
+		return g.site.Type == "resource" && asked.Reaches(g.site) == forecast.Yes && neither.Reaches(g.site) == forecast.No
+	})
 }
 
 // cancels reports whether one variable of an input takes away a block that another asks for.

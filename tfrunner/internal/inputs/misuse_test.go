@@ -24,6 +24,13 @@ variable "external" { default = false }
 resource "a" "replica" { count = var.replica && !var.external ? 1 : 0 }
 resource "a" "external" { count = var.external && !var.replica ? 1 : 0 }
 output "o" { value = var.replica ? a.replica[0].id : null }`
+		modes = `
+variable "cluster" { default = false }
+variable "global" { default = false }
+variable "disabled" { default = false }
+resource "a" "cluster" { count = var.cluster && !var.global && !var.disabled ? 1 : 0 }
+resource "a" "global" { count = var.global && !var.disabled ? 1 : 0 }
+output "o" { value = var.cluster ? a.cluster[0].id : null }`
 		lists = `
 variable "n" { default = 0 }
 variable "arns" {
@@ -43,6 +50,8 @@ output "o" { value = [for s in var.sinks : `
 	for _, c := range []struct{ module, input, want string }{
 		{logs, `{logs = false, alarm = true}`, ""},
 		{keys, `{replica = true, external = true}`, "external and replica exclude each other"},
+		{modes, `{cluster = true, global = true}`, "cluster and global exclude each other"},
+		{modes, `{cluster = true, disabled = true}`, ""},
 		{lists, `{n = 2, arns = ["a"]}`, "arns lacks what the rest of the input asks for"},
 		{sinks + `s.archive ? "a/${s.bucket}" : ""] }`, `{sinks = [{name = "my-name", archive = true}]}`, "sinks.bucket lacks what the rest of the input asks for"},
 		{sinks + `"a/${s.bucket}"] }`, `{sinks = [{name = "my-name"}]}`, ""},
