@@ -69,6 +69,28 @@ func TestACrashForAnyElementIsAFinding(t *testing.T) {
 	assert.Equal(t, false, result.Findings[0].Vars["create"])
 }
 
+func TestACrashThatNeedsAMadeUpValueFailsNothing(t *testing.T) {
+	t.Parallel()
+	result, err := tfexplore.Run(t.Context(), module(t, `
+variable "bits" { default = 8 }
+variable "zones" { default = 1 }
+variable "kind" { default = "queue" }
+variable "tokens" { default = { ci = { days = 1 } } }
+resource "terraform_data" "queue" { count = var.kind == "queue" ? 1 : 0 }
+resource "terraform_data" "topic" { count = var.kind == "topic" ? 1 : 0 }
+resource "terraform_data" "token" { for_each = var.tokens }
+resource "terraform_data" "zone" {
+  count = var.zones
+  input = cidrsubnet("10.0.0.0/16", 1, count.index)
+}
+output "range" { value = cidrsubnet("10.0.0.0/16", var.bits, 5) }
+output "id" { value = var.kind == "queue" ? terraform_data.queue[0].id : terraform_data.topic[0].id }`), tfexplore.Options{Cases: 12})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"terraform_data.zone.input: Error in function call"}, ids(result.Findings), "any caller may want five zones")
+	require.NotEmpty(t, result.Advice)
+	assert.Equal(t, "the value of bits is made up", result.Advice[0].Misuse)
+}
+
 func TestABaselineHoldsTheAcceptedFindings(t *testing.T) {
 	t.Parallel()
 	const (

@@ -40,6 +40,30 @@ func (s *Space) Misuse(in Input, place forecast.Place) string {
 	return ""
 }
 
+// Guess names a variable whose made-up value may be all that is behind a failure, or returns "". That is so of a string
+// if the forecast cannot follow it there, and of a number that a function refuses, unless the module counts with it or bounds it.
+func (s *Space) Guess(in Input, place forecast.Place, byFunction bool) string {
+	foreseen := s.Forecast(in).Fails(place)
+	for _, name := range in.Only(place.Inputs).Names() {
+		v, value := s.byName[name], in[name]
+		decides := func(g gate) bool { return slices.Contains(g.inputs, name) }
+		switch {
+		case v.listed || value.IsNull():
+		case value.Type() == cty.Number:
+			if byFunction && v.isMadeUp(value) && !slices.ContainsFunc(slices.Concat(s.blocks, s.conditions), decides) {
+				return name
+			}
+		case !foreseen:
+			for _, part := range cty.DeepValues(value) {
+				if part.Type() == cty.String && !isBlank(part) && v.isMadeUp(part) {
+					return name
+				}
+			}
+		}
+	}
+	return ""
+}
+
 // isEmptiedBy reports whether value is a blank that the variable's declaration does not invite. An empty list or a zero
 // in the place of a default is how a caller says "none", whereas an empty map that fails lacks a key, and what the base had
 // to give cannot be done without.

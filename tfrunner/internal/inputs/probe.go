@@ -51,10 +51,16 @@ func sensitive(label string, declared cty.Type, part cty.Value) string {
 	if declared.IsCollectionType() {
 		declared = declared.ElementType()
 	}
-	if secretName.MatchString(label) && !declared.IsObjectType() && !isBlank(part) && part.Type() != cty.Bool && part.Type() != cty.Number {
+	if secretName.MatchString(label) && !declared.IsObjectType() && !isBlank(part) && holdsText(part) {
 		return "sensitive(" + Written(part) + ")"
 	}
 	return ""
+}
+
+// holdsText reports whether a value is a string, or has one as an element.
+func holdsText(value cty.Value) bool {
+	isText := func(v cty.Value) bool { return v.Type() == cty.String }
+	return isText(value) || value.CanIterateElements() && slices.ContainsFunc(value.AsValueSlice(), isText)
 }
 
 // Written returns a value as HCL on one line.

@@ -44,7 +44,7 @@ func (m maker) scalar(u *usage, typ cty.Type, n int) cty.Value {
 		return cty.BoolVal(n%2 == 0)
 	case typ == cty.Number && len(known) > 0 && (len(u.named) == 0 || len(u.edges) > 0):
 		return m.rate(Guessed, known[0].Add(cty.NumberIntVal(int64(n))))[0]
-	case len(known) > 0 && (len(slices.DeleteFunc(slices.Clone(u.named), empty.RawEquals)) > 1 || m.isClosed(u)):
+	case len(known) > 0 && (u.isChoice() || m.isClosed(u)):
 		return known[n%len(known)]
 	case typ == cty.Number && strings.HasSuffix(u.name, "port"):
 		return m.rate(Guessed, cty.NumberIntVal(int64(8081+n)))[0]
@@ -56,6 +56,11 @@ func (m maker) scalar(u *usage, typ cty.Type, n int) cty.Value {
 
 func (maker) sample(u *usage, n int) string {
 	return sample(u.form, append(slices.Clone(u.arguments), u.name), n)
+}
+
+// isChoice reports whether the module names several values for u, which are then likely to be all that it takes.
+func (u *usage) isChoice() bool {
+	return len(slices.DeleteFunc(slices.Clone(u.named), empty.RawEquals)) > 1
 }
 
 // isClosed reports whether u must have a form that nothing tells.
@@ -93,7 +98,10 @@ func (m maker) scalars(u *usage, typ cty.Type) []cty.Value {
 	}
 	all = add(all, m.scalar(u, typ, 0))
 	if len(u.named) > 0 && !slices.ContainsFunc(all, func(v cty.Value) bool { return !slices.ContainsFunc(u.named, v.RawEquals) }) {
-		all = add(all, m.guess(u, 0)) // for the other side of the comparisons
+		other := m.guess(u, 0) // for the other side of the comparisons
+		if all = add(all, other); u.isChoice() && len(u.guesses) == 0 {
+			m.trust[other.AsString()] = Dubious
+		}
 	}
 	if u.parsed {
 		return all
