@@ -29,7 +29,7 @@ type Probe struct {
 // A caller takes these from other resources, or keeps them secret. A switch, a size or a name of its own choosing it knows,
 // and a module may rely on that.
 var (
-	referenceName = regexp.MustCompile(`_id$|(^|_)(ids|arns?|self_links?|endpoints?|json|policies)$`)
+	referenceName = regexp.MustCompile(`_id$|(^|_)(ids|arns?|self_links?|endpoint|json|policies)$`)
 	chosenID      = regexp.MustCompile(`(account|tenant|subscription|project|organization|org|folder|statement|rule|origin|target)_ids?$`)
 	referenceText = regexp.MustCompile(`^(arn:|\{\s*"Version")`)
 	secretName    = regexp.MustCompile(`(^|_)(password|secret|token|private_key|credential|connection_string)s?$`)
