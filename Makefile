@@ -7,10 +7,8 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 
 .PHONY: test test-engines bench soak lint tools dist
 
-# The tests start thousands of short processes, which end before collecting their garbage would gain anything.
-test: export GOGC ?= 800
 test:
-	go test ./...
+	go test -short ./...
 
 test-engines: tools
 	set -e; for engine in $(ENGINES); do \

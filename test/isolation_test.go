@@ -111,6 +111,7 @@ resource "terraform_data" "a" {
 // The module lies outside the Go module, where go test watches no file by itself.
 func TestEditingAModuleDefeatsTheTestCache(t *testing.T) {
 	t.Parallel()
+	testenv.Slow(t)
 	dir := t.TempDir()
 	goTest := func() string {
 		cmd := exec.Command("go", "test", "-vet=off", "./testdata/cached")

@@ -73,6 +73,7 @@ func plainVerdicts(t *testing.T, dir string, args ...string) map[string]string {
 
 func TestSuiteVerdictsAreTheEngines(t *testing.T) {
 	t.Parallel()
+	testenv.Slow(t)
 	cloud, profile := testenv.NewCloud(t), &tfcover.Profile{}
 	goods, ports := `goods=["apples", "pears"]`, "ports=[80]"
 	files, err := runSuite(t, tfrunner.Config{

@@ -235,6 +235,7 @@ func warmRepeat(t *testing.T, cfg tfrunner.Config, times int) *tftest.Sandbox {
 
 func TestWarmAliasesNeverMix(t *testing.T) {
 	t.Parallel()
+	testenv.Slow(t)
 	tf := warmRepeat(t, tfrunner.Config{Dir: testenv.Files(t, warmModule(`
 		provider "fake" { region = "east" }
 		provider "fake" {

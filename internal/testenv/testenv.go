@@ -20,6 +20,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"testing"
 
 	_ "github.com/terraformrunner/terraform-runner/internal/testenv/offline" // sets CHECKPOINT_DISABLE
 )
@@ -103,6 +104,14 @@ func Long(t T) {
 	t.Helper()
 	if os.Getenv("TFRUNNER_TEST_LONG") != "1" {
 		t.Skipf("set TFRUNNER_TEST_LONG=1 to run this test")
+	}
+}
+
+// Slow skips the test under -short, as `make test` has it. It still runs on each engine in CI.
+func Slow(t T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skipf("leave out -short to run this test")
 	}
 }
 

@@ -232,6 +232,7 @@ func TestOwnerOutlivesItsSupervisor(t *testing.T) {
 
 func TestFullDiskIsNamedAndLosesNothing(t *testing.T) {
 	t.Parallel()
+	testenv.Slow(t)
 	smallDisk := []string{"unshare", "-rm", "sh", "-ec", `mkdir "$TFRUNNER_HOME/sandboxes"; mount -t tmpfs -o size=200m tmpfs "$TFRUNNER_HOME/sandboxes"; exec "$@"`, "sh"}
 	if exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "tmpfs", t.TempDir()).Run() != nil {
 		t.Skip("needs a mount namespace")

@@ -20,6 +20,7 @@ import (
 // TestThePage tries the HTML report in one Chromium, since starting it costs more than any test.
 func TestThePage(t *testing.T) {
 	t.Parallel()
+	testenv.Slow(t)
 	b := startBrowser(t)
 	for name, test := range map[string]func(*testing.T, *browser){
 		"keys stay text":                   keysStayText,

@@ -21,6 +21,7 @@ import (
 // TestReleaseOnPostgres runs testdata/release.txtar, with a server's connection string in $POSTGRES.
 func TestReleaseOnPostgres(t *testing.T) {
 	t.Parallel()
+	testenv.Slow(t)
 	engine, connection := testenv.Engine(t), testenv.StartPostgres(t)
 	testscript.Run(t, testscript.Params{
 		Files:               []string{"testdata/release.txtar"},
