@@ -112,11 +112,17 @@ func TestAnotherAccountIsNeitherSweptNorResumed(t *testing.T) {
 	assert.Contains(t, theirs.parameter(), `"theirs"`)
 }
 
+// twoAccounts returns keys for two accounts, the second of which has a namesake of sharedParameter.
+func twoAccounts(t *testing.T) (moto *testenv.Moto, ours, theirs motoKeys) {
+	moto = testenv.StartMoto(t)
+	ours, theirs = logIn(t, moto, "111111111111"), logIn(t, moto, "222222222222")
+	theirs.call("ssm", "AmazonSSM.PutParameter", `{"Name": "shared", "Value": "theirs", "Type": "String"}`)
+	return moto, ours, theirs
+}
+
 func TestTeardownNoticesASwitchOfAccount(t *testing.T) {
 	t.Parallel()
-	moto := testenv.StartMoto(t)
-	ours, theirs := logIn(t, moto, "111111111111"), logIn(t, moto, "222222222222")
-	theirs.call("ssm", "AmazonSSM.PutParameter", `{"Name": "shared", "Value": "theirs", "Type": "String"}`)
+	moto, ours, theirs := twoAccounts(t)
 	home, env := t.TempDir(), moto.Env()
 	maps.Copy(env, map[string]string{"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": "", "AWS_SHARED_CREDENTIALS_FILE": filepath.Join(home, "credentials")})
 	switchTo := func(k motoKeys) {
@@ -139,9 +145,7 @@ func TestTeardownNoticesASwitchOfAccount(t *testing.T) {
 
 func TestAnotherAccountBehindTheSameSettingsIsNotSwept(t *testing.T) {
 	t.Parallel()
-	moto := testenv.StartMoto(t)
-	ours, theirs := logIn(t, moto, "111111111111"), logIn(t, moto, "222222222222")
-	theirs.call("ssm", "AmazonSSM.PutParameter", `{"Name": "shared", "Value": "theirs", "Type": "String"}`)
+	moto, ours, theirs := twoAccounts(t)
 	home, env := t.TempDir(), moto.Env()
 	maps.Copy(env, map[string]string{"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": "", "AWS_CONFIG_FILE": filepath.Join(home, "config")})
 	switchTo := func(k motoKeys) {

@@ -99,18 +99,20 @@ func (e *explorer) investigate(ctx context.Context, in inputs.Input, f fault, h 
 // misuse says why a failure of the module's expressions is not the module's fault, or returns "" if it is.
 func (e *explorer) misuse(f fault, smallest inputs.Input) string {
 	place := e.causes[f.cause].place
-	switch guess := e.space.Guess(smallest, place, strings.Contains(f.summary, "function")); {
+	switch {
 	case f.kind == inputs.FailedCheck || inputs.IsProviders(f.kind, f.summary, f.detail):
 		return ""
 	case f.summary == "Duplicate object key":
 		return "two elements have the same key"
-	case f.mockAdvice != "" && !repetitionFault.MatchString(f.summary) && !e.space.Forecast(smallest).Fails(place):
+	case repetitionFault.MatchString(f.summary): // which no other value would mend
+	case f.mockAdvice != "" && !e.space.Forecast(smallest).Fails(place):
 		return "it depends on what a mock made up"
-	case guess != "" && !repetitionFault.MatchString(f.summary):
-		return "the value of " + guess + " is made up"
 	default:
-		return e.space.Misuse(smallest, place)
+		if guess := e.space.Guess(smallest, place, strings.Contains(f.summary, "function")); guess != "" {
+			return "the value of " + guess + " is made up"
+		}
 	}
+	return e.space.Misuse(smallest, place)
 }
 
 // avoidAgain deals with another way into a finding.
