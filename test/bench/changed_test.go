@@ -5,8 +5,6 @@ package bench
 import (
 	"flag"
 	"fmt"
-	"os"
-	"os/exec"
 	"testing"
 	"time"
 
@@ -28,25 +26,20 @@ func BenchmarkChanged(b *testing.B) {
 		files[fmt.Sprintf("module-%d/tests/main.tftest.hcl", i)] = fmt.Sprintf(changedSuite, i)
 	}
 	root := testenv.Files(b, files)
-	env := append(os.Environ(), "TFRUNNER_BINARY="+testenv.Engine(b).Path, "TFRUNNER_HOME="+b.TempDir())
-	run := func(want, program string, args ...string) time.Duration {
-		cmd, start := exec.Command(program, args...), time.Now()
-		cmd.Dir, cmd.Env = root, env
-		out, err := cmd.CombinedOutput()
-		require.NoError(b, err, "%s", out)
-		require.Contains(b, string(out), want)
-		return time.Since(start)
-	}
-	run("", "git", "init")
-	run("", "git", "add", ".")
-	run("", "git", "-c", "user.name=test", "-c", "user.email=test@tfrunner.test", "commit", "--message=First")
+	env := environment{"TFRUNNER_BINARY=" + testenv.Engine(b).Path, "TFRUNNER_HOME=" + b.TempDir()}
+	run(b, root, "git", "init")
+	run(b, root, "git", "add", ".")
+	run(b, root, "git", "-c", "user.name=test", "-c", "user.email=test@tfrunner.test", "commit", "--message=First")
 	testenv.Write(b, root, map[string]string{"module-0/more.tf": `resource "terraform_data" "more" {}`})
-	run("", program, "test", "module-1")
+	env.run(b, root, program, "test", "module-1")
 
 	var all, changed time.Duration
 	for b.Loop() {
-		all = run(fmt.Sprintf("\n%d passed, 1 skipped.", *changedAmong), program, "test", "./...")
-		changed = run(fmt.Sprintf("\n1 passed, %d skipped.", *changedAmong), program, "test", "./...", "-changed", "HEAD")
+		var ofAll, ofChanged string
+		all = timed(func() { ofAll = env.run(b, root, program, "test", "./...") }).Wall
+		changed = timed(func() { ofChanged = env.run(b, root, program, "test", "./...", "-changed", "HEAD") }).Wall
+		require.Contains(b, ofAll, fmt.Sprintf("\n%d passed, 1 skipped.", *changedAmong))
+		require.Contains(b, ofChanged, fmt.Sprintf("\n1 passed, %d skipped.", *changedAmong))
 	}
 	const target = 20
 	ratio, verdict := float64(all)/float64(changed), ""

@@ -41,10 +41,22 @@ func buildCommand(b *testing.B) string {
 	return program
 }
 
+// An environment holds the variables that a program gets beside the benchmark's own, as NAME=VALUE.
+type environment []string
+
+// run runs a program in the benchmark's own environment.
+var run = environment{}.run
+
+// ownCaches is an environment in which tfrunner and the engine start with empty caches.
+func ownCaches(b *testing.B) environment {
+	return environment{"TFRUNNER_BINARY=" + testenv.Engine(b).Path, "TFRUNNER_HOME=" + b.TempDir(), "TF_PLUGIN_CACHE_DIR=" + b.TempDir()}
+}
+
 // run returns the output of a program, which must succeed.
-func run(b *testing.B, dir, program string, args ...string) string {
+func (e environment) run(b *testing.B, dir, program string, args ...string) string {
 	cmd := exec.Command(program, args...)
 	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), e...)
 	out, err := cmd.CombinedOutput()
 	require.NoError(b, err, "%s", out)
 	return string(out)

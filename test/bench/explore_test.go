@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"testing"
 	"time"
 
@@ -29,13 +28,7 @@ func BenchmarkExplore(b *testing.B) {
 	require.NoError(b, os.CopyFS(dir, os.DirFS("testdata/aws-switches")))
 	cloud := httptest.NewServer(http.NotFoundHandler())
 	defer cloud.Close()
-	terraform := func(args ...string) {
-		cmd := exec.CommandContext(b.Context(), binary, args...)
-		cmd.Dir = dir
-		cmd.Env = append(os.Environ(), "AWS_ENDPOINT_URL="+cloud.URL, "AWS_ACCESS_KEY_ID=benchmark", "AWS_SECRET_ACCESS_KEY=not-a-real-key", "AWS_EC2_METADATA_DISABLED=true")
-		out, err := cmd.CombinedOutput()
-		require.NoError(b, err, "%s", out)
-	}
+	env := environment{"AWS_ENDPOINT_URL=" + cloud.URL, "AWS_ACCESS_KEY_ID=benchmark", "AWS_SECRET_ACCESS_KEY=not-a-real-key", "AWS_EC2_METADATA_DISABLED=true"}
 	explore := func(cases int) {
 		cfg := tfrunner.Config{Dir: "testdata/aws-switches", Binary: binary, Mocks: []tfrunner.Mock{{Provider: "aws"}}}
 		result, err := tfexplore.Run(b.Context(), cfg, tfexplore.Options{Cases: cases})
@@ -43,7 +36,7 @@ func BenchmarkExplore(b *testing.B) {
 		require.Equal(b, cases, result.Cases)
 		require.Empty(b, result.Findings)
 	}
-	terraform("init")
+	env.run(b, dir, binary, "init")
 	explore(1) // fills the init cache
 
 	var ours, theirs time.Duration
@@ -54,7 +47,7 @@ func BenchmarkExplore(b *testing.B) {
 
 		start = time.Now()
 		for range *plainPlans {
-			terraform("plan", "-input=false")
+			env.run(b, dir, binary, "plan", "-input=false")
 		}
 		theirs += time.Since(start) * tfexplore.DefaultCases / time.Duration(*plainPlans)
 	}

@@ -4,8 +4,6 @@ package bench
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -21,26 +19,18 @@ func BenchmarkMutate(b *testing.B) {
 	const target = 20
 	testenv.NeedProviders(b, "aws")
 	testenv.NeedVersion(b, "1.7", "1.8")
-	program, engine := buildCommand(b), testenv.Engine(b).Path
-	env := append(os.Environ(), "TFRUNNER_BINARY="+engine, "TFRUNNER_HOME="+b.TempDir(), "TF_PLUGIN_CACHE_DIR="+b.TempDir())
-	run := func(dir, program string, args ...string) (string, cost) {
-		cmd, start := exec.Command(program, args...), time.Now()
-		cmd.Dir, cmd.Env = dir, env
-		out, err := cmd.Output()
-		require.NoError(b, err, "%s", out)
-		return string(out), cost{Wall: time.Since(start)}
-	}
-	dir := suiteWorkload{modules: 1, runs: 2}.write(b, b.TempDir(), func(dir string) { run(dir, engine, "init") })[0]
+	program, engine, env := buildCommand(b), testenv.Engine(b).Path, ownCaches(b)
+	dir := suiteWorkload{modules: 1, runs: 2}.write(b, b.TempDir(), func(dir string) { env.run(b, dir, engine, "init") })[0]
 	testenv.Write(b, dir, map[string]string{"more.tf": moreToMutate})
-	run(dir, program, "test")
+	env.run(b, dir, program, "test")
 
 	var plain, mutating []cost
 	var caught, survived int
 	for b.Loop() {
 		for range *rounds {
-			_, took := run(dir, engine, "test")
-			report, ours := run(dir, program, "test", "-mutate")
-			plain, mutating = append(plain, took), append(mutating, ours)
+			var report string
+			plain = append(plain, timed(func() { env.run(b, dir, engine, "test") }))
+			mutating = append(mutating, timed(func() { report = env.run(b, dir, program, "test", "-mutate") }))
 			_, err := fmt.Sscanf(report[strings.LastIndex(report, "Mutants:"):], "Mutants: %d caught, %d survived", &caught, &survived)
 			require.NoError(b, err)
 		}

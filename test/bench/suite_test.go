@@ -5,7 +5,6 @@ package bench
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -54,17 +53,9 @@ type suiteWorkload struct {
 
 // compare returns the median costs of the engine alone and of tfrunner.
 func (w suiteWorkload) compare(b *testing.B, program string) (theirs, ours cost) {
-	root, engine := b.TempDir(), testenv.Engine(b).Path
-	env := append(os.Environ(), "TFRUNNER_BINARY="+engine, "TFRUNNER_HOME="+b.TempDir(), "TF_PLUGIN_CACHE_DIR="+b.TempDir())
-	run := func(dir, program string, args ...string) string {
-		cmd := exec.Command(program, args...)
-		cmd.Dir, cmd.Env = dir, env
-		out, err := cmd.CombinedOutput()
-		require.NoError(b, err, "%s", out)
-		return string(out)
-	}
-	dirs := w.write(b, root, func(dir string) { run(dir, engine, "init") })
-	run(dirs[0], program, "test")
+	root, engine, env := b.TempDir(), testenv.Engine(b).Path, ownCaches(b)
+	dirs := w.write(b, root, func(dir string) { env.run(b, dir, engine, "init") })
+	env.run(b, dirs[0], program, "test")
 
 	var plain, warm []cost
 	passed := fmt.Sprintf(" %d passed", w.runs)
@@ -73,14 +64,14 @@ func (w suiteWorkload) compare(b *testing.B, program string) (theirs, ours cost)
 			require.NoError(b, os.RemoveAll(filepath.Join(dir, ".terraform")))
 		}
 		start := time.Now()
-		out := run(root, program, "test", "-v", "./...")
+		out := env.run(b, root, program, "test", "-v", "./...")
 		warm = append(warm, cost{Wall: time.Since(start)})
 		require.Equal(b, w.modules, strings.Count(out, "Runs:"+passed), out)
 
 		start = time.Now()
 		for _, dir := range dirs {
-			run(dir, engine, "init")
-			require.Contains(b, run(dir, engine, "test", "-no-color"), passed)
+			env.run(b, dir, engine, "init")
+			require.Contains(b, env.run(b, dir, engine, "test", "-no-color"), passed)
 		}
 		plain = append(plain, cost{Wall: time.Since(start)})
 	}

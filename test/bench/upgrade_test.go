@@ -6,7 +6,6 @@ import (
 	"flag"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -33,14 +32,9 @@ func BenchmarkUpgrade(b *testing.B) {
 	next := map[string]string{"main.tf": strings.ReplaceAll(string(text), "= var.tags", `= merge(var.tags, { Release = "2" })`)}
 	from, cfg, dir := testenv.Files(b, old), tfrunner.Config{Dir: testenv.Files(b, next), Binary: binary}, testenv.Files(b, old)
 
-	terraform := func(args ...string) {
-		cmd := exec.CommandContext(b.Context(), binary, args...)
-		cmd.Dir, cmd.Env = dir, os.Environ()
-		for name, value := range moto.Env() {
-			cmd.Env = append(cmd.Env, name+"="+value)
-		}
-		out, err := cmd.CombinedOutput()
-		require.NoError(b, err, "%s", out)
+	var env environment
+	for name, value := range moto.Env() {
+		env = append(env, name+"="+value)
 	}
 	upgrade := func(cases int) []tfupgrade.Caller {
 		result, err := tfupgrade.Run(b.Context(), cfg, tfupgrade.Options{From: from, Cases: cases})
@@ -49,7 +43,7 @@ func BenchmarkUpgrade(b *testing.B) {
 		require.Empty(b, result.Breaks)
 		return result.Callers
 	}
-	terraform("init")
+	env.run(b, dir, binary, "init")
 	upgrade(1) // fills the init cache
 
 	var ours, theirs time.Duration
@@ -63,9 +57,9 @@ func BenchmarkUpgrade(b *testing.B) {
 			require.NoError(b, err)
 			testenv.Write(b, dir, map[string]string{"terraform.tfvars.json": string(values), "main.tf": old["main.tf"]})
 			start = time.Now()
-			terraform("apply", "-input=false", "-auto-approve")
+			env.run(b, dir, binary, "apply", "-input=false", "-auto-approve")
 			testenv.Write(b, dir, next)
-			terraform("plan", "-input=false")
+			env.run(b, dir, binary, "plan", "-input=false")
 			theirs += time.Since(start)
 
 			reset, err := http.Post(moto.URL+"/moto-api/reset", "", nil)
