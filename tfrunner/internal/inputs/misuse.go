@@ -2,6 +2,7 @@ package inputs
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -127,7 +128,7 @@ func (p suspect) mistake() string {
 			return p.name() + " refers to something that is not given"
 		}
 	case !written && isBlank(p.part) || isList(p.part):
-		if p.isAskedFor(!written && isBlank(p.part)) && p.isCuredBy(p.plenty(), true) {
+		if (p.isAskedFor(!written && isBlank(p.part)) || p.isDeniedToASwitch(written)) && p.isCuredBy(p.plenty(), true) {
 			return p.name() + " lacks what the rest of the input asks for"
 		}
 	}
@@ -234,6 +235,16 @@ func (p suspect) isAskedFor(leftOut bool) bool {
 			strings.Contains(p.space.byName[name].description, p.variable.name)
 		return pairsWith(p.in[name]) || leftOut && spoken
 	})
+}
+
+// isDeniedToASwitch reports whether the input switches on something for the elements of a collection, and gives none:
+// it empties the collection, or leaves empty one that the module makes its objects from.
+func (p suspect) isDeniedToASwitch(written bool) bool {
+	makesObjects := func(g gate) bool {
+		return g.site.Type == "resource" && slices.Contains(g.inputs, p.variable.name) && p.space.Forecast(p.in).Reaches(g.site) == forecast.No
+	}
+	return len(p.path) == 0 && p.part.CanIterateElements() && isBlank(p.part) &&
+		slices.ContainsFunc(slices.Collect(maps.Values(p.in)), cty.True.RawEquals) && (written || slices.ContainsFunc(p.space.blocks, makesObjects))
 }
 
 // isOptional reports whether a type lets the object at a path do without an attribute.

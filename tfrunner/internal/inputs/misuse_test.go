@@ -40,6 +40,13 @@ variable "arns" {
 resource "a" "b" {
   count = max(var.n, length(var.arns))
   arn   = var.arns[count.index] }`
+		subnets = `
+variable "nat" { default = false }
+variable "create" { default = true }
+variable "ranges" { default = ["a"] }
+variable "subnets" { default = [] }
+resource "a" "subnet" { count = length(var.subnets) }
+output "o" { value = `
 		sinks = `
 variable "sinks" {
   type    = list(object({ name = string, archive = optional(bool, false), bucket = optional(string) }))
@@ -53,6 +60,9 @@ output "o" { value = [for s in var.sinks : `
 		{modes, `{cluster = true, global = true}`, "cluster and global exclude each other"},
 		{modes, `{cluster = true, disabled = true}`, ""},
 		{lists, `{n = 2, arns = ["a"]}`, "arns lacks what the rest of the input asks for"},
+		{subnets + `var.nat ? var.subnets[0] : "" }`, `{nat = true}`, "subnets lacks what the rest of the input asks for"},
+		{subnets + `var.nat ? var.ranges[0] : "" }`, `{nat = true, ranges = []}`, "ranges lacks what the rest of the input asks for"},
+		{subnets + `var.create ? "" : var.ranges[0] }`, `{create = false, ranges = []}`, ""},
 		{sinks + `s.archive ? "a/${s.bucket}" : ""] }`, `{sinks = [{name = "my-name", archive = true}]}`, "sinks.bucket lacks what the rest of the input asks for"},
 		{sinks + `"a/${s.bucket}"] }`, `{sinks = [{name = "my-name"}]}`, ""},
 		{`variable "name" { default = "a" }
