@@ -73,8 +73,12 @@ func At(root *eval.Scope, place source.Place) (Site, bool) {
 func ReadsAt(root *eval.Scope, places []source.Place) (all []Read) {
 	for _, place := range places {
 		if block, found := At(root, place); found {
+			sites := block.Of(place.Attrs)
 			for _, attr := range place.Attrs {
-				at, _ := block.Of(attr)
+				at, evaluated := sites[attr]
+				if !evaluated {
+					at = block
+				}
 				reads, _ := Reads(at, attr.Expr, nil)
 				all = append(all, reads...)
 			}
@@ -115,18 +119,25 @@ func (at Site) Expressions() iter.Seq2[Site, hclsyntax.Expression] {
 	}
 }
 
-// Of returns the site of one of the attributes in the block, and whether that holds an expression.
-func (at Site) Of(attr *hcl.Attribute) (Site, bool) {
-	if at.Block.Attrs[attr.Name] == attr {
-		return at, at.Block.Body(func(name string) bool { return name == attr.Name }).Items != nil
-	}
-	want := source.Native(attr.Expr).Range()
-	for inner, expr := range at.Expressions() {
-		if expr.Range() == want {
-			return inner, true
+// Of returns the sites of some attributes in the block, without those that hold no expression.
+func (at Site) Of(attrs []*hcl.Attribute) map[*hcl.Attribute]Site {
+	sites, nested := map[*hcl.Attribute]Site{}, map[hcl.Range]*hcl.Attribute{}
+	for _, attr := range attrs {
+		if at.Block.Attrs[attr.Name] != attr {
+			nested[source.Native(attr.Expr).Range()] = attr
+		} else if at.Block.Body(func(name string) bool { return name == attr.Name }).Items != nil {
+			sites[attr] = at
 		}
 	}
-	return at, false
+	if len(nested) > 0 {
+		for inner, expr := range at.Expressions() {
+			if attr := nested[expr.Range()]; attr != nil {
+				sites[attr] = inner
+				delete(nested, expr.Range()) // an expression within it may have the same range
+			}
+		}
+	}
+	return sites
 }
 
 type walker struct {

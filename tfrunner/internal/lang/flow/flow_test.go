@@ -129,3 +129,13 @@ func TestOrigins(t *testing.T) {
 		assert.ElementsMatch(t, strings.Fields(want), constants, text)
 	}
 }
+
+func TestOfFindsEachAttributeWithinItsLoops(t *testing.T) {
+	root := eval.Root(load(t, "1"))
+	block := root.Resolve(source.Ref{Kind: "resource", Name: "r.blocks"})
+	loops := map[int]int{} // by line
+	for attr, at := range (flow.Site{Scope: root, Block: block}).Of(slices.Collect(block.AllAttrs())) {
+		loops[attr.Range.Start.Line-block.DefRange.Start.Line] = len(at.Loops)
+	}
+	assert.Equal(t, map[int]int{1: 0, 3: 0, 4: 1}, loops)
+}

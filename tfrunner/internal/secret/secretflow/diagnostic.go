@@ -73,8 +73,9 @@ func (j *judge) mayLeak(d engine.Diagnostic) bool {
 				return name == "provisioner" || name == "connection" || source.IsArgument(name) && !j.stored(d.Address, name)
 			}), nil))
 		}
+		sites := at.Of(place.Attrs)
 		return slices.ContainsFunc(place.Attrs, func(attr *hcl.Attribute) bool {
-			inner, evaluated := at.Of(attr)
+			inner, evaluated := sites[attr]
 			planned := !j.Destroying && at.Block.Attrs[attr.Name] == attr && j.stored(d.Address, attr.Name) // a destroy evaluates it anew
 			return evaluated && !planned && j.leaks(flow.Reads(inner, attr.Expr, nil))
 		})
