@@ -89,6 +89,7 @@ func (e *explorer) completeBase(ctx context.Context, missing *tfvars.Error) (inp
 			return in, err
 		}
 		tried[space.Key(in)] = true
+		err = fmt.Errorf("%w\nThe values of %s were made up, so give your own", err, strings.Join(in.Names(), ", "))
 		for _, d := range failed.Diagnostics {
 			if d.Severity == tfrunner.SeverityError {
 				place := config.PlaceAt(d.File, d.Line)
@@ -99,7 +100,7 @@ func (e *explorer) completeBase(ctx context.Context, missing *tfvars.Error) (inp
 			}
 		}
 		if mends == maxMends || tried[space.Key(in)] {
-			return nil, fmt.Errorf("%w\nThe values of %s were made up, so give your own", err, strings.Join(names, ", "))
+			return nil, err
 		}
 	}
 }

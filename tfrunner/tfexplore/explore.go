@@ -94,7 +94,7 @@ type explorer struct {
 	baseline []Entry
 	seen     map[string]bool // the identities of all faults
 	found    []Finding       // one for each identity
-	failing  int             // of those
+	failing  int             // the causes of those that fail
 }
 
 func (e *explorer) tell(message string) {

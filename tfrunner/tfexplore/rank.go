@@ -79,35 +79,40 @@ func (e *explorer) report(f Finding) {
 		e.found[i].join(f)
 		return
 	}
-	if !f.advice && !e.isAccepted(f.ID) {
-		e.failing++
+	before := e.failing
+	if e.failing = len(e.failures()); e.failing > before {
 		e.tell("Found: " + f.heading())
 	}
+}
+
+// failures returns the findings that fail and are not accepted, once for each cause.
+func (e *explorer) failures() []Finding {
+	return gather(slices.DeleteFunc(append([]Finding{}, e.found...), func(f Finding) bool { return f.advice || e.isAccepted(f.ID) }))
 }
 
 // join lists the places of other as those of f too.
 func (f *Finding) join(other Finding) {
 	for _, place := range append([]string{other.place()}, other.Also...) {
 		if place != f.place() && !slices.Contains(f.Also, place) {
-			f.Also = append(f.Also, place)
+			f.Also = append(slices.Clip(f.Also), place)
 		}
 	}
+	slices.SortFunc(f.Also, func(a, b string) int {
+		return cmp.Or(strings.Compare(a[:strings.LastIndex(a, ":")], b[:strings.LastIndex(b, ":")]), len(a)-len(b), strings.Compare(a, b))
+	})
 }
 
 // rank puts in the result what fails and is not accepted, and apart from that the advice, once for each misuse.
 func (e *explorer) rank() {
 	for _, f := range e.found {
 		same := slices.IndexFunc(e.result.Advice, func(other Finding) bool { return f.Misuse != "" && other.Misuse == f.Misuse })
-		switch {
-		case same >= 0:
+		if same >= 0 {
 			e.result.Advice[same].join(f)
-		case f.advice:
+		} else if f.advice {
 			e.result.Advice = append(e.result.Advice, f)
-		case !e.isAccepted(f.ID):
-			e.result.Findings = append(e.result.Findings, f)
 		}
 	}
-	e.result.Findings = gather(e.result.Findings)
+	e.result.Findings = e.failures()
 }
 
 // gather joins the findings that seem to have one cause into the smallest of them. They have the same summary, and either

@@ -1,6 +1,7 @@
 package tfexplore_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -67,6 +68,23 @@ func TestACrashForAnyElementIsAFinding(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []string{"output.pools.value: Invalid index"}, ids(result.Findings))
 	assert.Equal(t, false, result.Findings[0].Vars["create"])
+}
+
+func TestProgressCountsEachCauseOnce(t *testing.T) {
+	t.Parallel()
+	text, told, counted := "variable \"on\" { default = true }\n", 0, 0
+	for i := range 11 {
+		text += fmt.Sprintf("output \"o%d\" { value = var.on ? 1 : [][0] }\n", i)
+	}
+	result, err := tfexplore.Run(t.Context(), module(t, text), tfexplore.Options{OnProgress: func(p tfexplore.Progress) {
+		if counted = p.Findings; p.Message != "" {
+			told++
+		}
+	}})
+	require.NoError(t, err)
+	require.Len(t, result.Findings, 1)
+	assert.Equal(t, []int{1, 1}, []int{told, counted})
+	assert.Equal(t, []string{"main.tf:9", "main.tf:10"}, result.Findings[0].Also[6:8])
 }
 
 func TestACrashThatNeedsAMadeUpValueFailsNothing(t *testing.T) {
