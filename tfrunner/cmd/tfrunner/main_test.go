@@ -17,7 +17,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(isolated{m}, map[string]func(){"tfrunner": main})
+	testscript.Main(isolated{m}, map[string]func(){"tfrunner": main, standInProgram: serveStandIn})
 }
 
 type isolated struct{ *testing.M }
@@ -28,6 +28,7 @@ func (m isolated) Run() int { return testenv.Main(m.M) }
 //
 //	status N PROGRAM ARGS...   like exec, but the program must exit with status N
 //	await FILE                 waits until the file exists
+//	standin                    makes the stand-in the only provider that can be installed
 func TestScript(t *testing.T) {
 	t.Parallel()
 	engine := testenv.Engine(t)
@@ -37,12 +38,12 @@ func TestScript(t *testing.T) {
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		UpdateScripts:       os.Getenv("TFRUNNER_TEST_UPDATE") == "1",
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": status, "await": await},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": status, "await": await, "standin": offerStandIn},
 		Setup:               func(env *testscript.Env) error { return setup(env, engine.Path, mirror.URL) },
 		Condition: func(name string) (bool, error) {
 			holds, known := map[string]bool{
 				"ephemeral": engine.AtLeast("1.10", "1.11"), "suites": engine.AtLeast("1.6", "1.6"),
-				"terragrunt": testenv.TerragruntDir() != "",
+				"terragrunt": testenv.TerragruntDir() != "", "mock-source": engine.AtLeast("1.7", ""),
 			}[name]
 			if !known {
 				return false, fmt.Errorf("unknown condition %q", name)
@@ -53,7 +54,7 @@ func TestScript(t *testing.T) {
 }
 
 // setup gives a script the engine as $TFRUNNER_BINARY, a home of its own, an empty release mirror,
-// an empty cloud in $WORK/cloud for the test provider, and recorded plans in $SHOP and $PLANS.
+// an empty cloud in $WORK/cloud for the test provider, recorded plans in $SHOP and $PLANS, and the bundled module in $BUNDLED.
 func setup(env *testscript.Env, binary, mirror string) error {
 	for _, name := range []string{"TF_CLI_CONFIG_FILE", "CHECKPOINT_DISABLE"} {
 		env.Setenv(name, os.Getenv(name))
@@ -61,6 +62,7 @@ func setup(env *testscript.Env, binary, mirror string) error {
 	tfrunner, err := filepath.Abs("../..")
 	env.Setenv("SHOP", filepath.Join(tfrunner, "report", "testdata", "shop"))
 	env.Setenv("PLANS", filepath.Join(tfrunner, "tfplan", "testdata", "terraform-1.15.5"))
+	env.Setenv("BUNDLED", filepath.Join(tfrunner, "..", "modules", "addon-autoscaler"))
 	if dir := testenv.TerragruntDir(); dir != "" {
 		env.Setenv("PATH", env.Getenv("PATH")+string(filepath.ListSeparator)+dir)
 	}
