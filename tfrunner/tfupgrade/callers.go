@@ -62,13 +62,25 @@ func (c *check) findBase(ctx context.Context) (*caller, error) {
 func (c *check) mend(by *caller, most int) *caller {
 	in, space := by.input, c.old.space
 	for _, d := range diagnostics(by.oldErr) {
-		names := c.old.PlaceAt(d.File, d.Line).Inputs
+		place := c.old.PlaceAt(d.File, d.Line)
+		if !slices.ContainsFunc(c.pitfalls, func(known forecast.Place) bool { return known.Attribute == place.Attribute }) {
+			c.pitfalls = append(c.pitfalls, place)
+		}
+		names := place.Inputs
 		if c.old.sites["var."+d.Variable] != nil {
 			names = []string{d.Variable}
 		}
-		in = space.Mend(in, names, d.Summary, d.Detail, c.random, func(trial inputs.Input) bool {
-			return c.meets(c.required.With(trial), by.goals)
-		})
+		avoiding := func(pitfalls []forecast.Place) inputs.Input {
+			return space.Mend(in, names, d.Summary, d.Detail, c.random, func(trial inputs.Input) bool {
+				trial = c.required.With(trial)
+				return !slices.ContainsFunc(pitfalls, space.Forecast(trial).Fails) && c.meets(trial, by.goals)
+			})
+		}
+		if better := avoiding(c.pitfalls); space.Key(better) != space.Key(in) {
+			in = better
+		} else { // no one change avoids them all
+			in = avoiding(nil)
+		}
 	}
 	mended := c.newCaller(in)
 	if by.mends >= most || mended.shows != nil {

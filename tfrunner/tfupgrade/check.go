@@ -18,6 +18,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/install"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/choose"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/inputs"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -42,6 +43,8 @@ type check struct {
 	sandboxes     [batchSize]*tfrunner.Runner
 	tried         map[string]*caller
 	causes        map[string]string // of failures on the old release, each with the first caller that it was listed for
+	skippedKinds  map[string]bool   // the block and the topic of each of those
+	pitfalls      []forecast.Place  // where callers have failed on the old release
 	judged        int
 	changing      bool // the last caller needed a second plan of the old release, so the next ones may
 	stuck         bool // one of the releases cannot be initialized, so no input can help
@@ -53,6 +56,7 @@ type check struct {
 func (c *check) run(ctx context.Context) error {
 	c.result = &Result{Module: filepath.ToSlash(c.module), From: c.origin.name, Seed: c.Seed, Allowed: c.Allow}
 	c.found, c.tried, c.causes, c.random = findings{}, map[string]*caller{}, map[string]string{}, rand.New(rand.NewPCG(c.Seed, 0))
+	c.skippedKinds = map[string]bool{}
 	old, next, err := c.load(ctx)
 	if err == nil && old != nil {
 		err = errors.Join(c.runCallers(ctx, old, next), c.closeSandboxes())
@@ -119,7 +123,7 @@ func (c *check) use(oldTree, nextTree *source.Tree) error {
 	for _, in := range c.written {
 		old.space.Offer(in)
 	}
-	c.comparison, c.added = compare(old, next), next.newlyRequired(old)
+	c.comparison, c.added, c.pitfalls = compare(old, next), next.newlyRequired(old), nil
 	c.programInputs = union(c.was.programInputs(), c.is.programInputs())
 	return nil
 }

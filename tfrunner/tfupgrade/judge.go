@@ -63,17 +63,19 @@ func (c *check) judge(out *outcome) {
 	}
 }
 
-// skip lists a caller that fails on the old release, unless it is an input and another has failed in the same place.
+// skip lists a caller that fails on the old release, unless it is an input and another has failed in the same way in that block.
 func (c *check) skip(by *caller) {
 	by.Error, _, _ = strings.Cut(by.oldErr.Error(), "\n")
-	cause := by.Error
+	cause, kind := by.Error, by.Error
 	if all := diagnostics(by.oldErr); len(all) > 0 {
-		by.Error, cause = strings.Join(strings.Fields(strings.Replace(all[0].String(), "\n", ": ", 1)), " "), all[0].Summary+all[0].Detail
+		d := all[0]
+		by.Error, cause = strings.Join(strings.Fields(strings.Replace(d.String(), "\n", ": ", 1)), " "), d.Summary+d.Detail
+		kind = cmp.Or(blockOf(d.Address), d.File) + d.Variable + inputs.Topic(d.Summary)
 	}
-	place := func(text string) string { return strings.SplitN(text, ": ", 2)[0] }
-	if by.trial || by.example == nil && slices.ContainsFunc(c.result.Skipped, func(other Caller) bool { return place(other.Error) == place(by.Error) }) {
+	if by.trial || by.example == nil && c.skippedKinds[kind] {
 		return
 	}
+	c.skippedKinds[kind] = true
 	if first, listed := c.causes[cause]; !listed {
 		c.causes[cause] = by.Name
 	} else if by.example != nil {

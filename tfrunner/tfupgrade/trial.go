@@ -1,6 +1,7 @@
 package tfupgrade
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -207,13 +208,19 @@ func (c *check) hidesAnOutput(plan *tfplan.Plan) bool {
 	return false
 }
 
-// diagnostics returns the errors that Terraform reported, if err is its failure.
+// diagnostics returns the errors that Terraform reported, if err is its failure. They are sorted, since its own order varies.
 func diagnostics(err error) []tfrunner.Diagnostic {
 	failed, ok := errors.AsType[*tfrunner.Error](err)
 	if !ok {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(failed.Diagnostics), func(d tfrunner.Diagnostic) bool { return d.Severity != tfrunner.SeverityError })
+	all := slices.DeleteFunc(slices.Clone(failed.Diagnostics), func(d tfrunner.Diagnostic) bool { return d.Severity != tfrunner.SeverityError })
+	if failed.Command != "init" { // whose first error is the cause
+		slices.SortStableFunc(all, func(a, b tfrunner.Diagnostic) int {
+			return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Address, b.Address))
+		})
+	}
+	return all
 }
 
 func failedToInit(err error) bool {

@@ -55,7 +55,7 @@ func upgrade(ctx context.Context, cmd *cli.Command) (results []*tfupgrade.Result
 	p := newProgress(cmd.Root().ErrWriter)
 	o := tfupgrade.Options{From: cmd.String("from"), Cases: cmd.Int("n"), Seed: cmd.Uint64("seed"), Allow: tfupgrade.Verdict(cmd.String("allow"))}
 	o.OnProgress = func(module string, tried int) {
-		p.count(fmt.Sprintf("Upgrading %s: %s tried", console.Line(module), console.Count(tried, "caller")), tried%10 == 0)
+		p.count(fmt.Sprintf("Checking %s: %s tried", console.Line(module), console.Count(tried, "caller")), tried%10 == 0)
 	}
 	if o.Rules, err = loadGate(cmd); err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func upgrade(ctx context.Context, cmd *cli.Command) (results []*tfupgrade.Result
 	if o.Changes, err = loadChanges(ctx, cmd, p); err != nil {
 		return nil, err
 	}
-	results, err = step(p, "Upgrading", func() ([]*tfupgrade.Result, error) { return tfupgrade.RunAll(ctx, cfg, o, dirArgs(cmd)...) })
+	results, err = step(p, "Checking the upgrade", func() ([]*tfupgrade.Result, error) { return tfupgrade.RunAll(ctx, cfg, o, dirArgs(cmd)...) })
 	if err == nil && len(results) == 0 {
 		p.printf("Every module is %s.", unchanged(cmd))
 	}
