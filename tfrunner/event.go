@@ -107,6 +107,9 @@ var quotedKey = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 func (o *observer) masked(raw []engine.Diagnostic) []Diagnostic {
 	var diags []Diagnostic
 	for _, d := range raw {
+		if d.Range.Filename == "<empty>" { // Terraform's name for a provider block that is not written
+			d.Range.Filename, d.Range.Start.Line = "", 0
+		}
 		diags = append(diags, Diagnostic{
 			Severity: Severity(d.Severity), Summary: o.Mask(d.Summary), Detail: o.Mask(d.Detail),
 			Address: o.maskAddress(d.Address), File: d.Range.Filename, Line: d.Range.Start.Line,

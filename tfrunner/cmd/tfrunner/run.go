@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 
@@ -128,11 +129,22 @@ func runModule(ctx context.Context, j *job, cfg tfrunner.Config, lifecycle tfrep
 	applied, err := t.exercise(ctx, lifecycle, gate)
 	if applied {
 		t.lend()
+	} else if failure, ok := errors.AsType[*tfrunner.Error](err); ok {
+		j.suggestMocks(runner, failure.Diagnostics)
 	}
 	if left := t.finish(context.WithoutCancel(ctx), cfg.Keep); left != nil {
 		return errors.Join(err, left)
 	}
 	return err
+}
+
+// suggestMocks tells of -mock if a provider has refused its configuration, as one does that finds no credentials.
+func (j *job) suggestMocks(runner *tfrunner.Runner, diags []tfrunner.Diagnostic) {
+	if len(runner.Mocked()) == 0 && slices.ContainsFunc(diags, func(d tfrunner.Diagnostic) bool {
+		return d.Severity == tfrunner.SeverityError && strings.HasPrefix(d.Address, "provider[")
+	}) {
+		j.progress.printf("A provider could not be configured. To run with no account, pass -mock all.")
+	}
 }
 
 // sandbox makes the sandbox of the job's directory.

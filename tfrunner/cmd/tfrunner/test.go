@@ -114,6 +114,13 @@ func (s selection) testModule(ctx context.Context, j *job, cfg tfrunner.Config) 
 		err = errTestFailed
 	}
 	_, unwritten := io.WriteString(j.out, j.recordTests(results, runner.Mocked()))
+	var diags []tfrunner.Diagnostic
+	for _, file := range results {
+		for _, run := range file.Runs {
+			diags = append(diags, run.Diagnostics...)
+		}
+	}
+	j.suggestMocks(runner, diags)
 	if left := errors.Join(unwritten, j.progress.step("Cleaning up", runner.Close)); left != nil {
 		return errors.Join(err, left)
 	}

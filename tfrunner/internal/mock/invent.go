@@ -70,6 +70,9 @@ func (in inventor) length(typ cty.Type, at place) int {
 
 // primitive returns a value, and whether it is just what the real provider would give.
 func (in inventor) primitive(typ cty.Type, at place) (_ cty.Value, exact bool) {
+	if at.optional && in.profile.null.MatchString(in.typ.Name+at.names) {
+		return cty.NullVal(typ), true
+	}
 	if typ == cty.String {
 		if text, exact := in.text(at); text != "" {
 			return cty.StringVal(text), exact

@@ -59,6 +59,7 @@ func TestInventedStringsHaveTheirForm(t *testing.T) {
 		{"hashicorp/aws", "aws_glue_job", "arn", "arn:aws-cn:glue:cn-north-1:123456789012:job/n", false},
 		{"hashicorp/aws", "aws_subnet", "id", "subnet-[0-9a-f]{17}", false},
 		{"hashicorp/aws", "aws_vpc", "ipv6_cidr_block?", "", false},
+		{"hashicorp/aws", "aws_security_group_rule", "source_security_group_id?", "", true},
 		{"hashicorp/google", "google_compute_subnetwork", "id", "projects/demo/regions/cn-north-1/subnetworks/n", true},
 		{"hashicorp/google-beta", "google_compute_security_policy", "id", "projects/demo/global/securityPolicies/n", false},
 		{"hashicorp/azurerm", "azurerm_virtual_network", "id", group + "/providers/Microsoft.Network/virtualNetworks/n", true},

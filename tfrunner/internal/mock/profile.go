@@ -47,6 +47,7 @@ type profileFile struct {
 	MadeUp   map[string]string `hcl:"made_up,optional"`  // likewise, but what uses them is made up
 	Assigned []string          `hcl:"assigned,optional"` // optional arguments that the cloud always gives a value
 	Unset    []string          `hcl:"unset,optional"`    // those that it is known to leave empty or false
+	Null     []string          `hcl:"null,optional"`     // those that it is known to leave null
 	Absent   []string          `hcl:"absent,optional"`   // blocks that it does not add, though it may
 	Exact    [][]string        `hcl:"exact,optional"`    // pattern and [form], where that is just what the cloud gives
 	Forms    [][]string        `hcl:"forms,optional"`    // the same, where it only looks right
@@ -57,10 +58,10 @@ type Profile struct {
 	profileFile
 	common *profileFile // nil if that is all there is
 
-	keepEnv, offline, unselective, assigned, unset, absent *regexp.Regexp
-	pages                                                  []*regexp.Regexp
-	forms                                                  []form
-	formsByName                                            sync.Map // "TYPE.PATH": those that match it
+	keepEnv, offline, unselective, assigned, unset, null, absent *regexp.Regexp
+	pages                                                        []*regexp.Regexp
+	forms                                                        []form
+	formsByName                                                  sync.Map // "TYPE.PATH": those that match it
 }
 
 var profiles = sync.OnceValue(func() map[string]func() *Profile {
@@ -105,7 +106,7 @@ func (f profileFile) compile(common *profileFile) *Profile {
 	p := &Profile{
 		profileFile: f, common: common,
 		keepEnv: anyOf("^", f.KeepEnv...), offline: anyOf("^", f.Offline...), assigned: anyOf("", f.Assigned...),
-		unset: anyOf("", f.Unset...), absent: anyOf("^", f.Absent...), unselective: anyOf("", f.Unselective...),
+		unset: anyOf("", f.Unset...), null: anyOf("^", f.Null...), absent: anyOf("^", f.Absent...), unselective: anyOf("", f.Unselective...),
 	}
 	for _, pair := range f.Pages {
 		p.pages = append(p.pages, regexp.MustCompile("^"+pair[0]))

@@ -52,7 +52,9 @@ func (o Origin) CheckBackend(here Origin) error {
 func (o Origin) CheckState(here Origin, now statefile.State) error {
 	isHere := func(fingerprint string) bool { return slices.Contains(here.Fingerprints, fingerprint) }
 	switch {
-	case o.Lineage != now.Lineage && (o.Lineage != "" || len(now.Objects()) > 0):
+	case o.Lineage == "" && now.Lineage != "" && len(now.Objects()) > 0:
+		return fmt.Errorf("%w, but when there was none; it may have been applied already", ErrForeign)
+	case o.Lineage != "" && o.Lineage != now.Lineage:
 		return ErrForeign
 	case o.Lineage != "" || o.Fingerprints == nil || slices.ContainsFunc(o.Fingerprints, isHere):
 		return nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
@@ -39,6 +40,9 @@ func (s *Set) Explain(tree *source.Tree, file string, line int, message string) 
 			break
 		}
 		if sample, found := s.notes.Sample(origin, func() [][]string { return readsWithin(tree, origin) }); found {
+			if sample.RawEquals(cty.StringVal("")) { // which has just failed, and real providers often leave null instead
+				sample = cty.NullVal(cty.String)
+			}
 			lines = append(lines, fmt.Sprintf("\nThis depends on %s, which the mock made up. If that is the cause, put this in a mock file with a value that fits:\n%s",
 				origin, origin.Stub(hclText(sample))))
 		}

@@ -62,6 +62,8 @@ assigned = [
 
 unset = ["aws_vpc\\.enable_(dns_hostnames|network_address_usage_metrics)", "aws_lambda_(function|layer_version)\\.source_code_hash"]
 
+null = ["aws_security_group_rule\\.source_security_group_id"]
+
 absent = [
   "aws_s3_bucket\\.(logging|website|replication_configuration|object_lock_configuration)",
   "aws_instance\\.(instance_market_options|primary_network_interface)",
