@@ -33,6 +33,20 @@ func TestWhatAProviderRejectsIsAdvice(t *testing.T) {
 	assert.Len(t, result.Advice, 2, "one for each constraint: %v", ids(result.Advice))
 }
 
+func TestAnAzureIDIsTakenFromTheProvidersExample(t *testing.T) {
+	t.Parallel()
+	testenv.NeedProviders(t, "azurerm")
+	result, err := tfexplore.Run(t.Context(), module(t, `
+variable "vault_id" { type = string }
+resource "azurerm_key_vault_secret" "this" {
+  name         = "a"
+  value        = "b"
+  key_vault_id = var.vault_id
+}`), tfexplore.Options{Cases: 1})
+	require.NoError(t, err)
+	assert.Contains(t, result.Base["vault_id"], "/providers/Microsoft.KeyVault/vaults/")
+}
+
 func TestUnknownAndSensitiveInputs(t *testing.T) {
 	t.Parallel()
 	cfg := module(t, `

@@ -89,6 +89,7 @@ var (
 	allowedStrings = regexp.MustCompile(`(?i)(?:one of|valid values are):? \[?((?:"[^"]*"[, ]*)+)`)
 	allowedWords   = regexp.MustCompile(`Valid Values: \[([^]"]+)]`)
 	allowedNumbers = regexp.MustCompile(`(?i)one of:? \[([\d ]+)]|range \((\d+) - \d+\)|at least \(?(\d+)|between (\d+) and`)
+	exampleID      = regexp.MustCompile(`(?m)^> (/subscriptions/\S+)$`) // as Azure's provider shows one
 	requiredType   = regexp.MustCompile(`: a (number|bool) is required|: (list|set|map) of string required`)
 	valueOfType    = map[string]cty.Value{
 		"number": cty.NumberIntVal(1), "bool": cty.True, "list": cty.EmptyTupleVal, "set": cty.EmptyTupleVal, "map": cty.EmptyObjectVal,
@@ -105,6 +106,8 @@ func allowedBy(text string) (allowed []cty.Value) {
 		for _, word := range strings.Fields(match[1]) {
 			allowed = append(allowed, cty.StringVal(word))
 		}
+	} else if match := exampleID.FindStringSubmatch(text); match != nil {
+		return []cty.Value{cty.StringVal(match[1])}
 	} else if match := requiredType.FindStringSubmatch(text); match != nil {
 		return []cty.Value{valueOfType[match[1]+match[2]]}
 	} else if strings.Contains(text, "characters") || strings.Contains(text, "letters") { // any limits are then of a length
