@@ -196,7 +196,7 @@ func TestAutoscalerReadmeExample(t *testing.T) {
 
 	cloud := autoscalerCloud(t)
 	tf := tftest.New(t, tfrunner.Config{Dir: dir, Providers: cloud.Providers(),
-		Env: map[string]string{"TF_VAR_access_key": ccesim.AccessKey, "TF_VAR_secret_key": ccesim.SecretKey}})
+		Env: map[string]string{"TF_VAR_access_key": "some-access-key", "TF_VAR_secret_key": "some-secret-key"}})
 	tf.Apply()
 	assert.Equal(t, "running", tftest.Output[string](tf, "status"))
 	assert.Subset(t, autoscalerInstalled(t, cloud).Custom, map[string]any{"cluster_id": "prod-id", "maxNodesTotal": 50.0})

@@ -22,8 +22,10 @@ import (
 )
 
 // Config says what a [Runner] runs, and how. Dir or FS is required, and the rest is optional.
-// Most programs need only the first group of fields. Sandbox and Open each refuse the fields that are for the other.
+// Most programs need only the first group of fields. [Sandbox] and [Open] each refuse the groups that are for the other.
 type Config struct {
+	// == The module ==
+	//
 	// Dir is the root module's directory. For a sandbox it may be a Terragrunt unit.
 	Dir string
 	// Vars set variables, and the last wins. They rank above the environment and the module's own variable files.
@@ -37,7 +39,7 @@ type Config struct {
 	// A sandbox copies them, and [Runner.SavePlan] binds a plan to them. Other paths are found without it.
 	Include []string
 
-	// How Terraform runs:
+	// == How Terraform runs ==
 	//
 	// Binary names Terraform or OpenTofu. The default is TFRUNNER_BINARY, or else
 	// one on PATH that fits the module's required_version, or else a download.
@@ -57,7 +59,7 @@ type Config struct {
 	// CloseTimeout limits Close, and the supervisor's teardown. What still hangs then is killed. The default is an hour.
 	CloseTimeout time.Duration
 
-	// Who is told of it:
+	// == Logs, progress and coverage ==
 	//
 	// Logger is told of each command, and at debug level of all that Terraform prints. Secrets are masked.
 	Logger *slog.Logger
@@ -66,14 +68,14 @@ type Config struct {
 	// Coverage, if set, is told what each plan, apply and check exercises. Many runners may share one.
 	Coverage *tfcover.Profile
 
-	// For Open alone:
+	// == Open only: the backend ==
 	//
 	// Backend holds settings for the module's backend. They override BackendFiles, and never appear in a command line.
 	Backend map[string]string
 	// BackendFiles name files of backend settings, as -backend-config does.
 	BackendFiles []string
 
-	// For Sandbox alone, what it runs:
+	// == Sandbox only: what it runs ==
 	//
 	// FS holds the module and all that it uses, as an embed.FS does. Dir is then a path within it.
 	FS fs.FS
@@ -82,7 +84,7 @@ type Config struct {
 	// Suite, if set, makes a sandbox for [Runner.Test]: it takes in the module's test files, and needs no variable to be set.
 	Suite *Suite
 
-	// For Sandbox alone, how long it lives:
+	// == Sandbox only: how long it lives ==
 	//
 	// Name tells the sandbox from others, in a sweep and when it is kept.
 	Name string
@@ -94,7 +96,7 @@ type Config struct {
 	// SameAccount resumes a kept sandbox under other credentials, even if its providers cannot show the account to be the same.
 	SameAccount bool
 
-	// For Sandbox alone, what it may touch:
+	// == Sandbox only: what it may touch ==
 	//
 	// AllowImports lets a plan import objects, and a create take over one that exists. Teardown leaves them alive.
 	AllowImports bool

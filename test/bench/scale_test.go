@@ -142,7 +142,7 @@ func writeRepository(b *testing.B, size int) string {
 
 func changedInGo(b *testing.B, dir string) {
 	cfg := tfrunner.Config{Suite: &tfrunner.Suite{}}
-	dirs, err := tfrepo.Suites(tfrepo.TestDirectory, filepath.Join(dir, "..."))
+	dirs, err := tfrepo.Suites("tests", filepath.Join(dir, "..."))
 	require.NoError(b, err)
 	changes, err := tfrepo.ChangedSince(b.Context(), dir, "HEAD")
 	require.NoError(b, err)

@@ -13,19 +13,10 @@ import (
 // DefaultRegion is the providers' region unless a module names another.
 const DefaultRegion = "cn-north-4"
 
-// The only keys that the simulator accepts. The stand-in provider needs none from the module.
-const (
-	AccessKey = "ccesim-access-key"
-	SecretKey = "ccesim-secret-key"
-)
-
 // A Cloud is one simulated account, kept in memory. It is safe for concurrent use.
 type Cloud struct {
-	// URL is the endpoint of both CCE and IAM, such as http://127.0.0.1:41234.
-	URL string
-
-	server *httptest.Server
-	keys   api.Keys
+	server *httptest.Server // of both CCE and IAM
+	keys   api.Keys         // the only ones that it accepts
 	now    func() time.Time
 
 	mu       sync.Mutex
@@ -41,7 +32,7 @@ type Cloud struct {
 // Like httptest.NewServer, it panics if it cannot listen.
 func Start(clusters ...Cluster) *Cloud {
 	c := &Cloud{
-		keys:     api.Keys{Access: AccessKey, Secret: SecretKey},
+		keys:     api.Keys{Access: "ccesim-access-key", Secret: "ccesim-secret-key"},
 		now:      time.Now,
 		projects: projects(),
 		delays:   map[Op]time.Duration{},
@@ -50,7 +41,6 @@ func Start(clusters ...Cluster) *Cloud {
 		c.PutCluster(cluster)
 	}
 	c.server = httptest.NewServer(c.handler())
-	c.URL = c.server.URL
 	return c
 }
 

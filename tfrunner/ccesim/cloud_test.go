@@ -188,8 +188,8 @@ func TestRealProvider(t *testing.T) {
 	cloud, _ := start(t)
 
 	block, env := cloud.RealProvider()
-	assert.Subset(t, env, map[string]string{"HW_PROFILE": "", "OS_AUTH_TOKEN": "", "HTTP_PROXY": cloud.URL, "https_proxy": cloud.URL})
+	assert.Subset(t, env, map[string]string{"HW_PROFILE": "", "OS_AUTH_TOKEN": "", "HTTP_PROXY": cloud.server.URL, "https_proxy": cloud.server.URL})
 	_, diags := hclsyntax.ParseConfig([]byte(block), "provider.tf", hcl.InitialPos)
 	assert.Empty(t, diags)
-	assert.Contains(t, block, `auth_url    = "`+cloud.URL+`/v3"`)
+	assert.Contains(t, block, `auth_url    = "`+cloud.server.URL+`/v3"`)
 }

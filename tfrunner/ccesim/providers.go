@@ -17,7 +17,7 @@ import (
 // Providers returns the stand-in for huaweicloud/huaweicloud, for Config.Providers. It calls this
 // cloud and no other: of a module's provider block, and of the environment, it heeds only the block's region.
 func (c *Cloud) Providers() []tfrunner.Provider {
-	client := &api.Client{URL: c.URL, Keys: c.keys, HTTP: c.server.Client()}
+	client := &api.Client{URL: c.server.URL, Keys: c.keys, HTTP: c.server.Client()}
 	return []tfrunner.Provider{{
 		Source: "huaweicloud/huaweicloud",
 		V6: func() tfprotov6.ProviderServer {
@@ -53,7 +53,7 @@ func (c *Cloud) RealProvider() (block string, env map[string]string) {
 			env[name] = ""
 		}
 	}
-	for name, value := range map[string]string{"HTTP_PROXY": c.URL, "HTTPS_PROXY": c.URL, "NO_PROXY": registries} {
+	for name, value := range map[string]string{"HTTP_PROXY": c.server.URL, "HTTPS_PROXY": c.server.URL, "NO_PROXY": registries} {
 		env[name], env[strings.ToLower(name)] = value, value
 	}
 	env["SKIP_CHECK_WEBSITE_TYPE"], env["SKIP_CHECK_UPGRADE"] = "true", "true" // older versions lack the arguments
@@ -67,5 +67,5 @@ func (c *Cloud) RealProvider() (block string, env map[string]string) {
   cloud       = "ccesim.invalid"
   max_retries = 0
 }
-`, DefaultRegion, AccessKey, SecretKey, c.URL), env
+`, DefaultRegion, c.keys.Access, c.keys.Secret, c.server.URL), env
 }

@@ -23,12 +23,12 @@ const installBody = `{"kind":"Addon","apiVersion":"v3","metadata":{"annotations"
 func start(t *testing.T) (*Cloud, *api.Client) {
 	cloud := Start(Cluster{ID: "c1", Name: "prod"}, Cluster{ID: "c2", Name: "next", Version: "v1.33", Region: "ap-southeast-1"})
 	t.Cleanup(cloud.Close)
-	return cloud, &api.Client{URL: cloud.URL, Keys: cloud.keys, HTTP: cloud.server.Client()}
+	return cloud, &api.Client{URL: cloud.server.URL, Keys: cloud.keys, HTTP: cloud.server.Client()}
 }
 
 // proxied returns a client that sends everything to the cloud, as to a proxy.
 func proxied(t *testing.T, cloud *Cloud) *http.Client {
-	proxy, err := url.Parse(cloud.URL)
+	proxy, err := url.Parse(cloud.server.URL)
 	require.NoError(t, err)
 	return &http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(proxy), DisableKeepAlives: true}}
 }
@@ -50,7 +50,7 @@ func send(t *testing.T, cloud *Cloud, keys api.Keys, method, target, body string
 }
 
 func prefixed(cloud *Cloud, cluster string) string {
-	return strings.Replace(cloud.URL, "//", "//"+cluster+".", 1)
+	return strings.Replace(cloud.server.URL, "//", "//"+cluster+".", 1)
 }
 
 func TestRoutes(t *testing.T) {
@@ -58,7 +58,7 @@ func TestRoutes(t *testing.T) {
 	cloud, _ := start(t)
 	installed, err := cloud.PutAddon(Addon{ClusterID: "c1", Version: "1.32.39"})
 	require.NoError(t, err)
-	plain, c1, c2, project := cloud.URL, prefixed(cloud, "c1"), prefixed(cloud, "c2"), cloud.ProjectID(DefaultRegion)
+	plain, c1, c2, project := cloud.server.URL, prefixed(cloud, "c1"), prefixed(cloud, "c2"), cloud.ProjectID(DefaultRegion)
 
 	for _, test := range []struct {
 		request string
@@ -136,7 +136,7 @@ func TestInstallRequests(t *testing.T) {
 func TestWrongKeysChangeNothing(t *testing.T) {
 	t.Parallel()
 	cloud, _ := start(t)
-	status, answer := send(t, cloud, api.Keys{Access: AccessKey, Secret: "wrong"}, http.MethodPost, cloud.URL+"/api/v3/addons", installBody)
+	status, answer := send(t, cloud, api.Keys{Access: cloud.keys.Access, Secret: "wrong"}, http.MethodPost, cloud.server.URL+"/api/v3/addons", installBody)
 	assert.Equal(t, http.StatusUnauthorized, status)
 	assert.Regexp(t, `^{"error_code":"APIGW.0301","error_msg":".+","request_id":"\w+"}`, answer)
 	assert.Empty(t, cloud.Addons())

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
@@ -13,64 +14,80 @@ import (
 // An Apply is what happened when a plan was applied. With one, a report says of each change whether it was
 // done, failed or was never reached.
 type Apply struct {
-	Err   error  // why the apply failed or was refused; nil if it succeeded
-	Steps []Step // in the order that they were reported
+	Err error // why the apply failed or was refused; nil if it succeeded
 	// State is the state afterward, if it was read. It settles the moves, imports and forgets of a
 	// failed apply, of which Terraform reports no step, and holds the results of the module's conditions.
 	State *tfplan.Plan
+
+	steps []step // in the order that they were reported
 }
 
-// A Step is the start or the end of one operation on an object, as a runner's events tell it.
-// A replacement is a delete and a create. A failure with no Action is an error about the object.
-type Step struct {
-	Address  string
-	Action   tfplan.Action
-	Progress Progress
+// Observe notes how far the apply has got. It is meant to be the runner's Config.OnEvent.
+func (a *Apply) Observe(e tfrunner.Event) {
+	got := progressOf[e.Kind]
+	if e.Kind == tfrunner.Diagnosed && e.Diagnostic.Severity == tfrunner.SeverityError {
+		got = stepFailed
+	}
+	if got != "" && e.Command == "apply" {
+		a.steps = append(a.steps, step{e.Address, e.Action, got})
+	}
 }
 
-// Progress says how far the apply of a change got.
-type Progress string
+var progressOf = map[tfrunner.EventKind]progress{
+	tfrunner.ResourceStarted: stepStarted, tfrunner.ResourceFinished: stepDone, tfrunner.ResourceFailed: stepFailed,
+}
 
-// The kinds of progress. A step is never NotReached.
+// A step is the start or the end of one operation on an object.
+// A replacement is a delete and a create. A failure with no action is an error about the object.
+type step struct {
+	address  string
+	action   tfplan.Action
+	progress progress
+}
+
+// progress says how far the apply of a change got.
+type progress string
+
+// The kinds of progress. A step is never notReached.
 const (
-	Failed     Progress = "failed"
-	Started    Progress = "started" // and no end was seen, so the outcome is unknown
-	NotReached Progress = "not_reached"
-	Done       Progress = "done"
+	stepFailed  progress = "failed"
+	stepStarted progress = "started" // and no end was seen, so the outcome is unknown
+	notReached  progress = "not_reached"
+	stepDone    progress = "done"
 )
 
 // progresses lists the kinds in the order of a report.
 var progresses = []struct {
-	Progress
+	progress
 	heading string
-}{{Failed, "Failed"}, {Started, "Outcome unknown"}, {NotReached, "Not reached"}, {Done, "Done"}}
+}{{stepFailed, "Failed"}, {stepStarted, "Outcome unknown"}, {notReached, "Not reached"}, {stepDone, "Done"}}
 
 const applyCheck = "the apply succeeds"
 
 // A group is changes that a report lists under one heading, each on a line.
 type group struct {
 	heading  string
-	progress Progress // for an apply
+	progress progress // for an apply
 	changes  []*tfplan.Change
 }
 
 // account sorts the changes of the plan by how far they got.
 func (p *planView) account(a *Apply) {
 	log := newStepLog(a, p.Plan)
-	sorted := map[Progress][]*tfplan.Change{}
+	sorted := map[progress][]*tfplan.Change{}
 	for _, c := range p.changes {
-		progress, note := Done, ""
+		got, note := stepDone, ""
 		if a.Err != nil {
-			progress, note = log.take(c)
+			got, note = log.take(c)
 		}
-		sorted[progress], p.notes[c] = append(sorted[progress], c), note
+		sorted[got], p.notes[c] = append(sorted[got], c), note
 	}
 	// If the state shows work of which no step was reported, as after a remote run, silence proves nothing.
-	if slices.ContainsFunc(sorted[NotReached], func(c *tfplan.Change) bool { return log.inState(c) == Done }) {
-		sorted[Started], sorted[NotReached] = append(sorted[Started], sorted[NotReached]...), nil
+	if slices.ContainsFunc(sorted[notReached], func(c *tfplan.Change) bool { return log.inState(c) == stepDone }) {
+		sorted[stepStarted], sorted[notReached] = append(sorted[stepStarted], sorted[notReached]...), nil
 	}
 	for _, kind := range progresses {
-		p.groups = append(p.groups, group{kind.heading, kind.Progress, sorted[kind.Progress]})
+		p.groups = append(p.groups, group{kind.heading, kind.progress, sorted[kind.progress]})
 	}
 }
 
@@ -81,18 +98,18 @@ type operation struct {
 
 // A stepLog holds how far each run of an operation got. A deposed object shares its address, and an action may run often.
 type stepLog struct {
-	runs    map[operation][]Progress
+	runs    map[operation][]progress
 	present map[tfaddr.Address]bool // in the state; nil if that was not read
 }
 
 func newStepLog(a *Apply, plan *tfplan.Plan) stepLog {
-	log := stepLog{runs: map[operation][]Progress{}}
-	for _, step := range a.Steps {
-		op := operation{plan.Mask(step.Address), step.Action}
-		if open := slices.Index(log.runs[op], Started); open >= 0 && step.Progress != Started {
-			log.runs[op][open] = step.Progress
+	log := stepLog{runs: map[operation][]progress{}}
+	for _, step := range a.steps {
+		op := operation{plan.Mask(step.address), step.action}
+		if open := slices.Index(log.runs[op], stepStarted); open >= 0 && step.progress != stepStarted {
+			log.runs[op][open] = step.progress
 		} else {
-			log.runs[op] = append(log.runs[op], step.Progress)
+			log.runs[op] = append(log.runs[op], step.progress)
 		}
 	}
 	if a.State != nil {
@@ -105,61 +122,61 @@ func newStepLog(a *Apply, plan *tfplan.Plan) stepLog {
 }
 
 // take returns how far a change got, and what a replacement that stopped halfway has left.
-func (l stepLog) take(c *tfplan.Change) (_ Progress, note string) {
+func (l stepLog) take(c *tfplan.Change) (_ progress, note string) {
 	live := *c
 	live.Deposed = ""
 	address := live.Name()
-	next := func(action tfplan.Action) Progress {
+	next := func(action tfplan.Action) progress {
 		op := operation{address, action}
 		if len(l.runs[op]) == 0 {
-			return NotReached
+			return notReached
 		}
 		first := l.runs[op][0]
 		l.runs[op] = l.runs[op][1:]
 		return first
 	}
-	var progress Progress
+	var got progress
 	switch c.Action {
 	case tfplan.Move, tfplan.Import, tfplan.Forget:
-		return cmp.Or(l.inState(c), Started), ""
+		return cmp.Or(l.inState(c), stepStarted), ""
 	case tfplan.ForgetAndCreate:
-		progress = next(tfplan.Create)
+		got = next(tfplan.Create)
 	case tfplan.Replace:
-		progress, note = replacement(next(tfplan.Delete), next(tfplan.Create))
+		got, note = replacement(next(tfplan.Delete), next(tfplan.Create))
 	default:
-		progress = next(c.Action)
+		got = next(c.Action)
 	}
-	if progress == NotReached && l.runs[operation{address: address}] != nil { // as when its precondition failed
-		return Failed, ""
+	if got == notReached && l.runs[operation{address: address}] != nil { // as when its precondition failed
+		return stepFailed, ""
 	}
-	return progress, note
+	return got, note
 }
 
-func replacement(deleted, created Progress) (_ Progress, note string) {
+func replacement(deleted, created progress) (_ progress, note string) {
 	switch {
 	case deleted == created:
 		return deleted, ""
-	case deleted == Done:
+	case deleted == stepDone:
 		note = "the old object is deleted"
-	case created == Done:
+	case created == stepDone:
 		note = "the new object is created"
 	}
-	if deleted == Started || created == Started {
-		return Started, note
+	if deleted == stepStarted || created == stepStarted {
+		return stepStarted, note
 	}
-	return Failed, note
+	return stepFailed, note
 }
 
 // inState returns what the state shows of a change, or "" if it cannot show it.
-func (l stepLog) inState(c *tfplan.Change) Progress {
+func (l stepLog) inState(c *tfplan.Change) progress {
 	adds := slices.Contains([]tfplan.Action{tfplan.Create, tfplan.Move, tfplan.Import}, c.Action)
 	switch removes := c.Deposed == "" && !c.Remains() && c.Action != tfplan.Invoke; {
 	case l.present == nil || !adds && !removes:
 		return ""
 	case l.present[c.Address] == adds:
-		return Done
+		return stepDone
 	}
-	return NotReached
+	return notReached
 }
 
 // applySummary counts the changes by how far they got.
@@ -172,7 +189,7 @@ func (p *planView) applySummary() string {
 	}
 	var counts []string
 	for _, g := range p.groups {
-		if len(g.changes) > 0 || g.progress == Done {
+		if len(g.changes) > 0 || g.progress == stepDone {
 			counts = append(counts, console.Number(len(g.changes))+" "+strings.ToLower(g.heading))
 		}
 	}

@@ -46,10 +46,10 @@ func stateWith(t *testing.T, resources string) *tfplan.Plan {
 func failedApply(t *testing.T) *Report {
 	return &Report{Plan: release(t), Apply: &Apply{
 		Err: errors.New("apply failed\n  a.half: quota exceeded"), State: stateWith(t, `{"address": "a.made"}, {"address": "a.moved"}`),
-		Steps: []Step{
-			{"a.made", tfplan.Create, Started}, {"a.half", tfplan.Delete, Started}, {"a.slow", tfplan.Update, Started},
-			{"a.made", tfplan.Create, Done}, {"a.half", tfplan.Delete, Done},
-			{"a.half", tfplan.Create, Started}, {"a.half", tfplan.Create, Failed}, {"a.guarded", "", Failed},
+		steps: []step{
+			{"a.made", tfplan.Create, stepStarted}, {"a.half", tfplan.Delete, stepStarted}, {"a.slow", tfplan.Update, stepStarted},
+			{"a.made", tfplan.Create, stepDone}, {"a.half", tfplan.Delete, stepDone},
+			{"a.half", tfplan.Create, stepStarted}, {"a.half", tfplan.Create, stepFailed}, {"a.guarded", "", stepFailed},
 		},
 	}}
 }
@@ -72,7 +72,7 @@ func TestTheAccountOfAnApply(t *testing.T) {
 		golden(t, "apply."+name, written(t, r.Write, format))
 	}
 
-	r.Apply.Steps = nil // and yet the state has a.made
+	r.Apply.steps = nil // and yet the state has a.made
 	assert.Empty(t, accountOf(t, r).NotReached)
 	r.Apply.State = nil
 	assert.Equal(t, []string{"a.moved"}, accountOf(t, r).Unknown)
@@ -89,7 +89,7 @@ func TestTheAccountOfAnApply(t *testing.T) {
 func TestEveryFormatLeavesNothingOut(t *testing.T) {
 	t.Parallel()
 	r := &Report{Plan: release(t)}
-	r.Warn("keep things", expect.NoDestroy())
+	r.Results = []Result{{Name: "keep things", Warning: r.Plan.Check(expect.NoDestroy())}}
 	require.NoError(t, r.Err())
 	for _, format := range []Format{Text, Markdown, JSON, JUnit, HTML} {
 		text := written(t, r.Write, format)

@@ -62,7 +62,7 @@ func (doc *document) writeJSON(out io.Writer) error {
 }
 
 func (p *planView) json(title string) jsonPlan {
-	names := map[Progress][]string{}
+	names := map[progress][]string{}
 	for _, g := range p.groups {
 		for _, c := range g.changes {
 			names[g.progress] = append(names[g.progress], c.Name())
@@ -70,7 +70,7 @@ func (p *planView) json(title string) jsonPlan {
 	}
 	var apply *jsonApply
 	if p.apply != nil {
-		apply = &jsonApply{p.apply.Err == nil, names[Done], names[Failed], names[Started], names[NotReached]}
+		apply = &jsonApply{p.apply.Err == nil, names[stepDone], names[stepFailed], names[stepStarted], names[notReached]}
 	}
 	return jsonPlan{
 		jsonHead{title, len(failures(p.checks)) == 0, p.gated, p.failed, p.Incomplete, p.Summary(), p.checks},

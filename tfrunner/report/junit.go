@@ -38,7 +38,7 @@ func (p *planView) junitChanges(name string) junit.Suite {
 		return suite
 	}
 	suite := junit.Suite{Name: name + " changes"}
-	statuses := map[Progress]junit.Status{Done: junit.Passed, Failed: junit.Failed, Started: junit.Errored, NotReached: junit.Skipped}
+	statuses := map[progress]junit.Status{stepDone: junit.Passed, stepFailed: junit.Failed, stepStarted: junit.Errored, notReached: junit.Skipped}
 	for _, g := range p.groups {
 		for _, c := range g.changes {
 			address, what := p.describe(c)

@@ -50,11 +50,6 @@ func (r *Report) Check(name string, checks ...tfplan.Check) {
 	r.Results = append(r.Results, Result{Name: name, Err: r.Plan.Check(checks...)})
 }
 
-// Warn is [Report.Check] for checks whose failure is only a warning.
-func (r *Report) Warn(name string, checks ...tfplan.Check) {
-	r.Results = append(r.Results, Result{Name: name, Warning: r.Plan.Check(checks...)})
-}
-
 // Err returns the failures among the results, joined. A plan whose planning failed
 // is a failure even if nothing was checked.
 func (r *Report) Err() error { return errors.Join(r.failures()...) }

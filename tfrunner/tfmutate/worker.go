@@ -18,7 +18,6 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/atomicfile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfcover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfmutate/internal/mutant"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 )
 
 type fate int
@@ -191,7 +190,7 @@ func engineOf(ctx context.Context, runner *tfrunner.Runner) (engine.Terraform, e
 }
 
 func testDirectory(suite *tfrunner.Suite) string {
-	return cmp.Or(suite.Directory, tfrepo.TestDirectory)
+	return cmp.Or(suite.Directory, source.DefaultTestDir)
 }
 
 // validate returns the errors that the engine's validate command finds, each as its file and text.

@@ -28,8 +28,8 @@ func (p *Plan) Select(pattern string) ([]*Change, error) {
 	return matches, nil
 }
 
-// Matching is [Plan.Select] for a pattern that is parsed already. It also returns
-// the objects that the plan moves away from a matching address, and may return none.
+// Matching is for checks that guard against loss, which a rename must not escape. Unlike [Plan.Select],
+// it also returns the objects that the plan moves away from a matching address, and may return none.
 func (p *Plan) Matching(pattern tfaddr.Pattern) []*Change {
 	if tell := p.parsed().options.OnSelect; tell != nil {
 		tell(pattern)

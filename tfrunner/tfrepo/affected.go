@@ -24,7 +24,7 @@ func (c *Changes) Affect(ctx context.Context, cfg tfrunner.Config) bool {
 	} else if !terragrunt.IsUnit(cfg.Dir) {
 		return c.compare(cfg).affectModule(cfg.Dir)
 	}
-	tree, err := Open(ctx, cfg, []Dir{{Path: cfg.Dir, Named: true, Unit: true, root: cfg.Dir}}, true)
+	tree, err := Open(ctx, cfg, []Dir{{Path: cfg.Dir, named: true, Unit: true, root: cfg.Dir}}, true)
 	if err != nil {
 		return true
 	}
@@ -127,7 +127,7 @@ func (c comparison) affectModule(dir string) bool {
 	for _, tofu := range []bool{true, false} {
 		o := source.Options{Tofu: tofu, DataDir: "nothing-installed", Parsed: c.parsed[tofu]}
 		if c.cfg.Suite != nil {
-			o.TestDir = cmp.Or(c.cfg.Suite.Directory, TestDirectory)
+			o.TestDir = cmp.Or(c.cfg.Suite.Directory, source.DefaultTestDir)
 		}
 		tree, err := source.LoadTree(dir, o)
 		if err != nil {

@@ -11,9 +11,6 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
 )
 
-// TestDirectory is where a module has test files, beside those in its own directory, unless a suite says otherwise.
-const TestDirectory = "tests"
-
 // Modules returns the directories that args name, and the modules and Terragrunt units that their patterns find.
 func Modules(args ...string) ([]Dir, error) {
 	all, err := expand(args)
@@ -21,7 +18,7 @@ func Modules(args ...string) ([]Dir, error) {
 	return slices.DeleteFunc(all, func(d Dir) bool { return !d.isModule() }), err
 }
 
-func (d Dir) isModule() bool { return d.Named || d.config || d.Unit }
+func (d Dir) isModule() bool { return d.named || d.config || d.Unit }
 
 // Roots is [Modules], but of those that a pattern finds it skips the ones that are not meant to be applied by themselves:
 // a module that another calls, and a helper of a suite. It fails if that leaves none.
@@ -106,7 +103,7 @@ func skipSharedSettings(all []Dir) {
 		}
 	}
 	for i, d := range all {
-		if d.Unit && !d.config && !d.Named && aboveUnit[fspath.Real(d.Path)] {
+		if d.Unit && !d.config && !d.named && aboveUnit[fspath.Real(d.Path)] {
 			all[i].Skip = "its terragrunt.hcl holds settings for the units below it"
 		}
 	}
@@ -119,7 +116,7 @@ func skipChildren(all []Dir) {
 		if len(all) == 1 || !d.config {
 			continue
 		}
-		tree, err := source.LoadTree(d.Path, source.Options{Tofu: true, TestDir: TestDirectory, Parsed: parsed})
+		tree, err := source.LoadTree(d.Path, source.Options{Tofu: true, TestDir: source.DefaultTestDir, Parsed: parsed})
 		if err != nil {
 			continue // its own run reports that
 		}
@@ -129,13 +126,13 @@ func skipChildren(all []Dir) {
 			}
 		}
 		for _, child := range tree.Calls {
-			if child != nil && fspath.Contains(filepath.Join(tree.Dir, TestDirectory), filepath.Dir(child.Dir)) {
+			if child != nil && fspath.Contains(filepath.Join(tree.Dir, source.DefaultTestDir), filepath.Dir(child.Dir)) {
 				reasons[child.Dir] = "a helper of the suite in " + d.Path
 			}
 		}
 	}
 	for i, d := range all {
-		if !d.Named && !d.Unit {
+		if !d.named && !d.Unit {
 			all[i].Skip = reasons[fspath.Real(d.Path)]
 		}
 	}

@@ -57,28 +57,13 @@ func TestFind(t *testing.T) {
 	_, err = tfrepo.Examples(filepath.Join(top, "tests"))
 	require.ErrorContains(t, err, "no module lies within a directory named examples")
 
-	dirs, err = tfrepo.Suites(tfrepo.TestDirectory, all)
+	dirs, err = tfrepo.Suites("tests", all)
 	require.NoError(t, err)
 	assert.Contains(t, listed(top, dirs), "tests/unit: test files of no module; name their directory with Config.Suite")
-	others, err := tfrepo.OtherTestFiles(top, tfrepo.TestDirectory)
+	others, err := tfrepo.OtherTestFiles(top, "tests")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"tests/unit/more.tftest.hcl"}, others)
 
 	_, err = tfrepo.Modules(filepath.Join(top, "absent"))
 	require.ErrorContains(t, err, "find the module's directory")
-}
-
-func TestShardsDivideTheWork(t *testing.T) {
-	t.Parallel()
-	names := []string{"c", "a", "b"}
-	assert.Equal(t, []string{"a", "b", "c"}, tfrepo.Shard{}.Pick(names))
-	for text, want := range map[string][]string{"1/2": {"a", "c"}, "2/2": {"b"}, "4/4": nil} {
-		shard, err := tfrepo.ParseShard(text)
-		require.NoError(t, err)
-		assert.Equal(t, want, shard.Pick(names))
-	}
-	for _, text := range []string{"", "1", "0/2", "3/2"} {
-		_, err := tfrepo.ParseShard(text)
-		require.Error(t, err, text)
-	}
 }

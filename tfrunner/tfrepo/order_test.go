@@ -44,9 +44,3 @@ func TestEachKeepsTheOrderOfDependencies(t *testing.T) {
 		}
 	}
 }
-
-func TestAShardKeepsUnitsWithThoseTheyNeed(t *testing.T) {
-	t.Parallel()
-	assert.Equal(t, []string{"app", "broken", "db", "late", "net", "queue", "skipped: why"}, listed("/", tfrepo.Shard{Index: 0, Count: 2}.PickDirs(diamond)))
-	assert.Equal(t, []string{"solo"}, listed("/", tfrepo.Shard{Index: 1, Count: 2}.PickDirs(diamond)))
-}

@@ -92,7 +92,7 @@ func (t *Tree) generate(ctx context.Context) {
 		switch {
 		case (d.Unit || d.stack) && t.view.IsGenerated(path): // its stack has listed it
 			continue
-		case (d.Unit || d.stack) && !d.Named && t.view.IsTemplate(path):
+		case (d.Unit || d.stack) && !d.named && t.view.IsTemplate(path):
 			d.Skip = isTemplate
 		case d.stack:
 			units, err := t.view.Generate(ctx, path, t.options)
@@ -149,7 +149,7 @@ func (t *Tree) skip(sources bool) {
 	}
 	for i, d := range t.Dirs {
 		switch {
-		case d.Named || d.Skip != "" || d.stack:
+		case d.named || d.Skip != "" || d.stack:
 		case d.Unit && templates[fspath.Real(d.Path)]:
 			t.Dirs[i].Skip = isTemplate
 		case d.outline != nil && d.outline.Excluded:

@@ -16,15 +16,15 @@ import (
 
 // A Dir is a directory that an argument names, or that a pattern finds something in.
 type Dir struct {
-	Path  string
-	Skip  string // why there is nothing to run in it; "" if there is
-	Named bool   // by an argument of its own
-	Unit  bool   // it has a terragrunt.hcl
+	Path string
+	Skip string // why there is nothing to run in it; "" if there is
+	Unit bool   // it has a terragrunt.hcl
 
 	// These are set by [Open].
 	Needs []string // the paths of the units whose outputs it is given
 	Err   error    // why it cannot run, if that is known already
 
+	named                bool   // by an argument of its own
 	config, tests, stack bool   // it holds configuration files, test files, a terragrunt.stack.hcl
 	root                 string // the directory of the argument that found it
 
@@ -45,7 +45,7 @@ func expand(args []string) ([]Dir, error) {
 		d.root = root
 		path := fspath.Real(d.Path)
 		if i, seen := index[path]; seen {
-			all[i].Named = all[i].Named || d.Named
+			all[i].named = all[i].named || d.named
 			return
 		}
 		index[path] = len(all)
@@ -53,7 +53,7 @@ func expand(args []string) ([]Dir, error) {
 	}
 	for _, arg := range args {
 		var pattern bool
-		root, pattern = CutPattern(arg)
+		root, pattern = fspath.CutPattern(arg)
 		if err := load.CheckDir(root); err != nil {
 			return nil, err
 		}
@@ -62,21 +62,13 @@ func expand(args []string) ([]Dir, error) {
 			if err != nil {
 				return nil, err
 			}
-			d.Named = true
+			d.named = true
 			add(d)
 		} else if err := walk(root, add); err != nil {
 			return nil, err
 		}
 	}
 	return all, nil
-}
-
-// CutPattern returns the directory of an argument, and whether the argument also means those below it.
-func CutPattern(arg string) (dir string, pattern bool) {
-	if filepath.Base(arg) == "..." {
-		return filepath.Dir(filepath.Clean(arg)), true
-	}
-	return filepath.Clean(arg), false
 }
 
 // walk visits root and every directory below it, parents first.

@@ -62,7 +62,7 @@ func (c *check) run(ctx context.Context) error {
 		err = errors.Join(c.runCallers(ctx, old, next), c.closeSandboxes())
 	}
 	if err != nil {
-		c.found.add(declared(doubt, Untested, "the check", "did not finish"))
+		c.found.add(declared(doubt, kindUntested, "the check", "did not finish"))
 	}
 	c.found.fill(c.result)
 	return err
@@ -84,18 +84,18 @@ func (c *check) load(ctx context.Context) (old, next *source.Tree, err error) {
 	}
 	switch _, invalid := errors.AsType[hcl.Diagnostics](err); {
 	case invalid:
-		c.found.add(declared(breaking, Fails, "the module", "cannot be read", strings.Split(err.Error(), "\n")...))
+		c.found.add(declared(breaking, kindFails, "the module", "cannot be read", strings.Split(err.Error(), "\n")...))
 	case err != nil:
 	case c.named && len(next.Files) == 0:
 		err = errors.New("it has no Terraform configuration files; ./... finds the modules below it")
 	case c.named && len(old.Files) == 0 && !c.origin.exported:
 		err = fmt.Errorf("no Terraform configuration files in %s", c.origin.name)
 	case c.named && len(old.Files) == 0:
-		c.found.add(declared(doubt, Untested, "the module", "is not in "+c.origin.name+", at least not in this directory"))
+		c.found.add(declared(doubt, kindUntested, "the module", "is not in "+c.origin.name+", at least not in this directory"))
 	case len(old.Files) == 0:
-		c.found.add(declared(safe, Added, "the module", "is added"))
+		c.found.add(declared(safe, kindAdded, "the module", "is added"))
 	case len(next.Files) == 0:
-		c.found.add(declared(breaking, Deleted, "the module", "is removed"))
+		c.found.add(declared(breaking, kindDeleted, "the module", "is removed"))
 	default:
 		return old, next, nil
 	}
@@ -188,19 +188,19 @@ func (c *check) addDoubts(generated bool) {
 		if c.stuck {
 			advice = "It cannot be initialized."
 		}
-		c.found.add(declared(doubt, Untested, "the module", "has no caller that works with "+c.origin.name, advice))
+		c.found.add(declared(doubt, kindUntested, "the module", "has no caller that works with "+c.origin.name, advice))
 		return
 	}
 	if !generated && len(c.goals) > 0 {
-		c.found.add(declared(doubt, Untested, "the module", "was tried with its examples alone", "Give it variables with which "+c.origin.name+" works."))
+		c.found.add(declared(doubt, kindUntested, "the module", "was tried with its examples alone", "Give it variables with which "+c.origin.name+" works."))
 	}
 	for _, g := range c.goals {
 		switch {
 		case g.met, c.stuck, g.site != nil && g.site.Holder != nil && c.isUnreached(g.site.Address()):
 		case g.aim == reach:
-			c.found.add(declared(doubt, Untested, g.subject, "may have changed, and no caller reached it"))
+			c.found.add(declared(doubt, kindUntested, g.subject, "may have changed, and no caller reached it"))
 		case g.owed && !g.excused && g.aim != vary && !c.isUnreached(c.old.ids[g.site]):
-			c.found.add(declared(doubt, Untested, g.subject, "changes for some inputs, and none of those was applied"))
+			c.found.add(declared(doubt, kindUntested, g.subject, "changes for some inputs, and none of those was applied"))
 		}
 	}
 }

@@ -37,7 +37,7 @@ func constraints(tree *source.Tree, tofu bool) map[string]string {
 func compareConstraints(old, next map[string]string, found findings) {
 	for name, was := range old {
 		if is := next[name]; excludesMore(was, is) {
-			found.add(declared(breaking, Constraint, name, "rules out versions that it allowed", cmp.Or(was, "any")+" -> "+is))
+			found.add(declared(breaking, kindConstraint, name, "rules out versions that it allowed", cmp.Or(was, "any")+" -> "+is))
 		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // declared returns a finding that needs no caller. There is one of each severity for a subject.
-func declared(s severity, kind Kind, subject, summary string, details ...string) *entry {
+func declared(s severity, kind, subject, summary string, details ...string) *entry {
 	return &entry{severity: s, Finding: Finding{Kind: kind, Subject: subject, Summary: summary, Details: details}}
 }
 
@@ -22,20 +22,20 @@ func declared(s severity, kind Kind, subject, summary string, details ...string)
 func compareDeclarations(old, next *release, found findings) {
 	for _, name := range union(sortedKeys(old.sites), sortedKeys(next.sites)) {
 		was, is := old.sites[name], next.sites[name]
-		kind := Kind(cmp.Or(was, is).Type)
+		kind := cmp.Or(was, is).Type
 		switch {
 		case cmp.Or(was, is).Parent != nil:
-		case kind != Variable && kind != Output:
+		case kind != kindVariable && kind != kindOutput:
 			if was == nil && kind == "resource" && !next.isMoveTarget(name) {
-				found.add(declared(safe, Added, name, "is added"))
+				found.add(declared(safe, kindAdded, name, "is added"))
 			}
 		case is == nil:
 			found.add(declared(breaking, kind, name, "is removed"))
-		case kind == Variable && is.Attrs["default"] == nil && (was == nil || was.Attrs["default"] != nil):
+		case kind == kindVariable && is.Attrs["default"] == nil && (was == nil || was.Attrs["default"] != nil):
 			found.add(declared(breaking, kind, name, "is newly required"))
 		case was == nil:
-			found.add(declared(safe, Added, name, "is added"))
-		case kind == Variable:
+			found.add(declared(safe, kindAdded, name, "is added"))
+		case kind == kindVariable:
 			compareVariable(was, is, found)
 		default:
 			for _, mark := range []string{"sensitive", "ephemeral"} {
@@ -52,7 +52,7 @@ func compareProviders(old, next *source.Module, found findings) {
 	for name := range next.RequiredProviders() {
 		for _, alias := range next.RequiredProviders()[name].Aliases {
 			if !slices.Contains(old.RequiredProviders()[name].Aliases, alias) {
-				found.add(declared(breaking, Constraint, "provider "+name+"."+alias, "is newly required"))
+				found.add(declared(breaking, kindConstraint, "provider "+name+"."+alias, "is newly required"))
 			}
 		}
 	}
@@ -60,7 +60,7 @@ func compareProviders(old, next *source.Module, found findings) {
 		return len(b.Blocks) > 0 || len(b.Attrs) > 1 || len(b.Attrs) == 1 && b.Attrs["alias"] == nil
 	}
 	if i := slices.IndexFunc(next.OfType("provider"), configures); i >= 0 && !slices.ContainsFunc(old.OfType("provider"), configures) {
-		found.add(declared(breaking, Constraint, "provider "+next.OfType("provider")[i].Labels[0], "is newly configured in the module",
+		found.add(declared(breaking, kindConstraint, "provider "+next.OfType("provider")[i].Labels[0], "is newly configured in the module",
 			"Callers can no longer pass their own, or use count, for_each or depends_on."))
 	}
 }
@@ -68,19 +68,19 @@ func compareProviders(old, next *source.Module, found findings) {
 func compareVariable(was, is *forecast.Site, found findings) {
 	a, b := was.Variable, is.Variable
 	if lost := lostAttributes(a.Type, b.Type, ""); len(lost) > 0 {
-		found.add(declared(breaking, Variable, is.Name, "loses attributes, which Terraform then ignores in silence", lost...))
+		found.add(declared(breaking, kindVariable, is.Name, "loses attributes, which Terraform then ignores in silence", lost...))
 	}
 	switch {
 	case was.Attrs["default"] == nil && is.Attrs["default"] != nil:
-		found.add(declared(safe, Variable, is.Name, "is no longer required"))
+		found.add(declared(safe, kindVariable, is.Name, "is no longer required"))
 	case was.Attrs["default"] != nil && !forecast.Same(b.Convert(a.Default), b.Default):
 		change := literal(a.Default) + " -> " + literal(b.Default)
 		if was.IsSecret() || is.IsSecret() {
 			change = "(sensitive)"
 		}
-		found.add(declared(safe, Variable, is.Name, "has a new default", change))
+		found.add(declared(safe, kindVariable, is.Name, "has a new default", change))
 	case !a.Type.Equals(b.Type):
-		found.add(declared(safe, Variable, is.Name, "has a new type"))
+		found.add(declared(safe, kindVariable, is.Name, "has a new type"))
 	}
 }
 

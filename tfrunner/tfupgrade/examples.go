@@ -207,20 +207,20 @@ func (c *check) bridge(e *example, oldDir, dir string) error {
 		switch was, is := old.sites[f.Subject], next.sites[f.Subject]; {
 		case f.severity != breaking:
 			continue
-		case f.Kind == Variable && is == nil:
+		case f.Kind == kindVariable && is == nil:
 			fmt.Fprintf(&added, "variable %q {\n  default = null\n}\n", was.Labels[0])
-		case f.Kind == Variable && is.Attrs["default"] == nil:
+		case f.Kind == kindVariable && is.Attrs["default"] == nil:
 			if _, err := next.prepare(nil, nil, c.random); err != nil {
 				return err
 			}
 			if value, isNew := next.newlyRequired(old).With(c.added)[is.Labels[0]]; isNew {
 				fmt.Fprintf(&overrides, "variable %q {\n  default = %s\n}\n", is.Labels[0], hclwrite.TokensForValue(value).Bytes())
 			}
-		case f.Kind == Output && is == nil:
+		case f.Kind == kindOutput && is == nil:
 			value := next.keptExpression(oldTree.Module, was.Attrs["value"])
 			e.nulled = e.nulled || value == "null"
 			fmt.Fprintf(&added, "output %q {\n  value = %s\n}\n", was.Labels[0], value)
-		case f.Kind == Output:
+		case f.Kind == kindOutput:
 			e.marked = true
 		}
 		if below, _ := filepath.Rel(c.old.Tree.Dir, oldDir); below != "." {

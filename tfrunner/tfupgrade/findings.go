@@ -30,7 +30,7 @@ type entry struct {
 }
 
 func (e *entry) key() string {
-	return strings.Join([]string{string(e.Kind), e.Subject, e.topic, string(rune('0' + e.severity))}, "\x00")
+	return strings.Join([]string{e.Kind, e.Subject, e.topic, string(rune('0' + e.severity))}, "\x00")
 }
 
 // findings holds one entry for each cause, by key.
@@ -50,7 +50,7 @@ func (all findings) add(e *entry) {
 		kept, e = e, kept
 	}
 	kept.Objects, kept.Follows = withOthers(kept.Objects, e.Objects, blockOf), withOthers(kept.Follows, e.Follows, blockOf)
-	if kept.Kind == Updated {
+	if kept.Kind == kindUpdated {
 		kept.Details = withOthers(kept.Details, e.Details, argumentOf)
 	}
 	all[kept.key()] = kept
@@ -59,7 +59,7 @@ func (all findings) add(e *entry) {
 // fill puts the findings in r, and gives the verdict.
 func (all findings) fill(r *Result) {
 	lists := map[severity]*[]Finding{safe: &r.Changes, doubt: &r.Doubts, breaking: &r.Breaks, violation: &r.Violations, warning: &r.Warnings}
-	order := []Kind{Deleted, Replaced, Fails, Variable, Output, Constraint, Untested, Updated, Forgotten, Added, Rule}
+	order := []string{kindDeleted, kindReplaced, kindFails, kindVariable, kindOutput, kindConstraint, kindUntested, kindUpdated, kindForgotten, kindAdded, kindRule}
 	for _, e := range slices.SortedFunc(maps.Values(all), func(a, b *entry) int {
 		return cmp.Or(slices.Index(order, a.Kind)-slices.Index(order, b.Kind), strings.Compare(a.key(), b.key()))
 	}) {

@@ -50,7 +50,7 @@ func (c *check) judge(out *outcome) {
 	}
 	for _, key := range sortedKeys(found) {
 		e := found[key]
-		if e.by, out.shows[key] = out.caller, true; e.Kind == Updated && c.found[key] == nil {
+		if e.by, out.shows[key] = out.caller, true; e.Kind == kindUpdated && c.found[key] == nil {
 			c.reachReaders(e.block)
 		}
 		c.found.add(e)
@@ -89,7 +89,7 @@ func (c *check) judgeFailure(out *outcome, err error, found findings) {
 	c.stuck = c.stuck || failedToInit(err) && out.example == nil
 	all := diagnostics(err)
 	if len(all) == 0 || failedToInit(err) && (all[0].File == "" || strings.Contains(all[0].Summary, "Core version")) {
-		found.add(declared(doubt, Fails, "the module", "could not be planned here", lines(err.Error())...))
+		found.add(declared(doubt, kindFails, "the module", "could not be planned here", lines(err.Error())...))
 		return
 	}
 	for _, d := range all {
@@ -97,7 +97,7 @@ func (c *check) judgeFailure(out *outcome, err error, found findings) {
 		if out.example != nil {
 			file, _ = filepath.Rel(c.origin.dir, filepath.Join(out.example.tree.Dir, file))
 		}
-		e := declared(breaking, Fails, fmt.Sprintf("%s:%d", filepath.ToSlash(file), d.Line), "no longer plans: "+d.Summary, lines(d.Detail)...)
+		e := declared(breaking, kindFails, fmt.Sprintf("%s:%d", filepath.ToSlash(file), d.Line), "no longer plans: "+d.Summary, lines(d.Detail)...)
 		e.topic = inputs.Topic(d.Summary)
 		reads := c.next.PlaceAt(file, d.Line).Inputs
 		if address, err := tfaddr.Parse(d.Address); err == nil {
@@ -182,10 +182,10 @@ func (c *check) judgeOutputs(out *outcome, found findings) {
 			g.met = g.met || after[name].IsKnown() || out.settled != nil || noisy[name]
 		}
 		if after[name].IsSensitive() && !before[name].IsSensitive() && c.old.sites[id].Literal("sensitive") != "true" {
-			found.add(declared(breaking, Output, id, "is newly sensitive"))
+			found.add(declared(breaking, kindOutput, id, "is newly sensitive"))
 		}
 		if how := retyped(was[name], is[name], name); how != "" && !edited {
-			e := declared(breaking, Output, id, "has another type", out.upgrade.Mask(how))
+			e := declared(breaking, kindOutput, id, "has another type", out.upgrade.Mask(how))
 			e.topic = "type"
 			found.add(e)
 			noisy[name] = true
@@ -193,7 +193,7 @@ func (c *check) judgeOutputs(out *outcome, found findings) {
 	}
 	for _, o := range out.upgrade.OutputChanges() {
 		if o.Action == tfplan.Update && o.After.IsKnown() && !o.After.Equal(o.Before) && !noisy[o.Name] && len(out.edited) == 0 {
-			found.add(declared(safe, Output, "output."+o.Name, "has another value", describe(o.Diff())...))
+			found.add(declared(safe, kindOutput, "output."+o.Name, "has another value", describe(o.Diff())...))
 		}
 	}
 }
@@ -218,9 +218,9 @@ func outputTypes(plan *tfplan.Plan) map[string]cty.Type {
 func (all findings) addRules(results []rules.Result) {
 	for _, r := range results {
 		if r.Err != nil {
-			all.add(declared(violation, Rule, fmt.Sprintf("rule %q", r.Name), "fails", lines(r.Err.Error())...))
+			all.add(declared(violation, kindRule, fmt.Sprintf("rule %q", r.Name), "fails", lines(r.Err.Error())...))
 		} else if r.Warning != nil {
-			all.add(declared(warning, Rule, fmt.Sprintf("rule %q", r.Name), "warns", lines(r.Warning.Error())...))
+			all.add(declared(warning, kindRule, fmt.Sprintf("rule %q", r.Name), "warns", lines(r.Warning.Error())...))
 		}
 	}
 }

@@ -19,7 +19,7 @@ func (c *check) doubtNested(old *source.Tree) {
 	for _, d := range dirs {
 		below, _ := filepath.Rel(old.Dir, d.Path)
 		if name := filepath.ToSlash(below); !called[d.Path] && !d.Unit && !unreleased.MatchString(name) && c.mayBreak(d.Path, filepath.Join(c.module, below)) {
-			c.found.add(declared(doubt, Untested, name, "has changed, and the module does not call it", "Check it too, as ./... does."))
+			c.found.add(declared(doubt, kindUntested, name, "has changed, and the module does not call it", "Check it too, as ./... does."))
 		}
 	}
 }

@@ -26,7 +26,7 @@ func (c *check) judgeObjects(out *outcome, found findings) {
 	for i, x := range effects {
 		name := x.at.rename(x.Name())
 		if x.entry = cmp.Or(c.editBehind(out, x, found), causeAmong(effects[:i], x, out.upgrade)); x.entry != nil {
-			if x.Destroys() && x.entry.Kind != Fails { // a caller whose value is refused gets no further
+			if x.Destroys() && x.entry.Kind != kindFails { // a caller whose value is refused gets no further
 				x.entry.Follows = union(x.entry.Follows, []string{name})
 			}
 			continue
@@ -35,24 +35,24 @@ func (c *check) judgeObjects(out *outcome, found findings) {
 		e.Subject, e.Objects, e.Details = x.at.block(x.Address), []string{name}, describe(x.deciding)
 		switch {
 		case x.Action == tfplan.Forget:
-			e.Kind, e.Summary = Forgotten, "is no longer managed, and stays alive"
+			e.Kind, e.Summary = kindForgotten, "is no longer managed, and stays alive"
 		case x.Action == tfplan.Update || x.Action == tfplan.NoOp || x.Action == tfplan.Move:
-			e.Kind, e.Summary = Updated, "is updated in place"
+			e.Kind, e.Summary = kindUpdated, "is updated in place"
 		case x.Remains():
-			e.severity, e.Kind, e.Summary = breaking, Replaced, "is replaced"
+			e.severity, e.Kind, e.Summary = breaking, kindReplaced, "is replaced"
 			if len(x.deciding) > 0 {
 				e.topic = argumentOf(x.deciding[0].Path)
 			}
 		default:
-			e.severity, e.Kind, e.Summary = breaking, Deleted, "is deleted"
+			e.severity, e.Kind, e.Summary = breaking, kindDeleted, "is deleted"
 		}
 		if why := x.Why(); len(e.Details) == 0 && why != "" {
 			e.Details = []string{why}
 		}
 		pattern, _ := tfaddr.ParsePattern(x.Address.String())
 		if x.Guess != "" {
-			e.severity, e.Summary = doubt, "may be "+string(e.Kind)+", but that is a guess, because "+x.Guess
-		} else if err := out.upgrade.CountErr(pattern); err != nil && e.Kind == Deleted {
+			e.severity, e.Summary = doubt, "may be "+e.Kind+", but that is a guess, because "+x.Guess
+		} else if err := out.upgrade.CountErr(pattern); err != nil && e.Kind == kindDeleted {
 			e.severity, e.Summary, e.Details = doubt, "may be deleted", lines(err.Error())
 		}
 		x.addMoves(e, suggestions)
@@ -62,7 +62,7 @@ func (c *check) judgeObjects(out *outcome, found findings) {
 	for _, change := range out.upgrade.Changes() {
 		at := out.example.locate(change.Address)
 		if change.Action == tfplan.Create && !slices.ContainsFunc(effects, func(x *effect) bool { return x.Action == tfplan.Delete && x.Address.Type == change.Address.Type }) {
-			e := declared(safe, Added, at.block(change.Address), "is added")
+			e := declared(safe, kindAdded, at.block(change.Address), "is added")
 			if c.old.sites[e.Subject] != nil || at.foreign {
 				e.Summary = "gains instances"
 			}

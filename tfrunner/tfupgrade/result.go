@@ -53,27 +53,25 @@ type Caller struct {
 	Error string `json:"error,omitempty"`
 }
 
-// A Kind is what a finding is about.
-type Kind string
-
 // The kinds of finding.
 const (
-	Deleted    Kind = "deleted"
-	Replaced   Kind = "replaced"
-	Updated    Kind = "updated"
-	Added      Kind = "added"
-	Forgotten  Kind = "forgotten" // an object leaves the state, and stays alive
-	Fails      Kind = "fails"     // an input no longer plans
-	Variable   Kind = "variable"
-	Output     Kind = "output"
-	Constraint Kind = "constraint" // on the version of Terraform or of a provider
-	Untested   Kind = "untested"   // no caller showed what a change does
-	Rule       Kind = "rule"
+	kindDeleted    = "deleted"
+	kindReplaced   = "replaced"
+	kindUpdated    = "updated"
+	kindAdded      = "added"
+	kindForgotten  = "forgotten" // an object leaves the state, and stays alive
+	kindFails      = "fails"     // an input no longer plans
+	kindVariable   = "variable"
+	kindOutput     = "output"
+	kindConstraint = "constraint" // on the version of Terraform or of a provider
+	kindUntested   = "untested"   // no caller showed what a change does
+	kindRule       = "rule"
 )
 
 // A Finding is one cause. Its addresses are as the module writes them.
 type Finding struct {
-	Kind    Kind   `json:"kind"`
+	// Kind is deleted, replaced, updated, added, forgotten, fails, variable, output, constraint, untested or rule.
+	Kind    string `json:"kind"`
 	Subject string `json:"subject"` // such as aws_s3_bucket.logs, var.name or output.id
 	Summary string `json:"summary"` // what happens to it
 	// Details has a line for each argument that changes, or the lines of a message.

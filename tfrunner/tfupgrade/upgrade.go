@@ -44,7 +44,7 @@ type Options struct {
 //
 // A release that does not pass is no error: see [Result.Err].
 func Run(ctx context.Context, cfg tfrunner.Config, o Options) (*Result, error) {
-	if _, pattern := tfrepo.CutPattern(cfg.Dir); cfg.Dir == "" || pattern {
+	if _, pattern := fspath.CutPattern(cfg.Dir); cfg.Dir == "" || pattern {
 		return nil, errors.New("name the directory of one module")
 	}
 	o.Changes = nil
@@ -121,7 +121,7 @@ var unreleased = regexp.MustCompile(`(^|/)(examples|tests?)(/|$)`)
 
 // findModules returns a check for each module that an argument names or finds.
 func findModules(ctx context.Context, arg, from, scratch string) (checks []*check, err error) {
-	dir, pattern := tfrepo.CutPattern(arg)
+	dir, pattern := fspath.CutPattern(arg)
 	if _, err := os.Stat(dir); err != nil {
 		return nil, fmt.Errorf("find the module's directory: %w", err)
 	}

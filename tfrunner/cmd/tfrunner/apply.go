@@ -11,9 +11,9 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/report"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 )
 
 func applyCommand() *cli.Command {
@@ -46,7 +46,7 @@ func applyReviewed(ctx context.Context, cmd *cli.Command) error {
 	p.dirs[0] = cmd.Args().First()
 	a := application{Report: p.set.Reports[0]}
 	a.Apply = new(report.Apply)
-	err := withCheckout(ctx, cmd, a.event, func(runner *tfrunner.Runner, progress *progress) (err error) {
+	err := withCheckout(ctx, cmd, a.Apply.Observe, func(runner *tfrunner.Runner, progress *progress) (err error) {
 		a.Plan, err = step(progress, "Loading the plan", func() (*tfplan.Plan, error) { return runner.LoadPlan(ctx, cmd.Args().Get(1), digest) })
 		if err != nil {
 			return err
@@ -71,20 +71,6 @@ type application struct {
 	*report.Report
 	succeeded bool
 	outputs   tfplan.Outputs
-}
-
-var progressOf = map[tfrunner.EventKind]report.Progress{
-	tfrunner.ResourceStarted: report.Started, tfrunner.ResourceFinished: report.Done, tfrunner.ResourceFailed: report.Failed,
-}
-
-func (a *application) event(e tfrunner.Event) {
-	progress := progressOf[e.Kind]
-	if e.Kind == tfrunner.Diagnosed && e.Diagnostic.Severity == tfrunner.SeverityError {
-		progress = report.Failed
-	}
-	if progress != "" && e.Command == "apply" {
-		a.Apply.Steps = append(a.Apply.Steps, report.Step{Address: e.Address, Action: e.Action, Progress: progress})
-	}
 }
 
 // run applies the plan, and reads the state if the report needs it.
@@ -130,7 +116,7 @@ func (a *application) publish(p *publication, digest string) error {
 
 // withCheckout opens the module that is cmd's first argument, on its own backend, for the time of work.
 func withCheckout(ctx context.Context, cmd *cli.Command, onEvent func(tfrunner.Event), work func(*tfrunner.Runner, *progress) error) error {
-	if _, pattern := tfrepo.CutPattern(cmd.Args().First()); pattern {
+	if _, pattern := fspath.CutPattern(cmd.Args().First()); pattern {
 		return usageError(cmd, fmt.Errorf(`%s takes one root module, since each has a saved plan and a digest of its own; `+
 			`run it for each, and give the plans to "tfrunner inspect" for one report`, cmd.Name))
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/junit"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfcover"
@@ -27,7 +28,7 @@ func batchFlags(parallelUsage string) []cli.Flag {
 	return []cli.Flag{
 		&cli.IntFlag{Name: "parallel", Usage: parallelUsage, HideDefault: true, Validator: positive},
 		&cli.StringFlag{Name: "shard", Usage: "do only part `I/N` of the work, such as 2/5 on the second of five machines", Validator: func(text string) error {
-			_, err := tfrepo.ParseShard(text)
+			_, err := parseShard(text)
 			return err
 		}},
 		changedFlag(),
@@ -54,7 +55,7 @@ type batch struct {
 	out      io.Writer
 	progress *progress
 	parallel int
-	shard    tfrepo.Shard
+	shard    shard
 	alone    bool // one directory is named, so its output need not wait, and there is no table
 	changes  *tfrepo.Changes
 	tree     *tfrepo.Tree
@@ -65,13 +66,13 @@ type batch struct {
 // batched returns the action of a command that works on a batch, which starts empty. However the work ends, the file of -junit is written.
 func batched(work func(context.Context, *batch) error) cli.ActionFunc {
 	return func(ctx context.Context, cmd *cli.Command) (err error) {
-		_, pattern := tfrepo.CutPattern(dirArgs(cmd)[0])
+		_, pattern := fspath.CutPattern(dirArgs(cmd)[0])
 		b := &batch{
 			cmd: cmd, out: cmd.Root().Writer, progress: newProgress(cmd.Root().ErrWriter),
 			parallel: cmp.Or(cmd.Int("parallel"), defaultParallel()), alone: cmd.NArg() <= 1 && !pattern,
 		}
-		b.shard, _ = tfrepo.ParseShard(cmd.String("shard")) // unset, or valid
-		b.partial, b.tree = b.shard.Count > 1, &tfrepo.Tree{}
+		b.shard, _ = parseShard(cmd.String("shard")) // unset, or valid
+		b.partial, b.tree = b.shard.count > 1, &tfrepo.Tree{}
 		defer func() { _ = b.tree.Close() }() // what it has is in the system's temporary directory
 		if cmd.String("junit") == "" {
 			return work(ctx, b)
@@ -140,7 +141,7 @@ func (b *batch) pending() []*job {
 func (b *batch) keepShard() {
 	dirs, jobs := b.dirs()
 	b.jobs = nil
-	for _, d := range b.shard.PickDirs(dirs) {
+	for _, d := range b.shard.pickDirs(dirs) {
 		b.jobs = append(b.jobs, jobs[d.Path])
 	}
 	if len(b.pending()) == 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 )
 
@@ -26,7 +27,7 @@ func loadChanges(ctx context.Context, cmd *cli.Command, p reporter) (*tfrepo.Cha
 	if !cmd.IsSet("changed") {
 		return nil, nil
 	}
-	dir, _ := tfrepo.CutPattern(dirArgs(cmd)[0])
+	dir, _ := fspath.CutPattern(dirArgs(cmd)[0])
 	shared := slices.Concat(cmd.StringSlice("rules"), cmd.StringSlice("mock-file"))
 	if baseline := cmd.String("baseline"); baseline != "" {
 		shared = append(shared, baseline)

@@ -122,7 +122,7 @@ func runModule(ctx context.Context, j *job, cfg tfrunner.Config, lifecycle tfrep
 	if err != nil {
 		return err
 	}
-	if files, _ := source.TestFiles(runner.Dir(), tfrepo.TestDirectory, true); len(files) > 0 {
+	if files, _ := source.TestFiles(runner.Dir(), source.DefaultTestDir, true); len(files) > 0 {
 		j.progress.printf("Passing over a suite of %s. To run it: tfrunner test %s", console.Count(len(files), "test file"), j.dir)
 	}
 	t := moduleRun{job: j, runner: runner}

@@ -11,6 +11,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/suggest"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
@@ -20,14 +21,14 @@ import (
 type selection struct {
 	directory string
 	filter    []string
-	shard     tfrepo.Shard
+	shard     shard
 }
 
 // choose returns the files to run of those that the engine reads. If there are none, it marks the job as skipped.
 func (s selection) choose(j *job, runner *tfrunner.Runner) []string {
 	all := runner.TestFiles()
 	matching := s.matching(j.dir, all)
-	files := s.shard.Pick(matching)
+	files := s.shard.pick(matching)
 	forTofu, _ := source.TestFiles(runner.Dir(), s.directory, true)
 	forTofu = slices.DeleteFunc(s.matching(j.dir, forTofu), func(name string) bool { return slices.Contains(all, name) })
 	switch {
@@ -133,7 +134,7 @@ func (s selection) checkFilter(filesOf map[string][]string) error {
 
 func (s selection) noSuite(args []string, jobs []*job) error {
 	text := fmt.Sprintf("no suite to run in %s: a suite is the .tftest.hcl files in a module and its directory %q", strings.Join(args, ", "), s.directory)
-	if _, pattern := tfrepo.CutPattern(args[0]); !pattern {
+	if _, pattern := fspath.CutPattern(args[0]); !pattern {
 		text += fmt.Sprintf("; to search below too, name %s", filepath.Clean(args[0])+string(filepath.Separator)+"...")
 	}
 	for _, j := range jobs {

@@ -14,9 +14,9 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/console"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/junit"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 )
 
 func testCommand() *cli.Command {
@@ -37,7 +37,7 @@ Examples:
   tfrunner test ./... -shard 2/5 -junit results.xml`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringSliceFlag{Name: "filter", Usage: "run only the test file `FILE`, relative to DIR; may be repeated", TakesFile: true},
-			&cli.StringFlag{Name: "test-directory", Usage: `find test files in ` + "`PATH`" + `, relative to DIR, in place of "tests"`, Value: tfrepo.TestDirectory},
+			&cli.StringFlag{Name: "test-directory", Usage: `find test files in ` + "`PATH`" + `, relative to DIR, in place of "tests"`, Value: source.DefaultTestDir},
 		}, varFlags(), mockFlags(), []cli.Flag{rulesFlag()}, sandboxFlags(),
 			batchFlags("run `N` directories or files at once, even files of one suite that use real providers"), coverFlags(), mutateFlags()),
 		Action: batched(test),

@@ -21,9 +21,9 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout/savedplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/planoption"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfrepo"
 )
 
 // A Reader reads the plans that one command names.
@@ -132,7 +132,7 @@ func splitPlans(data []byte) [][]byte {
 // readInput reads a file, or stdin for "-", but no further than shows that it is too large.
 func readInput(stdin io.Reader, path string) ([]byte, error) {
 	var data bytes.Buffer
-	if _, pattern := tfrepo.CutPattern(path); pattern {
+	if _, pattern := fspath.CutPattern(path); pattern {
 		return nil, fmt.Errorf("%s names directories; name the plans' files, as in envs/*/tfplan", path)
 	}
 	if path != "-" {

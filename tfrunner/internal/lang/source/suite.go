@@ -51,6 +51,9 @@ func IsTestFile(name string, tofu bool) bool {
 	return (ext == ".hcl" || ext == ".json") && (kind == ".tftest" || kind == ".tofutest" && tofu) && !strings.HasPrefix(name, ".")
 }
 
+// DefaultTestDir is where a module has test files, beside those in its own directory, unless it is told otherwise.
+const DefaultTestDir = "tests"
+
 // TestFiles returns the sorted names of the test files in dir and in its test directory, relative to dir.
 // With tofu set, a .tofutest file shadows its .tftest twin.
 func TestFiles(dir, testDir string, tofu bool) ([]string, error) {

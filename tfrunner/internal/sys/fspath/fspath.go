@@ -28,3 +28,11 @@ func Real(path string) string {
 	}
 	return path
 }
+
+// CutPattern returns the directory of an argument such as ./..., and whether the argument also means those below it.
+func CutPattern(arg string) (dir string, pattern bool) {
+	if filepath.Base(arg) == "..." {
+		return filepath.Dir(filepath.Clean(arg)), true
+	}
+	return filepath.Clean(arg), false
+}
