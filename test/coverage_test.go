@@ -41,3 +41,19 @@ func TestADataSourceThatASuiteReadsIsPlanned(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, tfcover.Share{Covered: 1, All: 1}, profile.Report().Share(tfcover.Planned))
 }
+
+func TestAVariableThatAProviderLeavesAtItsDefaultIsNotCovered(t *testing.T) {
+	t.Parallel()
+	profile := &tfcover.Profile{}
+	mustPlan(t, newSandbox(t, tfrunner.Config{Coverage: profile, Env: testenv.NewCloud(t).Env(), Dir: testenv.Files(t, map[string]string{
+		"main.tf": testenv.RequireFake + `
+resource "fake_object" "a" { name = "a" }
+module "child" {
+  source = "./child"
+  same   = fake_object.a.region
+  other  = fake_object.a.name
+}`,
+		"child/main.tf": `variable "same" { default = "nowhere" }` + "\n" + `variable "other" { default = "b" }`,
+	})}))
+	assert.Equal(t, tfcover.Share{Covered: 1, All: 2}, profile.Report().Share(tfcover.Variables))
+}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -206,4 +207,21 @@ func TestALoadedPlanKnowsThatItWasTargeted(t *testing.T) {
 	loaded, err := r.LoadPlan(t.Context(), file, digest)
 	require.NoError(t, err)
 	assert.True(t, loaded.Incomplete)
+	require.NoError(t, loaded.Check(expect.NoDrift()))
+	require.NoError(t, plan.Check(expect.NoDrift()))
+
+	shown, err := tfplan.Parse(plan.JSON(), tfplan.Sources(dir))
+	require.NoError(t, err)
+	assert.True(t, shown.Incomplete)
+	assert.ErrorContains(t, shown.Check(expect.NoDrift()), "cannot tell")
+}
+
+func TestSourcesTellABlockWithNoInstancesFromOneThatWasLeftOut(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Files(t, map[string]string{"main.tf": `
+		resource "terraform_data" "a" {}
+		resource "terraform_data" "none" { for_each = toset([]) }`})
+	shown, err := tfplan.Parse(mustPlan(t, newOpen(t, tfrunner.Config{Dir: dir})).JSON(), tfplan.Sources(dir))
+	require.NoError(t, err)
+	assert.False(t, shown.Incomplete)
 }

@@ -159,6 +159,8 @@ func TestAssertionThatPassesOnAMadeUpValueIsPointedOut(t *testing.T) {
 		"either":   `aws_ebs_volume.a.size == 8 || aws_ebs_volume.a.encrypted == false`,
 		"compared": `aws_ebs_volume.a.size == 8 && output.encrypted == false`,
 		"negated":  `!aws_ebs_volume.a.encrypted`,
+		"set":      `aws_ebs_volume.a.encrypted != null`,
+		"within":   `startswith(output.place, "in ")`,
 	}
 	suite := ""
 	for name, condition := range conditions {
@@ -174,7 +176,8 @@ resource "local_file" "a" {
   filename = "a"
   content  = aws_ebs_volume.a.id
 }
-output "encrypted" { value = aws_ebs_volume.a.encrypted }`})})
+output "encrypted" { value = aws_ebs_volume.a.encrypted }
+output "place" { value = "in ${aws_ebs_volume.a.availability_zone}" }`})})
 	require.Equal(t, tfrunner.ErrTestFailed, err)
 	got := map[string]string{}
 	for _, run := range files[0].Runs {
@@ -185,7 +188,8 @@ output "encrypted" { value = aws_ebs_volume.a.encrypted }`})})
 	}
 	const warned, failed = "pass: Assertions read made-up values", "fail: Assertion cannot tell"
 	assert.Equal(t, map[string]string{
-		"given": "pass", "handle": "pass", "wired": "pass", "counted": warned, "hashed": warned, "either": warned, "compared": failed, "negated": failed,
+		"given": "pass", "handle": "pass", "wired": "pass", "either": "pass", "set": warned, "within": warned,
+		"counted": failed, "hashed": failed, "compared": failed, "negated": failed,
 	}, got)
 }
 

@@ -109,7 +109,7 @@ inputs = {
 	for _, w := range r.Warnings() {
 		warnings += w.String() + "\n"
 	}
-	assert.Regexp(t, `\ATerragrunt: .*mock outputs.*\n.*Not carried out: -refresh of extra_arguments "z_first"\n.*Not carried out: before_hook "greet"\n\z`, warnings)
+	assert.Regexp(t, `\ATerragrunt: .*mock outputs.*\n.*Not carried out: before_hook "greet"\n\z`, warnings)
 
 	got := mustString(t, mustDeploy(t, r)["all"])
 	assert.JSONEq(t, `["root", "env", "file", "last", "caller", null, {"a": "${literal}"}, "mock", "generated", "the unit's", "env", false, true]`, got)
@@ -174,6 +174,50 @@ remote_state {
 		_, err := tfrunner.Sandbox(t.Context(), unitConfig(t, cloud, repository, unit))
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), "hunter2")
+	}
+}
+
+func TestUnitThatTerragruntWouldPlanOtherwiseIsRefused(t *testing.T) {
+	t.Parallel()
+	hook := func(kind, command, execute string) string {
+		return kind + " \"h\" {\ncommands = [\"" + command + "\"]\nexecute = " + execute + "\n}\n"
+	}
+	const build = `["sh", "-c", "echo 1 > a.auto.tfvars"]`
+	repository := testenv.Files(t, map[string]string{
+		"refused/main.tf": "", "harmless/main.tf": "", "hooked/main.tf": "",
+		"refused/terragrunt.hcl": "engine {\nsource = \"/none\"\nmeta = { a = 1 }\n}\nterraform {\n" + hook("before_hook", "plan", build) + hook("after_hook", "init", build) +
+			"extra_arguments \"some\" {\ncommands = [\"apply\"]\narguments = [\"-target\", \"a.b\"]\n}\n}",
+		"harmless/terragrunt.hcl": "errors {\nretry \"r\" {\nretryable_errors = [\"x\"]\nmax_attempts = 2\nsleep_interval_sec = 1\n}\n}\nterraform {\n" +
+			hook("before_hook", "import", build) + hook("after_hook", "apply", build) + "}",
+		"hooked/terragrunt.hcl": "terraform {\n" + hook("before_hook", "apply", build) + "}",
+	})
+	cloud := testenv.NewCloud(t)
+	_, err := tfrunner.Sandbox(t.Context(), unitConfig(t, cloud, repository, "refused"))
+	for _, cause := range []string{`before_hook "h"`, `after_hook "h"`, `-target of extra_arguments "some"`, "the engine block"} {
+		require.ErrorContains(t, err, cause+" is not carried out")
+	}
+	assert.Len(t, newSandbox(t, unitConfig(t, cloud, repository, "harmless")).Warnings(), 3)
+	accepted := unitConfig(t, cloud, repository, "hooked")
+	accepted.Env["TG_NO_HOOKS"] = "true"
+	assert.Len(t, newSandbox(t, accepted).Warnings(), 1)
+}
+
+func TestUnitTakesTheSourceThatTheEnvironmentNames(t *testing.T) {
+	t.Parallel()
+	repository := testenv.Files(t, map[string]string{
+		"live/terragrunt.hcl":   `terraform { source = "git::file:///none/modules.git//app?ref=v1" }`,
+		"checkout/app/main.tf":  `variable "app" { default = 1 }`,
+		"checkout/edge/main.tf": `variable "edge" { default = 1 }`,
+	})
+	checkout := filepath.Join(repository, "checkout")
+	for _, c := range []struct{ name, value, want string }{
+		{"TG_SOURCE", checkout + "//edge", "edge"},
+		{"TG_SOURCE", checkout, "app"},
+		{"TG_SOURCE_MAP", "git::file:///other.git=/none,git::file:///none/modules.git=" + checkout, "app"},
+	} {
+		cfg := unitConfig(t, testenv.NewCloud(t), repository, "live")
+		cfg.Env[c.name] = c.value
+		assert.Equal(t, c.want, newSandbox(t, cfg).Vars().Variables()[0].Name, c.value)
 	}
 }
 

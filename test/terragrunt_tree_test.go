@@ -18,7 +18,6 @@ import (
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 	"github.com/terraformrunner/terraform-runner/tfrunner"
 	"github.com/terraformrunner/terraform-runner/tfrunner/expect"
-	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tftest"
 )
 
@@ -190,14 +189,46 @@ inputs = { name = "${dependency.network.outputs.name}-${get_env("AWS_ACCOUNT_ID"
 func TestWhatADependencysMockMadeUpStaysMadeUp(t *testing.T) {
 	t.Parallel()
 	cfg := unitConfig(t, testenv.NewCloud(t), testenv.Files(t, map[string]string{
-		"network/main.tf":        namedObject + "\noutput \"id\" { value = fake_object.this.id }",
+		"network/main.tf": namedObject + `
+output "id" { value = fake_object.this.id }
+output "port" { value = length(fake_object.this.id) }
+output "both" { value = { open = length(fake_object.this.id) > 99, own = 1 } }`,
 		"network/terragrunt.hcl": `inputs = { name = "network" }`,
-		"app/main.tf":            namedObject,
-		"app/terragrunt.hcl": `
+		"common.hcl": `
 dependency "network" { config_path = "../network" }
-inputs = { name = "in-${dependency.network.outputs.id}", after = dependency.network.outputs.name }`,
+inputs = { included = dependency.network.outputs.port > 1000 ? "high" : "low", shared = 5 }`,
+		"app/main.tf": namedObject + `
+variable "included" {}
+variable "shared" { type = number }
+variable "both" { type = object({ open = bool, own = number }) }
+variable "rule" { type = object({ port = number, own = number }) }
+resource "fake_object" "open" {
+  name = "open"
+  rule { port = var.rule.port + 1 }
+}
+output "included" { value = var.included }
+output "open" { value = var.both.open }
+output "own" { value = var.both.own + var.rule.own + var.shared }`,
+		"app/terragrunt.hcl": `
+include "common" { path = find_in_parent_folders("common.hcl") }
+inputs = merge({ name = "in-${dependency.network.outputs.id}", after = dependency.network.outputs.name }, {
+  both = dependency.network.outputs.both
+  rule = { port = dependency.network.outputs.port, own = 2 }
+})`,
+		"last/main.tf": `variable "open" {}` + "\n" + `variable "own" {}` + "\n" + `output "open" { value = var.open }` + "\n" + `output "own" { value = var.own }`,
+		"last/terragrunt.hcl": `
+dependency "app" { config_path = "../app" }
+inputs = dependency.app.outputs`,
 	}), ".")
 	cfg.Mocks = []tfrunner.Mock{{Provider: tfrunner.AllProviders}}
-	state := tftest.ApplyUnits(t, cfg)["app"].State(expect.Output("after", "network"))
-	require.ErrorIs(t, state.Check(expect.Attr("fake_object.this", "name", expect.Not("in-public"))), tfplan.ErrMocked)
+	const why = "the mock of another sandbox"
+	units := tftest.ApplyUnits(t, cfg)
+	units["app"].State(
+		expect.Output("after", "network"), expect.Output("own", 8),
+		cannotTell(t, expect.Attr("fake_object.this", "name", expect.Not("in-public")), why),
+		cannotTell(t, expect.Attr("fake_object.open", "rule[0].port", expect.Not(22)), why),
+		cannotTell(t, expect.Output("open", false), why),
+		cannotTell(t, expect.Output("included", "low"), why),
+	)
+	units["last"].State(expect.Output("own", "8"), cannotTell(t, expect.Output("open", "false"), why))
 }

@@ -65,7 +65,7 @@ func (r *Runner) apply(ctx context.Context, plan *tfplan.Plan) (tfplan.Outputs, 
 		err := r.run(ctx, tf, log, append(args, saved.path))
 		if !errors.Is(err, ErrLocked) {
 			r.plans.expire()
-			r.outputs = nil
+			r.outputs, r.settled = nil, nil
 		}
 		return err
 	})
@@ -87,7 +87,7 @@ func (r *Runner) apply(ctx context.Context, plan *tfplan.Plan) (tfplan.Outputs, 
 func (r *Runner) Destroy(ctx context.Context) error {
 	return r.do(ctx, func(ctx context.Context) error {
 		r.plans.expire()
-		r.outputs = nil
+		r.outputs, r.settled = nil, nil
 		return r.place.destroy(ctx)
 	})
 }

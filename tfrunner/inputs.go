@@ -11,7 +11,8 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/checkout"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/cover"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/load"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -86,8 +87,8 @@ func (c Config) newLoader() (*load.Loader, *observer) {
 }
 
 // appliedUnits returns the states of those among Needs that are Terragrunt units, and have been applied.
-func (c Config) appliedUnits(ctx context.Context) (map[string]statefile.State, error) {
-	applied := map[string]statefile.State{}
+func (c Config) appliedUnits(ctx context.Context) (map[string]terragrunt.Applied, error) {
+	applied := map[string]terragrunt.Applied{}
 	for _, other := range c.Needs {
 		if other == nil || other.inputs.Load().Unit == nil {
 			continue
@@ -96,11 +97,26 @@ func (c Config) appliedUnits(ctx context.Context) (map[string]statefile.State, e
 		if err != nil {
 			return nil, fmt.Errorf("use Config.Needs: %w", err)
 		}
-		if state.Lineage != "" {
-			applied[other.inputs.Load().Dir] = state
+		if state.Lineage == "" {
+			continue
 		}
+		marked, err := other.markedOutputs(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("use Config.Needs: %w", err)
+		}
+		applied[other.inputs.Load().Dir] = terragrunt.Applied{State: state, Marked: marked}
 	}
 	return applied, nil
+}
+
+// markedOutputs returns a sandbox's outputs with the marks of what is made up, or nil if nothing can be.
+func (r *Runner) markedOutputs(ctx context.Context) (tfplan.Outputs, error) {
+	outputs, err := inTurn(ctx, r, func(context.Context) (tfplan.Outputs, error) { return r.settled, nil })
+	if err != nil || outputs != nil || len(r.Mocked())+len(r.inputs.Load().MadeUp()) == 0 {
+		return outputs, err
+	}
+	state, err := r.State(ctx)
+	return state.Outputs(), err
 }
 
 // load reads a module and its variables, and hands them to the place.

@@ -108,6 +108,7 @@ func (r *Runner) plan(ctx context.Context, options []PlanOption) (*tfplan.Plan, 
 	if err != nil {
 		return nil, err
 	}
+	plan.Refreshed = true
 	// Not every engine's JSON says so.
 	plan.Incomplete = plan.Incomplete || slices.ContainsFunc(options, func(o PlanOption) bool { return o.partial })
 	if o, ok := r.place.(opened); ok {
@@ -168,7 +169,11 @@ func (r *Runner) knowledge(o *planoption.Set) {
 // marked returns a new plan or state with the marks of what the mocks guessed and made up.
 func (r *Runner) marked(plan *tfplan.Plan) (*tfplan.Plan, error) {
 	if s := r.sandbox(); s != nil {
-		s.Mocks().Mark(plan, r.tree)
+		in := r.inputs.Load()
+		s.Mocks().Mark(plan, r.tree, in.AllVariables(), in.MadeUp())
+		if plan.IsState() || plan.Summary() == (tfplan.Summary{}) && !plan.Incomplete && !plan.Errored {
+			r.settled = plan.Outputs()
+		}
 		if err := s.Mocks().CheckEffect(); err != nil {
 			return nil, err
 		}

@@ -49,8 +49,9 @@ type Runner struct {
 	listing     schema.Listing // the schemas of tree, once listed
 	listed      bool
 	plans       savedPlans
-	secretFiles memfile.Set // the variable files that hold ephemeral values
-	outputs     []string    // the names of those last applied, since the state leaves out null ones
+	secretFiles memfile.Set    // the variable files that hold ephemeral values
+	outputs     []string       // the names of those last applied, since the state leaves out null ones
+	settled     tfplan.Outputs // of a state or an empty plan that was read since then, or nil
 }
 
 // A place is where Terraform runs: in a sandbox, or in the caller's directory.

@@ -117,6 +117,7 @@ func (o opened) admit(ctx context.Context, data []byte) (*tfplan.Plan, error) {
 		return nil, cmp.Or(engine.ContextError(ctx), err)
 	}
 	saved := o.withFile(plan, data)
+	plan.Refreshed = saved.IsSealed()
 	if err := o.AdmitEncrypted(ctx, tf, saved); err != nil {
 		return nil, refusal(err)
 	}

@@ -53,6 +53,7 @@ func TestGeneratedPlans(t *testing.T) {
 			require.Contains(t, theirs.ResourceChangesMap, c.Address.String())
 			require.Contains(t, theirs.ResourcePlannedValuesMap, c.Address.String())
 		}
+		ours.Refreshed = true
 		require.NoError(t, ours.Check(append(shape.checks(size), shape.graphCheck())...))
 	}
 }
@@ -62,6 +63,7 @@ func readAndCheckPlan(data []byte, checks []tfplan.Check) error {
 	if err != nil {
 		return err
 	}
+	plan.Refreshed = true
 	return plan.Check(checks...)
 }
 

@@ -123,11 +123,14 @@ func OnlyChanges(patterns ...string) tfplan.Check {
 
 // NoDrift checks that refresh found no resource, or none that the patterns
 // match, changed or deleted outside Terraform. Under -target it fails for those
-// that were not refreshed.
+// that were not refreshed. It cannot tell of a plan that shows no drift at all, unless that is [tfplan.Plan.Refreshed].
 func NoDrift(patterns ...string) tfplan.Check {
 	return aboutChanges(func(p *tfplan.Plan) error {
 		within, err := scope(p, patterns, parseGuard)
 		suspects := p.Drift()
+		if err == nil && len(suspects) == 0 && !p.Refreshed {
+			return errors.New("cannot tell that nothing has drifted: a plan made with -refresh=false looks the same; if this one was not, set Plan.Refreshed")
+		}
 		// A plan that skips everything is -refresh-only, and does refresh it.
 		if p.Incomplete && slices.ContainsFunc(p.Resources(), isPlanned) {
 			suspects = append(suspects, slices.DeleteFunc(p.Resources(), func(c *tfplan.Change) bool { return !c.Skipped })...)

@@ -96,9 +96,18 @@ func TestOnlyChanges(t *testing.T) {
 }
 
 func TestNoDrift(t *testing.T) {
-	verify(t, "settled", passing(expect.NoDrift()))
-	verify(t, "move-only", passing(expect.NoDrift()))
-	verify(t, "refresh-only", passing(expect.NoDrift()))
+	refreshed := func(patterns ...string) tfplan.Check {
+		return func(p *tfplan.Plan) error {
+			p.Refreshed = true
+			return expect.NoDrift(patterns...)(p)
+		}
+	}
+	verify(t, "settled",
+		failing(expect.NoDrift(), "cannot tell that nothing has drifted: a plan made with -refresh=false looks the same; if this one was not, set Plan.Refreshed"),
+		passing(refreshed()),
+	)
+	verify(t, "move-only", passing(refreshed()))
+	verify(t, "refresh-only", passing(refreshed()))
 	verify(t, "changes",
 		passing(expect.NoDrift("fake_object.updated")),
 		failing(expect.NoDrift(),
@@ -107,8 +116,8 @@ func TestNoDrift(t *testing.T) {
 			"fake_object.vanished: delete, made outside Terraform; want no drift"),
 	)
 	verify(t, "targeted",
-		passing(expect.NoDrift(web)),
-		failing(expect.NoDrift(values), "terraform_data.values: not planned: "+incomplete),
+		passing(refreshed(web)),
+		failing(refreshed(values), "terraform_data.values: not planned: "+incomplete),
 	)
 }
 

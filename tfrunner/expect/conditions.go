@@ -13,12 +13,15 @@ import (
 // NoFailedChecks checks that no check block or other condition in the configuration failed. Terraform only warns
 // of a check block, so for one that waits for apply the error wraps [tfplan.ErrUnknown], unless another has failed.
 // Any other condition that waits passes, since Terraform itself fails the apply for it.
+// For one that passes only on what a mock made up, the error wraps [tfplan.ErrMocked].
 func NoFailedChecks() tfplan.Check {
 	return guarded(func(p *tfplan.Plan) error {
 		var failures, doubts []error
 		for _, result := range p.CheckResults() {
 			if result.Status != tfplan.StatusPass && result.Status != tfplan.StatusUnknown {
 				failures = append(failures, wrongStatus(result, tfplan.StatusPass))
+			} else if result.Guess != "" {
+				failures = append(failures, guessed(result))
 			} else if result.Status == tfplan.StatusUnknown && result.OnlyWarns {
 				doubts = append(doubts, fmt.Errorf("%s: cannot tell that it passes: its %w; check the state after a whole apply", result.Address, tfplan.ErrUnknown))
 			}
@@ -39,6 +42,8 @@ func CheckStatus(address string, want tfplan.Status) tfplan.Check {
 		for _, result := range results {
 			if result.Address != masked && !strings.HasPrefix(result.Address, masked+"[") {
 				others = append(others, result.Address)
+			} else if result.Guess != "" {
+				failures = append(failures, guessed(result))
 			} else if result.Status != want {
 				failures = append(failures, wrongStatus(result, want))
 			}
@@ -50,7 +55,15 @@ func CheckStatus(address string, want tfplan.Status) tfplan.Check {
 	})
 }
 
+func guessed(result tfplan.CheckResult) error {
+	return fmt.Errorf("%s: %w whether it passes: %s", result.Address, tfplan.ErrMocked, result.Guess)
+}
+
 func wrongStatus(result tfplan.CheckResult, want tfplan.Status) error {
 	text := fmt.Sprintf("%s: status = %s, want %s", result.Address, result.Status, want)
-	return errors.New(strings.Join(append([]string{text}, result.Problems...), "\n    "))
+	lines := append([]string{text}, result.Problems...)
+	if result.Guess != "" {
+		lines = append(lines, "The cause may be that "+result.Guess)
+	}
+	return errors.New(strings.Join(lines, "\n    "))
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -39,7 +40,7 @@ func verdicts(results []Result, mask func(string) string) []verdict {
 func conditions(plan *tfplan.Plan) []verdict {
 	var verdicts []verdict
 	for _, result := range plan.CheckResults() {
-		verdicts = append(verdicts, verdict{Name: result.Address, Status: result.Status, Message: strings.Join(result.Problems, "\n"), onlyWarns: result.OnlyWarns})
+		verdicts = append(verdicts, verdict{Name: result.Address, Status: result.Status, Message: cmp.Or(strings.Join(result.Problems, "\n"), result.Guess), onlyWarns: result.OnlyWarns})
 	}
 	return verdicts
 }

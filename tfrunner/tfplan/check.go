@@ -63,6 +63,8 @@ type CheckResult struct {
 	Problems []string `json:"problems,omitempty"` // the error_message of each failed condition
 	// OnlyWarns means that it is of a check block. Any other condition stops a plan or an apply if it fails.
 	OnlyWarns bool `json:"-"`
+	// Guess, if set, says which of a mock's made-up values decided it. Such a pass is given as [StatusUnknown].
+	Guess string `json:"guess,omitempty"`
 }
 
 // CheckResults returns the results of the configuration's own checks. Terraform
@@ -71,6 +73,11 @@ func (p *Plan) CheckResults() []CheckResult {
 	var results []CheckResult
 	for _, w := range p.parsed().checks {
 		result := CheckResult{Address: p.Mask(w.Address.Display), Status: Status(w.Status), OnlyWarns: w.Address.Kind == "check"}
+		if record := p.doc.madeUp; record != nil {
+			if result.Guess = record.conditions[result.Address]; result.Guess != "" && result.Status == StatusPass {
+				result.Status = StatusUnknown
+			}
+		}
 		for _, problem := range w.Problems {
 			result.Problems = append(result.Problems, p.Mask(problem.Message))
 		}

@@ -58,6 +58,8 @@ type madeUpParts struct {
 	inText func(string) (why string)
 	counts []madeUpCount
 	marks  map[span]madeUpMark
+
+	conditions map[string]string // why, by the address of a result
 }
 
 type madeUpMark struct {
@@ -72,16 +74,20 @@ type madeUpCount struct {
 
 // MarkMadeUp lets a mock say what it made up in p, which must not be shared yet. Each why is for the message of a check that then cannot tell.
 // InText says why a string holds a copy of something made up, or gives "". Value marks one of p's values, or only
-// those parts of a string that are given. Count marks the blocks whose instances a made-up value decides.
-func (p *Plan) MarkMadeUp(inText func(string) (why string)) (value func(v Value, why string, parts ...string), count func(why string, blocks []tfaddr.Address)) {
-	m := &madeUpParts{inText: inText, marks: map[span]madeUpMark{}}
+// those parts of a string that are given. Count marks the blocks whose instances a made-up value decides,
+// and condition one of [Plan.CheckResults].
+func (p *Plan) MarkMadeUp(inText func(string) (why string)) (
+	value func(v Value, why string, parts ...string), count func(why string, blocks []tfaddr.Address), condition func(address, why string),
+) {
+	m := &madeUpParts{inText: inText, marks: map[span]madeUpMark{}, conditions: map[string]string{}}
 	p.doc.madeUp = m
 	value = func(v Value, why string, parts ...string) {
 		if _, marked := m.marks[v.data]; v.doc == p.doc && !marked {
 			p.doc.mark(v.data, madeUpMark{why, parts})
 		}
 	}
-	return value, func(why string, blocks []tfaddr.Address) { m.counts = append(m.counts, madeUpCount{why, blocks}) }
+	count = func(why string, blocks []tfaddr.Address) { m.counts = append(m.counts, madeUpCount{why, blocks}) }
+	return value, count, func(address, why string) { m.conditions[address] = why }
 }
 
 // mark marks a value and all within it.
@@ -129,7 +135,7 @@ func (m *madeUpParts) forCopy() *madeUpParts {
 	if m == nil {
 		return nil
 	}
-	return &madeUpParts{m.inText, m.counts, map[span]madeUpMark{}}
+	return &madeUpParts{inText: m.inText, counts: m.counts, marks: map[span]madeUpMark{}}
 }
 
 // madeFrom passes on to v, which was just composed from the sources, the marks that they have.

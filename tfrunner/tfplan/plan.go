@@ -19,6 +19,9 @@ type Plan struct {
 	// Incomplete means that the plan left something out: it was made with
 	// -target or -refresh-only, or defers changes to a later plan.
 	Incomplete bool
+	// Refreshed means that the objects were read before planning, so that [Plan.Drift] is whole. No file says so.
+	// It is set for a plan that a runner made; set it yourself for another, if that was made without -refresh=false.
+	Refreshed bool
 	// Applyable means that applying the plan is allowed, and would change something.
 	Applyable bool
 	// Targets says where the changes land, as far as the providers' settings and answers show it.

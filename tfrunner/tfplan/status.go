@@ -3,7 +3,9 @@ package tfplan
 import (
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 )
 
@@ -16,11 +18,11 @@ func (p *Plan) readStatus(w *wireFile) {
 
 	// Whoever gives the planned sources knows how the plan was made. For JSON alone that has to be inferred.
 	if w.Complete == nil && !p.state && p.options.Tree == nil {
-		p.Incomplete = p.Incomplete || p.leavesOutOutput(w)
 		// These two versions save the plan of a failed run, and do not say so.
-		if strings.HasPrefix(w.TerraformVersion, "1.4.") || strings.HasPrefix(w.TerraformVersion, "1.5.") {
+		hidesFailure := strings.HasPrefix(w.TerraformVersion, "1.4.") || strings.HasPrefix(w.TerraformVersion, "1.5.")
+		p.Incomplete = p.Incomplete || p.leavesOutOutput(w) || (hidesFailure || p.options.Dir != "") && p.leavesOutBlock()
+		if hidesFailure {
 			p.Errored = p.Errored || slices.ContainsFunc(w.Checks, wireChecks.stopsPlanning)
-			p.Incomplete = p.Incomplete || p.leavesOutBlock()
 			p.mayHaveFailed = p.Incomplete
 		}
 	}
@@ -39,7 +41,13 @@ func (w wireChecks) stopsPlanning() bool {
 
 // leavesOutBlock reports whether a resource block that has neither count nor
 // for_each, and so must have an instance, is missing from the plan.
-func (c *content) leavesOutBlock() bool {
+// The JSON does not show OpenTofu's enabled, or for_each = toset([]), so the sources are asked if there are any.
+func (p *Plan) leavesOutBlock() bool {
+	c := p.content
+	sources := sync.OnceValue(func() *source.Tree {
+		tree, _ := p.loadSources(p.madeByTofu()) // the graph reports what is wrong with them
+		return tree
+	})
 	planned := map[tfaddr.Address]bool{}
 	for _, change := range c.resources {
 		planned[change.Address.Block()] = true
@@ -48,11 +56,26 @@ func (c *content) leavesOutBlock() bool {
 		return false
 	}
 	for address, block := range c.config().blocks() {
-		if address.Mode == tfaddr.Managed && !block.repeated && !planned[address] {
+		if address.Mode == tfaddr.Managed && !block.repeated && !planned[address] && !isRepeated(sources(), address) {
 			return true
 		}
 	}
 	return false
+}
+
+// isRepeated reports whether a tree, which may be nil, lets a resource block have no instance.
+func isRepeated(tree *source.Tree, block tfaddr.Address) bool {
+	repeats := func(kind, name string) bool {
+		b := tree.Resolve(source.Ref{Kind: kind, Name: name})
+		return b != nil && b.Repetition() != nil
+	}
+	for _, call := range block.Module.Calls() {
+		if tree == nil || repeats("module", call.Name) {
+			return tree != nil
+		}
+		tree = tree.Calls[call.Name]
+	}
+	return tree != nil && repeats("resource", block.Type+"."+block.Name)
 }
 
 // leavesOutOutput reports whether an output of the root module was not planned. Even an unchanged or null one is listed.

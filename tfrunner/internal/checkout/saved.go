@@ -44,6 +44,12 @@ func (p Plan) seal() (s *seal, err error) {
 	return s, err
 }
 
+// IsSealed reports whether tfrunner saved the plan.
+func (p Plan) IsSealed() bool {
+	s, _ := p.seal()
+	return s != nil
+}
+
 // SealedTargets returns the targets that the plan was saved with.
 func (p Plan) SealedTargets() []tfplan.Target {
 	if s, _ := p.seal(); s != nil {

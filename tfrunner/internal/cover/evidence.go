@@ -8,13 +8,15 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/planned"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
 // evidence is what one plan shows. A plan lists resources, but not which of several dynamic blocks gave a block, or
-// what a child module's variables were. Those come from evaluating the module with the plan's variables.
+// what a child module's variables were. Those come from evaluating the module with the plan's variables and objects.
 type evidence struct {
 	*forecast.Forecast
 	partial bool                        // the plan leaves things out, so a forecast proves nothing
@@ -24,9 +26,15 @@ type evidence struct {
 	overridden []string // module calls whose contents a suite has left out
 }
 
+// forecast returns the one for a plan, which may be nil. It serves until the next is made.
+func (r *Recorder) forecast(plan *tfplan.Plan, given map[string]cty.Value) *forecast.Forecast {
+	r.config.Objects = eval.ObjectsFrom(planned.Attributes(plan, true))
+	return r.config.For(given)
+}
+
 func (r *Recorder) examine(plan *tfplan.Plan, given map[string]cty.Value) evidence {
 	e := evidence{
-		Forecast: r.config.For(given),
+		Forecast: r.forecast(plan, given),
 		partial:  plan.Incomplete, objects: map[string][]*tfplan.Change{}, sites: r.sites,
 	}
 	for _, c := range plan.Resources() {

@@ -231,7 +231,7 @@ func (r *Recorder) Asserted(condition hcl.Expression) {
 // validation blocks. Given is as for [Recorder.PlannedWith].
 func (r *Recorder) RejectedVariable(name string, given map[string]cty.Value) {
 	r.record(func(hit func(*forecast.Site, string)) {
-		f := r.config.For(given)
+		f := r.forecast(nil, given)
 		for _, site := range r.sites {
 			if site.Type == "validation" && site.Address() == "var."+name &&
 				(len(site.Parent.OfType("validation")) == 1 || f.Rejects(site) == forecast.Yes) {

@@ -9,6 +9,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/vars"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/suite"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
@@ -54,6 +55,7 @@ func (l *Loader) Resolve(m Module, tree *source.Tree) (*Inputs, error) {
 			in.Warnings = append(in.Warnings, mistakes.Problems...)
 		}
 		in.Suite, err = suite.Resolve(tree, sources, in.Warnings)
+		in.Suite.Root = in.Variables
 		in.Warnings, in.Unplannable = in.Suite.Warnings, errors.New("a sandbox with a Suite runs only its test files")
 		l.Secrets.Hide(in.Suite.Secrets...)
 	case mistaken && l.InPlace && vars.OnlyMissing(mistakes):
@@ -68,6 +70,23 @@ func (in *Inputs) AllVariables() []byte {
 		return in.Stored
 	}
 	return in.Variables.Render(tfvars.JSON)
+}
+
+// MadeUp returns the parts of the variables that hold what the mock of a Terragrunt dependency made up.
+func (in *Inputs) MadeUp() (paths []tfaddr.Path) {
+	if in.Unit == nil {
+		return nil
+	}
+	for _, v := range in.Variables.Variables() {
+		for _, path := range in.Unit.MadeUp {
+			if len(path) == 0 && v.Origin.Layer != tfvars.FromDefault {
+				paths = append(paths, tfaddr.Path{tfaddr.Name(v.Name)})
+			} else if len(path) > 0 && path[0] == tfaddr.Name(v.Name) && v.Origin.Layer == tfvars.FromInputs {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
 }
 
 // HasVariableSources reports whether variables may decide which modules init installs.

@@ -19,7 +19,6 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/choose"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/mockset"
-	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/terragrunt"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
@@ -61,7 +60,7 @@ type Loader struct {
 	Scratch string // a private directory, which Locate can do without
 	Secrets Secrets
 	// Applied returns the states of the units whose outputs a unit may be given, by their directories.
-	Applied func(context.Context) (map[string]statefile.State, error)
+	Applied func(context.Context) (map[string]terragrunt.Applied, error)
 
 	Engine install.Binary // chosen by the first Read
 	unit   *terragrunt.Unit

@@ -50,6 +50,9 @@ func (l *Loader) readUnit(ctx context.Context, dir string) (_ *terragrunt.Unit, 
 	}
 	l.Secrets.Hide(o.Secrets()...)
 	unit, err := terragrunt.Read(ctx, dir, o)
+	if err == nil {
+		err = unit.Unplannable
+	}
 	if err != nil && ctx.Err() == nil {
 		err = errors.New(l.Secrets.Mask(err.Error()))
 	}

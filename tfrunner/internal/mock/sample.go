@@ -36,6 +36,19 @@ func (n *Notes) Sample(origin madeup.Origin, reads func() [][]string) (cty.Value
 	return v, true
 }
 
+// Samples returns a made-up value of each attribute of a type that has had one.
+func (n *Notes) Samples(t Type) map[string]cty.Value {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	samples := map[string]cty.Value{}
+	for origin, v := range n.samples {
+		if origin == t.origin(origin.Attribute) && v.Type() != cty.DynamicPseudoType {
+			samples[origin.Attribute] = v
+		}
+	}
+	return samples
+}
+
 // mayLack notes an attribute to which the API would add parts, which a stub must then give.
 func (n *Notes) mayLack(origin madeup.Origin) {
 	n.mu.Lock()

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/planned"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/home"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/text/setting"
@@ -57,15 +58,7 @@ func (s *Sandbox) FollowPlan(plan *tfplan.Plan) (again bool, _ error) {
 	if s.KnowsPaths() {
 		return false, nil
 	}
-	added, _, err := s.follow(s.tree, s.followed.Module, func(address string) map[string]json.RawMessage {
-		attributes := map[string]json.RawMessage{}
-		if c, err := plan.Resource(address); err == nil {
-			for name, v := range c.After.Members() {
-				attributes[name], _ = tfplan.As[json.RawMessage](v.AllowMadeUp()) // nil if it is unknown
-			}
-		}
-		return attributes
-	})
+	added, _, err := s.follow(s.tree, s.followed.Module, planned.Attributes(plan, true))
 	return len(added) > 0, err
 }
 

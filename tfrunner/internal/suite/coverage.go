@@ -80,7 +80,7 @@ func (c *Coverage) record(file *source.TestFile, run source.Run, m Message) {
 			return
 		}
 		plan.Incomplete = planOption(run, "target") != nil
-		if recorder.PlannedWith(plan, c.given(file, run), overridden(file, run)...); m.Kind == Applied {
+		if recorder.PlannedWith(plan, given(c.tree, c.vars, file, run), overridden(file, run)...); m.Kind == Applied {
 			recorder.Applied(plan)
 		}
 	case Diagnosed:
@@ -93,17 +93,17 @@ func (c *Coverage) record(file *source.TestFile, run source.Run, m Message) {
 		}
 		for _, expected := range references(run.Attrs["expect_failures"]) {
 			if ref := source.RefOf(expected); ref.Kind == "variable" && m.Status == Passed {
-				recorder.RejectedVariable(ref.Name, c.given(file, run))
+				recorder.RejectedVariable(ref.Name, given(c.tree, c.vars, file, run))
 			}
 		}
 	}
 }
 
 // given returns the variables that are set for a run. One whose value only the engine knows is unknown.
-func (c *Coverage) given(file *source.TestFile, run source.Run) map[string]cty.Value {
+func given(tree *source.Tree, vars *tfvars.Set, file *source.TestFile, run source.Run) map[string]cty.Value {
 	given := map[string]cty.Value{}
-	scope := eval.Root(c.tree, c.vars.Render(tfvars.JSON))
-	for _, v := range c.vars.Variables() {
+	scope := eval.Root(tree, vars.Render(tfvars.JSON))
+	for _, v := range vars.Variables() {
 		if v.Origin.Layer != tfvars.FromDefault {
 			given[v.Name] = scope.Named(source.Ref{Kind: "variable", Name: v.Name})
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/mockset"
@@ -28,7 +30,11 @@ func (j Job) judge(f *FileResult) {
 		}
 		plan, err := j.planOf(block, run.document, states)
 		if err == nil {
-			reliances := j.Sandbox.Mocks().MarkRun(plan, j.Tree, j.Terraform.Tofu, f.Source, block)
+			variables := given(j.Tree, j.Variables.Root, f.Source, block)
+			reliances := j.Sandbox.Mocks().MarkRun(plan, j.Tree, j.Terraform.Tofu, f.Source, block, func(name string) (cty.Value, bool) {
+				value, set := variables[name]
+				return value, set
+			})
 			if doubtActions(plan, block); run.Status == Passed {
 				f.noteReliances(i, reliances)
 			}
@@ -54,11 +60,12 @@ func (j Job) judge(f *FileResult) {
 // noteReliances fails a run whose assertion a made-up value has decided, and warns of the others that it has read.
 func (f *FileResult) noteReliances(run int, reliances []mockset.Reliance) {
 	var read []string
-	line := 0
+	var line, failed int
 	for _, r := range reliances {
-		if r.Decides {
+		if r.Decides && r.Line != failed {
 			f.note(run, r.Line, "error", "Assertion cannot tell", fmt.Errorf("it passes only on a mock's value: %s", r.Advice()))
-		} else if !slices.Contains(read, r.String()) {
+			failed = r.Line
+		} else if !r.Decides && !slices.Contains(read, r.String()) {
 			read, line = append(read, r.String()), cmp.Or(line, r.Line)
 		}
 	}

@@ -14,7 +14,8 @@ import (
 // Variables are those of the test command. What is missing or wrong in them is for
 // the engine to judge, since each run may set variables and name another module.
 type Variables struct {
-	File     []byte // for -var-file
+	File     []byte      // for -var-file
+	Root     *tfvars.Set // as far as the root module declares them
 	Env      tfvars.Env
 	Secrets  []string
 	Warnings []tfvars.Problem // about values that nothing in the suite knows

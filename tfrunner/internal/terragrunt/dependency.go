@@ -23,6 +23,8 @@ type dependency struct {
 	Skip     bool
 	Mocks    map[string]json.RawMessage `json:"mock_outputs"`
 	MocksFor []string                   `json:"mock_outputs_allowed_terraform_commands"`
+
+	unit string // the directory of the unit whose sandbox gave its outputs, if one did
 }
 
 // standIn is a unit that has the outputs of another in a local state. The name of its generated file tells [wrap] which.
@@ -34,7 +36,7 @@ const standIn = `remote_state {
 `
 
 // hand writes a stand-in for each unit that has a sandbox, and returns the units by their stand-ins' directories.
-func (t *tool) hand(applied map[string]statefile.State) (units map[string]string, err error) {
+func (t *tool) hand(applied map[string]Applied) (units map[string]string, err error) {
 	units, standIns := map[string]string{}, map[string]string{}
 	for dir, state := range applied {
 		name := fmt.Sprint("handed-", len(units))
@@ -72,6 +74,8 @@ func (u *Unit) checkDependencies(warnings []string, handed map[string]string) (l
 	for _, name := range slices.Sorted(maps.Keys(u.config.Dependency)) {
 		d := u.config.Dependency[name]
 		dir := unitDir(u.within(d.Path))
+		d.unit = handed[dir]
+		u.config.Dependency[name] = d
 		isThat := func(applied string) bool { return sameFile(u.view.onDisk(applied), dir) }
 		switch {
 		case d.Enabled != nil && !*d.Enabled:

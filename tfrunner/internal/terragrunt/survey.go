@@ -143,6 +143,7 @@ func (v *View) Survey(ctx context.Context, dir string, o Options) (map[string]*O
 	for _, f := range all {
 		if f.Type == "unit" {
 			outlines[resolve(f.Path)] = v.outline(f, resolve, o)
+			v.Files[resolve(f.Path)] = outlines[resolve(f.Path)].Files
 		}
 	}
 	if slices.ContainsFunc(warnings, func(text string) bool { return strings.HasPrefix(text, "Cycle detected") }) {
@@ -168,6 +169,7 @@ func (v *View) outline(f found, resolve func(string) string, options Options) *O
 		}
 		text, _ := url.QueryUnescape(escaped)
 		u.config.Terraform.Source, marked = text, true
+		u.redirect()
 		if root, within, local := u.localSource(); local {
 			o.Sources = append(o.Sources, Source{v.original(root), v.original(filepath.Join(root, within))})
 		}

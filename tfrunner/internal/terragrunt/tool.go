@@ -41,7 +41,7 @@ func newTool(v *View, o Options) (*tool, error) {
 	// These would change what is read or printed, write it into the unit, or make a backend's bucket.
 	maps.DeleteFunc(t.env, func(name, _ string) bool {
 		return strings.HasPrefix(name, "TG_LOG_") || strings.HasPrefix(name, "TG_RENDER_") || strings.HasPrefix(name, "TG_FILTER") ||
-			slices.Contains([]string{"TG_BACKEND_BOOTSTRAP", "TG_CONFIG", "TG_WORKING_DIR", "TG_SOURCE", "PWD"}, name) || slices.Contains(git.Redirections, name)
+			slices.Contains([]string{"TG_BACKEND_BOOTSTRAP", "TG_CONFIG", "TG_WORKING_DIR", "TG_SOURCE", noHooks, "PWD"}, name) || slices.Contains(git.Redirections, name)
 	})
 	if o.mocksAWS() { // these would fetch credentials
 		maps.DeleteFunc(t.env, func(name, _ string) bool { return strings.HasPrefix(name, "TG_IAM_") || name == "TG_AUTH_PROVIDER_CMD" })

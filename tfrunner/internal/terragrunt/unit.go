@@ -20,6 +20,8 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/account"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sys/fspath"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
 
 // Options say how a unit is read.
@@ -34,7 +36,13 @@ type Options struct {
 	mocked, real []string // providers, by their names
 
 	// Applied holds the states of the units that have a sandbox, by their directories.
-	Applied map[string]statefile.State
+	Applied map[string]Applied
+}
+
+// Applied is the state of a unit's sandbox.
+type Applied struct {
+	statefile.State
+	Marked tfplan.Outputs // with the marks of what a mock made up; nil if there are none
 }
 
 // Mock tells of a provider that is mocked, or is left real: by its name, by its source, as "all", or by the types that have stubs.
@@ -75,6 +83,10 @@ type Unit struct {
 	Warnings []string
 	// Unappliable, if set, is why Terragrunt would refuse to apply the unit.
 	Unappliable error
+	// Unplannable, if set, is why a sandbox's plan could differ from Terragrunt's.
+	Unplannable error
+	// MadeUp leads to the inputs that come from what a dependency's mock made up. The empty path stands for all variables that are set.
+	MadeUp []tfaddr.Path
 
 	options   Options
 	view      *View
@@ -90,12 +102,12 @@ type config struct {
 	Generate  map[string]generated
 	Terraform struct {
 		Source    string
-		Arguments map[string]extraArguments  `json:"extra_arguments"`
-		Include   []string                   `json:"include_in_copy"`
-		Exclude   []string                   `json:"exclude_from_copy"`
-		Before    map[string]json.RawMessage `json:"before_hook"`
-		After     map[string]json.RawMessage `json:"after_hook"`
-		OnError   map[string]json.RawMessage `json:"error_hook"`
+		Arguments map[string]extraArguments `json:"extra_arguments"`
+		Include   []string                  `json:"include_in_copy"`
+		Exclude   []string                  `json:"exclude_from_copy"`
+		Before    map[string]hook           `json:"before_hook"`
+		After     map[string]hook           `json:"after_hook"`
+		OnError   map[string]hook           `json:"error_hook"`
 	}
 	RemoteState *struct{ Backend string } `json:"remote_state"`
 	Dependency  map[string]dependency
@@ -131,12 +143,13 @@ func Read(ctx context.Context, dir string, o Options) (*Unit, error) {
 		return nil, err
 	}
 	defer t.close()
-	for _, step := range []func(context.Context, *tool) error{u.evaluate, u.restoreNumbers, u.readArguments} {
+	for _, step := range []func(context.Context, *tool) error{u.evaluate, u.restoreNumbers, u.readArguments, u.traceMadeUp} {
 		if err := step(ctx, t); err != nil {
 			return nil, err
 		}
 	}
-	u.warnOfTheRest()
+	u.redirect()
+	u.checkTheRest()
 	u.refuseOtherCredentials()
 	return u, nil
 }
@@ -179,30 +192,6 @@ func (o Options) getenv(name string) string {
 // engine returns the binary that is named for the unit, or else OpenTofu if it is on PATH, as Terragrunt chooses.
 func (u *Unit) engine(configured string) string {
 	return cmp.Or(u.options.Binary, os.Getenv("TFRUNNER_BINARY"), u.options.getenv("TG_TF_PATH"), configured, u.options.lookPath("tofu"))
-}
-
-func (u *Unit) passOver(format string, args ...any) {
-	u.Warnings = append(u.Warnings, "Not carried out: "+fmt.Sprintf(format, args...))
-}
-
-// warnOfTheRest names what is set for the unit and has no effect here.
-func (u *Unit) warnOfTheRest() {
-	c := u.config
-	hooks := map[string]map[string]json.RawMessage{"before_hook": c.Terraform.Before, "after_hook": c.Terraform.After, "error_hook": c.Terraform.OnError}
-	for _, kind := range slices.Sorted(maps.Keys(hooks)) {
-		for _, name := range slices.Sorted(maps.Keys(hooks[kind])) {
-			u.passOver("%s %q", kind, name)
-		}
-	}
-	set := map[string]bool{"the exclude block": c.Exclude.If, "the engine block": c.Engine != nil, "the errors block": c.Errors != nil}
-	for _, name := range []string{"TG_SOURCE", "TG_SOURCE_MAP"} {
-		set[name] = u.options.getenv(name) != ""
-	}
-	for _, what := range slices.Sorted(maps.Keys(set)) {
-		if set[what] {
-			u.passOver("%s", what)
-		}
-	}
 }
 
 // refuseOtherCredentials keeps a unit that is meant for another role from creating objects with the caller's own.

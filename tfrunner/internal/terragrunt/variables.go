@@ -32,7 +32,7 @@ type variableArgument struct {
 }
 
 // harmless matches the arguments that make no difference to a sandbox.
-var harmless = regexp.MustCompile(`^--?(lock|lock-timeout|parallelism|input|no-color|compact-warnings|auto-approve|out)$`)
+var harmless = regexp.MustCompile(`^--?(lock|lock-timeout|parallelism|input|no-color|compact-warnings|auto-approve|out|refresh|json|concise|detailed-exitcode|backup|verbose|consolidate-\w+|deprecation|show-sensitive)$`)
 
 // readArguments takes in the extra_arguments blocks of the commands that a sandbox runs.
 func (u *Unit) readArguments(ctx context.Context, t *tool) error {
@@ -65,8 +65,8 @@ func (u *Unit) readArguments(ctx context.Context, t *tool) error {
 			case "var-file":
 				u.variables = append(u.variables, variableArgument{file: value})
 			default:
-				if !harmless.MatchString(flag) {
-					u.passOver("%s of extra_arguments %q", flag, name)
+				if !harmless.MatchString(flag) && slices.ContainsFunc(b.Commands, u.runs) {
+					u.refuse(fmt.Sprintf("%s of extra_arguments %q", flag, name), "leave it out where "+commandVar+" is set")
 				}
 			}
 		}

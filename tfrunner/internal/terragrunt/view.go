@@ -24,6 +24,9 @@ type View struct {
 	Units   []string // all that are in the repositories
 	Stacks  []string // those that have been generated
 	Applied []string // the units that hand their outputs to those that depend on them
+	OneUnit bool     // it was made for one, as for Terragrunt's run without --all
+
+	Files map[string][]string // of each unit that was surveyed, as in [Outline]
 
 	root   string
 	opened map[string]bool
@@ -54,6 +57,7 @@ func NewView(dirs []string, o Options) (*View, error) {
 	}
 	root = fspath.Real(root) // as Git prints it
 	v := &View{Command: cmp.Or(o.Command, Command(false, false)), MockAWS: o.mocksAWS(), root: root, opened: map[string]bool{}}
+	v.OneUnit, v.Files = len(dirs) == 1 && !IsStack(dirs[0]), map[string][]string{}
 	walked := map[string]bool{}
 	for _, dir := range dirs {
 		if top := topOf(dir); !walked[top] {

@@ -8,6 +8,8 @@ type Route struct {
 	Sensitive bool
 	// Conditional means that it passes a choice on the way, and so may not arrive at all.
 	Conditional bool
+	// Embedded means that it becomes a part of a text, as in a template or a JSON document.
+	Embedded bool
 	// Relayed, in the result of [Origins], means that it goes into an argument of an object, and is read from there.
 	Relayed bool
 
@@ -42,13 +44,13 @@ func (r Route) changing(text Text) Route {
 	if r.Sensitive || text == Recoded && r.Text == Recoded {
 		text = Garbled
 	}
-	r.Text = max(r.Text, text)
+	r.Text, r.Embedded = max(r.Text, text), true
 	return r
 }
 
 func (r Route) computing(text Text) Route {
-	r.Influence = Computed
-	return r.changing(text)
+	r.Influence, r.Text = Computed, r.changing(text).Text
+	return r
 }
 
 func (r Route) amongOthers() Route {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/madeup"
@@ -19,11 +21,14 @@ type marker struct {
 	plan *tfplan.Plan
 	run  *suiteRun // nil outside a suite
 
-	mark      func(v tfplan.Value, why string, parts ...string)
-	markCount func(why string, blocks []tfaddr.Address)
+	variables eval.Given // those that are made up are unknown
+
+	mark          func(v tfplan.Value, why string, parts ...string)
+	markCount     func(why string, blocks []tfaddr.Address)
+	markCondition func(address, why string)
 
 	instances map[tfaddr.Address][]*tfplan.Change // by block
-	madeUp    map[tfaddr.Address][]madeUpValue    // as they will be after apply, by block
+	madeUp    map[tfaddr.Address][]madeUpValue    // as they will be after apply, by [holderOf]
 }
 
 type madeUpValue struct {
@@ -32,18 +37,19 @@ type madeUpValue struct {
 }
 
 // Mark marks what is guessed or made up in a plan or a state of the module, which must not be shared yet.
-func (s *Set) Mark(plan *tfplan.Plan, tree *source.Tree) {
-	if len(s.specs) > 0 {
-		s.mark(plan, tree, nil)
+// Variables is the module's variable file, and inputs lead to the parts of that which another sandbox made up.
+func (s *Set) Mark(plan *tfplan.Plan, tree *source.Tree, variables []byte, inputs []tfaddr.Path) {
+	if len(s.specs)+len(inputs) > 0 {
+		s.mark(&marker{plan: plan, variables: eval.Files(variables)}, tree, inputs)
 	}
 }
 
 // KeepHistory lets plans be marked after their objects have changed or gone, until the result is called.
 func (s *Set) KeepHistory() (drop func()) { return s.notes.KeepHistory() }
 
-func (s *Set) mark(plan *tfplan.Plan, tree *source.Tree, run *suiteRun) *marker {
-	m := &marker{plan: plan, run: run, instances: map[tfaddr.Address][]*tfplan.Change{}, madeUp: map[tfaddr.Address][]madeUpValue{}}
-	m.mark, m.markCount = plan.MarkMadeUp(func(text string) string {
+func (s *Set) mark(m *marker, tree *source.Tree, inputs []tfaddr.Path) {
+	m.instances, m.madeUp = map[tfaddr.Address][]*tfplan.Change{}, map[tfaddr.Address][]madeUpValue{}
+	m.mark, m.markCount, m.markCondition = m.plan.MarkMadeUp(func(text string) string {
 		origin := s.notes.OriginIn(text)
 		if origin == (madeup.Origin{}) && madeup.Token.MatchString(text) {
 			return madeup.Elsewhere.Advice()
@@ -51,17 +57,29 @@ func (s *Set) mark(plan *tfplan.Plan, tree *source.Tree, run *suiteRun) *marker 
 		return origin.Advice()
 	})
 	findings := s.notes.Findings()
-	for _, c := range plan.Resources() {
+	for _, c := range m.plan.Resources() {
 		m.instances[c.Address.Block()] = append(m.instances[c.Address.Block()], c)
 		if engines := m.markEngineMocked(c, findings); !engines && s.notes.Mocks(c.Provider) {
 			m.markObject(c, s.notes, findings)
 		}
 	}
 	m.spreadGuesses()
-	for again := len(m.madeUp) > 0; again; again = m.spreadToLookups() || m.spreadToResults(tree, s.notes) {
+	m.addVariables(inputs)
+	if m.addUnlisted(tree, s.notes); len(m.madeUp) == 0 {
+		return
+	}
+	for again := true; again; again = m.spreadToLookups() || m.spreadToResults(tree, s.notes) {
 		m.spreadValues(tree)
 	}
-	return m
+	m.markConditions(tree)
+}
+
+// holderOf returns the address of the block that is read, or one that stands for the root variable.
+func holderOf(r flow.Read) tfaddr.Address {
+	if r.Block == nil {
+		return tfaddr.Address{Type: "var", Name: r.Variable}
+	}
+	return r.Address()
 }
 
 func (m *marker) markObject(c *tfplan.Change, notes *mock.Notes, findings map[mock.Fingerprint]mock.Finding) {

@@ -86,20 +86,25 @@ type madeUpInput struct {
 func (m *marker) sources(at flow.Site, expr hcl.Expression, part flow.Part, how flow.Influence) (found []madeUpInput) {
 	reads, complete := flow.Route{Influence: how}.Reads(at, expr, part)
 	for _, r := range reads {
-		if r.Block == nil || r.Block == at.Block && r.Scope.Frame == at.Scope.Frame {
+		if r.Block != nil && r.Block == at.Block && r.Scope.Frame == at.Scope.Frame {
 			continue
 		}
-		for _, v := range m.madeUp[r.Address()] {
+		for _, v := range m.madeUp[holderOf(r)] {
 			if r.Part.Meets(v.place.Path) {
 				found = append(found, madeUpInput{v, r.Influence})
 			}
 		}
 	}
 	if !complete {
-		first := slices.MinFunc(slices.Collect(maps.Keys(m.madeUp)), func(a, b tfaddr.Address) int { return strings.Compare(a.String(), b.String()) })
-		found = append(found, madeUpInput{m.madeUp[first][0], flow.Computed})
+		found = append(found, madeUpInput{m.anyMadeUp(), flow.Computed})
 	}
 	return found
+}
+
+// anyMadeUp returns the same one in every run. There must be one.
+func (m *marker) anyMadeUp() madeUpValue {
+	first := slices.MinFunc(slices.Collect(maps.Keys(m.madeUp)), func(a, b tfaddr.Address) int { return strings.Compare(a.String(), b.String()) })
+	return m.madeUp[first][0]
 }
 
 // hidden reports whether the value may decide the expression without showing in it.

@@ -40,7 +40,7 @@ func TestSpreadMarksWhatAMadeUpValueDecides(t *testing.T) {
 
 	m := marker{plan: plan, madeUp: map[tfaddr.Address][]madeUpValue{}}
 	var counted []tfaddr.Address
-	m.mark, _ = plan.MarkMadeUp(func(string) string { return "" })
+	m.mark, _, _ = plan.MarkMadeUp(func(string) string { return "" })
 	m.markCount = func(_ string, blocks []tfaddr.Address) { counted = append(counted, blocks...) }
 	block := tfaddr.Address{Mode: tfaddr.Data, Type: "d", Name: "a"}
 	for name, given := range map[string]any{"size": 1, "text": "made-up-text"} {

@@ -31,7 +31,7 @@ type suiteRun struct {
 
 // MarkRun is [Set.Mark] for the plan of a run in the tree's suite. That of a run which applies leads from one state to the next.
 // It returns the made-up values that the run's assertions read, but for those of the file's own mocks, which its author knows.
-func (s *Set) MarkRun(plan *tfplan.Plan, tree *source.Tree, tofu bool, file *source.TestFile, run source.Run) []Reliance {
+func (s *Set) MarkRun(plan *tfplan.Plan, tree *source.Tree, tofu bool, file *source.TestFile, run source.Run, variables eval.Given) []Reliance {
 	r := &suiteRun{Run: run, notes: s.notes, root: eval.Root(tree.Target(run)), given: map[string][]string{}, unseen: map[tfaddr.Address]bool{}}
 	for _, b := range file.OfType("mock_provider") {
 		if address, err := providers.Resolve(b.Labels[0], tree, tofu); err == nil {
@@ -42,7 +42,12 @@ func (s *Set) MarkRun(plan *tfplan.Plan, tree *source.Tree, tofu bool, file *sou
 		return nil
 	}
 	r.noteGiven(file.Block)
-	return s.mark(plan, r.root.Tree, r).reliances()
+	m := &marker{plan: plan, run: r, variables: variables}
+	if s.mark(m, r.root.Tree, nil); len(m.madeUp) == 0 {
+		return nil
+	}
+	root := m.sure(r.root.Tree)
+	return m.reliances(flow.Site{Scope: root.With("output", root.Outputs())}, run.OfType("assert"))
 }
 
 // noteGiven reads the mock_ and override_ blocks at any depth.
