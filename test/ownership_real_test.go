@@ -55,7 +55,9 @@ func checkOwnership(t *testing.T, name string, env map[string]string, types int)
 
 func TestOwnershipOnAWS(t *testing.T) {
 	t.Parallel()
-	checkOwnership(t, "aws", testenv.StartMoto(t).Env(), 34)
+	moto := testenv.StartMoto(t)
+	checkOwnership(t, "aws", moto.Env(), 34)
+	checkProtection(t, moto)
 }
 
 func TestOwnershipOnPostgreSQL(t *testing.T) {
@@ -72,6 +74,7 @@ func TestOwnershipOnKubernetes(t *testing.T) {
 	t.Parallel()
 	cluster := testenv.StartKubernetes(t)
 	checkOwnership(t, "kubernetes", cluster.Env(), 10)
+	checkHelmLeftovers(t, cluster)
 
 	t.Run("the default service account of a namespace that exists is refused", func(t *testing.T) {
 		t.Parallel()

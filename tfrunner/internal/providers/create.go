@@ -1,12 +1,15 @@
 package providers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/helm"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/look"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
@@ -58,15 +61,43 @@ func (p *proxy) recordCreate(ctx context.Context, c call, next handler) (wire.Me
 		return refuseChange(c, "Create refused", "The command was interrupted."), nil
 	}
 
+	if planned.Type == helm.ReleaseType && v.before != journal.Present && !p.isOnOurServer(c) {
+		if next, err = p.watchInstall(ctx, c, next, planned); err != nil {
+			return refuseChange(c, "Create refused", "Teardown could not tell what the release leaves: "+err.Error()), nil
+		}
+	}
 	seq, err := p.journal.Begin(planned, c.conn.digest(), v.before)
 	if err != nil {
 		return refuseChange(c, "Create refused", err.Error()), nil
 	}
+	start := time.Now()
 	response, err := p.create(ctx, c, next, seq)
-	if err == nil && v.before == journal.Present {
-		response = response.With(applyDiagnostics, wire.Warning("Object is not the sandbox's own", v.doubt+" Teardown will leave it alive."))
+	if err != nil {
+		return nil, err
 	}
-	return response, err
+	v.doubt = cmp.Or(v.doubt, p.disownIfOlder(p.journal.Get(seq), start))
+	report := wire.Failure
+	if p.journal.AllowImports {
+		report = wire.Warning
+	}
+	if v.doubt != "" {
+		response = response.With(applyDiagnostics, report("Object is not the sandbox's own", v.doubt+" Teardown will leave it alive."))
+	}
+	return response, nil
+}
+
+// disownIfOlder spares an object that no look could vouch for, if its state shows it to be older than its create. It then says so.
+func (p *proxy) disownIfOlder(o journal.Object, start time.Time) (doubt string) {
+	if o.IsNew() || !o.Alive() || look.Skips(o.Type) {
+		return ""
+	}
+	t, _ := p.namer().Target(o.Type, o.State) // as before the create
+	made, older := t.MadeBefore(start)
+	if !older {
+		return ""
+	}
+	p.journal.Disown(o.Seq)
+	return fmt.Sprintf("The %s was made at %s, so the create has taken over one that existed, and may have changed it.", t, made.Format(time.RFC3339))
 }
 
 // create passes on a create that the journal has begun, and records what comes of it.
@@ -121,7 +152,7 @@ func (p *proxy) lookBefore(ctx context.Context, c call, t *look.Target) verdict 
 			doubt += fmt.Sprintf(" The %s has made one of that name, so run the two one after the other, or give each names of its own.", other)
 		}
 		return verdict{journal.Present, doubt}
-	case t.TakesOver() && seen.Err != nil:
+	case (t.TakesOver() || t.IsUpsert()) && seen.Err != nil:
 		return verdict{journal.Present, fmt.Sprintf("The %s takes over what is there, and the look for that failed: %v.", t, seen.Err)}
 	case t.TakesOver():
 		return verdict{journal.Present, fmt.Sprintf("The %s takes over what is there, and belongs to nothing that the sandbox made.", t)}
@@ -155,6 +186,11 @@ func (p *proxy) hangsFromOurs(c call, t *look.Target) bool {
 			return true
 		}
 	}
+	return p.isOnOurServer(c)
+}
+
+// isOnOurServer reports whether a call's provider block names a server that the sandbox made.
+func (p *proxy) isOnOurServer(c call) bool {
 	for _, setting := range c.conn.setup.Load().settings {
 		for _, text := range journal.Texts(setting) {
 			for _, address := range []string{text, strings.TrimPrefix(text, "https://")} {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/helm"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/wire"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
 )
@@ -41,6 +42,9 @@ func (h *Host) Delete(ctx context.Context, o journal.Object, sameAccount bool) e
 	p := h.proxy(o.Provider)
 	if p == nil {
 		return fmt.Errorf("its provider %s is not running", o.Provider)
+	}
+	if o.Type == helm.LeftoversType {
+		return p.inClusterOf(ctx, o, func(c helm.Cluster, l *helm.Leftovers) error { return c.Remove(ctx, l) })
 	}
 	err := p.deleteWhereMade(ctx, o)
 	if !errors.Is(err, errUnreachable) {

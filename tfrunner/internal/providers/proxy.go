@@ -37,6 +37,7 @@ type proxy struct {
 	sessions  sync.Map     // by the path of their socket
 	lastUsed  sync.Map     // the round in which Terraform last used each configuration, by its digest
 	secrets   sync.Map     // those that are in a report already
+	leftovers sync.Mutex   // held while those of a Helm release change
 
 	types     *schema.Provider // whole
 	schemas   diskCache

@@ -29,30 +29,25 @@ func (p *proxy) recordDelete(ctx context.Context, c call, next handler, o journa
 			return refuseChange(c, "Not deleted", "It was made under other provider settings, and under those: "+err.Error()), nil
 		}
 	}
-	var retained bool
-	c.request, retained = p.liftRetention(c.request, o)
-	response, err := next(ctx, c)
+	prior, err := p.snapshot(o.Type, c.request.Get(applyPrior), nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	tearingDown := p.journal.tearingDown.Load()
+	retained := retention.Lift(prior.State) != nil // so the provider will only pretend to delete it
+	if tearingDown && !p.mayBeOlder(o) {
+		c.request, retained = p.withPrior(c.request, retention.Lift), false
+	}
+	var response wire.Message
+	if tearingDown && p.isSurelyOurs(o) {
+		response, err = p.deleteProtected(ctx, c, next, o, prior.State)
+	} else {
+		response, err = next(ctx, c)
+	}
 	if err == nil && !retained && response.Err(applyDiagnostics) == nil && isNull(response.Get(applyNewState)) && !p.wasSpared(ctx, c, o) {
 		p.journal.Lost(o.Seq, journal.Gone)
 	}
 	return response, err
-}
-
-// liftRetention returns a request to delete an object, and reports whether the provider will only pretend to.
-// During teardown it switches off the arguments that cause that.
-func (p *proxy) liftRetention(request wire.Message, o journal.Object) (_ wire.Message, retained bool) {
-	prior, err := p.snapshot(o.Type, request.Get(applyPrior), nil, nil)
-	lifted := retention.Lift(prior.State)
-	if err != nil || lifted == nil || !p.journal.tearingDown.Load() || p.mayBeOlder(o) {
-		return request, lifted != nil
-	}
-	object, _ := p.types.Resources.Get(o.Type) // as snapshot did
-	v, _ := object.Salvage(lifted)             // it was JSON before
-	state, err := object.Encode(v)
-	if err != nil {
-		return request, true
-	}
-	return request.Edit(applyPrior, func(wire.Message) wire.Message { return state }), false
 }
 
 // mayBeOlder reports whether the look before an object's create failed, and not merely because it guessed the wrong id.

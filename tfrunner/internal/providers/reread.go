@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/helm"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/look"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
 )
@@ -16,6 +17,16 @@ func (h *Host) Reread(ctx context.Context, o journal.Object) (state []byte, err 
 	p := h.proxy(o.Provider)
 	if p == nil {
 		return nil, nil // it is not one of the real ones
+	}
+	if o.Type == helm.LeftoversType {
+		err = p.inClusterOf(ctx, o, func(c helm.Cluster, l *helm.Leftovers) error {
+			reached, err := c.Reaches(ctx, l)
+			if reached {
+				state = o.State
+			}
+			return err
+		})
+		return state, err
 	}
 	for _, settings := range p.settingsFor(o) {
 		d := p.newDirectClient()

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/exec/engine"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/providers/helm"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/sandbox/journal"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/statefile"
 )
@@ -80,7 +81,7 @@ func (t *teardown) delete(ctx context.Context, objects []journal.Object) (progre
 				defer mu.Unlock()
 				if progress = progress || err == nil; err != nil {
 					problems = append(problems, fmt.Errorf("delete %s: %w", describe(o).Address, err))
-					if _, stated := inState[o.Seq]; !stated {
+					if _, stated := inState[o.Seq]; !stated && o.Type != helm.LeftoversType { // they may go with the rest
 						unstated = append(unstated, o)
 					}
 					for _, block := range inState[o.Seq].Dependencies {

@@ -32,7 +32,7 @@ func (p Provider) dataFunction(ctx context.Context, t *Target, failure *error) f
 			if slices.ContainsFunc(slices.Collect(maps.Values(given)), cty.Value.IsNull) {
 				return v, errors.New("it has no name")
 			}
-			switch v, err = p.readData(ctx, typeName, given, t.names["region"]); {
+			switch v, err = p.ReadData(ctx, typeName, given, t.names["region"]); {
 			case err == nil && len(given) == 0:
 				p.Facts.Store(typeName, v)
 			case err != nil && len(given) > 0 && notFound.MatchString(err.Error()):
@@ -45,7 +45,8 @@ func (p Provider) dataFunction(ctx context.Context, t *Target, failure *error) f
 	})
 }
 
-func (p Provider) readData(ctx context.Context, typeName string, given map[string]cty.Value, region string) (cty.Value, error) {
+// ReadData reads a data source with some arguments, and in a region unless that is "".
+func (p Provider) ReadData(ctx context.Context, typeName string, given map[string]cty.Value, region string) (cty.Value, error) {
 	o, err := p.Types.DataSources.Get(typeName)
 	if err != nil {
 		return cty.NilVal, err

@@ -148,7 +148,7 @@ func (p Provider) probe(ctx context.Context, t *Target) (*answer, error) {
 		switch {
 		case name == "id" && f.Type == cty.String && id != "":
 			return cty.StringVal(id)
-		case t.word(name) != "" || t.names[name] != "" || slices.Contains(t.profile.Names, name) || slices.Contains(t.profile.Parts, name):
+		case t.word(name) != "" || t.names[name] != "" || slices.Contains(slices.Concat(t.profile.Names, t.profile.Needs, t.profile.Parts), name):
 			return t.planned.GetAttr(name)
 		}
 		return imported.GetAttr(name)

@@ -27,6 +27,8 @@ type profile struct {
 	ID *hcl.Attribute `hcl:"id,optional"`
 	// Names lists the arguments, besides those in ID, that choose which object is meant. "*" stands for the required ones.
 	Names []string `hcl:"names,optional"`
+	// Needs lists further arguments that a read must be sent, such as a document that holds the name.
+	Needs []string `hcl:"needs,optional"`
 	// Parts is for a type that manages a part of another object, such as some of its labels.
 	// The object is there if a read fills one of these arguments.
 	Parts []string `hcl:"parts,optional"`
@@ -34,6 +36,8 @@ type profile struct {
 	Parents *hcl.Attribute `hcl:"parents,optional"`
 	// TakesOver is true if the create is meant to replace what is there, so that it needs a look which finds nothing.
 	TakesOver *hcl.Attribute `hcl:"takes_over,optional"`
+	// Upsert is for types whose create succeeds on an object that exists, so that it cannot go ahead after a look that fails.
+	Upsert bool `hcl:"upsert,optional"`
 	// Serves lists the attributes with the address of a new server, on which everything is new too.
 	Serves []string `hcl:"serves,optional"`
 
@@ -72,7 +76,7 @@ func profileFor(typeName string) *profile {
 		if !p.pattern.MatchString(typeName) {
 			continue
 		}
-		merged.Skip = merged.Skip || p.Skip
+		merged.Skip, merged.Upsert, merged.Needs = merged.Skip || p.Skip, merged.Upsert || p.Upsert, append(merged.Needs, p.Needs...)
 		merged.Names, merged.Parts, merged.Serves = append(merged.Names, p.Names...), append(merged.Parts, p.Parts...), append(merged.Serves, p.Serves...)
 		merged.ID, merged.Parents, merged.TakesOver = cmp.Or(merged.ID, p.ID), cmp.Or(merged.Parents, p.Parents), cmp.Or(merged.TakesOver, p.TakesOver)
 	}

@@ -167,6 +167,9 @@ func (t *Target) TakesOver() bool {
 	})
 }
 
+// IsUpsert reports whether the create is known to succeed on an object that is there.
+func (t *Target) IsUpsert() bool { return t.profile.Upsert }
+
 // Guess returns the id that a look tries for want of a better one, or "".
 func (t *Target) Guess() string { return t.names[t.guess] }
 

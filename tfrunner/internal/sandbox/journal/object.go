@@ -146,6 +146,14 @@ func (j *Journal) Lost(seq int, how Status) {
 	})
 }
 
+// Disown records that an object has turned out to be older than its create.
+func (j *Journal) Disown(seq int) {
+	j.change(seq, func(o *Object) []byte {
+		o.Before = Present
+		return objectLine(*o)
+	})
+}
+
 // Name records an object's address.
 func (j *Journal) Name(seq int, address string) {
 	j.change(seq, func(o *Object) []byte {

@@ -9,6 +9,7 @@ type "aws_s3_(bucket_object|object|object_copy)" {
 type "aws_s3_bucket_(analytics_configuration|intelligent_tiering_configuration|inventory|metric)" { id = "${self.bucket}:${self.name}" }
 type "aws_s3_bucket(_.*)?" { id = self.bucket }
 type "aws_ssm_parameter" { id = self.name }
+type "aws_backup_vault_notifications" { id = self.backup_vault_name }
 type "aws_secretsmanager_secret" { id = self.name }
 type "aws_secretsmanager_secret_version" {
   takes_over = true
@@ -21,6 +22,10 @@ type "aws_sns_topic" {
   id = format("arn:%s:sns:%s:%s:%s", data("aws_partition", {}).partition, try(self.region, data("aws_region", {}).name), data("aws_caller_identity", {}).account_id, self.name)
 }
 type "aws_sns_topic_(policy|data_protection_policy)" { id = self.arn }
+type "aws_sns_topic_subscription" { # nothing can find one, but it is new if its topic is, or what its endpoint names
+  takes_over = true
+  parents    = { for name in distinct(concat([self.topic_arn, self.endpoint], regexall("[\\w-]{8,}", self.endpoint))) : name => name }
+}
 type "aws_sqs_queue" { id = data("aws_sqs_queue", { name = self.name }).url } # a read waits long for a queue that is missing
 type "aws_sqs_queue_.*" { id = self.queue_url }
 type "aws_cloudwatch_log_group" { id = self.name }
@@ -32,6 +37,7 @@ type "aws_cloudwatch_event_target" {
 }
 type "aws_cloudwatch_event_bus_policy" { id = coalesce(self.event_bus_name, "default") }
 type "aws_cloudwatch_event_permission" { id = "${coalesce(self.event_bus_name, "default")}/${self.statement_id}" }
+type "aws_ses_identity_policy" { id = "${self.identity}|${self.name}" }
 type "aws_ses_(domain_dkim|domain_mail_from|identity_notification_topic)" {
   parents = { aws_ses_domain_identity = try(self.domain, self.identity), aws_ses_email_identity = try(self.identity, null) }
 }
@@ -64,6 +70,13 @@ type "aws_ecs_cluster" { id = self.name }
 type "aws_sfn_state_machine" {
   id = format("arn:%s:states:%s:%s:stateMachine:%s", data("aws_partition", {}).partition, try(self.region, data("aws_region", {}).name), data("aws_caller_identity", {}).account_id, self.name)
 }
+type "aws_lambda_function_event_invoke_config" { id = join(":", compact([self.function_name, self.qualifier])) }
+type "aws_lambda_provisioned_concurrency_config" { id = "${self.function_name},${self.qualifier}" }
+type "aws_a?lb_listener_certificate" { id = "${self.listener_arn}_${self.certificate_arn}" }
+type "aws_wafv2_web_acl_association" { # it replaces any other web ACL
+  takes_over = true
+  parents    = { resource = self.resource_arn }
+}
 type "aws_appautoscaling_target" {
   id    = self.resource_id
   names = ["scalable_dimension", "service_namespace"]
@@ -76,6 +89,12 @@ type "aws_(acm_certificate_validation|ses_domain_identity_verification|lambda_in
 
 type "aws_(eks|rds|docdb|redshift)_cluster" { serves = ["endpoint"] }
 type "aws_db_instance" { serves = ["address", "endpoint"] }
+
+# Creates that succeed on an object that exists
+
+type "aws_s3_(object|object_copy|bucket_.*)|aws_(sns_topic|sqs_queue)(_.*)?|aws_ecs_cluster|aws_sfn_state_machine" { upsert = true }
+type "aws_iam_(role|user|group)_policy(_attachment)?|aws_ecr_(lifecycle|repository)_policy|aws_appautoscaling_target" { upsert = true }
+type "aws_cloudwatch_(event_(rule|target|bus_policy)|(metric|composite)_alarm|dashboard|log_(resource_policy|(metric|subscription)_filter))" { upsert = true }
 
 # What exists before its create, or replaces all of its kind
 
@@ -100,7 +119,7 @@ type "aws_(ebs_(default_kms_key|encryption_by_default|snapshot_block_public_acce
   takes_over = true
   id         = null
 }
-type "aws_(ecr_(registry_scanning|replication)_configuration|emr_block_public_access_configuration|glue_data_catalog_encryption_settings|iam_security_token_service_preferences|lakeformation_data_lake_settings)" {
+type "aws_(ecr_(registry_scanning|replication)_configuration|emr_block_public_access_configuration|glue_(data_catalog_encryption_settings|resource_policy)|iam_security_token_service_preferences|lakeformation_data_lake_settings)" {
   takes_over = true
   id         = null
 }

@@ -26,6 +26,13 @@ type "kubernetes_.*" {
   parents = { kubernetes_namespace = self.metadata[0].namespace }
 }
 
+type "kubectl_manifest" {
+  id      = "${self.kind}/${self.name}"
+  names   = ["namespace"]
+  needs   = ["yaml_body"]
+  parents = { kubernetes_namespace = self.namespace }
+}
+
 type "helm_release" {
   id         = self.take_ownership ? null : self.name # what it would take is no release
   names      = ["namespace"]

@@ -1,0 +1,146 @@
+//go:build unix
+
+package test
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/terraformrunner/terraform-runner/internal/testenv"
+	"github.com/terraformrunner/terraform-runner/tfrunner"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
+)
+
+const definitionsPath = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+
+// definitionOf returns a CRD of the kind Thing, in the group NAME.test.
+func definitionOf(name string) string {
+	return fmt.Sprintf(`{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "things.%s.test"},
+  "spec": {"group": "%[1]s.test", "scope": "Namespaced", "names": {"kind": "Thing", "plural": "things"},
+    "versions": [{"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object"}}}]}}`, name)
+}
+
+func annotatedMap(name, annotation string) string {
+	return fmt.Sprintf("---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: %s\n  name: %[1]s\n  annotations: {%s}\n", name, annotation)
+}
+
+// checkHelmLeftovers tries what Helm's uninstall leaves. Each subtest has names of its own.
+func checkHelmLeftovers(t *testing.T, cluster *testenv.Kubernetes) {
+	const keep, configMaps = "helm.sh/resource-policy: keep", "/api/v1/namespaces/default/configmaps/"
+	release := func(t *testing.T, name, arguments string, files map[string]string) tfrunner.Config {
+		all := map[string]string{
+			"chart/Chart.yaml": "{apiVersion: v2, name: app, version: 1.0.0}",
+			"main.tf":          fmt.Sprintf("resource \"helm_release\" \"this\" {\nname = %q\nchart = \"./chart\"\n%s\n}", name, arguments),
+		}
+		maps.Copy(all, files)
+		return tfrunner.Config{Env: cluster.Env(), Dir: testenv.Files(t, all)}
+	}
+	call := func(t *testing.T, method, path, body string) {
+		status, answer := cluster.Call(t, method, path, body)
+		require.Less(t, status, 300, answer)
+	}
+	expect := func(t *testing.T, want int, paths ...string) {
+		t.Helper()
+		for _, path := range paths {
+			status, _ := cluster.Call(t, http.MethodGet, path, "")
+			assert.Equal(t, want, status, path)
+		}
+	}
+
+	t.Run("all that a release made is deleted", func(t *testing.T) {
+		t.Parallel()
+		cfg := release(t, "whole", "namespace = \"whole\"\ncreate_namespace = true\nvalues = [\"edition: ${var.edition}\"]", map[string]string{
+			"edition.tf":                      `variable "edition" { default = 1 }`,
+			"chart/crds/thing.yaml":           definitionOf("whole"),
+			"chart/charts/sub/Chart.yaml":     "{apiVersion: v2, name: sub, version: 1.0.0}",
+			"chart/charts/sub/crds/part.yaml": definitionOf("part"),
+			"chart/templates/all.yaml": strings.ReplaceAll(annotatedMap("kept-{{ .Values.edition }}", keep)+annotatedMap("whole-before", "helm.sh/hook: pre-install")+
+				annotatedMap("whole-after", "helm.sh/hook: post-delete"), "metadata:", "metadata:\n  namespace: default") +
+				"---\n{apiVersion: whole.test/v1, kind: Thing, metadata: {name: own, annotations: {" + keep + "}}}",
+		})
+		r := newSandbox(t, cfg)
+		mustDeploy(t, r)
+		require.NoError(t, r.SetVars(t.Context(), tfvars.Values{"edition": 2}))
+		mustDeploy(t, r)
+		made := []string{"/api/v1/namespaces/whole", definitionsPath + "/things.whole.test", definitionsPath + "/things.part.test",
+			configMaps + "kept-1", configMaps + "kept-2", configMaps + "whole-before"}
+		expect(t, http.StatusOK, made...)
+		require.NoError(t, r.Close())
+		expect(t, http.StatusNotFound, append(made, configMaps+"whole-after")...)
+	})
+	t.Run("what was there before stays", func(t *testing.T) {
+		t.Parallel()
+		call(t, http.MethodPost, "/api/v1/namespaces", `{"metadata": {"name": "older"}}`)
+		call(t, http.MethodPost, definitionsPath, definitionOf("older"))
+		call(t, http.MethodPost, "/api/v1/namespaces/older/configmaps", `{"metadata": {"name": "kept", "labels": {"app.kubernetes.io/managed-by": "Helm"},
+			"annotations": {"meta.helm.sh/release-name": "older", "meta.helm.sh/release-namespace": "older"}}}`)
+		time.Sleep(time.Second) // the cluster's times are in seconds
+		r := newSandbox(t, release(t, "older", "namespace = \"older\"\ncreate_namespace = true", map[string]string{
+			"chart/crds/thing.yaml": definitionOf("older"), "chart/templates/all.yaml": annotatedMap("kept", keep),
+		}))
+		mustDeploy(t, r)
+		require.NoError(t, r.Close())
+		expect(t, http.StatusOK, "/api/v1/namespaces/older/configmaps/kept", definitionsPath+"/things.older.test")
+	})
+	t.Run("what others use or may own is named, and left to a sweep", func(t *testing.T) {
+		t.Parallel()
+		const theirs = "/apis/used.test/v1/namespaces/default/things"
+		r, err := tfrunner.Sandbox(t.Context(), release(t, "used", "", map[string]string{
+			"chart/crds/thing.yaml": definitionOf("used"), "chart/templates/all.yaml": annotatedMap("anyones", "helm.sh/hook: pre-install"),
+		}))
+		require.NoError(t, err)
+		mustDeploy(t, r)
+		call(t, http.MethodPost, theirs, `{"apiVersion": "used.test/v1", "kind": "Thing", "metadata": {"name": "theirs"}}`)
+		var leak *tfrunner.LeakError
+		require.ErrorAs(t, r.Close(), &leak)
+		assert.ErrorContains(t, leak, "CustomResourceDefinition things.used.test stays: Thing default/theirs would go with it")
+		assert.ErrorContains(t, leak, "ConfigMap default/anyones stays: it may be another's")
+
+		call(t, http.MethodDelete, theirs+"/theirs", "")
+		call(t, http.MethodDelete, configMaps+"anyones", "")
+		_, err = tfrunner.Sweep(t.Context(), tfrunner.SweepOptions{Env: cluster.Env(), IDs: []string{leak.Sandbox}})
+		require.NoError(t, err)
+		expect(t, http.StatusNotFound, definitionsPath+"/things.used.test")
+	})
+	t.Run("two releases in one new namespace, in a cluster that goes after them", func(t *testing.T) {
+		t.Parallel()
+		const shared = "namespace = \"both\"\ncreate_namespace = true\n"
+		r := newSandbox(t, release(t, "first", shared+"depends_on = [local_file.cluster]", map[string]string{
+			"chart/templates/all.yaml": annotatedMap("{{ .Release.Name }}-kept", keep),
+			"more.tf": fmt.Sprintf(`
+resource "local_file" "cluster" {
+  filename = "kubeconfig"
+  source   = %q
+}
+provider "helm" {
+  kubernetes = { config_path = local_file.cluster.filename }
+}
+resource "helm_release" "second" {
+  name  = "second"
+  chart = "./chart"
+  %s
+}`, cluster.Config, shared),
+		}))
+		mustDeploy(t, r)
+		require.NoError(t, r.Close())
+		expect(t, http.StatusNotFound, "/api/v1/namespaces/both")
+	})
+	t.Run("an install that fails leaves nothing", func(t *testing.T) {
+		t.Parallel()
+		r := newSandbox(t, release(t, "failed", "namespace = \"failed\"\ncreate_namespace = true\natomic = true", map[string]string{
+			"chart/crds/thing.yaml":    definitionOf("failed"),
+			"chart/templates/all.yaml": annotatedMap("kept", keep) + annotatedMap("Not_A_Name", ""),
+		}))
+		_, err := r.Deploy(t.Context())
+		require.ErrorContains(t, err, "Not_A_Name")
+		require.NoError(t, r.Close())
+		expect(t, http.StatusNotFound, "/api/v1/namespaces/failed", definitionsPath+"/things.failed.test")
+	})
+}
