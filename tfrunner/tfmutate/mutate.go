@@ -59,11 +59,17 @@ func Run(ctx context.Context, cfg tfrunner.Config, o Options) (_ *Result, err er
 		return result, err
 	}
 	for i, v := range verdicts {
+		m := s.mutants[i]
+		for _, c := range v.claims {
+			if unsteady[c.key()] && strings.HasPrefix(c.subject, m.Block) && strings.HasSuffix(c.subject, "."+m.Argument) {
+				v.varying = c.subject
+			}
+		}
 		v.claims = slices.DeleteFunc(v.claims, func(c runClaim) bool { return unsteady[c.key()] })
-		switch m := s.mutants[i]; {
+		switch {
 		case v.fate == caught:
 			result.Caught++
-		case v.fate == uncounted, v.fate == survived && m.Constant && len(v.claims) == 0 && v.compared:
+		case v.fate == uncounted, v.fate == survived && m.Constant && len(v.claims) == 0 && v.varying == "" && v.compared:
 			result.Uncounted++
 		default:
 			found := s.survivor(m, v)
@@ -118,6 +124,8 @@ func (s *subject) survivor(m *mutant.Mutant, v verdict) Survivor {
 		found.Reason = "No run plans this module."
 	case len(v.claims) > 0:
 		found.Reason = fmt.Sprintf("It changes %s in run %q, where that is unknown, secret, long or in a child module.", v.claims[0].subject, v.claims[0].run)
+	case v.varying != "":
+		found.Reason = fmt.Sprintf("It may change %s, which differs from run to run, as an id does. Assert that this equals the value that it comes from.", v.varying)
 	case strings.HasPrefix(m.Block, "data."): // a suite's plans leave out the data sources that they have read
 		found.Reason = fmt.Sprintf("It changes no resource or output, as a mock's answer ignores it. Assert on the arguments of %s itself.", m.Block)
 	default:

@@ -92,6 +92,18 @@ func TestWhatIsInvalidOrChangesNothingIsNotCounted(t *testing.T) {
 	assert.Equal(t, "Mutants: 0 caught, 3 survived", result.String())
 }
 
+func TestASurvivorInAnArgumentThatVariesSaysSo(t *testing.T) {
+	t.Parallel()
+	testenv.NeedVersion(t, "1.7", "1.8")
+	dir := testenv.Files(t, map[string]string{
+		"main.tf":      `resource "terraform_data" "a" { triggers_replace = uuid() }`,
+		"a.tftest.hcl": `run "a" {}`,
+	})
+	result, err := tfmutate.Run(t.Context(), tfrunner.Config{Dir: dir}, tfmutate.Options{})
+	require.NoError(t, err)
+	assert.Contains(t, strings.Join(survivors(result), "\n"), "It may change terraform_data.a.triggers_replace, which differs from run to run")
+}
+
 func TestASuiteThatFailsHasNoScore(t *testing.T) {
 	t.Parallel()
 	testenv.NeedVersion(t, "1.7", "1.8")

@@ -32,7 +32,8 @@ const (
 type verdict struct {
 	fate     fate
 	claims   []runClaim
-	compared bool // the plans of some run had the block, and could be compared
+	varying  string // the mutated argument, if it differs from run to run anyway
+	compared bool   // the plans of some run had the block, and could be compared
 }
 
 // A runClaim is a claim about one run.

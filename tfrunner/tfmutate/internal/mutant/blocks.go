@@ -200,11 +200,11 @@ func (k maker) arguments(b *hclsyntax.Block, of *tfjson.SchemaBlock, meta ...str
 	for _, attr := range k.attributes(b) {
 		declared := cmp.Or(of.Attributes[attr.Name], &tfjson.SchemaAttribute{})
 		if !slices.Contains(meta, attr.Name) && !declared.WriteOnly && !sameConstant(attr.Expr, &hclsyntax.LiteralValueExpr{Val: cty.NullVal(cty.DynamicPseudoType)}) {
-			k.Constant = k.fixed && len(attr.Expr.Variables()) == 0
+			k.Argument, k.Constant = attr.Name, k.fixed && len(attr.Expr.Variables()) == 0
 			k.argument(attr, !declared.Required)
 		}
 	}
-	k.Constant = false
+	k.Argument, k.Constant = "", false
 	if k.path == "" {
 		k.conditions(b)
 	}

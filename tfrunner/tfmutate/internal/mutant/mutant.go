@@ -20,9 +20,10 @@ type Mutant struct {
 	At     hcl.Range
 	With   string
 
-	Block  string // what it is in, such as aws_vpc.main, var.name or local.tags
-	Change string // in words, with no value
-	Reach  Reach
+	Block    string // what it is in, such as aws_vpc.main, var.name or local.tags
+	Argument string // of that block or of one within it, if it is in one
+	Change   string // in words, with no value
+	Reach    Reach
 
 	// Constant says that it is in an argument of a resource that is the same for every input.
 	// If it leaves one plan of that resource as it was, it leaves them all.
