@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terraformrunner/terraform-runner/internal/testenv"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/forecast"
@@ -147,6 +148,19 @@ func TestAProvidersComplaintCorrectsTheGuesses(t *testing.T) {
 		}
 		assert.Contains(t, all, want)
 		assert.Equal(t, want == "30", strings.Contains(all, "my-class"), complaint)
+	}
+}
+
+func TestAMendSuppliesTheAttributeThatIsMissing(t *testing.T) {
+	t.Parallel()
+	s := searchOf(t, "variable \"v\" {\ntype = list(object({ cidr = optional(string), port = optional(number) }))\ndefault = []\n}", 0)
+	in := Input{"v": cty.TupleVal([]cty.Value{cty.EmptyObjectVal})}
+	for range 10 {
+		mended := s.Mend(in, []string{"v"}, "Missing required argument", "one of `cidr,self` must be specified", s.random, func(Input) bool { return true })
+		require.Positive(t, mended["v"].LengthInt())
+		for _, rule := range mended["v"].AsValueSlice() {
+			assert.Contains(t, rule.AsValueMap(), "cidr")
+		}
 	}
 }
 

@@ -123,6 +123,15 @@ func (s *Space) Mend(in Input, names []string, summary, detail string, random *r
 			names = fewer
 		}
 	}
+	fits := func(trial Input) bool { return s.Key(trial) != s.Key(in) && !s.IsRejected(trial) && keep(trial) }
+	for i := 0; i < len(names) && strings.HasPrefix(summary, "Missing required"); i++ {
+		name, choices := names[i], s.byName[names[i]].choices
+		for _, k := range random.Perm(len(choices)) {
+			if trial := in.With(Input{name: choices[k].value}); !choices[k].banned && supplies(trial[name], detail) && fits(trial) {
+				return trial
+			}
+		}
+	}
 	for try := 0; try < tries && len(names) > 0; try++ {
 		name := names[random.IntN(len(names))]
 		v, trial := s.byName[name], in.With(nil)
@@ -135,11 +144,25 @@ func (s *Space) Mend(in Input, names []string, summary, detail string, random *r
 		default:
 			trial[name] = c.value
 		}
-		if s.Key(trial) != s.Key(in) && !s.IsRejected(trial) && keep(trial) {
+		if fits(trial) {
 			return trial
 		}
 	}
 	return in
+}
+
+// supplies reports whether a value is an object with an attribute that a complaint names, or holds only such objects.
+func supplies(value cty.Value, complaint string) bool {
+	if !value.IsKnown() || isBlank(value) || !value.CanIterateElements() {
+		return false
+	}
+	words, c := strings.FieldsFunc(complaint, func(r rune) bool { return strings.ContainsRune(" ,\"`", r) }), takeApart(value)
+	for i, name := range c.names {
+		if slices.Contains(words, name) && !isBlank(c.parts[i]) {
+			return true
+		}
+	}
+	return !slices.ContainsFunc(c.parts, func(part cty.Value) bool { return !supplies(part, complaint) })
 }
 
 // edges are the values at which a new validation or a narrower type is likely to differ from the old.
