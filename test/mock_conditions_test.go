@@ -34,11 +34,14 @@ func TestConditionThatAMadeUpValueDecidesCannotTell(t *testing.T) {
 		"either":   `var.strict || !contains(["bad"], ` + found + `)`,
 		"copied":   `alltrue([for o in [fake_object.a] : o.value != "bad"])`,
 		"local":    `local.fine`,
+		"as_text":  `tostring(` + found + `) != "bad"`,
+		"another":  found + ` != data.fake_lookup.other.value`,
 	}
 	module := testenv.RequireFake + `
 variable "strict" { default = false }
 locals { fine = length(` + found + `) > 3 }
 data "fake_lookup" "l" { name = "any" }
+data "fake_lookup" "other" { name = "other" }
 resource "fake_object" "a" {
   name  = "a"
   value = ` + found + `
@@ -126,5 +129,21 @@ resource "fake_object" "a" {
 	require.Equal(t, tfrunner.ErrTestFailed, err)
 	for _, run := range files[0].Runs {
 		assert.Equal(t, run.Name == "chosen", run.Status == tfrunner.TestPassed, "%s: %v", run.Name, run.Diagnostics)
+	}
+}
+
+func TestAssertionKnowsWhatAnEarlierRunMadeUp(t *testing.T) {
+	t.Parallel()
+	if testenv.Engine(t).Tofu {
+		t.Skip("OpenTofu's assertions cannot name a run")
+	}
+	run := func(name, text string) string { return `run "` + name + "\" {\n" + condition("assert", text) + "}\n" }
+	files, err := runSuite(t, tfrunner.Config{Mocks: []tfrunner.Mock{{Provider: "fake"}}, Dir: testenv.Files(t, map[string]string{
+		"main.tf":      testenv.RequireFake + `data "fake_lookup" "l" { name = "any" }` + "\n" + `output "value" { value = data.fake_lookup.l.value }`,
+		"a.tftest.hcl": `run "first" {}` + "\n" + run("same", `output.value == run.first.value`) + run("tested", `run.first.value != "bad" && output.value == output.value`),
+	})})
+	require.Equal(t, tfrunner.ErrTestFailed, err)
+	for _, run := range files[0].Runs {
+		assert.Equal(t, run.Name != "tested", run.Status == tfrunner.TestPassed, "%s: %v", run.Name, run.Diagnostics)
 	}
 }

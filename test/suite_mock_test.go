@@ -155,6 +155,7 @@ func TestAssertionThatPassesOnAMadeUpValueIsPointedOut(t *testing.T) {
 		"handle":   `startswith(aws_ebs_volume.a.id, "vol-") && aws_ebs_volume.a.arn != ""`,
 		"wired":    `aws_ebs_volume.a.availability_zone == data.aws_availability_zones.all.names[0]`,
 		"counted":  `length(data.aws_availability_zones.all.names) > 1`,
+		"found":    `length(data.aws_availability_zones.all.names) > 0`,
 		"hashed":   `local_file.a.content_md5 != md5("other")`,
 		"either":   `aws_ebs_volume.a.size == 8 || aws_ebs_volume.a.encrypted == false`,
 		"compared": `aws_ebs_volume.a.size == 8 && output.encrypted == false`,
@@ -188,7 +189,7 @@ output "place" { value = "in ${aws_ebs_volume.a.availability_zone}" }`})})
 	}
 	const warned, failed = "pass: Assertions read made-up values", "fail: Assertion cannot tell"
 	assert.Equal(t, map[string]string{
-		"given": "pass", "handle": "pass", "wired": "pass", "either": "pass", "set": warned, "within": warned,
+		"given": "pass", "handle": "pass", "wired": "pass", "either": "pass", "found": warned, "set": warned, "within": warned,
 		"counted": failed, "hashed": failed, "compared": failed, "negated": failed,
 	}, got)
 }

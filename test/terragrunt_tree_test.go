@@ -232,3 +232,18 @@ inputs = dependency.app.outputs`,
 	)
 	units["last"].State(expect.Output("own", "8"), cannotTell(t, expect.Output("open", "false"), why))
 }
+
+func TestAUnitOutsideATreeKnowsWhatItsDependencyMadeUp(t *testing.T) {
+	t.Parallel()
+	repository, cloud := testenv.Files(t, map[string]string{
+		"network/main.tf":        namedObject + "\noutput \"port\" { value = length(fake_object.this.id) }",
+		"network/terragrunt.hcl": `inputs = { name = "network" }`,
+		"app/main.tf":            "variable \"port\" { type = number }\noutput \"port\" { value = var.port }",
+		"app/terragrunt.hcl":     "dependency \"network\" { config_path = \"../network\" }\ninputs = { port = dependency.network.outputs.port }",
+	}), testenv.NewCloud(t)
+	network, app := unitConfig(t, cloud, repository, "network"), unitConfig(t, cloud, repository, "app")
+	network.Mocks = []tfrunner.Mock{{Provider: "fake"}}
+	app.Needs = []*tfrunner.Runner{newSandbox(t, network)}
+	mustDeploy(t, app.Needs[0])
+	require.NoError(t, mustPlan(t, newSandbox(t, app)).Check(cannotTell(t, expect.Output("port", expect.Not(22)), "another sandbox")))
+}

@@ -23,6 +23,7 @@ func (j Job) judge(f *FileResult) {
 		return
 	}
 	states := map[string][]byte{} // the last of each that the file has, by its key
+	marked := mockset.Runs{}
 	for i, block := range f.Source.Runs {
 		run := &f.Runs[i]
 		if run.Status != Passed && run.Status != Failed {
@@ -34,7 +35,7 @@ func (j Job) judge(f *FileResult) {
 			reliances := j.Sandbox.Mocks().MarkRun(plan, j.Tree, j.Terraform.Tofu, f.Source, block, func(name string) (cty.Value, bool) {
 				value, set := variables[name]
 				return value, set
-			})
+			}, marked)
 			if doubtActions(plan, block); run.Status == Passed {
 				f.noteReliances(i, reliances)
 			}

@@ -81,7 +81,9 @@ func (t *tracer) call(at Site, part Part, how Route, e *hclsyntax.FunctionCallEx
 			t.follow(at, nil, how.computing(Garbled), args...)
 		}
 	case "join", "setproduct", "tostring", "zipmap":
-		t.follow(at, nil, how.changing(Whole), args...)
+		changed := how.changing(Whole)
+		changed.Embedded = how.Embedded || name == "join"
+		t.follow(at, nil, changed, args...)
 	case "jsonencode", "yamlencode":
 		t.follow(at, nil, how.changing(Recoded), args...)
 	case "chomp", "chunklist", "indent", "setintersection", "setsubtract", "sort", "trimspace":

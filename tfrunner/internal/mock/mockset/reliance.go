@@ -20,10 +20,11 @@ import (
 type Reliance struct {
 	madeup.Origin
 	Line int
-	// Decides is set unless the value is only a name within a longer text, or an assertion only asks that a resource has it.
+	// Decides is set unless the value is only a name within a longer text, or it is only asked
+	// that a lookup finds something or, by an assertion, that a resource has the value.
 	Decides bool
 
-	block tfaddr.Address // that a bool, a number or an empty value is of, since another's may be the same by chance
+	block tfaddr.Address // that has it, since another's may be the same by chance
 }
 
 // handles are the attributes by which others refer to a resource. Every real one has them too, in the same form.
@@ -68,12 +69,20 @@ func (m *marker) reliancesOf(at flow.Site, condition hclsyntax.Expression) (foun
 		found = m.readBy(at, e.CollExpr, flow.Part{flow.Size}, false)
 		at, parts = at.Within(e), append(parts, e.CondExpr, e.ValExpr)
 	case *hclsyntax.FunctionCallExpr:
-		if parts = e.Args; e.Name != "alltrue" && e.Name != "anytrue" {
-			return m.testedBy(at, e, e.Args...)
+		switch parts = e.Args; e.Name {
+		case "alltrue", "anytrue":
+		case "contains", "endswith", "startswith", "strcontains":
+			return m.testedBy(at, e, parts...)
+		default:
+			return m.testedBy(at, e)
 		}
 	case *hclsyntax.BinaryOpExpr:
-		if parts = append(parts, e.LHS, e.RHS); e.Op != hclsyntax.OpLogicalAnd && e.Op != hclsyntax.OpLogicalOr {
+		switch parts = append(parts, e.LHS, e.RHS); e.Op {
+		case hclsyntax.OpLogicalAnd, hclsyntax.OpLogicalOr:
+		case hclsyntax.OpEqual, hclsyntax.OpNotEqual:
 			return m.testedBy(at, e, parts...)
+		default:
+			return m.testedBy(at, e)
 		}
 	default:
 		return m.testedBy(at, e)
@@ -84,24 +93,22 @@ func (m *marker) reliancesOf(at flow.Site, condition hclsyntax.Expression) (foun
 	return found
 }
 
-// testedBy passes over a value that is in two of a test's operands, since that tests how objects are wired.
+// testedBy passes over a value that is in two of the given operands of a test, since that tests how objects are wired.
 func (m *marker) testedBy(at flow.Site, test hclsyntax.Expression, operands ...hclsyntax.Expression) []Reliance {
 	uses := map[Reliance]int{}
-	if call, isCall := test.(*hclsyntax.FunctionCallExpr); !isCall || call.Name != "try" && call.Name != "coalesce" { // which compare nothing
-		for _, operand := range operands {
-			read := map[Reliance]bool{}
-			for _, r := range m.readBy(at, operand, nil, false) {
-				read[Reliance{Origin: r.Origin, block: r.block}] = true
-			}
-			for r := range read {
-				uses[r]++
-			}
+	for _, operand := range operands {
+		read := map[Reliance]bool{}
+		for _, r := range m.readBy(at, operand, nil, false) {
+			read[Reliance{Origin: r.Origin, block: r.block}] = true
+		}
+		for r := range read {
+			uses[r]++
 		}
 	}
 	return slices.DeleteFunc(m.readBy(at, test, nil, asksIfSet(test)), func(r Reliance) bool { return uses[Reliance{Origin: r.Origin, block: r.block}] > 1 })
 }
 
-// asksIfSet reports whether a test has one of the forms x != null, x != "" and length(x) > 0.
+// asksIfSet reports whether a test only asks that a value is there: x != null, x != "", or that a list has one element or more.
 func asksIfSet(test hclsyntax.Expression) bool {
 	e, binary := test.(*hclsyntax.BinaryOpExpr)
 	if !binary {
@@ -109,7 +116,8 @@ func asksIfSet(test hclsyntax.Expression) bool {
 	}
 	constant, diags := e.RHS.Value(nil)
 	if call, isCall := e.LHS.(*hclsyntax.FunctionCallExpr); isCall && call.Name == "length" {
-		return e.Op == hclsyntax.OpGreaterThan && constant.RawEquals(cty.Zero)
+		return constant.RawEquals(cty.Zero) && (e.Op == hclsyntax.OpGreaterThan || e.Op == hclsyntax.OpNotEqual) ||
+			constant.RawEquals(cty.NumberIntVal(1)) && (e.Op == hclsyntax.OpGreaterThanOrEqual || e.Op == hclsyntax.OpEqual)
 	}
 	return e.Op == hclsyntax.OpNotEqual && !diags.HasErrors() && (constant.IsNull() || constant.RawEquals(cty.StringVal("")))
 }
@@ -117,8 +125,13 @@ func asksIfSet(test hclsyntax.Expression) bool {
 // readBy returns the made-up values that a part of an expression reads. If the trace is not complete, it may read any.
 func (m *marker) readBy(at flow.Site, expr hcl.Expression, part flow.Part, ifSet bool) (found []Reliance) {
 	reads, complete := flow.Reads(at, expr, part)
-	if !complete {
-		found = append(found, Reliance{Origin: m.anyMadeUp().place.Origin, Decides: m.run == nil})
+	for _, reference := range expr.Variables() {
+		if ref := source.RefOf(reference); ref.Kind == "run" && m.run != nil {
+			found, complete = append(found, m.run.earlier[ref.Name].outputAt(ref.Rest, ifSet)...), true
+		}
+	}
+	if !complete && len(m.madeUp) > 0 {
+		found = append(found, Reliance{Origin: m.anyMadeUp().place.Origin, Decides: true})
 	}
 	for _, r := range reads {
 		if m.run != nil && m.run.unseen[holderOf(r)] {
@@ -129,18 +142,35 @@ func (m *marker) readBy(at flow.Site, expr hcl.Expression, part flow.Part, ifSet
 			if !r.Part.Meets(v.place.Path) || v.isHandle() && (isResource || r.Block == nil || ifSet) {
 				continue
 			}
-			reliance := Reliance{Origin: v.place.Origin, Decides: !ifSet || !isResource || m.run == nil}
-			if !isDistinctive(v.Value) {
-				reliance.block = holderOf(r)
-			} else if r.Embedded {
-				reliance.Decides = false
-			}
-			if !slices.Contains(found, reliance) {
+			findsSome := !isResource && len(v.Elements()) > 0 // as every mocked lookup does
+			excused := r.Embedded && isDistinctive(v.Value) || ifSet && (findsSome || isResource && m.run != nil)
+			if reliance := (Reliance{Origin: v.place.Origin, Decides: !excused, block: holderOf(r)}); !slices.Contains(found, reliance) {
 				found = append(found, reliance)
 			}
 		}
 	}
 	return found
+}
+
+// outputAt is [marker.readBy] for a later run's reference to an output of this one, which may be nil.
+// Of a collection it takes only what decides its size, since it is not known which elements are meant.
+func (m *marker) outputAt(rest hcl.Traversal, ifSet bool) []Reliance {
+	steps := stepsOf(rest)
+	if m == nil || len(steps) == 0 {
+		return nil
+	}
+	v := m.plan.Outputs()[steps[0]]
+	for _, step := range steps[1:] {
+		v = v.Walk(tfaddr.Path{tfaddr.Name(step)})
+	}
+	var part flow.Part
+	if len(partsOf(v)) > 0 {
+		part = flow.Part{flow.Size}
+	} else if !v.IsMadeUp() {
+		return nil
+	}
+	output := &hclsyntax.ScopeTraversalExpr{Traversal: append(hcl.Traversal{hcl.TraverseRoot{Name: "output"}}, rest...)}
+	return m.readBy(flow.Site{Scope: m.run.root}, output, part, ifSet)
 }
 
 // isHandle goes by the attribute's name, or by the value's form if it comes from another sandbox.

@@ -27,12 +27,16 @@ type suiteRun struct {
 	providers []string                // those that have a mock_provider block
 	given     map[string][]string     // by type, the attributes that the file gives values
 	unseen    map[tfaddr.Address]bool // the blocks with an object that the file mocks or overrides
+	earlier   Runs
 }
+
+// Runs holds those of one file that have been marked, by name.
+type Runs map[string]*marker
 
 // MarkRun is [Set.Mark] for the plan of a run in the tree's suite. That of a run which applies leads from one state to the next.
 // It returns the made-up values that the run's assertions read, but for those of the file's own mocks, which its author knows.
-func (s *Set) MarkRun(plan *tfplan.Plan, tree *source.Tree, tofu bool, file *source.TestFile, run source.Run, variables eval.Given) []Reliance {
-	r := &suiteRun{Run: run, notes: s.notes, root: eval.Root(tree.Target(run)), given: map[string][]string{}, unseen: map[tfaddr.Address]bool{}}
+func (s *Set) MarkRun(plan *tfplan.Plan, tree *source.Tree, tofu bool, file *source.TestFile, run source.Run, variables eval.Given, earlier Runs) []Reliance {
+	r := &suiteRun{Run: run, earlier: earlier, notes: s.notes, root: eval.Root(tree.Target(run)), given: map[string][]string{}, unseen: map[tfaddr.Address]bool{}}
 	for _, b := range file.OfType("mock_provider") {
 		if address, err := providers.Resolve(b.Labels[0], tree, tofu); err == nil {
 			r.providers = append(r.providers, address)
@@ -43,9 +47,8 @@ func (s *Set) MarkRun(plan *tfplan.Plan, tree *source.Tree, tofu bool, file *sou
 	}
 	r.noteGiven(file.Block)
 	m := &marker{plan: plan, run: r, variables: variables}
-	if s.mark(m, r.root.Tree, nil); len(m.madeUp) == 0 {
-		return nil
-	}
+	s.mark(m, r.root.Tree, nil)
+	earlier[run.Name] = m
 	root := m.sure(r.root.Tree)
 	return m.reliances(flow.Site{Scope: root.With("output", root.Outputs())}, run.OfType("assert"))
 }
