@@ -3,6 +3,7 @@
 package test
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
@@ -131,6 +132,31 @@ resource "helm_release" "second" {
 		mustDeploy(t, r)
 		require.NoError(t, r.Close())
 		expect(t, http.StatusNotFound, "/api/v1/namespaces/both")
+	})
+	t.Run("a user who is confined to a namespace, and then loses it", func(t *testing.T) {
+		t.Parallel()
+		const home, bindings = "/api/v1/namespaces/confined", "/apis/rbac.authorization.k8s.io/v1/namespaces/confined/rolebindings"
+		const binding = `{"metadata": {"name": "user"}, "roleRef": {"kind": "ClusterRole", "name": "cluster-admin"}, "subjects": [{"kind": "ServiceAccount", "name": "user"}]}`
+		call(t, http.MethodPost, "/api/v1/namespaces", `{"metadata": {"name": "confined"}}`)
+		call(t, http.MethodPost, home+"/serviceaccounts", `{"metadata": {"name": "user"}}`)
+		call(t, http.MethodPost, bindings, binding)
+		_, answer := cluster.Call(t, http.MethodPost, home+"/serviceaccounts/user/token", `{"spec": {}}`)
+		var request struct{ Status struct{ Token string } }
+		require.NoError(t, json.Unmarshal([]byte(answer), &request))
+		cfg := release(t, "confined", `namespace = "confined"`, map[string]string{"chart/templates/all.yaml": annotatedMap("plain", "")})
+		cfg.Env["KUBE_TOKEN"] = request.Status.Token
+		r, err := tfrunner.Sandbox(t.Context(), cfg)
+		require.NoError(t, err)
+		mustDeploy(t, r)
+
+		call(t, http.MethodDelete, bindings+"/user", "")
+		var leak *tfrunner.LeakError
+		require.ErrorAs(t, r.Close(), &leak)
+		assert.ErrorContains(t, leak, "Release may be installed")
+		call(t, http.MethodPost, bindings, binding)
+		_, err = tfrunner.Sweep(t.Context(), tfrunner.SweepOptions{Env: cfg.Env, IDs: []string{leak.Sandbox}})
+		require.NoError(t, err)
+		expect(t, http.StatusNotFound, home+"/configmaps/plain")
 	})
 	t.Run("an install that fails leaves nothing", func(t *testing.T) {
 		t.Parallel()

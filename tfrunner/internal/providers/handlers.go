@@ -54,7 +54,7 @@ func (p *proxy) chain() handler {
 	}
 	links = append(links, p.heedLimits, p.takeTurn, p.guardFiles, p.guardDataFiles, p.answerValidation)
 	if p.journal != nil {
-		links = append(links, p.heedHalt, p.finishChanges, p.heedSurvivors, p.keepJournal, p.followHelm)
+		links = append(links, p.heedHalt, p.finishChanges, p.heedSurvivors, p.keepJournal, p.followHelm, p.doubtHelm)
 	}
 	if p.sleepless && strings.HasSuffix(p.address, "/hashicorp/time") {
 		links = append(links, p.skipSleep)

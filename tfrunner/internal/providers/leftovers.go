@@ -61,6 +61,20 @@ func (p *proxy) watchInstall(ctx context.Context, c call, next handler, planned 
 	}, nil
 }
 
+// leftoversUnder returns all that a call's provider block has had, newest first. It has none if its cluster is the sandbox's own.
+func (p *proxy) leftoversUnder(c call) []journal.Object {
+	sameBlock := p.sameBlock(c)
+	all := p.journal.Objects(func(o journal.Object) bool { return o.Type == helm.LeftoversType && sameBlock(o.Config) })
+	slices.Reverse(all)
+	return all
+}
+
+// precedes returns a test for the leftovers of a release, and of earlier ones of its name.
+func precedes(release journal.Object) func(journal.Object) bool {
+	id := helm.ID(release.State)
+	return func(o journal.Object) bool { return o.Seq < release.Seq && o.ID == id }
+}
+
 // followHelm surveys a release's leftovers after each upgrade, and after its uninstall. In a teardown it then deletes
 // all that it can, since Terraform may destroy the cluster next.
 func (p *proxy) followHelm(ctx context.Context, c call, next handler) (wire.Message, error) {
@@ -68,10 +82,8 @@ func (p *proxy) followHelm(ctx context.Context, c call, next handler) (wire.Mess
 		return next(ctx, c)
 	}
 	release, _ := p.find(c, applyPrior)
-	sameBlock, cluster := p.sameBlock(c), p.cluster(c)
-	all := p.journal.Objects(func(o journal.Object) bool { return o.Type == helm.LeftoversType && sameBlock(o.Config) })
-	slices.Reverse(all)
-	i := slices.IndexFunc(all, func(o journal.Object) bool { return o.Seq < release.Seq && o.ID == helm.ID(release.State) })
+	all, cluster := p.leftoversUnder(c), p.cluster(c)
+	i := slices.IndexFunc(all, precedes(release))
 	if i < 0 || !release.Alive() {
 		return next(ctx, c)
 	}
@@ -96,6 +108,24 @@ func (p *proxy) followHelm(ctx context.Context, c call, next handler) (wire.Mess
 		}
 	}
 	return response, err
+}
+
+// doubtHelm checks the provider's word that a release is gone, which it also gives when it cannot ask the cluster.
+func (p *proxy) doubtHelm(ctx context.Context, c call, next handler) (wire.Message, error) {
+	response, err := next(ctx, c)
+	if c.method != wire.ReadResource && !c.deletes() || c.request.Text(typeField) != helm.ReleaseType ||
+		err != nil || response.Err(c.method.Diagnostics()) != nil || !isNull(response.Get(applyNewState)) {
+		return response, err
+	}
+	release, _ := p.find(c, applyPrior) // a read has both states in the same fields
+	if !release.Alive() || c.bound == nil || !slices.ContainsFunc(p.leftoversUnder(c), precedes(release)) {
+		return response, nil
+	}
+	if err := p.cluster(c).ConfirmGone(ctx, release.State); err != nil {
+		failure := wire.Failure("Release may be installed", "Its provider says that it is gone, but: "+err.Error())
+		return wire.Message{}.With(applyNewState, c.request.Get(applyPrior)).With(c.method.Diagnostics(), failure), nil //nolint:nilerr // Terraform gets it as a diagnostic
+	}
+	return response, nil
 }
 
 // isInstalled reports whether the journal still has the release that some leftovers are of.

@@ -23,9 +23,11 @@ import (
 
 // records returns the objects in which Helm stores the releases of a namespace, oldest first.
 func (c Cluster) records(ctx context.Context, l *Leftovers, namespace string) ([]found, error) {
-	records, _, err := c.findIfAllowed(ctx, l, ref{"v1", "Secret", namespace, ""})
-	if len(records) == 0 && err == nil { // as with HELM_DRIVER=configmap
-		records, _, err = c.findIfAllowed(ctx, l, ref{"v1", "ConfigMap", namespace, ""})
+	records, err := c.find(ctx, l, ref{"v1", "Secret", namespace, ""})
+	if len(records) == 0 && (err == nil || isForbidden(err)) {
+		if others, failure := c.find(ctx, l, ref{"v1", "ConfigMap", namespace, ""}); !isForbidden(failure) { // as with HELM_DRIVER=configmap
+			records, err = others, failure
+		}
 	}
 	slices.SortFunc(records, func(a, b found) int { // a name ends in the revision
 		return cmp.Or(cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
@@ -37,6 +39,20 @@ func (c Cluster) records(ctx context.Context, l *Leftovers, namespace string) ([
 func (c Cluster) revisions(ctx context.Context, l *Leftovers) ([]found, error) {
 	records, err := c.records(ctx, l, l.Namespace)
 	return slices.DeleteFunc(records, func(r found) bool { return r.Record == "" }), err
+}
+
+// ConfirmGone fails unless the cluster shows that a release, given as its state, is not installed.
+func (c Cluster) ConfirmGone(ctx context.Context, release []byte) error {
+	a := argumentsOf(release)
+	return c.confirmGone(ctx, &Leftovers{Namespace: a.Namespace, Name: a.Name})
+}
+
+func (c Cluster) confirmGone(ctx context.Context, l *Leftovers) error {
+	revisions, err := c.revisions(ctx, l)
+	if len(revisions) > 0 {
+		return errors.New("a release of that name is installed")
+	}
+	return err
 }
 
 // manifestOf returns all that a record holds, with its hooks.

@@ -58,8 +58,8 @@ func (c Cluster) Remove(ctx context.Context, l *Leftovers) error {
 	if err != nil || len(there) == 0 {
 		return err
 	}
-	if revisions, err := c.revisions(ctx, l); err != nil || len(revisions) > 0 {
-		return cmp.Or(err, errors.New("a release of that name is installed"))
+	if err := c.confirmGone(ctx, l); err != nil {
+		return err
 	}
 
 	var free []ref

@@ -38,6 +38,8 @@ type profile struct {
 	TakesOver *hcl.Attribute `hcl:"takes_over,optional"`
 	// Upsert is for types whose create succeeds on an object that exists, so that it cannot go ahead after a look that fails.
 	Upsert bool `hcl:"upsert,optional"`
+	// Lingers is for types whose delete only begins the removal, so that a look after it shows nothing.
+	Lingers bool `hcl:"lingers,optional"`
 	// Serves lists the attributes with the address of a new server, on which everything is new too.
 	Serves []string `hcl:"serves,optional"`
 
@@ -76,7 +78,8 @@ func profileFor(typeName string) *profile {
 		if !p.pattern.MatchString(typeName) {
 			continue
 		}
-		merged.Skip, merged.Upsert, merged.Needs = merged.Skip || p.Skip, merged.Upsert || p.Upsert, append(merged.Needs, p.Needs...)
+		merged.Skip, merged.Upsert, merged.Lingers = merged.Skip || p.Skip, merged.Upsert || p.Upsert, merged.Lingers || p.Lingers
+		merged.Needs = append(merged.Needs, p.Needs...)
 		merged.Names, merged.Parts, merged.Serves = append(merged.Names, p.Names...), append(merged.Parts, p.Parts...), append(merged.Serves, p.Serves...)
 		merged.ID, merged.Parents, merged.TakesOver = cmp.Or(merged.ID, p.ID), cmp.Or(merged.Parents, p.Parents), cmp.Or(merged.TakesOver, p.TakesOver)
 	}

@@ -26,6 +26,9 @@ func (t *Target) Switches() (on, off []string) {
 // Remains reports whether an object that was deleted a moment ago is still there. The target is its last state.
 // If a look has found it absent before, wasAbsent saves the proof that its read can tell.
 func (p Provider) Remains(ctx context.Context, t *Target, private, identity wire.Message, wasAbsent bool) bool {
+	if t.profile.Lingers {
+		return false
+	}
 	if wasAbsent && t.guess == "" {
 		return p.Find(ctx, t).Result == Present
 	}

@@ -21,7 +21,7 @@ var (
 	// A look after a delete finds any other such argument, unless, as with retain_stack, the object goes and what it stood for stays.
 	// With deletion_protection the delete fails instead. Google's provider turns that on by default, and heeds only the state.
 	keeps = []toggle{
-		{regexp.MustCompile(`^(skip_(destroy|delete|deletion)|(retain|keep|abandon|preserve|archive)_on_(destroy|delete|deletion)|keep_remotely|deletion_protection|retain(_stacks?|_physical_resources)?)$`), off},
+		{regexp.MustCompile(`^(skip_(destroy|delete|deletion)|(retain|keep|abandon|preserve|archive)_on_(destroy|delete|deletion)|keep_remotely|apply_only|deletion_protection|retain(_stacks?|_physical_resources)?)$`), off},
 		{regexp.MustCompile(`^deletion_policy$`), map[string]string{`"ABANDON"`: `"DELETE"`, `"PREVENT"`: `"DELETE"`, `"abandon"`: `"delete"`, `"RETAIN"`: `"DELETE"`, `"Retain"`: `"Delete"`}},
 	}
 	protections = toggle{

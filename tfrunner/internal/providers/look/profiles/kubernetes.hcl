@@ -30,6 +30,7 @@ type "kubectl_manifest" {
   id      = "${self.kind}/${self.name}"
   names   = ["namespace"]
   needs   = ["yaml_body"]
+  lingers = true
   parents = { kubernetes_namespace = self.namespace }
 }
 
