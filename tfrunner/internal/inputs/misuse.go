@@ -66,8 +66,8 @@ func (s *Space) Guess(in Input, place forecast.Place, byFunction bool) string {
 }
 
 // isEmptiedBy reports whether value is a blank that the variable's declaration does not invite. An empty list or a zero
-// in the place of a default is how a caller says "none", whereas an empty map that fails lacks a key, and what the base had
-// to give cannot be done without.
+// in the place of a default is how a caller says "none", unless the default is null and says so itself. An empty map that
+// fails lacks a key, and what the base had to give cannot be done without.
 func (v *variable) isEmptiedBy(value, base cty.Value) bool {
 	switch {
 	case v.listed || !isBlank(value) || v.Type.IsObjectType() && !value.IsNull():
@@ -75,7 +75,7 @@ func (v *variable) isEmptiedBy(value, base cty.Value) bool {
 	case value.IsNull():
 		return !v.invitesNull
 	}
-	return value.Type() == cty.String || value.Type().IsObjectType() || !forecast.Same(base, v.Default)
+	return value.Type() == cty.String || value.Type().IsObjectType() || base.IsNull() || !forecast.Same(base, v.Default)
 }
 
 // excludes reports whether one variable of an input chooses another mode than a second does. An off switch is no mode,
@@ -192,12 +192,7 @@ func (p suspect) isCuredBy(other cty.Value, keep bool) bool {
 	if !before.Fails(p.place) {
 		return len(p.path) == 0 && isBlank(p.part)
 	}
-	whole, _ := cty.Transform(p.variable.Convert(p.space.valueOf(p.filled, name)), func(path cty.Path, part cty.Value) (cty.Value, error) {
-		if path.Equals(p.path) {
-			return other, nil
-		}
-		return part, nil
-	})
+	whole := replaced(p.variable.Convert(p.space.valueOf(p.filled, name)), p.path, other)
 	after := p.space.Forecast(p.filled.With(Input{name: whole}))
 	if site := p.place.Site(); site != nil && after.Reaches(site) != before.Reaches(site) {
 		return false
@@ -207,11 +202,32 @@ func (p suspect) isCuredBy(other cty.Value, keep bool) bool {
 	return !after.Fails(p.place)
 }
 
-var demanding = regexp.MustCompile(`(?i)\b(required|must|needed)\b`)
+// replaced returns a value with another part at a path.
+func replaced(value cty.Value, at cty.Path, other cty.Value) cty.Value {
+	value, _ = cty.Transform(value, func(path cty.Path, part cty.Value) (cty.Value, error) { // which returns no error
+		if path.Equals(at) {
+			return other, nil
+		}
+		return part, nil
+	})
+	return value
+}
+
+var (
+	demanding = regexp.MustCompile(`(?i)\b(required?|requires|must|needed|include)\b`)
+	sentence  = regexp.MustCompile(`[^.\n]+`)
+)
+
+// demands reports whether a sentence of the variable's description asks for an attribute.
+func (v *variable) demands(attribute string) bool {
+	return slices.ContainsFunc(sentence.FindAllString(v.description, -1), func(text string) bool {
+		return strings.Contains(text, attribute) && demanding.MatchString(text)
+	})
+}
 
 // isAskedFor reports whether the input has a setting that a caller can tell goes with the part.
 // Lists go with counts and other collections. A part that is left out also goes with the choices made beside it in an
-// object, and with a variable that its name or description speaks of.
+// object, and with a variable that its name or description speaks of. Or its own description may demand it.
 func (p suspect) isAskedFor(leftOut bool) bool {
 	pairsWith := func(other cty.Value) bool {
 		return p.part.Type().IsCollectionType() && !isBlank(other) && (other.Type() == cty.Number || other.CanIterateElements()) ||
@@ -219,6 +235,9 @@ func (p suspect) isAskedFor(leftOut bool) bool {
 	}
 	if last := len(p.path) - 1; last >= 0 {
 		own, isAttribute := p.path[last].(cty.GetAttrStep)
+		if isAttribute && leftOut && p.variable.demands(own.Name) {
+			return true
+		}
 		if object, written := p.given(p.path[:last]); isAttribute && written && !object.IsNull() {
 			for key, other := range object.Elements() {
 				name := key.AsString()

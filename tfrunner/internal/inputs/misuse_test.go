@@ -69,6 +69,10 @@ output "o" { value = [for s in var.sinks : `
 output "o" { value = coalesce(var.name) }`, `{name = ""}`, "name is given no real value"},
 		{`variable "zones" { default = ["a"] }
 output "o" { value = var.zones[0] }`, `{zones = []}`, ""},
+		{`variable "zones" { default = null }
+output "o" { value = var.zones == null ? "" : var.zones[0] }`, `{zones = []}`, "zones is given no real value"},
+		{strings.Replace(sinks, "default = []", "default = []\ndescription = \"Each must have a bucket.\"", 1) + `"a/${s.bucket}"] }`,
+			`{sinks = [{name = "my-name"}]}`, "sinks.bucket lacks what the rest of the input asks for"},
 		{`variable "create_role" { default = false }
 variable "role_name" { default = null }
 variable "role_path" { default = null }

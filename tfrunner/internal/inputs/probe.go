@@ -26,21 +26,25 @@ type Probe struct {
 	Argument string // of the module block, as in: arns = [terraform_data.later.output]
 }
 
-// A caller takes these from other resources, or keeps them secret. A switch, a size or a name of its own choosing it knows,
-// and a module may rely on that.
+// A caller takes these from other resources, or keeps them secret. A switch, a size, a name of its own choosing and what it
+// only looks up it knows, and a module may rely on that.
 var (
 	referenceName = regexp.MustCompile(`_id$|(^|_)(ids|arns?|self_links?|endpoint|json|policies)$`)
-	chosenID      = regexp.MustCompile(`(account|tenant|subscription|project|organization|org|folder|statement|rule|origin|target)_ids?$`)
+	knownName     = regexp.MustCompile(`(account|tenant|subscription|project|organization|org|folder|statement|rule|origin|target|bucket|ami|image|snapshot)_ids?$|` +
+		`permissions_boundary|lifecycle_policy`)
 	referenceText = regexp.MustCompile(`^(arn:|\{\s*"Version")`)
 	secretName    = regexp.MustCompile(`(^|_)(password|secret|token|private_key|credential|connection_string)s?$`)
 )
+
+// warnsOff matches the description of a variable that callers are told not to use, or not with such values.
+var warnsOff = regexp.MustCompile(`(?i)deprecated|must be known|known (at|during|before) (the )?(plan|apply)|not be (computed|unknown)`)
 
 // A hiding says what a caller writes for one part of a value, or "" if that is plain. Label names the part.
 type hiding func(label string, declared cty.Type, part cty.Value) string
 
 func unknown(label string, _ cty.Type, part cty.Value) string {
-	if part.Type() == cty.String && part.AsString() != "" &&
-		(referenceName.MatchString(label) && !chosenID.MatchString(label) || referenceText.MatchString(part.AsString())) {
+	if part.Type() == cty.String && part.AsString() != "" && !knownName.MatchString(label) &&
+		(referenceName.MatchString(label) || referenceText.MatchString(part.AsString())) {
 		return Later
 	}
 	return ""
@@ -110,16 +114,19 @@ func (v *variable) hide(value cty.Value, typ cty.Type, label string, how hiding)
 func (s *Search) Probes() (probes []Probe) {
 	for _, name := range Input(s.base).Names() {
 		v := s.byName[name]
+		if v.secret || v.pinned || warnsOff.MatchString(v.description) {
+			continue
+		}
 		for _, how := range []hiding{unknown, sensitive} {
 			first := len(probes)
 			for _, g := range s.blocks {
 				reaches := func(in Input) bool { return s.bringsHidden(in, v, how, g.site) }
-				if v.secret || v.pinned || g.site.Repetition() == nil || !slices.Contains(g.inputs, v.name) ||
+				if g.site.Repetition() == nil || !slices.Contains(g.inputs, v.name) ||
 					slices.ContainsFunc(probes[first:], func(p Probe) bool { return reaches(p.Input) }) {
 					continue
 				}
 				if in := s.smallest(g, v, reaches); in != nil {
-					if text, hidden := v.hide(s.valueOf(in, v.name), v.Type, v.name, how); !s.hidesAName(in, v, text) && !s.hasWayRound(in, Input{v.name: hidden}, g) {
+					if text, hidden := v.hide(s.valueOf(in, v.name), v.Type, v.name, how); !s.hidesAName(in, v, text) && !s.hasWayRound(in, v, hidden, g) {
 						probes = append(probes, Probe{in, v.name + " = " + text})
 					}
 				}
@@ -159,26 +166,29 @@ func (s *Space) hidesAName(in Input, v *variable, text string) bool {
 	return false
 }
 
-// hasWayRound reports whether the module lets a caller settle a count that a hidden value leaves open:
-// with one more variable set, the plan has the same blocks as for the plain value.
-func (s *Space) hasWayRound(in, hidden Input, g gate) bool {
-	plain := s.Forecast(in)
-	if s.Forecast(in.With(hidden)).Reaches(g.site) != forecast.Maybe || plain.Reaches(g.site) == forecast.Maybe {
+// hasWayRound reports whether the module lets a caller settle a count that the hidden value of v leaves open:
+// with one more variable set, or a switch within that value, the plan has the same blocks as for the plain value.
+func (s *Space) hasWayRound(in Input, v *variable, hidden cty.Value, g gate) bool {
+	plain, open := s.Forecast(in), in.With(Input{v.name: hidden})
+	if s.Forecast(open).Reaches(g.site) != forecast.Maybe || plain.Reaches(g.site) == forecast.Maybe {
 		return false
 	}
-	for _, v := range s.varying(g.inputs) {
-		for _, c := range v.choices {
-			trial := in.With(Input{v.name: c.value}).With(hidden)
-			f := s.Forecast(trial)
-			differs := func(b gate) bool {
-				return (b.site == g.site || slices.Contains(b.inputs, v.name)) && f.Reaches(b.site) != plain.Reaches(b.site)
-			}
-			if !slices.ContainsFunc(s.blocks, differs) && !s.IsRejected(trial) {
-				return true
-			}
+	settles := func(name string, value cty.Value) bool {
+		trial := open.With(Input{name: value})
+		f := s.Forecast(trial)
+		return !s.IsRejected(trial) && !slices.ContainsFunc(s.blocks, func(b gate) bool {
+			return (b.site == g.site || slices.Contains(b.inputs, name)) && f.Reaches(b.site) != plain.Reaches(b.site)
+		})
+	}
+	whole := v.Convert(hidden)
+	for path, part := range cty.DeepValues(whole) {
+		if part.Type() == cty.Bool && (settles(v.name, replaced(whole, path, cty.True)) || settles(v.name, replaced(whole, path, cty.False))) {
+			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(s.varying(g.inputs), func(other *variable) bool {
+		return other != v && slices.ContainsFunc(other.choices, func(c *choice) bool { return settles(other.name, c.value) })
+	})
 }
 
 // smallest returns a small input that wanted holds for, with the block of g switched on and some value of v, or else nil.

@@ -63,6 +63,17 @@ variable "create_group" {
   type    = bool
   default = null
 }
+variable "ami_id" { default = "a" }
+variable "table_id" {
+  description = "Deprecated: use tables."
+  default     = "a"
+}
+variable "role" {
+  type    = object({ policy_arn = optional(string), attach = optional(bool) })
+  default = {}
+}
+resource "a" "looked_up" { count = var.ami_id == "" && var.table_id == "" ? 1 : 0 }
+resource "a" "attached" { count = (var.role.attach != null ? var.role.attach : var.role.policy_arn != null) ? 1 : 0 }
 resource "cloud_table" "this" {
   count    = var.view_id != "" ? 1 : 0
   table_id = var.view_id
