@@ -84,6 +84,28 @@ func TestACrashForAnyElementIsAFinding(t *testing.T) {
 	assert.Equal(t, false, result.Findings[0].Vars["create"])
 }
 
+func TestAValueOfTheWrongShapeFailsWhateverItsText(t *testing.T) {
+	t.Parallel()
+	cfg := module(t, testenv.RequireFake+`
+variable "group" {
+  type    = string
+  default = null
+}
+variable "loose" { default = [] }
+resource "fake_object" "typed" {
+  count = var.group == null ? 0 : 1
+  name  = [for name in compact([var.group]) : name]
+}
+resource "fake_object" "guessed" {
+  count = length(var.loose)
+  name  = [for name in var.loose : name]
+}`)
+	cfg.Env = testenv.NewCloud(t).Env()
+	result, err := tfexplore.Run(t.Context(), cfg, tfexplore.Options{Cases: 4})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"fake_object.typed.name: Incorrect attribute value type"}, ids(result.Findings))
+}
+
 func TestProgressCountsEachCauseOnce(t *testing.T) {
 	t.Parallel()
 	text, told, counted := "variable \"on\" { default = true }\n", 0, 0

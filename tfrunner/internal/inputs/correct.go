@@ -53,8 +53,9 @@ func (s *Space) Correct(in Input, kind FaultKind, summary, detail string) (quote
 	text := strings.TrimSpace(summary + " " + detail)
 	var culprits, named []leaf
 	for _, name := range in.Names() {
+		mayMisfit := kind == BadValue || s.byName[name].proposal.Trust(in[name]) == values.Dubious // a declared shape is no guess
 		s.byName[name].rewrite(in[name], name, func(at leaf, guess cty.Value) (cty.Value, bool) {
-			if quotes(text, guess, kind) || strings.Contains(text, `Inappropriate value for attribute "`+at.label+`"`) {
+			if quotes(text, guess, kind) || mayMisfit && strings.Contains(text, `Inappropriate value for attribute "`+at.label+`"`) {
 				if culprits = append(culprits, at); strings.Contains(text, at.label) {
 					named = append(named, at)
 				}
@@ -66,7 +67,7 @@ func (s *Space) Correct(in Input, kind FaultKind, summary, detail string) (quote
 		culprits = named
 	}
 	for _, at := range culprits {
-		if kind == BadValue {
+		if kind == BadValue || requiredType.MatchString(text) {
 			at.replace(allowedBy(text))
 		} else {
 			at.replace(nil)

@@ -22,7 +22,7 @@ var (
 		`dynamic for_each value|template interpolation value|'for' condition|object key|expanding argument value|value for input variable|` +
 		`condition result|validation result|variable validation result|error message|value for module argument)|Error in function call|` +
 		`Attempt to (get attribute from|index) null value|Unsupported attribute|Null (condition|value as key)|Condition is null|Operation failed|` +
-		`Inconsistent conditional result types|Incorrect (condition|key) type|Iteration over|Duplicate object key|Splat of null value|` +
+		`Inconsistent conditional result types|Incorrect (condition|key|attribute value) type|Iteration over|Duplicate object key|Splat of null value|` +
 		`Missing map element|Output refers to sensitive values|Required variable not set|Not enough function arguments)`)
 	combinationSummary = regexp.MustCompile(`(?i)^(Missing (required|attribute configuration)|Missing configuration for required|Conflicting configuration|` +
 		`Invalid (combination of arguments|attribute combination)|(Insufficient|Too many) \w+ blocks|(Not enough|Too many) list items)`)
@@ -45,7 +45,7 @@ func KindOf(summary, detail string) FaultKind {
 
 // IsProviders reports whether an error in a provider's block is the provider's objection, and no failure to evaluate the block.
 func IsProviders(kind FaultKind, summary, detail string) bool {
-	return kind == Combination || kind == BadValue && !evaluationSummary.MatchString(summary) && summary != "Incorrect attribute value type" && !wrongType.MatchString(detail)
+	return kind == Combination || kind == BadValue && !evaluationSummary.MatchString(summary) && !wrongType.MatchString(detail)
 }
 
 // Topic returns an error's summary without the values in it.
