@@ -104,7 +104,9 @@ func (e *explorer) misuse(f fault, smallest inputs.Input) string {
 		return ""
 	case f.summary == "Duplicate object key":
 		return "two elements have the same key"
-	case repetitionFault.MatchString(f.summary), f.kind == inputs.Evaluation && f.summary == "Incorrect attribute value type": // which no other value would mend
+	case f.kind == inputs.Evaluation && f.summary == "Incorrect attribute value type": // the shape is wrong, whatever the value
+		return ""
+	case repetitionFault.MatchString(f.summary): // which no other value would mend
 	case f.mockAdvice != "" && !e.space.Forecast(smallest).Fails(place):
 		return "it depends on what a mock made up"
 	default:
