@@ -3,6 +3,7 @@ package providers
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -152,7 +153,7 @@ func (p *proxy) lookBefore(ctx context.Context, c call, t *look.Target) verdict 
 			doubt += fmt.Sprintf(" The %s has made one of that name, so run the two one after the other, or give each names of its own.", other)
 		}
 		return verdict{journal.Present, doubt}
-	case (t.TakesOver() || t.IsUpsert()) && seen.Err != nil:
+	case seen.Err != nil && (t.TakesOver() || t.IsUpsert() && !errors.Is(seen.Err, look.ErrSlow)): // a read of what is missing may wait
 		return verdict{journal.Present, fmt.Sprintf("The %s takes over what is there, and the look for that failed: %v.", t, seen.Err)}
 	case t.TakesOver():
 		return verdict{journal.Present, fmt.Sprintf("The %s takes over what is there, and belongs to nothing that the sandbox made.", t)}

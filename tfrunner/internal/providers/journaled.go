@@ -103,13 +103,13 @@ var null = wire.Message{}.With(1, []byte{0xc0})
 
 func isNull(value wire.Message) bool { return len(value) == 0 || bytes.Equal(value, null) }
 
-// find returns the journal's object for the state in a request.
-func (p *proxy) find(c call, state protowire.Number) (journal.Object, bool) {
+// find returns the journal's object for a read or a change, which have its state in the same field.
+func (p *proxy) find(c call) (journal.Object, bool) {
 	name := c.request.Text(typeField)
 	if !p.journal.Tracks(name) {
 		return journal.Object{}, false
 	}
-	s, err := p.snapshot(name, c.request.Get(state), nil, nil)
+	s, err := p.snapshot(name, c.request.Get(applyPrior), nil, nil)
 	if err != nil { // the provider will refuse it too
 		return journal.Object{}, false
 	}
@@ -131,7 +131,7 @@ func (p *proxy) recordRead(ctx context.Context, c call, next handler) (wire.Mess
 	if err != nil || response.Err(readDiagnostics) != nil || response.Get(readDeferred) != nil {
 		return response, err
 	}
-	o, known := p.find(c, readState)
+	o, known := p.find(c)
 	if !known || c.bound == nil {
 		return response, nil
 	}
@@ -190,7 +190,7 @@ func (p *proxy) recordApply(ctx context.Context, c call, next handler) (wire.Mes
 	if c.creates() {
 		return p.recordCreate(ctx, c, next)
 	}
-	o, known := p.find(c, applyPrior)
+	o, known := p.find(c)
 	switch {
 	case !known:
 		return next(ctx, c)

@@ -81,7 +81,7 @@ func (p *proxy) followHelm(ctx context.Context, c call, next handler) (wire.Mess
 	if c.method != wire.ApplyChange || c.creates() || c.request.Text(typeField) != helm.ReleaseType {
 		return next(ctx, c)
 	}
-	release, _ := p.find(c, applyPrior)
+	release, _ := p.find(c)
 	all, cluster := p.leftoversUnder(c), p.cluster(c)
 	i := slices.IndexFunc(all, precedes(release))
 	if i < 0 || !release.Alive() {
@@ -117,7 +117,7 @@ func (p *proxy) doubtHelm(ctx context.Context, c call, next handler) (wire.Messa
 		err != nil || response.Err(c.method.Diagnostics()) != nil || !isNull(response.Get(applyNewState)) {
 		return response, err
 	}
-	release, _ := p.find(c, applyPrior) // a read has both states in the same fields
+	release, _ := p.find(c)
 	if !release.Alive() || c.bound == nil || !slices.ContainsFunc(p.leftoversUnder(c), precedes(release)) {
 		return response, nil
 	}

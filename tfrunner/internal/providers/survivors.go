@@ -74,7 +74,7 @@ func (p *proxy) heedSurvivors(ctx context.Context, c call, next handler) (wire.M
 	if !c.deletes() || !inSuite && !p.journal.tearingDown.Load() {
 		return next(ctx, c)
 	}
-	o, ours := p.find(c, applyPrior)
+	o, ours := p.find(c)
 	if !ours {
 		return next(ctx, c)
 	}

@@ -19,6 +19,9 @@ import (
 // Limit is the longest that one look takes. Some reads wait for minutes for an object that is missing.
 const Limit = 30 * time.Second
 
+// ErrSlow is why a look that has reached the [Limit] is [Unclear].
+var ErrSlow = fmt.Errorf("the provider gave no answer in %s", Limit)
+
 // Fields of the messages that a look sends and gets.
 const (
 	typeField = 1
@@ -179,7 +182,7 @@ func (t *Target) about() wire.Message { return wire.Message{}.With(typeField, []
 func ask(ctx context.Context, call Caller, method wire.Method, request wire.Message) (wire.Message, error) {
 	response, err := call(ctx, method, request)
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) && err != nil {
-		return nil, fmt.Errorf("the provider gave no answer in %s", Limit)
+		return nil, ErrSlow
 	} else if err != nil {
 		return nil, err
 	}
