@@ -186,11 +186,13 @@ func (p suspect) plenty() cty.Value {
 }
 
 // isCuredBy reports whether the failure goes, and its block stays, if the part is replaced. With keep set, the parts
-// that are tried later have the benefit of it. Of a failure that the forecast cannot see, a blank variable is the cause.
+// that are tried later have the benefit of it. Of a failure that the forecast cannot see, a blank variable is the cause,
+// and so is a null in the place of a part that the base has.
 func (p suspect) isCuredBy(other cty.Value, keep bool) bool {
 	before, name := p.space.Forecast(p.in), p.variable.name
 	if !before.Fails(p.place) {
-		return len(p.path) == 0 && isBlank(p.part)
+		usual, err := p.path.Apply(p.space.base[name])
+		return len(p.path) == 0 && isBlank(p.part) || p.part.IsNull() && err == nil && !usual.IsNull()
 	}
 	whole := replaced(p.variable.Convert(p.space.valueOf(p.filled, name)), p.path, other)
 	after := p.space.Forecast(p.filled.With(Input{name: whole}))

@@ -89,3 +89,23 @@ output "o" { value = var.encrypt ? var.key.id : "" }`, `{encrypt = true}`, ""},
 		assert.Equal(t, c.want, s.Misuse(in, place), c.input)
 	}
 }
+
+func TestMisuseThatTheForecastCannotSee(t *testing.T) {
+	t.Parallel()
+	s := searchOf(t, `variable "context" {
+  type    = any
+  default = { enabled = true, stage = null }
+}
+resource "a" "label" { context = var.context }
+output "o" { value = [var.context, a.label.enabled ? 1 : 0] }`, 0)
+	place := s.config.PlaceAt("main.tf", 6)
+	for input, want := range map[string]string{
+		`{context = {enabled = null, stage = null}}`:  "context.enabled is given no real value",
+		`{context = {enabled = false, stage = null}}`: "",
+	} {
+		expr, _ := source.ParseExpression([]byte(input))
+		value, _ := expr.Value(nil)
+		require.False(t, s.Forecast(value.AsValueMap()).Fails(place), input)
+		assert.Equal(t, want, s.Misuse(value.AsValueMap(), place), input)
+	}
+}
