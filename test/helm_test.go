@@ -3,11 +3,17 @@
 package test
 
 import (
+	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -30,6 +36,25 @@ func definitionOf(name string) string {
 
 func annotatedMap(name, annotation string) string {
 	return fmt.Sprintf("---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: %s\n  name: %[1]s\n  annotations: {%s}\n", name, annotation)
+}
+
+// throughProxy returns an environment in which each call to the cluster fails unless pass lets it through.
+func throughProxy(t *testing.T, cluster *testenv.Kubernetes, pass func(*http.Request) bool) map[string]string {
+	target, err := url.Parse(cluster.URL)
+	require.NoError(t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.Transport = &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Set("Authorization", "Bearer "+cluster.Token); pass(r) {
+			proxy.ServeHTTP(w, r)
+		} else {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	}))
+	t.Cleanup(server.Close)
+	env := cluster.Env()
+	env["KUBE_HOST"] = server.URL
+	return env
 }
 
 // checkHelmLeftovers tries what Helm's uninstall leaves. Each subtest has names of its own.
@@ -143,7 +168,8 @@ resource "helm_release" "second" {
 		_, answer := cluster.Call(t, http.MethodPost, home+"/serviceaccounts/user/token", `{"spec": {}}`)
 		var request struct{ Status struct{ Token string } }
 		require.NoError(t, json.Unmarshal([]byte(answer), &request))
-		cfg := release(t, "confined", `namespace = "confined"`, map[string]string{"chart/templates/all.yaml": annotatedMap("plain", "")})
+		cfg := release(t, "confined", `namespace = "confined"`, map[string]string{"chart/templates/all.yaml": annotatedMap("plain", "") +
+			"---\n{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: confined-test, annotations: {helm.sh/hook: test}}}"})
 		cfg.Env["KUBE_TOKEN"] = request.Status.Token
 		r, err := tfrunner.Sandbox(t.Context(), cfg)
 		require.NoError(t, err)
@@ -157,6 +183,82 @@ resource "helm_release" "second" {
 		_, err = tfrunner.Sweep(t.Context(), tfrunner.SweepOptions{Env: cfg.Env, IDs: []string{leak.Sandbox}})
 		require.NoError(t, err)
 		expect(t, http.StatusNotFound, home+"/configmaps/plain")
+	})
+	t.Run("an upgrade that is rolled back, with records in config maps beside another's in secrets", func(t *testing.T) {
+		t.Parallel()
+		call(t, http.MethodPost, "/api/v1/namespaces/default/secrets", `{"metadata": {"name": "record", "labels": {"owner": "helm"}}, "data": {"release": "eA=="}}`)
+		cfg := release(t, "undone", "atomic = true\nvalues = [\"broken: ${var.broken}\"]", map[string]string{
+			"broken.tf": `variable "broken" { default = false }`,
+			"chart/templates/all.yaml": annotatedMap("undone-first", keep) +
+				"{{ if .Values.broken }}\n" + annotatedMap("undone-second", "helm.sh/hook: pre-upgrade") + annotatedMap("Not_A_Name", "") + "{{ end }}",
+		})
+		cfg.Env["HELM_DRIVER"] = "configmap"
+		r := newSandbox(t, cfg)
+		mustDeploy(t, r)
+		require.NoError(t, r.SetVars(t.Context(), tfvars.Values{"broken": true}))
+		_, err := r.Deploy(t.Context())
+		require.ErrorContains(t, err, "Not_A_Name")
+		expect(t, http.StatusOK, configMaps+"undone-second")
+		require.NoError(t, r.Close())
+		expect(t, http.StatusNotFound, configMaps+"undone-first", configMaps+"undone-second")
+	})
+	t.Run("what others make under its names, or take over, stays", func(t *testing.T) {
+		t.Parallel()
+		cfg := release(t, "named", "", map[string]string{
+			"chart/templates/all.yaml": annotatedMap("named-again", keep) + annotatedMap("named-moved", keep) + annotatedMap("named-hook", "helm.sh/hook: pre-rollback"),
+		})
+		r, err := tfrunner.Sandbox(t.Context(), cfg)
+		require.NoError(t, err)
+		mustDeploy(t, r)
+		call(t, http.MethodDelete, configMaps+"named-again", "")
+		call(t, http.MethodPost, configMaps, `{"metadata": {"name": "named-again"}}`)
+		call(t, http.MethodPost, configMaps, `{"metadata": {"name": "named-hook"}}`)
+		call(t, http.MethodPatch, configMaps+"named-moved", `{"metadata": {"annotations": {"meta.helm.sh/release-name": "heir"}}}`)
+		err = r.Close()
+		expect(t, http.StatusOK, configMaps+"named-again", configMaps+"named-moved", configMaps+"named-hook")
+		var leak *tfrunner.LeakError
+		require.ErrorAs(t, err, &leak)
+		assert.ErrorContains(t, leak, "ConfigMap default/named-moved stays: the release default/heir has taken it over")
+		call(t, http.MethodDelete, configMaps+"named-moved", "")
+		_, err = tfrunner.Sweep(t.Context(), tfrunner.SweepOptions{Env: cfg.Env, IDs: []string{leak.Sandbox}})
+		require.NoError(t, err)
+	})
+	t.Run("a namespace that another makes during the install stays", func(t *testing.T) {
+		t.Parallel()
+		var once sync.Once
+		cfg := release(t, "raced", "namespace = \"raced\"\ncreate_namespace = true", map[string]string{"chart/templates/all.yaml": annotatedMap("raced-map", "")})
+		cfg.Env = throughProxy(t, cluster, func(r *http.Request) bool {
+			if strings.HasSuffix(r.URL.Path, "/raced-map") {
+				once.Do(func() { call(t, http.MethodPost, "/api/v1/namespaces", `{"metadata": {"name": "raced"}}`) })
+			}
+			return true
+		})
+		r := newSandbox(t, cfg)
+		mustDeploy(t, r)
+		require.NoError(t, r.Close())
+		expect(t, http.StatusOK, "/api/v1/namespaces/raced")
+	})
+	t.Run("another's release is not taken over", func(t *testing.T) {
+		t.Parallel()
+		files := map[string]string{"chart/templates/all.yaml": strings.Replace(annotatedMap("owned", ""), "metadata:", "metadata:\n  namespace: default", 1)}
+		mustDeploy(t, newSandbox(t, release(t, "owned", "", files)))
+
+		var asked atomic.Int32
+		unseen := release(t, "owned", "upgrade_install = true", files)
+		unseen.Env = throughProxy(t, cluster, func(r *http.Request) bool { // the look's call fails, which the provider takes for no release
+			return !strings.HasSuffix(r.URL.Path, "/secrets") || asked.Add(1) != 3 // after those of two plans
+		})
+		files["namespace.tf"] = "resource \"kubernetes_namespace_v1\" \"new\" {\n metadata { name = \"taker\" }\n}"
+		for refusal, cfg := range map[string]tfrunner.Config{
+			"a release of that name is installed": unseen,
+			"takes over what is there":            release(t, "taker", "take_ownership = true\nnamespace = kubernetes_namespace_v1.new.id", files),
+		} {
+			r := newSandbox(t, cfg)
+			_, err := r.Deploy(t.Context())
+			assert.ErrorContains(t, err, refusal)
+			require.NoError(t, r.Close())
+			expect(t, http.StatusOK, configMaps+"owned")
+		}
 	})
 	t.Run("an install that fails leaves nothing", func(t *testing.T) {
 		t.Parallel()

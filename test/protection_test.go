@@ -43,8 +43,8 @@ func checkProtection(t *testing.T, moto *testenv.Moto) {
 		http.Error(w, "<ErrorResponse><Error><Code>ExpiredToken</Code></Error></ErrorResponse>", http.StatusBadRequest)
 		return true
 	}
-	bucket := func(t *testing.T, method, path string) int {
-		request, err := http.NewRequestWithContext(t.Context(), method, moto.URL+"/"+path, nil)
+	bucket := func(t *testing.T, method, path string, body ...string) int {
+		request, err := http.NewRequestWithContext(t.Context(), method, moto.URL+"/"+path, strings.NewReader(strings.Join(body, "")))
 		require.NoError(t, err)
 		request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=test/20270101/eu-west-1/s3/aws4_request")
 		response, err := http.DefaultClient.Do(request)
@@ -80,6 +80,19 @@ resource "aws_dynamodb_table" "this" {
 			return strings.HasSuffix(r.Header.Get("X-Amz-Target"), "DescribeTable") && !looked.Swap(true) && fail(w)
 		}))
 		assert.ErrorContains(t, leak, "DeletionProtection")
+	})
+	t.Run("a delete is not forced on what may hold another's", func(t *testing.T) {
+		t.Parallel()
+		require.Equal(t, http.StatusOK, bucket(t, http.MethodPut, "versioned", "<CreateBucketConfiguration><LocationConstraint>eu-west-1</LocationConstraint></CreateBucketConfiguration>"))
+		require.Equal(t, http.StatusOK, bucket(t, http.MethodPut, "versioned?versioning", "<VersioningConfiguration><Status>Enabled</Status></VersioningConfiguration>"))
+		var forced atomic.Bool
+		closeLeaking(t, through(t, "resource \"aws_s3_object\" \"this\" {\n bucket = \"versioned\"\n key = \"locked\"\n}", func(w http.ResponseWriter, r *http.Request, _ string) bool {
+			if r.Header.Get("X-Amz-Bypass-Governance-Retention") == "true" {
+				forced.Store(true)
+			}
+			return r.Method == http.MethodDelete && fail(w)
+		}))
+		assert.False(t, forced.Load(), "it would unlock the older versions of a key that was deleted")
 	})
 	t.Run("a create that could take over what no look can see is refused", func(t *testing.T) {
 		t.Parallel()

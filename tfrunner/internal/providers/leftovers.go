@@ -42,6 +42,9 @@ func (p *proxy) withLeftovers(c call, seq int, change func(*helm.Leftovers) erro
 // watchInstall puts a release's leftovers in the journal before it is installed. It returns next, with a survey after it.
 func (p *proxy) watchInstall(ctx context.Context, c call, next handler, planned journal.Snapshot) (handler, error) {
 	l, err := p.cluster(c).Watch(ctx, planned.State)
+	if err == nil && !p.isInstalled(l.ID) { // the look has only the provider's word, which it also gives when it cannot ask the cluster
+		err = p.cluster(c).ConfirmGone(ctx, planned.State)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +106,7 @@ func (p *proxy) followHelm(ctx context.Context, c call, next handler) (wire.Mess
 		return cluster.Survey(ctx, l)
 	})
 	for _, o := range all {
-		if c.deletes() && p.journal.tearingDown.Load() && p.journal.Get(o.Seq).Alive() && (o.ID == all[i].ID || !p.isInstalled(o)) {
+		if c.deletes() && p.journal.tearingDown.Load() && p.journal.Get(o.Seq).Alive() && (o.ID == all[i].ID || !p.isInstalled(o.ID)) {
 			_ = p.withLeftovers(c, o.Seq, func(l *helm.Leftovers) error { return cluster.Remove(ctx, l) })
 		}
 	}
@@ -128,10 +131,10 @@ func (p *proxy) doubtHelm(ctx context.Context, c call, next handler) (wire.Messa
 	return response, nil
 }
 
-// isInstalled reports whether the journal still has the release that some leftovers are of.
-func (p *proxy) isInstalled(leftovers journal.Object) bool {
+// isInstalled reports whether the journal still has a release, given the id of its leftovers.
+func (p *proxy) isInstalled(id string) bool {
 	return len(p.journal.Objects(func(o journal.Object) bool {
-		return o.Type == helm.ReleaseType && o.Alive() && helm.ID(o.State) == leftovers.ID
+		return o.Type == helm.ReleaseType && o.Alive() && helm.ID(o.State) == id
 	})) > 0
 }
 

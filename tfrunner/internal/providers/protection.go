@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -20,8 +21,14 @@ const (
 	planPlanned, planReplace, planNewPrivate                       = 1, 2, 3
 )
 
-// isSurelyOurs reports whether a look found an object's name free, or its create gave it its id.
+// holdsOlder matches the types whose forced delete also takes what they did not make: a key's older versions, or a group's connections.
+var holdsOlder = regexp.MustCompile(`^aws_(s3_(bucket_object|object|object_copy)|dx_lag)$`)
+
+// isSurelyOurs reports whether an object is new with all that it holds: a look found its name free, or its create gave it its id.
 func (p *proxy) isSurelyOurs(o journal.Object) bool {
+	if holdsOlder.MatchString(o.Type) {
+		return o.Before == journal.Child
+	}
 	return o.IsNew() || !p.mayBeOlder(o) && slices.Contains(o.Minted, o.ID)
 }
 

@@ -54,6 +54,8 @@ type found struct {
 	UID     string
 	Created time.Time
 	Labels  map[string]string
+	Hook    bool
+	Owner   string // the [ID] of the release that Helm has marked it for; a hook has none
 	Record  string // of a release, if it is the one that was asked about
 	Defines ref    // the kind, if it is a CRD
 }

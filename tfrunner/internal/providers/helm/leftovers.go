@@ -30,7 +30,7 @@ type Leftovers struct {
 
 	Install  *install  `json:"install"`  // nil once it has been surveyed
 	Since    time.Time `json:"since"`    // when the cluster stored the first revision; what is older was only adopted
-	Expected []object  `json:"expected"` // from the last manifest, since some hooks run only at the uninstall
+	Expected []object  `json:"expected"` // from the manifests, since some hooks run only at the uninstall
 }
 
 // An object is one that is left.
@@ -119,7 +119,7 @@ func (c Cluster) Survey(ctx context.Context, l *Leftovers) error {
 	switch {
 	case len(revisions) > 0:
 		l.Since = cmp.Or(l.Since, revisions[0].Created)
-		manifest, err = manifestOf(revisions[len(revisions)-1])
+		manifest, err = manifestOf(revisions) // one that was rolled back has made objects too
 	case l.Install != nil && l.Install.Atomic:
 		l.Since, doubt = l.Install.Began.Add(-time.Minute), "the install was rolled back, and left no record"
 		manifest, _, _ = c.render(ctx, l) // a chart that cannot be rendered has made nothing
@@ -135,7 +135,7 @@ func (c Cluster) Survey(ctx context.Context, l *Leftovers) error {
 		if err != nil {
 			return err
 		}
-		if len(there) > 0 && !there[0].Created.Before(l.Since) {
+		if len(there) > 0 && !there[0].Created.Before(l.Since) && (there[0].Hook || there[0].Owner == l.ID) { // else it only has the name
 			l.add(there[0], o.Doubt)
 		}
 	}
@@ -155,11 +155,14 @@ func (l *Leftovers) expect(manifest, doubt string) error {
 	for _, d := range all {
 		o := object{ref: ref{d.APIVersion, d.Kind, cmp.Or(d.Metadata.Namespace, l.Namespace), d.Metadata.Name}, Doubt: doubt}
 		_, kept := d.Metadata.Annotations["helm.sh/resource-policy"]
-		_, hook := d.Metadata.Annotations["helm.sh/hook"]
+		events, hook := d.Metadata.Annotations["helm.sh/hook"]
+		if strings.HasPrefix(events, "test") && !strings.Contains(events, ",") { // only helm test makes it, and this user may have no right to look
+			continue
+		}
 		if hook && !strings.Contains(o.Name, l.Name) {
 			o.Doubt = "a hook replaces any object of its name, and this one is not named after the release"
 		}
-		if kept || hook {
+		if (kept || hook) && !slices.Contains(l.Expected, o) {
 			l.Expected = append(l.Expected, o)
 		}
 	}
@@ -176,7 +179,12 @@ func (c Cluster) surveyInstall(ctx context.Context, l *Leftovers) error {
 		refs = append(refs, definition(""))
 	}
 	added, err := c.find(ctx, l, refs...)
-	added = slices.DeleteFunc(added, func(f found) bool { return isDefinition(f.ref) && slices.Contains(l.Install.Definitions, f.Name) })
+	added = slices.DeleteFunc(added, func(f found) bool {
+		if isDefinition(f.ref) {
+			return slices.Contains(l.Install.Definitions, f.Name)
+		}
+		return f.Labels["name"] != f.Name // Helm gives that to a namespace that it makes
+	})
 	var own []document
 	var unread error
 	if slices.ContainsFunc(added, func(f found) bool { return isDefinition(f.ref) }) { // another release may have added it

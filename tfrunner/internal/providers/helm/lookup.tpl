@@ -7,6 +7,12 @@
       {{- $labels := default dict .metadata.labels }}
       {{- $object := dict "apiVersion" $ref.apiVersion "kind" $ref.kind "namespace" .metadata.namespace "name" .metadata.name }}
       {{- $object = merge $object (dict "uid" .metadata.uid "created" .metadata.creationTimestamp "labels" $labels) }}
+      {{- with .metadata.annotations }}
+        {{- $_ := set $object "hook" (hasKey . "helm.sh/hook") }}
+        {{- if hasKey . "meta.helm.sh/release-name" }}
+          {{- $_ := set $object "owner" (printf "%s/%s" (get . "meta.helm.sh/release-namespace") (get . "meta.helm.sh/release-name")) }}
+        {{- end }}
+      {{- end }}
       {{- if eq $ref.kind "CustomResourceDefinition" }}
         {{- $spec := .spec }}
         {{- range $spec.versions }}

@@ -24,9 +24,9 @@ import (
 // records returns the objects in which Helm stores the releases of a namespace, oldest first.
 func (c Cluster) records(ctx context.Context, l *Leftovers, namespace string) ([]found, error) {
 	records, err := c.find(ctx, l, ref{"v1", "Secret", namespace, ""})
-	if len(records) == 0 && (err == nil || isForbidden(err)) {
+	if err == nil || isForbidden(err) { // the provider lets nothing be found unless it can read the kind that it uses
 		if others, failure := c.find(ctx, l, ref{"v1", "ConfigMap", namespace, ""}); !isForbidden(failure) { // as with HELM_DRIVER=configmap
-			records, err = others, failure
+			records, err = append(records, others...), failure
 		}
 	}
 	slices.SortFunc(records, func(a, b found) int { // a name ends in the revision
@@ -55,23 +55,27 @@ func (c Cluster) confirmGone(ctx context.Context, l *Leftovers) error {
 	return err
 }
 
-// manifestOf returns all that a record holds, with its hooks.
-func manifestOf(record found) (string, error) {
-	var release struct {
-		Manifest string
-		Hooks    []struct{ Manifest string }
+// manifestOf returns all that some records hold, with their hooks.
+func manifestOf(records []found) (string, error) {
+	var all []string
+	for _, record := range records {
+		var release struct {
+			Manifest string
+			Hooks    []struct{ Manifest string }
+		}
+		text, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(record.Record)))
+		if err == nil {
+			err = json.NewDecoder(text).Decode(&release)
+		}
+		if err != nil {
+			return "", fmt.Errorf("read %s: %w", record, err)
+		}
+		all = append(all, release.Manifest)
+		for _, hook := range release.Hooks {
+			all = append(all, hook.Manifest)
+		}
 	}
-	text, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(record.Record)))
-	if err == nil {
-		err = json.NewDecoder(text).Decode(&release)
-	}
-	if err != nil {
-		return "", fmt.Errorf("read %s: %w", record, err)
-	}
-	for _, hook := range release.Hooks {
-		release.Manifest += "\n---\n" + hook.Manifest
-	}
-	return release.Manifest, nil
+	return strings.Join(all, "\n---\n"), nil
 }
 
 // render returns what the chart of a release that is being installed holds. A record lacks the CRDs of subcharts.

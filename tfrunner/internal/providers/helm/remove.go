@@ -87,6 +87,9 @@ func (c Cluster) objection(ctx context.Context, l *Leftovers, f found, going []r
 	if doubt := l.Objects[l.index(f)].Doubt; doubt != "" {
 		return fmt.Errorf("it may be another's, since %s; delete it by hand if it is the sandbox's own, and else forget the sandbox", doubt)
 	}
+	if f.Owner != "" && f.Owner != l.ID && path.Base(f.Owner) != l.remover() {
+		return fmt.Errorf("the release %s has taken it over", f.Owner)
+	}
 	var users []found
 	var err error
 	switch {

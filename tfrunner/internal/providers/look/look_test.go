@@ -110,6 +110,29 @@ func TestOnlyANewServerCounts(t *testing.T) {
 	assert.False(t, Serves("aws_db_proxy", state, "db.test"), "it stands before a database that may be older")
 }
 
+func TestReleaseIsLookedForWithAProviderThatLacksNewerArguments(t *testing.T) {
+	p, _ := withType("helm_release", "name", "namespace")
+	p.Call = func(context.Context, wire.Method, wire.Message) (wire.Message, error) { return nil, nil }
+	target, err := p.Target("helm_release", []byte(`{"name": "app", "namespace": "default"}`))
+	require.NoError(t, err)
+	assert.Equal(t, Absent, p.Find(t.Context(), target).Result)
+}
+
+func TestSubscriptionDoesNotHangFromItsAccountOrRegion(t *testing.T) {
+	p, _ := withType("aws_sns_topic_subscription", "topic_arn", "endpoint")
+	parents := func(endpoint string) (names []string) {
+		target, err := p.Target("aws_sns_topic_subscription", []byte(`{"topic_arn": "topic", "endpoint": "`+endpoint+`"}`))
+		require.NoError(t, err)
+		for _, parent := range target.Parents() {
+			names = append(names, parent.Name)
+		}
+		return names
+	}
+	const queue, api = "arn:aws:sqs:eu-west-1:123456789012:theirs", "https://a1b2c3d4e5.execute-api.eu-west-1.amazonaws.com/hook"
+	assert.ElementsMatch(t, []string{"topic", queue}, parents(queue), "an account's settings have its number or its region for an id")
+	assert.ElementsMatch(t, []string{"topic", api, "a1b2c3d4e5"}, parents(api))
+}
+
 func TestTakesOver(t *testing.T) {
 	for typeName, want := range map[string]bool{
 		"aws_default_vpc": true, "aws_ebs_encryption_by_default": true, "google_project_iam_policy": true, "aws_vpc": false, "acme_default_thing": false,

@@ -22,9 +22,9 @@ type "aws_sns_topic" {
   id = format("arn:%s:sns:%s:%s:%s", data("aws_partition", {}).partition, try(self.region, data("aws_region", {}).name), data("aws_caller_identity", {}).account_id, self.name)
 }
 type "aws_sns_topic_(policy|data_protection_policy)" { id = self.arn }
-type "aws_sns_topic_subscription" { # nothing can find one, but it is new if its topic is, or what its endpoint names
+type "aws_sns_topic_subscription" { # nothing can find one, but it is new if its topic is, or its endpoint, or the API with that host
   takes_over = true
-  parents    = { for name in distinct(concat([self.topic_arn, self.endpoint], regexall("[\\w-]{8,}", self.endpoint))) : name => name }
+  parents    = { for name in distinct(concat([self.topic_arn, self.endpoint], try(regex("^https?://([\\w-]+)", self.endpoint), []))) : name => name }
 }
 type "aws_sqs_queue" { id = data("aws_sqs_queue", { name = self.name }).url } # a read waits long for a queue that is missing
 type "aws_sqs_queue_.*" { id = self.queue_url }

@@ -34,9 +34,10 @@ type "kubectl_manifest" {
   parents = { kubernetes_namespace = self.namespace }
 }
 
+# What take_ownership would take is no release, and may lie outside the namespace. Older providers lack it, and upgrade_install.
 type "helm_release" {
-  id         = self.take_ownership ? null : self.name # what it would take is no release
+  id         = try(self.take_ownership, false) == true ? null : self.name
   names      = ["namespace"]
-  parents    = { kubernetes_namespace = self.namespace }
-  takes_over = self.upgrade_install || self.take_ownership || self.replace
+  parents    = { kubernetes_namespace = try(self.take_ownership, false) == true ? null : self.namespace }
+  takes_over = contains([try(self.upgrade_install, false), try(self.take_ownership, false), self.replace], true)
 }
