@@ -14,7 +14,7 @@ import (
 )
 
 func changedFlag() cli.Flag {
-	return &cli.StringFlag{Name: "changed", Usage: "pass over what has not changed since the merge base with `REF`", Validator: func(ref string) error {
+	return &cli.StringFlag{Name: "changed", Usage: "skip what has not changed since the merge base with the Git `REF`", Validator: func(ref string) error {
 		if ref == "" {
 			return errors.New("want a branch, a tag or a commit")
 		}

@@ -21,8 +21,8 @@ func coverCommand() *cli.Command {
 		Name:      "cover",
 		Usage:     "Report the coverage that tests recorded in TFRUNNER_COVER",
 		ArgsUsage: "[DIR...]",
-		Description: `With TFRUNNER_COVER set to a directory, every Go test and every run, test and explore command adds its
-coverage there. DIR is that directory, and TFRUNNER_COVER by default.
+		Description: `With TFRUNNER_COVER set to a directory, every Go test that uses tfrunner and every run, test and explore
+command adds its coverage there. DIR is that directory, and TFRUNNER_COVER by default.
 
 Examples:
   export TFRUNNER_COVER=$PWD/coverage
@@ -51,8 +51,8 @@ func coverFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.BoolFlag{Name: "cover", Usage: "report the module's coverage"},
 		&cli.StringFlag{Name: "coverprofile", Usage: "write the coverage to `FILE`, as LCOV", TakesFile: true},
-		&cli.StringFlag{Name: "coverhtml", Usage: "write the coverage to `FILE`, as a page of the sources", TakesFile: true},
-		&cli.StringSliceFlag{Name: "covermin", Usage: "fail if the total coverage is below `PERCENT`, or one measure's, as in checked=50",
+		&cli.StringFlag{Name: "coverhtml", Usage: "write the coverage to `FILE`, as an HTML page of the sources", TakesFile: true},
+		&cli.StringSliceFlag{Name: "covermin", Usage: "fail if the total coverage is below `PERCENT`; a value such as checked=50 tests one measure",
 			Validator: func(args []string) (err error) {
 				for _, arg := range args {
 					_, _, invalid := parseMinimum(arg)

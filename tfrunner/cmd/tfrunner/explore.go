@@ -23,8 +23,9 @@ func exploreCommand() *cli.Command {
 		Usage:     "Plan a module with generated inputs, and report those that break it",
 		ArgsUsage: "[DIR]",
 		Description: `Starts from the variables given, makes up required ones that are missing, and varies them. A failure in the module's
-expressions, or a broken rule, is a finding. What a provider rejects is advice, as is a caller's own mistake.
-It only plans, with every provider mocked. The exit status is 1 if there is a finding that the baseline does not accept.
+expressions, or a broken rule, is a finding. What a provider rejects, or is plainly the input's fault, is only advice.
+It only plans, and mocks every provider that reaches outside the sandbox, unless -real names it.
+The exit status is 1 if there is a finding that the baseline, a file of known findings, does not accept.
 
 Examples:
   tfrunner explore modules/network -var-file ci.tfvars
@@ -32,12 +33,12 @@ Examples:
   tfrunner explore . -update
   tfrunner explore . -pin name -values 'size=["small", "large"]'`,
 		Flags: slices.Concat([]cli.Flag{
-			&cli.IntFlag{Name: "n", Usage: "try this many `CASES`", Value: tfexplore.DefaultCases, Validator: positive},
+			&cli.IntFlag{Name: "n", Usage: fmt.Sprintf("try this many `CASES`; the default is %d", tfexplore.DefaultCases), Value: tfexplore.DefaultCases, Validator: positive},
 			&cli.Uint64Flag{Name: "seed", Usage: "pick other inputs; the same `N` gives the same run"},
 			&cli.StringSliceFlag{Name: "pin", Usage: "do not vary the variable `NAME`; may be repeated"},
 			&cli.StringSliceFlag{Name: "values", Usage: "try only these values for a variable, as `NAME=[A,B]`; may be repeated"},
 			&cli.StringFlag{Name: "baseline", Usage: "accept the findings in `FILE`, and try their inputs first (default: DIR/explore.baseline, if it exists)", TakesFile: true},
-			&cli.BoolFlag{Name: "update", Usage: "write the baseline, with every finding that holds"},
+			&cli.BoolFlag{Name: "update", Usage: "write the present findings to the baseline, and so accept them"},
 			&cli.BoolFlag{Name: "json", Usage: "print JSON"},
 		}, varFlags(), mockFlags(), []cli.Flag{rulesFlag(), includeFlag(), changedFlag(), timeoutFlag()}, coverFlags()),
 		Action: explore,

@@ -43,7 +43,7 @@ func varFlags() []cli.Flag {
 	sources := new([]tfvars.Source)
 	return []cli.Flag{
 		&cli.GenericFlag{Name: "var", Usage: "set a variable, as `NAME=VALUE`; the last setting wins", Value: sourceFlag[tfvars.Flag]{sources}},
-		&cli.GenericFlag{Name: "var-file", Usage: "read variables from `FILE`", Value: sourceFlag[tfvars.File]{sources}, TakesFile: true},
+		&cli.GenericFlag{Name: "var-file", Usage: "read variables from `FILE`; may be repeated", Value: sourceFlag[tfvars.File]{sources}, TakesFile: true},
 	}
 }
 
@@ -65,7 +65,7 @@ func mockFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringSliceFlag{Name: "mock", Usage: "mock the provider `NAME`, or \"all\", so that it needs no credentials; may be repeated"},
 		&cli.StringSliceFlag{Name: "mock-file", Usage: "mock providers with the values in a .tfmock.hcl `FILE`; may be repeated", TakesFile: true},
-		&cli.StringSliceFlag{Name: "real", Usage: "leave the provider `NAME` real under -mock all; may be repeated"},
+		&cli.StringSliceFlag{Name: "real", Usage: "leave the provider `NAME` real where all are mocked; may be repeated"},
 	}
 }
 
@@ -97,7 +97,7 @@ func sandboxFlags() []cli.Flag {
 		&cli.BoolFlag{Name: "allow-imports", Usage: "let an apply take over objects that exist, which are then left alive"},
 		&cli.BoolFlag{Name: "allow-deployed", Usage: "apply on real providers even a module that has a backend or a state"},
 		includeFlag(), timeoutFlag(),
-		&cli.DurationFlag{Name: "cleanup-timeout", Usage: "give up a teardown after `DURATION`, and name what is left", Value: time.Hour, Validator: notNegative[time.Duration]},
+		&cli.DurationFlag{Name: "cleanup-timeout", Usage: "give up a teardown after `DURATION`, and name what is left; the default is 1h", Value: time.Hour, Validator: notNegative[time.Duration]},
 	}
 }
 

@@ -20,7 +20,7 @@ func gateFlags() []cli.Flag {
 	return []cli.Flag{
 		rulesFlag(),
 		&cli.BoolFlag{Name: "no-destroy", Usage: "fail if a plan destroys anything"},
-		&cli.StringSliceFlag{Name: "protect", Usage: "fail if a plan destroys what matches `PATTERN`; may be repeated"},
+		&cli.StringSliceFlag{Name: "protect", Usage: "fail if a plan destroys an address that matches `PATTERN`; may be repeated"},
 	}
 }
 

@@ -13,15 +13,16 @@ import (
 	"github.com/urfave/cli/v3"
 )
 
-const overview = `Flags are spelled as Terraform's, and may follow the argument.
-Exit status: 0 success, 1 a check or a test failed, 2 could not run.
+const overview = `A sandbox is a private copy of a module, with a state of its own. To gate a plan is to fail it if it breaks a rule.
+Flags are spelled as Terraform's, and may follow the argument.
+Exit status: 0 success, 1 a check or a test failed, 2 could not run or clean up.
 
 Environment:
   TFRUNNER_BINARY   the Terraform or OpenTofu binary to use
   TFRUNNER_COVER    a directory in which to record coverage
   TFRUNNER_HOME     where the cache and the record of sandboxes live
   TFRUNNER_MIRROR   where Terraform is downloaded from
-  NO_COLOR          turns colour off
+  NO_COLOR          if set, turns colour off
 
 Examples:
   tfrunner demo

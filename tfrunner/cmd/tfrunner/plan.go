@@ -33,7 +33,7 @@ Examples:
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "out", Usage: "save the plan to `FILE`", TakesFile: true},
 			&cli.StringFlag{Name: "digest-file", Usage: "write the saved plan's digest to `FILE`", TakesFile: true},
-			&cli.StringSliceFlag{Name: "include", Usage: "bind the saved plan to `PATH`, relative to DIR, too; may be repeated", TakesFile: true},
+			&cli.StringSliceFlag{Name: "include", Usage: "have apply also refuse the plan if `PATH`, relative to DIR, has changed; may be repeated", TakesFile: true},
 			&cli.BoolFlag{Name: "fail-on-changes", Usage: "fail unless the plan is empty"},
 		}, gateFlags(), reportFlags(), checkoutFlags(), []cli.Flag{
 			&cli.StringSliceFlag{Name: "target", Usage: "plan only `ADDRESS` and what it depends on; may be repeated"},

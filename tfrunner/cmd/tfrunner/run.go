@@ -24,7 +24,8 @@ func runCommand() *cli.Command {
 		Usage:     "Test modules in sandboxes: plan, apply, plan again, destroy",
 		ArgsUsage: "[DIR...]",
 		Description: `Works on a private copy with private state, so DIR and its backend are never touched. Unless its
-providers are mocked, it creates real objects. They are destroyed whatever happens, Ctrl-C included.
+providers are mocked, it creates real objects. It destroys them even after a failure or Ctrl-C,
+and names any that it cannot, for "tfrunner sweep".
 The exit status is 1 if the first plan breaks a rule, the second is not empty, or a check block fails.
 DIR is a module or a Terragrunt unit, "." by default, and DIR/... is every one below DIR that no other calls.
 Units are applied in the order of their dependencies, and get each other's outputs.
@@ -35,10 +36,10 @@ Examples:
   tfrunner run ./... -plan-only -junit results.xml`,
 		Flags: slices.Concat(varFlags(), mockFlags(), []cli.Flag{
 			rulesFlag(),
-			&cli.StringFlag{Name: "workspace", Usage: "make terraform.workspace `NAME`; the state stays private"},
+			&cli.StringFlag{Name: "workspace", Usage: "set terraform.workspace to `NAME`; the state stays private"},
 			&cli.BoolFlag{Name: "plan-only", Usage: "stop after the first plan, and create nothing"},
-			&cli.StringSliceFlag{Name: "allow-changes", Usage: "let the second plan change what matches `PATTERN`; may be repeated"},
-			&cli.BoolFlag{Name: "keep", Usage: "destroy nothing; the next run with -keep resumes the state"},
+			&cli.StringSliceFlag{Name: "allow-changes", Usage: "let the second plan change the addresses that match `PATTERN`; may be repeated"},
+			&cli.BoolFlag{Name: "keep", Usage: "skip the destroy; the next run with -keep resumes the state, and a sweep by name destroys it"},
 			&cli.BoolFlag{Name: "same-account", Usage: "with -keep, resume under other credentials, which you know to be of the same account"},
 		}, sandboxFlags(), batchFlags("work on `N` directories at once; the default suits the cores and the memory"), coverFlags()),
 		Action: batched(run),

@@ -18,7 +18,7 @@ import (
 func sweepCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "sweep",
-		Usage:     "Destroy what dead sandboxes left",
+		Usage:     "Destroy what a killed run or a failed teardown left",
 		ArgsUsage: "[SANDBOX...]",
 		Description: `Skips sandboxes that are in use or kept. A SANDBOX is an ID or a name from the listing; naming a
 kept one destroys it. Under other credentials than a sandbox had, it goes on only if the provider

@@ -22,10 +22,10 @@ import (
 func testCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "test",
-		Usage:     "Run .tftest.hcl suites in sandboxes, with the engine's own verdicts",
+		Usage:     "Run .tftest.hcl suites in sandboxes, with Terraform's own verdicts",
 		ArgsUsage: "[DIR...]",
 		Description: `Does what "terraform init && terraform test" does in each DIR, on a private copy, with cached init and warm
-providers. Real objects are destroyed whatever happens, even if this process is killed.
+providers. It destroys real objects even if this process is killed, and names any that it cannot, for "tfrunner sweep".
 DIR is a module or a Terragrunt unit, "." by default, and DIR/... is every one below DIR.
 The exit status is 1 if a run block does not pass, and 2 if there is no suite.
 
@@ -39,7 +39,7 @@ Examples:
 			&cli.StringSliceFlag{Name: "filter", Usage: "run only the test file `FILE`, relative to DIR; may be repeated", TakesFile: true},
 			&cli.StringFlag{Name: "test-directory", Usage: `find test files in ` + "`PATH`" + `, relative to DIR, in place of "tests"`, Value: source.DefaultTestDir},
 		}, varFlags(), mockFlags(), []cli.Flag{rulesFlag()}, sandboxFlags(),
-			batchFlags("run `N` directories or files at once, even files of one suite that use real providers"), coverFlags(), mutateFlags()),
+			batchFlags("run `N` directories or files at once; without this flag, a suite's files that use real providers take turns"), coverFlags(), mutateFlags()),
 		Action: batched(test),
 	}
 }

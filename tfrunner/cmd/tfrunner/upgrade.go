@@ -21,9 +21,10 @@ func upgradeCommand() *cli.Command {
 		Name:      "upgrade",
 		Usage:     "Check that a release of a module breaks no caller of the last one",
 		ArgsUsage: "[DIR...]",
-		Description: `Applies the old release for its examples, its defaults and generated inputs, and plans the new one over each.
+		Description: `A caller is one use of the module: one of its examples, its defaults, or generated inputs. For each, it applies
+the old release and plans the new one over it. DIR is a module, "." by default, and DIR/... is every one below DIR.
 Providers are mocked, so it needs no account and creates nothing. The verdict is major, minor, patch or "cannot tell".
-The exit status is 1 if the release breaks a caller, or if that cannot be told.
+The exit status is 1 if the verdict is above -allow or is "cannot tell", or if a rule is broken.
 
 Examples:
   tfrunner upgrade
@@ -31,7 +32,7 @@ Examples:
   tfrunner upgrade modules/network -from ../network-1.4 -var-file ci.tfvars -allow major`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "from", Usage: "take the old release from the Git `REF`, or from a directory; the default is the latest tag"},
-			&cli.IntFlag{Name: "n", Usage: "apply at most this many `CASES` beside the examples", Value: tfupgrade.DefaultCases, Validator: positive},
+			&cli.IntFlag{Name: "n", Usage: fmt.Sprintf("apply at most this many `CASES` besides the examples; the default is %d", tfupgrade.DefaultCases), Value: tfupgrade.DefaultCases, Validator: positive},
 			&cli.Uint64Flag{Name: "seed", Usage: "pick other inputs; the same `N` gives the same run"},
 			&cli.StringFlag{Name: "allow", Usage: "pass a release up to `LEVEL`: patch, minor (default) or major"},
 		}, varFlags(), mockFlags(), []cli.Flag{
