@@ -238,6 +238,29 @@ resource "helm_release" "second" {
 		require.NoError(t, r.Close())
 		expect(t, http.StatusOK, "/api/v1/namespaces/raced")
 	})
+	t.Run("what appears after an install that lost the cluster stays", func(t *testing.T) {
+		t.Parallel()
+		var lost atomic.Bool
+		cfg := release(t, "lost", "", map[string]string{"chart/crds/thing.yaml": definitionOf("lost")})
+		cfg.Env = throughProxy(t, cluster, func(r *http.Request) bool {
+			lost.CompareAndSwap(false, r.Method == http.MethodPost && r.URL.Path == definitionsPath)
+			return !lost.Load()
+		})
+		r, err := tfrunner.Sandbox(t.Context(), cfg)
+		require.NoError(t, err)
+		_, err = r.Deploy(t.Context())
+		require.Error(t, err)
+		var leak *tfrunner.LeakError
+		require.ErrorAs(t, r.Close(), &leak)
+
+		lost.Store(false)
+		call(t, http.MethodPost, definitionsPath, definitionOf("lost"))
+		_, err = tfrunner.Sweep(t.Context(), tfrunner.SweepOptions{Env: cfg.Env, IDs: []string{leak.Sandbox}})
+		assert.ErrorContains(t, err, "things.lost.test stays: it may be another's")
+		expect(t, http.StatusOK, definitionsPath+"/things.lost.test")
+		_, err = tfrunner.Sweep(t.Context(), tfrunner.SweepOptions{IDs: []string{leak.Sandbox}, Forget: true})
+		require.NoError(t, err)
+	})
 	t.Run("another's release is not taken over", func(t *testing.T) {
 		t.Parallel()
 		files := map[string]string{"chart/templates/all.yaml": strings.Replace(annotatedMap("owned", ""), "metadata:", "metadata:\n  namespace: default", 1)}

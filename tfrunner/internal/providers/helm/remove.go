@@ -51,8 +51,12 @@ func (c Cluster) Remove(ctx context.Context, l *Leftovers) error {
 	if uid, err := c.uid(ctx, l); err != nil || uid != l.Cluster && l.Cluster != "" {
 		return cmp.Or(err, errors.New("its provider now leads to another cluster"))
 	}
+	late := l.Install != nil
 	if err := c.Survey(ctx, l); err != nil {
 		return err
+	}
+	for i := 0; late && i < len(l.Objects); i++ {
+		l.Objects[i].Doubt = "the install was cut off, and what it had made could not be seen then"
 	}
 	there, err := c.remaining(ctx, l)
 	if err != nil || len(there) == 0 {
