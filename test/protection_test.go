@@ -86,7 +86,7 @@ resource "aws_dynamodb_table" "this" {
 		require.Equal(t, http.StatusOK, bucket(t, http.MethodPut, "versioned", "<CreateBucketConfiguration><LocationConstraint>eu-west-1</LocationConstraint></CreateBucketConfiguration>"))
 		require.Equal(t, http.StatusOK, bucket(t, http.MethodPut, "versioned?versioning", "<VersioningConfiguration><Status>Enabled</Status></VersioningConfiguration>"))
 		var forced atomic.Bool
-		closeLeaking(t, through(t, "resource \"aws_s3_object\" \"this\" {\n bucket = \"versioned\"\n key = \"locked\"\n}", func(w http.ResponseWriter, r *http.Request, _ string) bool {
+		_ = closeLeaking(t, through(t, "resource \"aws_s3_object\" \"this\" {\n bucket = \"versioned\"\n key = \"locked\"\n}", func(w http.ResponseWriter, r *http.Request, _ string) bool {
 			if r.Header.Get("X-Amz-Bypass-Governance-Retention") == "true" {
 				forced.Store(true)
 			}
