@@ -27,7 +27,7 @@ var goOnly = []string{
 }
 
 // otherFlags are those that no command lists: the hidden one for help, and Terraform's, which messages name as such.
-var otherFlags = []string{"-help", "-target", "-refresh-only"}
+var otherFlags = []string{"-help", "-target", "-refresh", "-refresh-only"}
 
 // messages returns the strings of several words in the packages that the command is built from, by their place.
 func messages(t *testing.T) map[string]string {
