@@ -66,10 +66,12 @@ func (s *Space) Guess(in Input, place forecast.Place, byFunction bool) string {
 }
 
 // isEmptiedBy reports whether value is a blank that the variable's declaration does not invite. An empty list or a zero
-// in the place of a default is how a caller says "none", unless the default is null and says so itself. An empty map that
-// fails lacks a key, and what the base had to give cannot be done without.
+// in the place of a default is how a caller says "none", unless the default is null and says so itself. A map that fails
+// with no more than nulls in it lacks a key, and what the base had to give cannot be done without.
 func (v *variable) isEmptiedBy(value, base cty.Value) bool {
 	switch {
+	case !v.listed && v.Type.IsMapType() && v.Type.ElementType().IsPrimitiveType() && !isBlank(value):
+		return !slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return !element.IsNull() })
 	case v.listed || !isBlank(value) || v.Type.IsObjectType() && !value.IsNull():
 		return false
 	case value.IsNull():

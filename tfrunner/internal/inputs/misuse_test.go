@@ -47,6 +47,12 @@ variable "ranges" { default = ["a"] }
 variable "subnets" { default = [] }
 resource "a" "subnet" { count = length(var.subnets) }
 output "o" { value = `
+		payer = `
+variable "payer" {
+  type    = map(string)
+  default = { owner = null, who = "a" }
+}
+output "o" { value = var.payer.who }`
 		sinks = `
 variable "sinks" {
   type    = list(object({ name = string, archive = optional(bool, false), bucket = optional(string) }))
@@ -69,6 +75,8 @@ output "o" { value = [for s in var.sinks : `
 output "o" { value = coalesce(var.name) }`, `{name = ""}`, "name is given no real value"},
 		{`variable "zones" { default = ["a"] }
 output "o" { value = var.zones[0] }`, `{zones = []}`, ""},
+		{payer, `{payer = {owner = null}}`, "payer is given no real value"},
+		{payer, `{payer = {owner = "a"}}`, ""},
 		{`variable "zones" { default = null }
 output "o" { value = var.zones == null ? "" : var.zones[0] }`, `{zones = []}`, "zones is given no real value"},
 		{strings.Replace(sinks, "default = []", "default = []\ndescription = \"Each must have a bucket.\"", 1) + `"a/${s.bucket}"] }`,

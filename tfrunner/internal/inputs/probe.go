@@ -30,7 +30,7 @@ type Probe struct {
 // only looks up it knows, and a module may rely on that.
 var (
 	referenceName = regexp.MustCompile(`_id$|(^|_)(ids|arns?|self_links?|endpoint|json|policies)$`)
-	knownName     = regexp.MustCompile(`(account|tenant|subscription|project|organization|org|folder|statement|rule|origin|target|bucket|ami|image|snapshot)_ids?$|` +
+	knownName     = regexp.MustCompile(`(account|tenant|subscription|project|organization|org|folder|statement|rule|origin|target|bucket|ami|image|snapshot|zone)_ids?$|` +
 		`permissions_boundary|lifecycle_policy`)
 	referenceText = regexp.MustCompile(`^(arn:|\{\s*"Version")`)
 	secretName    = regexp.MustCompile(`(^|_)(password|secret|token|private_key|credential|connection_string)s?$`)

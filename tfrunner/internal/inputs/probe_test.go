@@ -64,6 +64,7 @@ variable "create_group" {
   default = null
 }
 variable "ami_id" { default = "a" }
+variable "hosted_zone_id" { default = "a" }
 variable "table_id" {
   description = "Deprecated: use tables."
   default     = "a"
@@ -72,7 +73,7 @@ variable "role" {
   type    = object({ policy_arn = optional(string), attach = optional(bool) })
   default = {}
 }
-resource "a" "looked_up" { count = var.ami_id == "" && var.table_id == "" ? 1 : 0 }
+resource "a" "looked_up" { count = var.ami_id == "" && var.hosted_zone_id == "" && var.table_id == "" ? 1 : 0 }
 resource "a" "attached" { count = (var.role.attach != null ? var.role.attach : var.role.policy_arn != null) ? 1 : 0 }
 resource "cloud_table" "this" {
   count    = var.view_id != "" ? 1 : 0
