@@ -51,6 +51,55 @@ output "length" { value = length(data.fake_lookup.base.value) }`,
 	}
 }
 
+func TestMadeUpValueIsFollowedFromRunToRun(t *testing.T) {
+	t.Parallel()
+	run := func(name, variables, condition string) string {
+		return "run \"" + name + "\" {\nvariables {\n" + variables + "\n}\nassert {\ncondition = " + condition + "\nerror_message = \"No.\"\n}\n}\n"
+	}
+	const both = `given = { size = run.setup.size, own = run.setup.own, id = run.setup.id, text = run.setup.text }`
+	suite := "run \"setup\" {\nmodule { source = \"./setup\" }\n}\n" +
+		run("passed_on", both, `fake_item.a.name != "n-0"`) +
+		run("own", both, `output.given.own == "base" && output.given.id != "" && output.given.text == var.given.text`) +
+		run("twice", `given = run.own.given`, `var.given.size > 0`) +
+		run("literal", `given = { size = 1 }`, `fake_item.a.name == "n-1"`)
+	want := map[string]string{"setup": "pass", "passed_on": "fail: Assertion cannot tell", "own": "pass", "twice": "fail: Assertion cannot tell", "literal": "pass"}
+	if !testenv.Engine(t).Tofu { // whose assertions cannot name a run
+		suite += run("element", `given = { size = 1 }`, `alltrue([for size in run.setup.sizes : size > var.given.size])`) + run("wired", both, `output.given.text == run.setup.text`)
+		want["element"], want["wired"] = want["twice"], "pass"
+	}
+	files, err := runSuite(t, tfrunner.Config{Mocks: []tfrunner.Mock{{Provider: "fake"}}, Suite: &tfrunner.Suite{Plans: true}, Dir: testenv.Files(t, map[string]string{
+		"a.tftest.hcl": suite,
+		"setup/main.tf": testenv.RequireFake + liveObject + `
+data "fake_lookup" "base" { name = "base" }
+output "id" { value = fake_object.live.id }
+output "own" { value = data.fake_lookup.base.name }
+output "text" { value = data.fake_lookup.base.value }
+output "size" { value = length(data.fake_lookup.base.value) }
+output "sizes" { value = [length(data.fake_lookup.base.value)] }`,
+		"main.tf": testenv.RequireFake + `
+variable "given" { type = any }
+resource "fake_item" "a" { name = "n-${var.given.size}" }
+output "given" { value = var.given }`,
+	})})
+	require.Equal(t, tfrunner.ErrTestFailed, err)
+	require.Equal(t, want, findingsOf(files[0]))
+	assert.Contains(t, files[0].Runs[1].Diagnostics[0].Detail, "the mock made up data.fake_lookup.value")
+	assert.True(t, mustChange(t, files[0].Runs[1].Plan, "fake_item.a").After.At("name").IsMadeUp())
+	assert.False(t, files[0].Runs[1].Plan.Outputs()["given"].At("own").IsMadeUp())
+}
+
+// findingsOf returns the status of each run, with the summaries of its diagnostics.
+func findingsOf(file tfrunner.TestFile) map[string]string {
+	got := map[string]string{}
+	for _, run := range file.Runs {
+		got[run.Name] = string(run.Status)
+		for _, d := range run.Diagnostics {
+			got[run.Name] += ": " + d.Summary
+		}
+	}
+	return got
+}
+
 func TestRulesApplyToEachRun(t *testing.T) {
 	t.Parallel()
 	dir := testenv.Files(t, map[string]string{
@@ -180,18 +229,11 @@ resource "local_file" "a" {
 output "encrypted" { value = aws_ebs_volume.a.encrypted }
 output "place" { value = "in ${aws_ebs_volume.a.availability_zone}" }`})})
 	require.Equal(t, tfrunner.ErrTestFailed, err)
-	got := map[string]string{}
-	for _, run := range files[0].Runs {
-		got[run.Name] = string(run.Status)
-		for _, d := range run.Diagnostics {
-			got[run.Name] += ": " + d.Summary
-		}
-	}
 	const warned, failed = "pass: Assertions read made-up values", "fail: Assertion cannot tell"
 	assert.Equal(t, map[string]string{
 		"given": "pass", "handle": "pass", "wired": "pass", "either": "pass", "found": warned, "set": warned, "within": warned,
 		"counted": failed, "hashed": failed, "compared": failed, "negated": failed,
-	}, got)
+	}, findingsOf(files[0]))
 }
 
 func TestRuleCannotTellFromWhatTheEngineMadeUp(t *testing.T) {

@@ -65,6 +65,7 @@ func (s *Set) mark(m *marker, tree *source.Tree, inputs []tfaddr.Path) {
 	}
 	m.spreadGuesses()
 	m.addVariables(inputs)
+	m.addEarlier()
 	if m.addUnlisted(tree, s.notes); len(m.madeUp) == 0 {
 		return
 	}

@@ -124,53 +124,27 @@ func asksIfSet(test hclsyntax.Expression) bool {
 
 // readBy returns the made-up values that a part of an expression reads. If the trace is not complete, it may read any.
 func (m *marker) readBy(at flow.Site, expr hcl.Expression, part flow.Part, ifSet bool) (found []Reliance) {
-	reads, complete := flow.Reads(at, expr, part)
-	for _, reference := range expr.Variables() {
-		if ref := source.RefOf(reference); ref.Kind == "run" && m.run != nil {
-			found, complete = append(found, m.run.earlier[ref.Name].outputAt(ref.Rest, ifSet)...), true
-		}
-	}
+	reads, complete := m.reads(flow.Route{}, at, expr, part, nil)
 	if !complete && len(m.madeUp) > 0 {
 		found = append(found, Reliance{Origin: m.anyMadeUp().place.Origin, Decides: true})
 	}
 	for _, r := range reads {
-		if m.run != nil && m.run.unseen[holderOf(r)] {
+		if r.in.run != nil && r.in.run.unseen[holderOf(r.Read)] {
 			continue
 		}
-		for _, v := range m.madeUp[holderOf(r)] {
+		for _, v := range r.in.madeUp[holderOf(r.Read)] {
 			isResource := r.Block != nil && r.Block.Type == "resource"
 			if !r.Part.Meets(v.place.Path) || v.isHandle() && (isResource || r.Block == nil || ifSet) {
 				continue
 			}
 			findsSome := !isResource && len(v.Elements()) > 0 // as every mocked lookup does
-			excused := r.Embedded && isDistinctive(v.Value) || ifSet && (findsSome || isResource && m.run != nil)
-			if reliance := (Reliance{Origin: v.place.Origin, Decides: !excused, block: holderOf(r)}); !slices.Contains(found, reliance) {
+			excused := r.Embedded && isDistinctive(v.Value) && !slices.Contains(r.Part, flow.Size) || ifSet && (findsSome || isResource && m.run != nil)
+			if reliance := (Reliance{Origin: v.place.Origin, Decides: !excused, block: holderOf(r.Read)}); !slices.Contains(found, reliance) {
 				found = append(found, reliance)
 			}
 		}
 	}
 	return found
-}
-
-// outputAt is [marker.readBy] for a later run's reference to an output of this one, which may be nil.
-// Of a collection it takes only what decides its size, since it is not known which elements are meant.
-func (m *marker) outputAt(rest hcl.Traversal, ifSet bool) []Reliance {
-	steps := stepsOf(rest)
-	if m == nil || len(steps) == 0 {
-		return nil
-	}
-	v := m.plan.Outputs()[steps[0]]
-	for _, step := range steps[1:] {
-		v = v.Walk(tfaddr.Path{tfaddr.Name(step)})
-	}
-	var part flow.Part
-	if len(partsOf(v)) > 0 {
-		part = flow.Part{flow.Size}
-	} else if !v.IsMadeUp() {
-		return nil
-	}
-	output := &hclsyntax.ScopeTraversalExpr{Traversal: append(hcl.Traversal{hcl.TraverseRoot{Name: "output"}}, rest...)}
-	return m.readBy(flow.Site{Scope: m.run.root}, output, part, ifSet)
 }
 
 // isHandle goes by the attribute's name, or by the value's form if it comes from another sandbox.

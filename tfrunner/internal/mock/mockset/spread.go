@@ -84,12 +84,12 @@ type madeUpInput struct {
 
 // sources returns the made-up values of other blocks that a part of expr reads. If the trace is not complete, it may read any.
 func (m *marker) sources(at flow.Site, expr hcl.Expression, part flow.Part, how flow.Influence) (found []madeUpInput) {
-	reads, complete := flow.Route{Influence: how}.Reads(at, expr, part)
+	reads, complete := m.reads(flow.Route{Influence: how}, at, expr, part, nil)
 	for _, r := range reads {
 		if r.Block != nil && r.Block == at.Block && r.Scope.Frame == at.Scope.Frame {
 			continue
 		}
-		for _, v := range m.madeUp[holderOf(r)] {
+		for _, v := range r.in.madeUp[holderOf(r.Read)] {
 			if r.Part.Meets(v.place.Path) {
 				found = append(found, madeUpInput{v, r.Influence})
 			}

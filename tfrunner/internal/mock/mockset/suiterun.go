@@ -2,10 +2,13 @@ package mockset
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
@@ -23,10 +26,12 @@ import (
 type suiteRun struct {
 	source.Run
 	notes     *mock.Notes
-	root      *eval.Scope             // of the module that it runs
+	root      *eval.Scope             // of the module that it runs; once it is marked, as in [marker.sure]
+	outputs   cty.Value               // of that scope
 	providers []string                // those that have a mock_provider block
 	given     map[string][]string     // by type, the attributes that the file gives values
 	unseen    map[tfaddr.Address]bool // the blocks with an object that the file mocks or overrides
+	settings  []*source.Block         // the variables blocks, the run's before the file's
 	earlier   Runs
 }
 
@@ -36,7 +41,7 @@ type Runs map[string]*marker
 // MarkRun is [Set.Mark] for the plan of a run in the tree's suite. That of a run which applies leads from one state to the next.
 // It returns the made-up values that the run's assertions read, but for those of the file's own mocks, which its author knows.
 func (s *Set) MarkRun(plan *tfplan.Plan, tree *source.Tree, tofu bool, file *source.TestFile, run source.Run, variables eval.Given, earlier Runs) []Reliance {
-	r := &suiteRun{Run: run, earlier: earlier, notes: s.notes, root: eval.Root(tree.Target(run)), given: map[string][]string{}, unseen: map[tfaddr.Address]bool{}}
+	r := &suiteRun{Run: run, earlier: maps.Clone(earlier), notes: s.notes, root: eval.Root(tree.Target(run)), given: map[string][]string{}, unseen: map[tfaddr.Address]bool{}}
 	for _, b := range file.OfType("mock_provider") {
 		if address, err := providers.Resolve(b.Labels[0], tree, tofu); err == nil {
 			r.providers = append(r.providers, address)
@@ -46,11 +51,58 @@ func (s *Set) MarkRun(plan *tfplan.Plan, tree *source.Tree, tofu bool, file *sou
 		return nil
 	}
 	r.noteGiven(file.Block)
+	r.settings = slices.Concat(run.OfType("variables"), file.OfType("variables"))
 	m := &marker{plan: plan, run: r, variables: variables}
 	s.mark(m, r.root.Tree, nil)
-	earlier[run.Name] = m
-	root := m.sure(r.root.Tree)
-	return m.reliances(flow.Site{Scope: root.With("output", root.Outputs())}, run.OfType("assert"))
+	earlier[run.Name], r.root = m, m.sure(r.root.Tree)
+	r.outputs = r.root.Outputs()
+	outputs := map[string]cty.Value{}
+	for name, e := range r.earlier {
+		outputs[name] = e.run.outputs
+	}
+	at := flow.Site{Scope: r.root.With("output", r.outputs).With("run", cty.ObjectVal(outputs)), Loops: runsAsVariable}
+	return m.reliances(at, run.OfType("assert"))
+}
+
+// runsAsVariable, as the loops around an expression of a test file, makes a trace report what that reads of other runs as parts of a variable of its own.
+var runsAsVariable = []*hclsyntax.ForExpr{{ValVar: "run", CollExpr: &hclsyntax.TupleConsExpr{Exprs: []hclsyntax.Expression{
+	&hclsyntax.ScopeTraversalExpr{Traversal: hcl.Traversal{hcl.TraverseRoot{Name: "var"}, hcl.TraverseAttr{Name: allRuns}}},
+}}}}
+
+const allRuns = "\x00runs"
+
+// A read is one in the plan of a marker.
+type read struct {
+	flow.Read
+	in *marker
+}
+
+// reads is [flow.Route.Reads], but in a suite it goes on through what the file sets variables to, and into the outputs of earlier runs.
+// It is within the settings that are open, in which a variable's own name means an outer one.
+func (m *marker) reads(how flow.Route, at flow.Site, expr hcl.Expression, part flow.Part, open []*hcl.Attribute) (found []read, complete bool) {
+	reads, complete := how.Reads(at, expr, part)
+	add := func(more []read, all bool) { found, complete = append(found, more...), complete && all }
+	for _, r := range reads {
+		if found = append(found, read{r, m}); m.run == nil || r.Block != nil {
+			continue
+		}
+		if i := slices.IndexFunc(m.run.settings, func(b *source.Block) bool {
+			return b.Attrs[r.Variable] != nil && !slices.Contains(open, b.Attrs[r.Variable])
+		}); i >= 0 {
+			setting := m.run.settings[i].Attrs[r.Variable]
+			add(m.reads(r.Route, flow.Site{Scope: m.run.root, Loops: runsAsVariable}, setting.Expr, r.Part, append(slices.Clip(open), setting)))
+		} else if e := m.run.earlier[r.Part.Name()]; r.Variable == allRuns && e != nil {
+			if r.Influence == flow.Picked { // which may be only the doing of runsAsVariable
+				r.Influence = flow.Copied
+			}
+			for _, output := range e.run.root.OfType("output") {
+				if value := output.Attrs["value"]; value != nil && r.Part[1:].Meets(tfaddr.Path{tfaddr.Name(output.Labels[0])}) {
+					add(e.reads(r.Route, flow.Site{Scope: e.run.root}, value.Expr, r.Part[min(2, len(r.Part)):], nil))
+				}
+			}
+		}
+	}
+	return found, complete
 }
 
 // noteGiven reads the mock_ and override_ blocks at any depth.

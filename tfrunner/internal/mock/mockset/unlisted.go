@@ -42,6 +42,22 @@ func (m *marker) addVariables(paths []tfaddr.Path) {
 	}
 }
 
+// addEarlier adds a value that stands for those of earlier runs, if the run's variables hold any.
+func (m *marker) addEarlier() {
+	if m.run == nil {
+		return
+	}
+	for _, b := range m.run.settings {
+		for _, setting := range b.Attrs {
+			for _, reference := range setting.Expr.Variables() {
+				if ref := source.RefOf(reference); ref.Kind == "run" && m.run.earlier[ref.Name] != nil && len(m.run.earlier[ref.Name].madeUp) > 0 {
+					m.madeUp[tfaddr.Address{Type: "run", Name: ref.Name}] = []madeUpValue{m.run.earlier[ref.Name].anyMadeUp()}
+				}
+			}
+		}
+	}
+}
+
 // addUnlisted adds what the mocks have made up for the types of the objects whose values the engine leaves out: ephemeral
 // resources, the data sources of check blocks, and all data sources in the plan of a suite's run.
 func (m *marker) addUnlisted(tree *source.Tree, notes *mock.Notes) {
