@@ -88,13 +88,59 @@ output "given" { value = var.given }`,
 	assert.False(t, files[0].Runs[1].Plan.Outputs()["given"].At("own").IsMadeUp())
 }
 
+func TestMockedSuitePointsOutTheModulesOwnConditions(t *testing.T) {
+	t.Parallel()
+	files, err := runSuite(t, tfrunner.Config{Mocks: []tfrunner.Mock{{Provider: "fake"}}, Dir: testenv.Files(t, map[string]string{
+		"a.tftest.hcl": `
+run "spared" {}
+run "passes" {
+  variables { copies = 1 }
+}
+run "fails" {
+  command = plan
+  variables { least = 99 }
+  expect_failures = [check.long]
+}
+run "fails_anyway" {
+  command = plan
+  variables { least = -1 }
+  expect_failures = [check.long]
+}`,
+		"main.tf": testenv.RequireFake + `
+variable "copies" { default = 0 }
+variable "least" { default = 0 }
+data "fake_lookup" "base" { name = "base" }
+resource "fake_item" "a" {
+  count = var.copies
+  name  = data.fake_lookup.base.value
+  lifecycle {
+    postcondition {
+      condition     = self.name != "taken"
+      error_message = "No."
+    }
+  }
+}
+check "long" {
+  assert {
+    condition     = var.least <= 0 ? var.least == 0 : length(data.fake_lookup.base.value) > var.least
+    error_message = "No."
+  }
+}`,
+	})})
+	require.Equal(t, tfrunner.ErrTestFailed, err)
+	require.Equal(t, map[string]string{"spared": "pass", "passes": "pass: Condition cannot tell", "fails": "fail: Condition cannot tell", "fails_anyway": "pass"}, findingsOf(files[0]))
+	assert.Contains(t, files[0].Runs[1].Diagnostics[0].Detail, "fake_item.a rests on a mock's value: the mock made up data.fake_lookup.value")
+}
+
 // findingsOf returns the status of each run, with the summaries of its diagnostics.
 func findingsOf(file tfrunner.TestFile) map[string]string {
 	got := map[string]string{}
 	for _, run := range file.Runs {
 		got[run.Name] = string(run.Status)
 		for _, d := range run.Diagnostics {
-			got[run.Name] += ": " + d.Summary
+			if !strings.HasPrefix(d.Summary, "Check block") { // which Terraform repeats under -verbose
+				got[run.Name] += ": " + d.Summary
+			}
 		}
 	}
 	return got

@@ -59,11 +59,18 @@ func (j Job) judge(f *FileResult) {
 }
 
 // noteReliances fails a run whose assertion a made-up value has decided, and warns of the others that it has read.
+// It warns of the module's own conditions too, which the run does not ask for unless it expects them to fail.
 func (f *FileResult) noteReliances(run int, reliances []mockset.Reliance) {
 	var read []string
 	var line, failed int
 	for _, r := range reliances {
-		if r.Decides && r.Line != failed {
+		if r.Of != "" {
+			severity := "warning"
+			if r.Decides {
+				severity = "error"
+			}
+			f.note(run, r.Line, severity, "Condition cannot tell", fmt.Errorf("that of %s rests on a mock's value: %s", r.Of, r.Advice()))
+		} else if r.Decides && r.Line != failed {
 			f.note(run, r.Line, "error", "Assertion cannot tell", fmt.Errorf("it passes only on a mock's value: %s", r.Advice()))
 			failed = r.Line
 		} else if !r.Decides && !slices.Contains(read, r.String()) {

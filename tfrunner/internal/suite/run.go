@@ -179,11 +179,21 @@ func (j Job) divide() (commands []*command, _ error) {
 
 func (j Job) wantsPlans() bool { return j.Plans || j.Rules != nil }
 
-// doubtsAssertions reports whether an assertion could pass on what one of the sandbox's mocks makes up.
+// doubtsAssertions reports whether an assertion, or a condition of a module, could pass on what one of the sandbox's mocks makes up.
 func (j Job) doubtsAssertions() bool {
-	return len(j.Sandbox.Mocked()) > 0 && slices.ContainsFunc(j.Files, func(f *source.TestFile) bool {
-		return slices.ContainsFunc(f.Runs, func(run source.Run) bool { return len(run.OfType("assert")) > 0 })
-	})
+	if len(j.Sandbox.Mocked()) == 0 {
+		return false
+	}
+	for m := range j.Tree.Modules() {
+		if slices.ContainsFunc(m.Blocks, func(b *source.Block) bool { return b.Type != "variable" && hasCondition(b) }) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(j.Files, func(f *source.TestFile) bool { return hasCondition(f.Block) })
+}
+
+func hasCondition(b *source.Block) bool {
+	return b.Attrs["condition"] != nil || slices.ContainsFunc(b.Blocks, hasCondition)
 }
 
 func (j Job) verbose() bool { return j.wantsPlans() || j.doubtsAssertions() || j.Coverage != nil }

@@ -10,6 +10,7 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/flow"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/planned"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
+	"github.com/terraformrunner/terraform-runner/tfrunner/internal/mock/madeup"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfplan"
 )
@@ -34,18 +35,54 @@ func (m *marker) markConditions(tree *source.Tree) {
 		if !declared {
 			continue
 		}
-		var conditions []*source.Block
-		for _, holder := range append(at.Block.OfType("lifecycle"), at.Block) {
-			conditions = slices.Concat(conditions, holder.OfType("assert"), holder.OfType("precondition"), holder.OfType("postcondition"))
-		}
-		failsAnyway := result.Status != tfplan.StatusPass && slices.ContainsFunc(conditions, func(b *source.Block) bool {
-			return b.Attrs["condition"] != nil && at.Scope.Value(b.Attrs["condition"].Expr).RawEquals(cty.False)
-		})
-		reliances := m.reliances(at, conditions)
-		if i := slices.IndexFunc(reliances, func(r Reliance) bool { return r.Decides }); i >= 0 && !failsAnyway {
-			m.markCondition(result.Address, reliances[i].Advice())
+		if origin, found := m.decider(at, result.Status != tfplan.StatusPass); found {
+			m.markCondition(result.Address, origin.Advice())
 		}
 	}
+}
+
+// conditionsOf returns the assertions, preconditions and postconditions of a top-level block.
+func conditionsOf(b *source.Block) (conditions []*source.Block) {
+	for _, holder := range append(b.OfType("lifecycle"), b) {
+		conditions = slices.Concat(conditions, holder.OfType("assert"), holder.OfType("precondition"), holder.OfType("postcondition"))
+	}
+	return conditions
+}
+
+// decider returns the origin of a made-up value that decides the conditions at a site, unless they have failed and would without it.
+func (m *marker) decider(at flow.Site, failed bool) (_ madeup.Origin, found bool) {
+	conditions := conditionsOf(at.Block)
+	failsAnyway := failed && slices.ContainsFunc(conditions, func(b *source.Block) bool {
+		return b.Attrs["condition"] != nil && at.Scope.Value(b.Attrs["condition"].Expr).RawEquals(cty.False)
+	})
+	for _, r := range m.reliances(at, conditions) {
+		if r.Decides && !failsAnyway {
+			return r.Origin, true
+		}
+	}
+	return madeup.Origin{}, false
+}
+
+// ownReliances returns one for each of the module's own blocks whose conditions a made-up value decides in a run, since the engine
+// shows no results of those. It decides the run only where that expects a check block to fail.
+func (m *marker) ownReliances() (found []Reliance) {
+	var expected []hcl.Traversal
+	if list := m.run.Attrs["expect_failures"]; list != nil {
+		expected = list.Expr.Variables()
+	}
+	for scope := range m.run.root.Scopes() {
+		for _, b := range slices.Concat(scope.TypedBlocks(), scope.OfType("check"), scope.OfType("output")) {
+			if conditionsOf(b) == nil || scope.Instances(b, 1) == nil {
+				continue
+			}
+			address := scope.Prefix() + b.Ref().String()
+			fails := slices.ContainsFunc(expected, func(reference hcl.Traversal) bool { return source.RefOf(reference).String() == address })
+			if origin, decided := m.decider(flow.Site{Scope: scope.Any(b), Block: b}, fails); decided {
+				found = append(found, Reliance{Origin: origin, Line: m.run.DefRange.Start.Line, Decides: fails && b.Type == "check", Of: address})
+			}
+		}
+	}
+	return found
 }
 
 // instanceOf returns the site of a check block, an output or one instance of an object. It adds to the scopes of modules.

@@ -20,6 +20,7 @@ import (
 type Reliance struct {
 	madeup.Origin
 	Line int
+	Of   string // the module's own block that has the condition, or "" for an assertion
 	// Decides is set unless the value is only a name within a longer text, or it is only asked
 	// that a lookup finds something or, by an assertion, that a resource has the value.
 	Decides bool

@@ -39,7 +39,7 @@ type suiteRun struct {
 type Runs map[string]*marker
 
 // MarkRun is [Set.Mark] for the plan of a run in the tree's suite. That of a run which applies leads from one state to the next.
-// It returns the made-up values that the run's assertions read, but for those of the file's own mocks, which its author knows.
+// It returns the made-up values that the run's assertions read or that decide the module's conditions, but for those of the file's own mocks, which its author knows.
 func (s *Set) MarkRun(plan *tfplan.Plan, tree *source.Tree, tofu bool, file *source.TestFile, run source.Run, variables eval.Given, earlier Runs) []Reliance {
 	r := &suiteRun{Run: run, earlier: maps.Clone(earlier), notes: s.notes, root: eval.Root(tree.Target(run)), given: map[string][]string{}, unseen: map[tfaddr.Address]bool{}}
 	for _, b := range file.OfType("mock_provider") {
@@ -61,7 +61,7 @@ func (s *Set) MarkRun(plan *tfplan.Plan, tree *source.Tree, tofu bool, file *sou
 		outputs[name] = e.run.outputs
 	}
 	at := flow.Site{Scope: r.root.With("output", r.outputs).With("run", cty.ObjectVal(outputs)), Loops: runsAsVariable}
-	return m.reliances(at, run.OfType("assert"))
+	return append(m.reliances(at, run.OfType("assert")), m.ownReliances()...)
 }
 
 // runsAsVariable, as the loops around an expression of a test file, makes a trace report what that reads of other runs as parts of a variable of its own.
