@@ -205,15 +205,15 @@ func TestUnitThatTerragruntWouldPlanOtherwiseIsRefused(t *testing.T) {
 func TestUnitTakesTheSourceThatTheEnvironmentNames(t *testing.T) {
 	t.Parallel()
 	repository := testenv.Files(t, map[string]string{
-		"live/terragrunt.hcl":   `terraform { source = "git::file:///none/modules.git//app?ref=v1" }`,
-		"checkout/app/main.tf":  `variable "app" { default = 1 }`,
-		"checkout/edge/main.tf": `variable "edge" { default = 1 }`,
+		"live/terragrunt.hcl":     `terraform { source = "git::file:///none/modules.git//app?ref=v1" }`,
+		"checkout/app/main.tf":    `variable "app" { default = 1 }`,
+		"checkout/edge/a.tf.json": `{"variable": {"edge": {"default": 1}}}`,
 	})
 	checkout := filepath.Join(repository, "checkout")
 	for _, c := range []struct{ name, value, want string }{
-		{"TG_SOURCE", checkout + "//edge", "edge"},
+		{"TERRAGRUNT_SOURCE", checkout + "//edge", "edge"},
 		{"TG_SOURCE", checkout, "app"},
-		{"TG_SOURCE_MAP", "git::file:///other.git=/none,git::file:///none/modules.git=" + checkout, "app"},
+		{"TG_SOURCE_MAP", "git::file:///none/modules.git=/none, git::file:///none/modules.git = " + checkout + ",git::file:///other.git=/none", "app"},
 	} {
 		cfg := unitConfig(t, testenv.NewCloud(t), repository, "live")
 		cfg.Env[c.name] = c.value

@@ -141,13 +141,42 @@ func TestStateInADownloadDirMarksAUnitAsDeployed(t *testing.T) {
 func TestMockedAWSHasAnIdentityForTerragruntToo(t *testing.T) {
 	t.Parallel()
 	repository := testenv.Files(t, map[string]string{
-		"main.tf":        `variable "account" {}`,
-		"terragrunt.hcl": `inputs = { account = "is-${get_aws_account_id()}" }`,
+		"account.hcl": "locals {\n  id = get_aws_account_id()\n  env = \"dev\"\n}",
+		"main.tf": `
+variable "account" {}
+variable "id" {}
+variable "env" {}
+variable "tags" { type = map(string) }
+output "all" { value = merge(var.tags, { account = var.account, id = var.id, env = var.env }) }`,
+		"terragrunt.hcl": `
+locals {
+  account = read_terragrunt_config("account.hcl")
+  labels  = { stage = local.account.locals.id == "1" ? "prod" : "test", team = "a" }
+}
+generate "code" {
+  path      = "code.tf"
+  if_exists = "error"
+  contents  = "locals { id = ${get_aws_account_id()} }"
+}
+generate "settings" {
+  path      = "settings.tf"
+  if_exists = "error"
+  contents  = "terraform {} # ${get_aws_account_id()}"
+}
+inputs = merge(local.account.locals, { account = "is-${get_aws_account_id()}", tags = local.labels })`,
 	})
 	cfg := unitConfig(t, testenv.NewCloud(t), repository, ".")
 	cfg.Env["AWS_EC2_METADATA_DISABLED"], cfg.Env["AWS_ENDPOINT_URL"] = "true", "http://127.0.0.1:1"
 	cfg.Mocks = []tfrunner.Mock{{Provider: tfrunner.AllProviders}}
-	assert.Equal(t, "is-123456789012", mustString(t, mustPlan(t, newSandbox(t, cfg)).Variables()["account"]))
+	cfg.Env["TERRAGRUNT_AUTH_PROVIDER_CMD"] = "false" // which would fail, if it were run
+	r := newSandbox(t, cfg)
+	all := mustPlan(t, r).Outputs()["all"]
+	assert.Equal(t, "is-123456789012", mustString(t, all.At("account").AllowMadeUp()))
+	for name, madeUp := range map[string]bool{"account": true, "id": true, "stage": true, "env": false, "team": false} {
+		assert.Equal(t, madeUp, all.At(name).IsMadeUp(), name)
+	}
+	assert.Contains(t, fmt.Sprint(r.Warnings()), `generate "code" writes a made-up value`)
+	assert.NotContains(t, fmt.Sprint(r.Warnings()), "settings")
 }
 
 func TestTerragruntGetsNoCredentialsForAMockedCloud(t *testing.T) {

@@ -1,7 +1,6 @@
 package terragrunt
 
 import (
-	"cmp"
 	"crypto/sha1"
 	"encoding/base64"
 	"fmt"
@@ -56,7 +55,7 @@ func (u *Unit) cachedStates() (states []string) {
 // A relative one starts where Terragrunt was started, which for many units at once is above them.
 func (u *Unit) caches() []string {
 	all := []string{filepath.Join(u.Dir, cacheDir)}
-	for _, named := range []string{u.config.DownloadDir, cmp.Or(u.options.getenv("TG_DOWNLOAD_DIR"), u.options.getenv("TERRAGRUNT_DOWNLOAD"))} {
+	for _, named := range []string{u.config.DownloadDir, u.options.getenv("TG_DOWNLOAD_DIR")} {
 		for dir := range ancestors(u.Dir) {
 			if cache := u.view.original(fspath.From(dir, named)); named != "" && !slices.Contains(all, cache) {
 				all = append(all, cache)

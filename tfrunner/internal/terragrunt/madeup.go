@@ -1,8 +1,10 @@
 package terragrunt
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -22,7 +24,7 @@ import (
 // traceMadeUp sets [Unit.MadeUp]. A made-up number or bool does not show in a value, so it follows the references in the unit's files.
 func (u *Unit) traceMadeUp(ctx context.Context, _ *tool) error {
 	t := trace{unit: u, tainted: map[string]bool{}}
-	if !t.anyDependency() {
+	if !t.anyDependency() && !u.view.AsksAWS {
 		return nil
 	}
 	if u.view.Files[u.Dir] == nil {
@@ -56,11 +58,18 @@ var everyElement, _ = tfaddr.ParsePath("[*]")
 
 type trace struct {
 	unit *Unit
-	// tainted holds "locals.NAME" and "inputs.NAME" for those, in any of the files, that are made up. NAME is "" for all of them as one value.
+	// tainted holds "locals.NAME", "inputs.NAME" and "values.NAME" for those, in any of the files, that are made up.
+	// NAME is "" for all of them as one value, and "*" for each of them.
 	tainted map[string]bool
+	locals  hclsyntax.Attributes // of the file
 }
 
 func (t trace) file(body *hclsyntax.Body) {
+	for _, block := range body.Blocks {
+		if block.Type == "locals" {
+			t.locals = block.Body.Attributes
+		}
+	}
 	if inputs := body.Attributes["inputs"]; inputs != nil {
 		t.input(nil, inputs.Expr)
 	}
@@ -68,8 +77,10 @@ func (t trace) file(body *hclsyntax.Body) {
 		for name, attr := range block.Body.Attributes {
 			if block.Type == "locals" && t.reads(attr.Expr) {
 				t.tainted["locals."+name], t.tainted["locals."] = true, true
-			} else if block.Type == "generate" && len(block.Labels) == 1 && strings.Contains(t.unit.config.Generate[block.Labels[0]].Path, ".tfvars") && t.reads(attr.Expr) {
-				t.add(nil)
+			} else if block.Type == "generate" && len(block.Labels) == 1 && t.reads(attr.Expr) {
+				t.generated(block.Labels[0])
+			} else if name == "values" && t.reads(attr.Expr) { // which a stack gives
+				t.values(attr.Expr)
 			}
 		}
 		for _, nested := range block.Body.Blocks {
@@ -79,6 +90,35 @@ func (t trace) file(body *hclsyntax.Body) {
 			if env := nested.Body.Attributes["env_vars"]; env != nil && t.unit.setsVariablesByEnv() && t.reads(env.Expr) {
 				t.add(nil)
 			}
+		}
+	}
+}
+
+// generated takes in a generate block that reads something made up. What it writes is plain text, which can be followed only as variables.
+func (t trace) generated(name string) {
+	g := t.unit.config.Generate[name]
+	file, diags := source.Parse("generated.tf", []byte(g.Contents))
+	onlyConfigures := !diags.HasErrors() && filepath.Ext(g.Path) == ".tf" && !slices.ContainsFunc(file.Body.(*hclsyntax.Body).Blocks, func(b *hclsyntax.Block) bool {
+		return b.Type != "provider" && b.Type != "terraform"
+	})
+	warning := fmt.Sprintf("generate %q writes a made-up value into %s, where a check may take it for a real one; pass it as an input", name, g.Path)
+	if strings.Contains(g.Path, ".tfvars") {
+		t.add(nil)
+	} else if g.Contents != "" && !g.Disable && !onlyConfigures && !slices.Contains(t.unit.Warnings, warning) {
+		t.unit.Warnings = append(t.unit.Warnings, warning)
+	}
+}
+
+func (t trace) values(expr hclsyntax.Expression) {
+	t.tainted["values."] = true
+	object, plain := expr.(*hclsyntax.ObjectConsExpr)
+	if !plain {
+		t.tainted["values.*"] = true
+		return
+	}
+	for _, item := range object.Items {
+		if t.reads(item.KeyExpr) || t.reads(item.ValueExpr) {
+			t.tainted["values."+cmp.Or(hcl.ExprAsKeyword(item.KeyExpr), "*")] = true
 		}
 	}
 }
@@ -120,9 +160,21 @@ func (t trace) input(path tfaddr.Path, expr hclsyntax.Expression) {
 			return
 		}
 	case *hclsyntax.ScopeTraversalExpr:
-		if len(path) == 0 && stepsOf(e.Traversal)[len(e.Traversal)-1] == tfaddr.Name("inputs") { // of another file, which is followed too
+		steps := stepsOf(e.Traversal)
+		last, _ := steps[len(steps)-1].Name()
+		if len(path) == 0 && last == "inputs" { // of another file, which is followed too
 			return
-		} else if values, found := t.outputsAt(stepsOf(e.Traversal)); found {
+		} else if local := t.locals[last]; local != nil && len(steps) == 2 && e.Traversal.RootName() == "local" {
+			t.input(path, local.Expr) // Terragrunt has refused a cycle
+			return
+		} else if (last == "locals" || last == "values" && len(steps) == 1) && !t.tainted[last+".*"] && !t.leadsToMadeUp(steps[:len(steps)-1]) {
+			for _, key := range slices.Sorted(maps.Keys(t.tainted)) {
+				if name, found := strings.CutPrefix(key, last+"."); found && name != "" {
+					t.add(append(slices.Clip(path), tfaddr.Name(name)))
+				}
+			}
+			return
+		} else if values, found := t.outputsAt(steps); found {
 			for name, v := range values {
 				if name == "" {
 					t.copied(path, v)
@@ -175,6 +227,8 @@ func (t trace) reads(expr hclsyntax.Expression) (found bool) {
 		switch e := node.(type) {
 		case *hclsyntax.ScopeTraversalExpr:
 			found = found || t.leadsToMadeUp(stepsOf(e.Traversal))
+		case *hclsyntax.FunctionCallExpr:
+			found = found || t.unit.view.MockAWS && mockedCalls[e.Name] != ""
 		case *hclsyntax.RelativeTraversalExpr: // as from read_terragrunt_config
 			found = found || t.leadsToMadeUp(stepsOf(e.Traversal))
 		}
@@ -193,7 +247,7 @@ func (t trace) leadsToMadeUp(steps tfaddr.Path) bool {
 		if name == "local" {
 			name = "locals"
 		}
-		if name == "dependency" || t.tainted[name+"."+next] {
+		if name == "dependency" && t.anyDependency() || t.unit.view.MockAWS && mockedCalls[name] != "" || t.tainted[name+"."+next] || t.tainted[name+".*"] {
 			return true
 		}
 	}

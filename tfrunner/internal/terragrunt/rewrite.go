@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -37,12 +38,12 @@ var wrappers = map[[2]string]string{
 	{"terraform", "source"}: `[try(mark_as_read("` + sourceMark + `${urlencode(it)}"), ""), it][1]`,
 }
 
-// calls holds what takes the place of a function that has no arguments, and mockedCalls more of that for when AWS is mocked.
+// calls holds what takes the place of a function that has no arguments, and mockedCalls the text that one gives when AWS is mocked.
 var (
 	calls       = map[string]string{"get_terraform_command": getCommand, "get_terraform_cli_args": "[" + getCommand + "]"}
 	mockedCalls = map[string]string{
-		"get_aws_account_id": `("123456789012")`, "get_aws_account_alias": `("mock")`,
-		"get_aws_caller_identity_arn": `("arn:aws:iam::123456789012:user/mock")`, "get_aws_caller_identity_user_id": `("AIDAMOCK")`,
+		"get_aws_account_id": "123456789012", "get_aws_account_alias": "mock",
+		"get_aws_caller_identity_arn": "arn:aws:iam::123456789012:user/mock", "get_aws_caller_identity_user_id": "AIDAMOCK",
 	}
 )
 
@@ -142,8 +143,8 @@ func (r *rewriter) visit(top hclsyntax.Node, blockType string) {
 			}
 			r.Reach = max(r.Reach, r.reachOf(e, blockType))
 			text, found := calls[e.Name]
-			if !found && r.mockAWS {
-				text, found = mockedCalls[e.Name]
+			if r.mockAWS && mockedCalls[e.Name] != "" { // the name stays, for [trace.reads]
+				text, found = fmt.Sprintf("({ %s = %q }.%[1]s)", e.Name, mockedCalls[e.Name]), true
 			}
 			if at := e.Range(); found && len(e.Args) == 0 && at.Start.Line == at.End.Line {
 				r.edits = append(r.edits, edit{at.Start.Byte, at.End.Byte, text})

@@ -2,27 +2,32 @@ package terragrunt
 
 import (
 	"cmp"
+	"os"
 	"path"
-	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 )
+
+var configuration = regexp.MustCompile(`\.(tf|tofu)(\.json)?$`)
 
 // redirect gives the unit the source that TG_SOURCE or TG_SOURCE_MAP puts in the place of its own.
 func (u *Unit) redirect() {
 	own := &u.config.Terraform.Source
 	if to := u.options.getenv("TG_SOURCE"); to != "" {
 		// For one unit it is the module. For `run --all` it is the repository that has each unit's.
-		modules, _ := filepath.Glob(filepath.Join(u.within(to), "*.tf"))
-		if u.view.OneUnit && (modules != nil || !exists(u.within(to))) {
+		files, _ := os.ReadDir(u.within(to))
+		isModule := slices.ContainsFunc(files, func(f os.DirEntry) bool { return configuration.MatchString(f.Name()) })
+		if u.view.OneUnit && (isModule || !exists(u.within(to))) {
 			*own = to
 		} else if *own != "" {
 			*own = withModuleOf(to, *own)
 		}
 		return
 	}
-	for entry := range strings.SplitSeq(u.options.getenv("TG_SOURCE_MAP"), ",") {
-		if from, to, valid := strings.Cut(strings.TrimSpace(entry), "="); valid && from == repository(*own) {
-			*own = withModuleOf(to, *own)
+	for _, entry := range slices.Backward(strings.Split(u.options.getenv("TG_SOURCE_MAP"), ",")) { // the last one wins
+		if from, to, valid := strings.Cut(entry, "="); valid && strings.TrimSpace(from) == repository(*own) {
+			*own = withModuleOf(strings.TrimSpace(to), *own)
 			return
 		}
 	}

@@ -38,14 +38,13 @@ func newTool(v *View, o Options) (*tool, error) {
 	if t.program == "" {
 		return nil, errors.New("terragrunt is not on PATH, and a unit or a stack needs it; install version 1.0 or later")
 	}
-	// These would change what is read or printed, write it into the unit, or make a backend's bucket.
+	// These would change what is read or printed, write it into the unit, or make a backend's bucket. Their former names count too.
 	maps.DeleteFunc(t.env, func(name, _ string) bool {
-		return strings.HasPrefix(name, "TG_LOG_") || strings.HasPrefix(name, "TG_RENDER_") || strings.HasPrefix(name, "TG_FILTER") ||
+		name = strings.Replace(name, "TERRAGRUNT_", "TG_", 1)
+		fetchesCredentials := strings.HasPrefix(name, "TG_IAM_") || name == "TG_AUTH_PROVIDER_CMD"
+		return fetchesCredentials && o.mocksAWS() || strings.HasPrefix(name, "TG_LOG_") || strings.HasPrefix(name, "TG_RENDER_") || strings.HasPrefix(name, "TG_FILTER") ||
 			slices.Contains([]string{"TG_BACKEND_BOOTSTRAP", "TG_CONFIG", "TG_WORKING_DIR", "TG_SOURCE", noHooks, "PWD"}, name) || slices.Contains(git.Redirections, name)
 	})
-	if o.mocksAWS() { // these would fetch credentials
-		maps.DeleteFunc(t.env, func(name, _ string) bool { return strings.HasPrefix(name, "TG_IAM_") || name == "TG_AUTH_PROVIDER_CMD" })
-	}
 	scratch, err := os.MkdirTemp("", "tfrunner-terragrunt")
 	if err != nil {
 		return nil, err

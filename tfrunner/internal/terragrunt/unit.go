@@ -85,7 +85,8 @@ type Unit struct {
 	Unappliable error
 	// Unplannable, if set, is why a sandbox's plan could differ from Terragrunt's.
 	Unplannable error
-	// MadeUp leads to the inputs that come from what a dependency's mock made up. The empty path stands for all variables that are set.
+	// MadeUp leads to the inputs that come from what a dependency's mock made up, or from the mocked AWS identity.
+	// The empty path stands for all variables that are set.
 	MadeUp []tfaddr.Path
 
 	options   Options
@@ -182,11 +183,21 @@ func (u *Unit) Secrets() []string { return u.options.Secrets() }
 // Format prints the directory alone.
 func (u *Unit) Format(f fmt.State, _ rune) { fmt.Fprintf(f, "Unit(%s)", u.Dir) }
 
+// formerNames holds the deprecated names by which Terragrunt still takes some of its variables.
+var formerNames = map[string]string{
+	"TG_SOURCE": "TERRAGRUNT_SOURCE", "TG_SOURCE_MAP": "TERRAGRUNT_SOURCE_MAP", "TG_TF_PATH": "TERRAGRUNT_TFPATH", "TG_DOWNLOAD_DIR": "TERRAGRUNT_DOWNLOAD",
+	"TG_IAM_ASSUME_ROLE": "TERRAGRUNT_IAM_ROLE", "TG_AUTH_PROVIDER_CMD": "TERRAGRUNT_AUTH_PROVIDER_CMD",
+}
+
 func (o Options) getenv(name string) string {
-	if value, set := o.Env[name]; set {
-		return value
+	value, set := o.Env[name]
+	if !set {
+		value = os.Getenv(name)
 	}
-	return os.Getenv(name)
+	if former := formerNames[name]; value == "" && former != "" {
+		return o.getenv(former)
+	}
+	return value
 }
 
 // engine returns the binary that is named for the unit, or else OpenTofu if it is on PATH, as Terragrunt chooses.

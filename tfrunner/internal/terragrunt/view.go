@@ -21,6 +21,7 @@ import (
 type View struct {
 	Command string   // that Terragrunt takes itself to be running: plan, apply or test
 	MockAWS bool     // the get_aws functions give a mock's identity, and call nothing
+	AsksAWS bool     // and some file may call one
 	Units   []string // all that are in the repositories
 	Stacks  []string // those that have been generated
 	Applied []string // the units that hand their outputs to those that depend on them
@@ -224,5 +225,6 @@ func (v *View) copyOwnFile(from, path string) (bool, error) {
 	if err != nil {
 		return false, nil //nolint:nilerr // likewise
 	}
+	v.AsksAWS = v.AsksAWS || v.MockAWS && strings.Contains(string(text), "get_aws_")
 	return true, os.WriteFile(v.Path(path), rewrite(text, path, v.MockAWS), 0o600)
 }

@@ -60,7 +60,7 @@ func (o Origin) Advice() string {
 		return ""
 	}
 	if o == Elsewhere {
-		return "the mock of another sandbox, such as a dependency's, made it up; stub what that output comes from"
+		return "the mock of another sandbox made it up, or it is Terragrunt's mocked AWS identity; stub what a dependency's output comes from, or set the variable yourself"
 	}
 	if o.Default {
 		return fmt.Sprintf("the provider could not plan %s offline, so the default of %s is not known; set that argument", o.Type, o.Attribute)
