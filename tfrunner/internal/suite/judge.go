@@ -64,16 +64,17 @@ func (f *FileResult) noteReliances(run int, reliances []mockset.Reliance) {
 	var read []string
 	var line, failed int
 	for _, r := range reliances {
-		if r.Of != "" {
+		switch {
+		case r.Of != "":
 			severity := "warning"
 			if r.Decides {
 				severity = "error"
 			}
 			f.note(run, r.Line, severity, "Condition cannot tell", fmt.Errorf("that of %s rests on a mock's value: %s", r.Of, r.Advice()))
-		} else if r.Decides && r.Line != failed {
+		case r.Decides && r.Line != failed:
 			f.note(run, r.Line, "error", "Assertion cannot tell", fmt.Errorf("it passes only on a mock's value: %s", r.Advice()))
 			failed = r.Line
-		} else if !r.Decides && !slices.Contains(read, r.String()) {
+		case !r.Decides && !slices.Contains(read, r.String()):
 			read, line = append(read, r.String()), cmp.Or(line, r.Line)
 		}
 	}

@@ -75,11 +75,12 @@ func (t trace) file(body *hclsyntax.Body) {
 	}
 	for _, block := range body.Blocks {
 		for name, attr := range block.Body.Attributes {
-			if block.Type == "locals" && t.reads(attr.Expr) {
+			switch {
+			case block.Type == "locals" && t.reads(attr.Expr):
 				t.tainted["locals."+name], t.tainted["locals."] = true, true
-			} else if block.Type == "generate" && len(block.Labels) == 1 && t.reads(attr.Expr) {
+			case block.Type == "generate" && len(block.Labels) == 1 && t.reads(attr.Expr):
 				t.generated(block.Labels[0])
-			} else if name == "values" && t.reads(attr.Expr) { // which a stack gives
+			case name == "values" && t.reads(attr.Expr): // which a stack gives
 				t.values(attr.Expr)
 			}
 		}
