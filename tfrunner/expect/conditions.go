@@ -18,11 +18,12 @@ func NoFailedChecks() tfplan.Check {
 	return guarded(func(p *tfplan.Plan) error {
 		var failures, doubts []error
 		for _, result := range p.CheckResults() {
-			if result.Status != tfplan.StatusPass && result.Status != tfplan.StatusUnknown {
+			switch {
+			case result.Status != tfplan.StatusPass && result.Status != tfplan.StatusUnknown:
 				failures = append(failures, wrongStatus(result, tfplan.StatusPass))
-			} else if result.Guess != "" {
+			case result.Guess != "":
 				failures = append(failures, guessed(result))
-			} else if result.Status == tfplan.StatusUnknown && result.OnlyWarns {
+			case result.Status == tfplan.StatusUnknown && result.OnlyWarns:
 				doubts = append(doubts, fmt.Errorf("%s: cannot tell that it passes: its %w; check the state after a whole apply", result.Address, tfplan.ErrUnknown))
 			}
 		}
@@ -40,11 +41,12 @@ func CheckStatus(address string, want tfplan.Status) tfplan.Check {
 		results := p.CheckResults()
 		masked := p.Mask(address) // as the results are
 		for _, result := range results {
-			if result.Address != masked && !strings.HasPrefix(result.Address, masked+"[") {
+			switch {
+			case result.Address != masked && !strings.HasPrefix(result.Address, masked+"["):
 				others = append(others, result.Address)
-			} else if result.Guess != "" {
+			case result.Guess != "":
 				failures = append(failures, guessed(result))
-			} else if result.Status != want {
+			case result.Status != want:
 				failures = append(failures, wrongStatus(result, want))
 			}
 		}
