@@ -179,6 +179,20 @@ inputs = merge(local.account.locals, { account = "is-${get_aws_account_id()}", t
 	assert.NotContains(t, fmt.Sprint(r.Warnings()), "settings")
 }
 
+func TestAUnitsSuiteCannotTellFromTheMockedIdentity(t *testing.T) {
+	t.Parallel()
+	const assertion = "assert {\ncondition = output.account != \"2\"\nerror_message = \"No.\"\n}\n}\n"
+	cfg := unitConfig(t, testenv.NewCloud(t), testenv.Files(t, map[string]string{
+		"main.tf":        "variable \"account\" {}\noutput \"account\" { value = var.account }",
+		"terragrunt.hcl": `inputs = { account = get_aws_account_id() }`,
+		"a.tftest.hcl":   "run \"given\" {\n" + assertion + "run \"set\" {\nvariables { account = 1 }\n" + assertion,
+	}), ".")
+	cfg.Mocks = []tfrunner.Mock{{Provider: tfrunner.AllProviders}}
+	files, err := runSuite(t, cfg)
+	require.Equal(t, tfrunner.ErrTestFailed, err)
+	assert.Equal(t, map[string]string{"given": "fail: Assertion cannot tell", "set": "pass"}, findingsOf(files[0]))
+}
+
 func TestTerragruntGetsNoCredentialsForAMockedCloud(t *testing.T) {
 	t.Parallel()
 	var requests atomic.Int64

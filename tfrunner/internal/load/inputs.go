@@ -55,7 +55,7 @@ func (l *Loader) Resolve(m Module, tree *source.Tree) (*Inputs, error) {
 			in.Warnings = append(in.Warnings, mistakes.Problems...)
 		}
 		in.Suite, err = suite.Resolve(tree, sources, in.Warnings)
-		in.Suite.Root = in.Variables
+		in.Suite.Root, in.Suite.MadeUp = in.Variables, in.MadeUp()
 		in.Warnings, in.Unplannable = in.Suite.Warnings, errors.New("a sandbox with a Suite runs only its test files")
 		l.Secrets.Hide(in.Suite.Secrets...)
 	case mistaken && l.InPlace && vars.OnlyMissing(mistakes):

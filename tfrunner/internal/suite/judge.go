@@ -35,7 +35,7 @@ func (j Job) judge(f *FileResult) {
 			reliances := j.Sandbox.Mocks().MarkRun(plan, j.Tree, j.Terraform.Tofu, f.Source, block, func(name string) (cty.Value, bool) {
 				value, set := variables[name]
 				return value, set
-			}, marked)
+			}, j.Variables.MadeUp, marked)
 			if doubtActions(plan, block); run.Status == Passed {
 				f.noteReliances(i, reliances)
 			}

@@ -181,7 +181,7 @@ func (j Job) wantsPlans() bool { return j.Plans || j.Rules != nil }
 
 // doubtsAssertions reports whether an assertion, or a condition of a module, could pass on what one of the sandbox's mocks makes up.
 func (j Job) doubtsAssertions() bool {
-	if len(j.Sandbox.Mocked()) == 0 {
+	if len(j.Sandbox.Mocked())+len(j.Variables.MadeUp) == 0 {
 		return false
 	}
 	for m := range j.Tree.Modules() {

@@ -8,14 +8,16 @@ import (
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/eval"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/source"
 	"github.com/terraformrunner/terraform-runner/tfrunner/internal/lang/vars"
+	"github.com/terraformrunner/terraform-runner/tfrunner/tfaddr"
 	"github.com/terraformrunner/terraform-runner/tfrunner/tfvars"
 )
 
 // Variables are those of the test command. What is missing or wrong in them is for
 // the engine to judge, since each run may set variables and name another module.
 type Variables struct {
-	File     []byte      // for -var-file
-	Root     *tfvars.Set // as far as the root module declares them
+	File     []byte        // for -var-file
+	Root     *tfvars.Set   // as far as the root module declares them
+	MadeUp   []tfaddr.Path // the parts of Root that a unit took from a mock
 	Env      tfvars.Env
 	Secrets  []string
 	Warnings []tfvars.Problem // about values that nothing in the suite knows

@@ -40,20 +40,24 @@ type Runs map[string]*marker
 
 // MarkRun is [Set.Mark] for the plan of a run in the tree's suite. That of a run which applies leads from one state to the next.
 // It returns the made-up values that the run's assertions read or that decide the module's conditions, but for those of the file's own mocks, which its author knows.
-func (s *Set) MarkRun(plan *tfplan.Plan, tree *source.Tree, tofu bool, file *source.TestFile, run source.Run, variables eval.Given, earlier Runs) []Reliance {
+func (s *Set) MarkRun(plan *tfplan.Plan, tree *source.Tree, tofu bool, file *source.TestFile, run source.Run, variables eval.Given, inputs []tfaddr.Path, earlier Runs) []Reliance {
 	r := &suiteRun{Run: run, earlier: maps.Clone(earlier), notes: s.notes, root: eval.Root(tree.Target(run)), given: map[string][]string{}, unseen: map[tfaddr.Address]bool{}}
 	for _, b := range file.OfType("mock_provider") {
 		if address, err := providers.Resolve(b.Labels[0], tree, tofu); err == nil {
 			r.providers = append(r.providers, address)
 		}
 	}
-	if len(s.specs)+len(r.providers) == 0 {
+	if len(s.specs)+len(r.providers)+len(inputs) == 0 {
 		return nil
 	}
 	r.noteGiven(file.Block)
 	r.settings = slices.Concat(run.OfType("variables"), file.OfType("variables"))
 	m := &marker{plan: plan, run: r, variables: variables}
-	s.mark(m, r.root.Tree, nil)
+	s.mark(m, r.root.Tree, slices.DeleteFunc(slices.Clone(inputs), func(path tfaddr.Path) bool { // those that the file sets anew
+		name, _ := path[0].Name()
+		value, _ := variables(name)
+		return value.IsKnown() && slices.ContainsFunc(r.settings, func(b *source.Block) bool { return b.Attrs[name] != nil })
+	}))
 	earlier[run.Name], r.root = m, m.sure(r.root.Tree)
 	r.outputs = r.root.Outputs()
 	outputs := map[string]cty.Value{}
