@@ -81,6 +81,13 @@ func TestRequiredVariablesAreMadeUp(t *testing.T) {
 	result, err := tfexplore.Run(t.Context(), module(t, `
 variable "name" { type = string }
 variable "zones" { type = list(string) }
+variable "friendly_name_prefix" {
+  type = string
+  validation {
+    condition     = length(var.friendly_name_prefix) > 0 && length(var.friendly_name_prefix) < 17
+    error_message = "Too long."
+  }
+}
 variable "on" { default = true }
 resource "terraform_data" "this" {
   count = var.on ? 1 : 0
@@ -89,6 +96,7 @@ resource "terraform_data" "this" {
 output "id" { value = terraform_data.this[0].id }`), tfexplore.Options{Cases: 4, Pin: []string{"zones"}})
 	require.NoError(t, err)
 	assert.Equal(t, "my-name", result.Base["name"])
+	assert.Equal(t, "demo", result.Base["friendly_name_prefix"])
 	assert.Equal(t, []string{"output.id.value: Invalid index"}, ids(result.Findings))
 }
 

@@ -57,8 +57,11 @@ func (s *Space) Required() Input {
 
 // Example returns the plainest value for a variable that has something in it, if there is one.
 func (s *Space) Example(name string) cty.Value {
-	example := cty.NullVal(cty.DynamicPseudoType)
-	for _, c := range s.byName[name].choices[1:] {
+	v, example := s.byName[name], cty.NullVal(cty.DynamicPseudoType)
+	if v.Type == cty.String && !slices.ContainsFunc(v.choices[1:], func(c *choice) bool { return !c.banned }) {
+		return cty.StringVal("demo") // a validation may only have found the made-up names too long
+	}
+	for _, c := range v.choices[1:] {
 		if !c.banned && !isBlank(c.value) {
 			return c.value
 		} else if !c.banned && example.IsNull() {

@@ -21,6 +21,7 @@ var samples = []struct {
 	{words(`policy(_document)?|json`), `{"Version":"2012-10-17","Statement":[{"Sid":"S#","Effect":"Deny","Action":"*","Resource":"*"}]}`},
 	{words(`availability_zone|az`), "us-east-1~"},
 	{words(`region(_name)?`), "us-east-1"},
+	{words(`partition`), "aws"},
 	{words(`account(_id)?|owner`), "12345678901#"},
 	{words(`ip|ip_address(e)?`), "192.0.2.#"},
 	{words(`url|uri|endpoint`), "https://example-#.invalid"},

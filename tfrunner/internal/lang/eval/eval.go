@@ -5,6 +5,7 @@ package eval
 import (
 	"encoding/json"
 	"path/filepath"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -23,6 +24,9 @@ type Evaluator struct {
 	Objects func(*Scope, *source.Block) cty.Value
 	// Work counts the evaluations. Unlike a clock, it is the same in every run.
 	Work int
+	// Longest, if set, makes a loop unknown if it can see a collection with more elements.
+	// Each call of a function walks its arguments, so the time of such a loop may grow as the square.
+	Longest int
 
 	tree      *source.Tree
 	prepared  map[hcl.Expression]*prepared
@@ -86,6 +90,8 @@ func (e *Evaluator) Variable(block *source.Block) *source.Variable {
 type prepared struct {
 	hclsyntax.Expression
 	references []reference
+	loops      bool
+	constant   *cty.Value // of a local that refers only to paths, once it is computed
 }
 
 type reference struct {
@@ -112,6 +118,11 @@ func (e *Evaluator) prepare(expr hcl.Expression) *prepared {
 			e.Functions[call.Name] = unknowable
 		}
 	}
+	_ = hclsyntax.VisitAll(p.Expression, func(node hclsyntax.Node) hcl.Diagnostics { // the visitor returns none
+		_, isLoop := node.(*hclsyntax.ForExpr)
+		p.loops = p.loops || isLoop
+		return nil
+	})
 	e.prepared[expr] = p
 	return p
 }
@@ -127,10 +138,15 @@ func (s *Scope) Try(expr hcl.Expression) (cty.Value, hcl.Diagnostics) {
 	p := s.evaluator.prepare(expr)
 	var names namespace
 	for _, r := range p.references {
-		if value, bound := s.symbols[r.names[0]]; bound {
+		value, bound := s.symbols[r.names[0]]
+		if bound {
 			names.set(value, r.names[0])
 		} else {
-			names.set(s.Named(r.Ref), r.names...)
+			value = s.Named(r.Ref)
+			names.set(value, r.names...)
+		}
+		if p.loops && s.evaluator.isTooLong(value) {
+			return cty.DynamicVal, nil
 		}
 	}
 	s.evaluator.Work++
@@ -139,6 +155,10 @@ func (s *Scope) Try(expr hcl.Expression) (cty.Value, hcl.Diagnostics) {
 		return cty.DynamicVal, diags
 	}
 	return value, nil
+}
+
+func (e *Evaluator) isTooLong(value cty.Value) bool {
+	return e.Longest > 0 && value.IsKnown() && !value.IsNull() && value.CanIterateElements() && value.LengthInt() > e.Longest
 }
 
 // Named returns the value that a reference leads to, without what it selects.
@@ -166,7 +186,7 @@ func (m *Frame) compute(ref source.Ref) cty.Value {
 			"module": cty.StringVal(filepath.ToSlash(module)), "root": cty.StringVal("."), "cwd": cty.StringVal(filepath.ToSlash(root)),
 		})
 	case ref.Kind == "local" && m.Locals[ref.Name] != nil:
-		return top.Value(m.Locals[ref.Name].Expr)
+		return top.local(m.Locals[ref.Name].Expr)
 	case block == nil || ref.Kind == "output" || ref.Kind == "variable" && m.given == nil:
 		return cty.DynamicVal
 	case ref.Kind != "variable":
@@ -177,6 +197,17 @@ func (m *Frame) compute(ref source.Ref) cty.Value {
 		}
 		return m.evaluator.Variable(block).Default
 	}
+}
+
+// local is [Scope.Value] for a local. One that no input bears on, such as a decoded file, is computed once for all inputs.
+func (s *Scope) local(expr hcl.Expression) cty.Value {
+	p := s.evaluator.prepare(expr)
+	if slices.ContainsFunc(p.references, func(r reference) bool { return r.Kind != "path" }) {
+		return s.Value(expr)
+	} else if p.constant == nil {
+		p.constant = new(s.Value(expr))
+	}
+	return *p.constant
 }
 
 // A namespace builds the objects that references lead through.

@@ -30,7 +30,13 @@ module "many" {
   source = "./child"
   count  = var.n
   index  = count.index
-}`,
+}
+locals {
+  long = range(300)
+  few  = range(3)
+}
+resource "a" "long" { count = length([for n in local.long : n]) }
+resource "a" "few" { count = length([for n in local.few : n if var.on]) }`,
 		"child/main.tf.json": `{"variable": {"index": {}}, "resource": {"a": {"late": {"count": "${var.index == 99 ? 1 : 0}"}}}}`,
 	}), source.Options{})
 	require.NoError(t, err)
@@ -48,6 +54,8 @@ func TestWhatCannotBeKnownIsMaybe(t *testing.T) {
 		"a.both":             {forecast.No, forecast.Yes},
 		"a.after":            {forecast.No, forecast.Yes},
 		"a.looked_up":        {forecast.Maybe, forecast.Maybe},
+		"a.long":             {forecast.Maybe, forecast.Maybe},
+		"a.few":              {forecast.No, forecast.Yes},
 		"a.loop":             {forecast.Maybe, forecast.Maybe},
 		"module.many.a.late": {forecast.No, forecast.Maybe}, // past the instances that are looked at
 	} {

@@ -61,6 +61,7 @@ type module struct {
 // New indexes tree.
 func New(tree *source.Tree) *Config {
 	c := &Config{Tree: tree, Evaluator: eval.New(tree), modules: map[*source.Tree]*module{}}
+	c.Longest = 256 // a search makes thousands of forecasts
 	c.addModule(eval.Root(tree), nil, false)
 	return c
 }

@@ -16,6 +16,7 @@ import (
 )
 
 // readsWithin returns the paths that the modules read within an attribute, so that one stub serves every line.
+// It passes over a module that neither has the type nor calls one that does, since a label module takes seconds to trace.
 func readsWithin(tree *source.Tree, origin madeup.Origin) (paths [][]string) {
 	add := func(steps []string) { // the first may be a key
 		if i := slices.Index(steps, origin.Attribute); i == 0 || i == 1 {
@@ -23,6 +24,9 @@ func readsWithin(tree *source.Tree, origin madeup.Origin) (paths [][]string) {
 		}
 	}
 	for scope := range eval.Root(tree).Scopes() {
+		if !hasType(scope.Tree, origin) {
+			continue
+		}
 		for _, b := range slices.Concat(scope.TypedBlocks(), scope.OfType("output"), scope.OfType("module"), scope.OfType("locals")) {
 			for at, expr := range (flow.Site{Scope: scope, Block: b}).Expressions() {
 				switch e := expr.(type) {
@@ -45,6 +49,15 @@ func readsWithin(tree *source.Tree, origin madeup.Origin) (paths [][]string) {
 	}
 	slices.SortFunc(paths, slices.Compare)
 	return paths
+}
+
+func hasType(tree *source.Tree, origin madeup.Origin) bool {
+	for m := range tree.Modules() {
+		if slices.ContainsFunc(m.OfType(origin.Kind), func(b *source.Block) bool { return b.Labels[0] == origin.Type }) {
+			return true
+		}
+	}
+	return false
 }
 
 func stepsOf(traversal hcl.Traversal) (steps []string) {
