@@ -75,7 +75,7 @@ func (v *variable) isEmptiedBy(value, base cty.Value) bool {
 	case v.listed || !isBlank(value) || v.Type.IsObjectType() && !value.IsNull():
 		return false
 	case value.IsNull():
-		return !v.invitesNull
+		return !v.invitesNull && (v.Type != cty.Bool || !v.Default.IsNull()) // a switch must work as it comes
 	}
 	return value.Type() == cty.String || value.Type().IsObjectType() || base.IsNull() || !forecast.Same(base, v.Default)
 }

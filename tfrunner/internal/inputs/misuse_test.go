@@ -77,6 +77,11 @@ output "o" { value = coalesce(var.name) }`, `{name = ""}`, "name is given no rea
 output "o" { value = var.zones[0] }`, `{zones = []}`, ""},
 		{payer, `{payer = {owner = null}}`, "payer is given no real value"},
 		{payer, `{payer = {owner = "a"}}`, ""},
+		{`variable "enabled" {
+  type    = bool
+  default = null
+}
+output "o" { value = var.enabled == false ? 0 : [][0] }`, `{enabled = null}`, ""},
 		{`variable "zones" { default = null }
 output "o" { value = var.zones == null ? "" : var.zones[0] }`, `{zones = []}`, "zones is given no real value"},
 		{strings.Replace(sinks, "default = []", "default = []\ndescription = \"Each must have a bucket.\"", 1) + `"a/${s.bucket}"] }`,
