@@ -185,12 +185,17 @@ func TestAUnitsSuiteCannotTellFromTheMockedIdentity(t *testing.T) {
 	cfg := unitConfig(t, testenv.NewCloud(t), testenv.Files(t, map[string]string{
 		"main.tf":        "variable \"account\" {}\noutput \"account\" { value = var.account }",
 		"terragrunt.hcl": `inputs = { account = get_aws_account_id() }`,
-		"a.tftest.hcl":   "run \"given\" {\n" + assertion + "run \"set\" {\nvariables { account = 1 }\n" + assertion,
+		"a.tftest.hcl": "run \"given\" {\n" + assertion + "run \"set\" {\nvariables { account = 1 }\n" + assertion +
+			"run \"passed_on\" {\nvariables { account = var.account }\n" + assertion + "run \"changed\" {\nvariables { account = upper(var.account) }\n" + assertion,
 	}), ".")
 	cfg.Mocks = []tfrunner.Mock{{Provider: tfrunner.AllProviders}}
 	files, err := runSuite(t, cfg)
 	require.Equal(t, tfrunner.ErrTestFailed, err)
-	assert.Equal(t, map[string]string{"given": "fail: Assertion cannot tell", "set": "pass"}, findingsOf(files[0]))
+	found := findingsOf(files[0])
+	assert.Equal(t, "pass", found["set"])
+	for _, run := range []string{"given", "passed_on", "changed"} {
+		assert.Regexp(t, "^fail: .*Assertion cannot tell", found[run], run)
+	}
 }
 
 func TestTerragruntGetsNoCredentialsForAMockedCloud(t *testing.T) {

@@ -29,7 +29,11 @@ func (m *marker) addVariables(paths []tfaddr.Path) {
 		if value.Type() == cty.String { // an input is text to a variable that has no type
 			path = path[:1]
 		}
-		for _, v := range valuesAt(planValue(value), path[1:]) {
+		values := valuesAt(planValue(value), path[1:])
+		if !value.IsKnown() { // a run computes it, perhaps from the input of the same name
+			values = []tfplan.Value{{}}
+		}
+		for _, v := range values {
 			m.madeUp[holder] = append(m.madeUp[holder], madeUpValue{v, mock.Place{Path: path[1:], Origin: madeup.Elsewhere}})
 		}
 		unknown[name] = true
