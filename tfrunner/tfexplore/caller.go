@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -85,6 +86,11 @@ func hasCallers(cfg tfrunner.Config) bool {
 	return err == nil && guard.Backend(m) == "" && len(m.OfType("import")) == 0 && !terragrunt.IsUnit(cfg.Dir)
 }
 
+// isConfigured reports whether a provider block has settings. One without them only stands for a caller's.
+func isConfigured(provider *source.Block) bool {
+	return len(provider.Blocks) > 0 || slices.ContainsFunc(slices.Collect(maps.Keys(provider.Attrs)), func(name string) bool { return name != "alias" && name != "version" })
+}
+
 var repetitionFault = regexp.MustCompile(`^Invalid (count|for_each|dynamic for_each) `)
 
 // probe plans each of the probes through a caller. A count or a for_each that fails there, and not with plain values, is a finding.
@@ -125,6 +131,9 @@ func (e *explorer) probe(ctx context.Context, probes []inputs.Probe) (err error)
 				name, value, _ := strings.Cut(p.Argument, " = ")
 				found.ID += fmt.Sprintf(" when %s is %s", name, map[bool]string{false: "sensitive", true: "unknown"}[strings.Contains(value, inputs.Later)])
 				found.Argument, found.caller = e.basePlan.Mask(p.Argument), e.basePlan.Mask(text)
+				if slices.ContainsFunc(e.config.Tree.OfType("provider"), isConfigured) {
+					found.Misuse, found.advice = "a module that configures its own provider is seldom called by another", true
+				}
 				e.report(found)
 			}
 		}

@@ -116,7 +116,7 @@ func (e *explorer) rank() {
 }
 
 // gather joins the findings that seem to have one cause into the smallest of them. They have the same summary, and either
-// the same input or the same value for some variable. That takes three of them, or two if the value turns something off.
+// the same input or the same value for some variable. That takes three of them if the value only turns something on.
 func gather(findings []Finding) []Finding {
 	const crowd = 3
 	for {
@@ -135,9 +135,9 @@ func gather(findings []Finding) []Finding {
 			}
 			share(i, 2, f.Summary, "", f.VarFile())
 			for _, name := range slices.Sorted(maps.Keys(f.Vars)) {
-				least, value := crowd, fmt.Sprint(f.Vars[name])
-				if value == "false" {
-					least = 2
+				least, value := 2, fmt.Sprint(f.Vars[name])
+				if value == "true" {
+					least = crowd
 				}
 				share(i, least, f.Summary+strings.TrimSpace(strings.Replace(f.Detail, f.mockAdvice, "", 1)), name, value)
 			}

@@ -76,6 +76,33 @@ resource "terraform_data" "secret" { for_each = var.secrets }`)
 	tftest.New(t, tfrunner.Config{Dir: caller, Vars: []tfvars.Source{tfvars.Values{"key": "x"}}}).PlanFails(tftest.Failure{Address: "module.it.terraform_data.by_value"})
 }
 
+func TestAnUnknownInputIsAdviceWhereAModuleConfiguresItsProvider(t *testing.T) {
+	t.Parallel()
+	for settings, wantAdvice := range map[string]int{`token = "t"`: 1, "": 0} {
+		cfg := module(t, testenv.RequireFake+`
+provider "fake" { `+settings+` }
+variable "vpc_id" { default = "" }
+resource "terraform_data" "vpc" { count = var.vpc_id == "" ? 1 : 0 }`)
+		result, err := tfexplore.Run(t.Context(), cfg, tfexplore.Options{Cases: 2})
+		require.NoError(t, err)
+		assert.Len(t, result.Advice, wantAdvice, settings)
+		assert.Len(t, result.Findings, 1-wantAdvice, settings)
+	}
+}
+
+func TestTwoCrashesOnOneValueAreOneFinding(t *testing.T) {
+	t.Parallel()
+	result, err := tfexplore.Run(t.Context(), module(t, `
+variable "stage" { default = "dev" }
+variable "auth" { default = false }
+locals { sizes = { dev = 1 } }
+output "size" { value = local.sizes[var.stage] }
+output "auth" { value = var.auth ? local.sizes[var.stage] : 0 }`), tfexplore.Options{Cases: 8, Values: map[string][]any{"stage": {"dev", "prod"}}})
+	require.NoError(t, err)
+	require.Equal(t, []string{"output.size.value: Invalid index"}, ids(result.Findings))
+	assert.Equal(t, []string{"main.tf:6"}, result.Findings[0].Also)
+}
+
 func TestACrashForAnyElementIsAFinding(t *testing.T) {
 	t.Parallel()
 	result, err := tfexplore.Run(t.Context(), tfrunner.Config{Dir: "testdata/any-map"}, tfexplore.Options{Cases: 8})

@@ -129,6 +129,10 @@ func (p suspect) mistake() string {
 		if slices.ContainsFunc(p.space.stringsAt(p.in, p.place), func(text cty.Value) bool { return p.isCuredBy(text, false) }) {
 			return p.name() + " refers to something that is not given"
 		}
+	case !written && len(p.path) == 0 && p.part.RawEquals(cty.False):
+		if name := p.describedWith(); name != "" && p.isCuredBy(cty.True, false) {
+			return "the description of " + name + " says that it goes with " + p.name()
+		}
 	case !written && isBlank(p.part) || isList(p.part):
 		if (p.isAskedFor(!written && isBlank(p.part)) || p.isDeniedToASwitch(written)) && p.isCuredBy(p.plenty(), true) {
 			return p.name() + " lacks what the rest of the input asks for"
@@ -258,6 +262,21 @@ func (p suspect) isAskedFor(leftOut bool) bool {
 			strings.Contains(p.space.byName[name].description, p.variable.name)
 		return pairsWith(p.in[name]) || leftOut && spoken
 	})
+}
+
+// describedWith returns a variable of the input whose description names this one, or "". A name of one word must be marked as code there.
+func (p suspect) describedWith() string {
+	before := "(var\\.|`)"
+	if strings.Contains(p.variable.name, "_") {
+		before = `\b`
+	}
+	named := regexp.MustCompile(before + regexp.QuoteMeta(p.variable.name) + `\b`)
+	for _, name := range p.in.Names() {
+		if named.MatchString(p.space.byName[name].description) {
+			return name
+		}
+	}
+	return ""
 }
 
 // isDeniedToASwitch reports whether the input switches on something for the elements of a collection, and gives none:

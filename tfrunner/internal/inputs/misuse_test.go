@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -18,6 +19,14 @@ variable "logs" { default = true }
 variable "alarm" { default = false }
 resource "a" "log" { count = var.logs ? 1 : 0 }
 output "o" { value = var.alarm ? a.log[0].id : null }`
+		topics = `
+variable "queue" { default = false }
+variable "topics" {
+  default     = []
+  description = "%s"
+}
+resource "a" "queue" { count = var.queue ? 1 : 0 }
+output "o" { value = [for t in var.topics : a.queue[0].id] }`
 		keys = `
 variable "replica" { default = false }
 variable "external" { default = false }
@@ -62,6 +71,9 @@ output "o" { value = [for s in var.sinks : `
 	)
 	for _, c := range []struct{ module, input, want string }{
 		{logs, `{logs = false, alarm = true}`, ""},
+		{strings.Replace(logs, "default = false", "\ndefault = false\ndescription = \"Needs `logs`.\"\n", 1), `{logs = false, alarm = true}`, ""},
+		{fmt.Sprintf(topics, "Give these only if var.queue is true."), `{topics = ["a"]}`, "the description of topics says that it goes with queue"},
+		{fmt.Sprintf(topics, "What the queue listens to."), `{topics = ["a"]}`, ""},
 		{keys, `{replica = true, external = true}`, "external and replica exclude each other"},
 		{modes, `{cluster = true, global = true}`, "cluster and global exclude each other"},
 		{modes, `{cluster = true, disabled = true}`, ""},
