@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
@@ -131,14 +132,25 @@ func (e *explorer) probe(ctx context.Context, probes []inputs.Probe) (err error)
 				name, value, _ := strings.Cut(p.Argument, " = ")
 				found.ID += fmt.Sprintf(" when %s is %s", name, map[bool]string{false: "sensitive", true: "unknown"}[strings.Contains(value, inputs.Later)])
 				found.Argument, found.caller = e.basePlan.Mask(p.Argument), e.basePlan.Mask(text)
-				if slices.ContainsFunc(e.config.Tree.OfType("provider"), isConfigured) {
-					found.Misuse, found.advice = "a module that configures its own provider is seldom called by another", true
-				}
+				found.Misuse = e.excuse(f, p)
+				found.advice = found.Misuse != ""
 				e.report(found)
 			}
 		}
 	}
 	return nil
+}
+
+// excuse says why a module need not take what a probe gives, or returns "" if it should.
+func (e *explorer) excuse(f fault, p inputs.Probe) string {
+	name, value, _ := strings.Cut(p.Argument, " = ")
+	switch places := e.config.Tree.At(f.file, hcl.Pos{Line: f.line}); {
+	case slices.ContainsFunc(e.config.Tree.OfType("provider"), isConfigured):
+		return "a module that configures its own provider is seldom called by another"
+	case value == inputs.Later && len(places) > 0 && places[0].Block.Type == "data":
+		return name + " decides on a lookup, and so is meant for an object that exists already"
+	}
+	return ""
 }
 
 // openCaller returns a sandbox for a caller below top that has planned the base input, and the path from that to the module.

@@ -100,7 +100,7 @@ func (e *explorer) investigate(ctx context.Context, in inputs.Input, f fault, h 
 func (e *explorer) misuse(f fault, smallest inputs.Input) string {
 	place := e.causes[f.cause].place
 	switch {
-	case f.kind == inputs.FailedCheck || inputs.IsProviders(f.kind, f.summary, f.detail):
+	case f.kind == inputs.FailedCheck || inputs.IsMiswritten(f.summary) || inputs.IsProviders(f.kind, f.summary, f.detail):
 		return ""
 	case f.summary == "Duplicate object key":
 		return "two elements have the same key"

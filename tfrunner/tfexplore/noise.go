@@ -28,7 +28,7 @@ func (f fault) words() string {
 // with those alone, and the expression fails whatever their elements are.
 func (e *explorer) failsForAny(ctx context.Context, in inputs.Input, f fault) bool {
 	guessed := in.Only(e.space.Suspects(in, f.kind))
-	return f.kind == inputs.Evaluation && len(guessed) < len(in) && e.space.FailsForAny(in, e.causes[f.cause].place) &&
+	return inputs.IsMiswritten(f.summary) || f.kind == inputs.Evaluation && len(guessed) < len(in) && e.space.FailsForAny(in, e.causes[f.cause].place) &&
 		slices.ContainsFunc(e.planAll(ctx, []inputs.Input{guessed}), func(out outcome) bool { return out.planned })
 }
 

@@ -117,20 +117,23 @@ func (e *explorer) rank() {
 
 // gather joins the findings that seem to have one cause into the smallest of them. They have the same summary, and either
 // the same input or the same value for some variable. That takes three of them if the value only turns something on.
+// Findings of unknown or sensitive inputs have one cause if they have the same variable or the same place.
 func gather(findings []Finding) []Finding {
 	const crowd = 3
 	for {
 		var largest []int
-		sharing := map[[3]string][]int{}
-		share := func(i, least int, key ...string) {
-			sharing[[3]string(key)] = append(sharing[[3]string(key)], i)
-			if group := sharing[[3]string(key)]; len(group) >= least && len(group) > len(largest) {
+		sharing := map[string][]int{}
+		share := func(i, least int, traits ...string) {
+			key := fmt.Sprintf("%q", traits)
+			sharing[key] = append(sharing[key], i)
+			if group := sharing[key]; len(group) >= least && len(group) > len(largest) {
 				largest = group
 			}
 		}
 		for i, f := range findings {
 			if name, _, probed := strings.Cut(f.Argument, " = "); probed {
 				share(i, 2, "", name, fmt.Sprint(strings.Contains(f.Argument, inputs.Later)))
+				share(i, 2, f.Summary, f.place())
 				continue
 			}
 			share(i, 2, f.Summary, "", f.VarFile())

@@ -90,6 +90,23 @@ resource "terraform_data" "vpc" { count = var.vpc_id == "" ? 1 : 0 }`)
 	}
 }
 
+func TestAnUnknownIDThatOnlyDecidesOnALookupIsAdvice(t *testing.T) {
+	t.Parallel()
+	cfg := tfrunner.Config{Dir: testenv.Files(t, map[string]string{"key.json": `{"version": 4}`, "main.tf": `
+variable "key_id" { default = "" }
+variable "existing_vpc_id" { default = "" }
+resource "terraform_data" "vpc" { count = var.existing_vpc_id == "" ? 1 : 0 }
+data "terraform_remote_state" "key" {
+  count   = var.key_id == "" ? 0 : 1
+  backend = "local"
+  config  = { path = "key.json" }
+}`})}
+	result, err := tfexplore.Run(t.Context(), cfg, tfexplore.Options{Cases: 1})
+	require.NoError(t, err)
+	assert.Empty(t, result.Findings)
+	assert.Contains(t, ids(result.Advice), "data.terraform_remote_state.key.count: Invalid count argument when key_id is unknown")
+}
+
 func TestTwoCrashesOnOneValueAreOneFinding(t *testing.T) {
 	t.Parallel()
 	result, err := tfexplore.Run(t.Context(), module(t, `
@@ -101,6 +118,31 @@ output "auth" { value = var.auth ? local.sizes[var.stage] : 0 }`), tfexplore.Opt
 	require.NoError(t, err)
 	require.Equal(t, []string{"output.size.value: Invalid index"}, ids(result.Findings))
 	assert.Equal(t, []string{"main.tf:6"}, result.Findings[0].Also)
+}
+
+func TestOneForEachThatBreaksOnTwoInputsIsOneFinding(t *testing.T) {
+	t.Parallel()
+	cfg := module(t, `
+variable "role_arns" { default = ["a"] }
+variable "user_arns" { default = ["b"] }
+resource "terraform_data" "grant" { for_each = toset(concat(var.role_arns, var.user_arns)) }`)
+	result, err := tfexplore.Run(t.Context(), cfg, tfexplore.Options{Cases: 2})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"terraform_data.grant.for_each: Invalid for_each argument when role_arns is unknown"}, ids(result.Findings))
+}
+
+func TestAMiswrittenExpressionIsAFindingWhateverReachesIt(t *testing.T) {
+	t.Parallel()
+	for expression, want := range map[string]string{"upper(1, 2)": "Too many function arguments", "uper(1)": "Call to unknown function"} {
+		t.Run(expression, func(t *testing.T) {
+			t.Parallel()
+			result, err := tfexplore.Run(t.Context(), module(t, `
+variable "on" { default = false }
+resource "terraform_data" "it" { input = var.on ? `+expression+` : "" }`), tfexplore.Options{Cases: 2})
+			require.NoError(t, err)
+			assert.Equal(t, []string{"terraform_data.it.input: " + want}, ids(result.Findings))
+		})
+	}
 }
 
 func TestACrashForAnyElementIsAFinding(t *testing.T) {

@@ -23,7 +23,9 @@ var (
 		`condition result|validation result|variable validation result|error message|value for module argument)|Error in function call|` +
 		`Attempt to (get attribute from|index) null value|Unsupported attribute|Null (condition|value as key)|Condition is null|Operation failed|` +
 		`Inconsistent conditional result types|Incorrect (condition|key|attribute value) type|Iteration over|Duplicate object key|Splat of null value|` +
-		`Missing map element|Output refers to sensitive values|Required variable not set|Not enough function arguments)`)
+		`Missing map element|Output refers to sensitive values|Required variable not set)`)
+	miswrittenSummary = regexp.MustCompile(`^(Reference to |Invalid reference|Unknown variable|Call to unknown function|(Not enough|Too many) function arguments|` +
+		`Missing resource instance key|Unexpected resource instance key)`)
 	combinationSummary = regexp.MustCompile(`(?i)^(Missing (required|attribute configuration)|Missing configuration for required|Conflicting configuration|` +
 		`Invalid (combination of arguments|attribute combination)|(Insufficient|Too many) \w+ blocks|(Not enough|Too many) list items)`)
 	wrongType      = regexp.MustCompile(`a (number|bool) is required`)
@@ -35,13 +37,16 @@ func KindOf(summary, detail string) FaultKind {
 	switch {
 	case rejectionSummary.MatchString(summary):
 		return Rejection
-	case evaluationSummary.MatchString(summary) && !wrongType.MatchString(detail):
+	case IsMiswritten(summary), evaluationSummary.MatchString(summary) && !wrongType.MatchString(detail):
 		return Evaluation
 	case combinationSummary.MatchString(summary):
 		return Combination
 	}
 	return BadValue
 }
+
+// IsMiswritten reports whether an error is in how an expression is written, so that every input that reaches it fails.
+func IsMiswritten(summary string) bool { return miswrittenSummary.MatchString(summary) }
 
 // IsProviders reports whether an error in a provider's block is the provider's objection, and no failure to evaluate the block.
 func IsProviders(kind FaultKind, summary, detail string) bool {

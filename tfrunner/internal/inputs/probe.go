@@ -31,7 +31,7 @@ type Probe struct {
 var (
 	referenceName = regexp.MustCompile(`_id$|(^|_)(ids|arns?|self_links?|endpoint|json|policies)$`)
 	knownName     = regexp.MustCompile(`(account|tenant|subscription|project|organization|org|folder|statement|rule|origin|target|bucket|ami|image|snapshot|zone)_ids?$|` +
-		`permissions_boundary|lifecycle_policy`)
+		`^existing_|permissions_boundary|lifecycle_policy`)
 	referenceText = regexp.MustCompile(`^(arn:|\{\s*"Version")`)
 	secretName    = regexp.MustCompile(`(^|_)(password|secret|token|private_key|credential|connection_string)s?$`)
 )
@@ -176,7 +176,7 @@ func (s *Space) hasWayRound(in Input, v *variable, hidden cty.Value, g gate) boo
 	settles := func(name string, value cty.Value) bool {
 		trial := open.With(Input{name: value})
 		f := s.Forecast(trial)
-		return !s.IsRejected(trial) && !slices.ContainsFunc(s.blocks, func(b gate) bool {
+		return !s.IsRejected(trial) && !slices.ContainsFunc(f.Values(g.site, g.site.Attrs["for_each"]), hasUnknownKey) && !slices.ContainsFunc(s.blocks, func(b gate) bool {
 			return (b.site == g.site || slices.Contains(b.inputs, name)) && f.Reaches(b.site) != plain.Reaches(b.site)
 		})
 	}
@@ -190,6 +190,9 @@ func (s *Space) hasWayRound(in Input, v *variable, hidden cty.Value, g gate) boo
 		return other != v && slices.ContainsFunc(other.choices, func(c *choice) bool { return settles(other.name, c.value) })
 	})
 }
+
+// hasUnknownKey reports whether a value is a set with an unknown element, which no for_each takes though its size is known.
+func hasUnknownKey(value cty.Value) bool { return value.Type().IsSetType() && !value.IsWhollyKnown() }
 
 // smallest returns a small input that wanted holds for, with the block of g switched on and some value of v, or else nil.
 func (s *Search) smallest(g gate, v *variable, wanted func(Input) bool) Input {
