@@ -47,6 +47,16 @@ resource "azurerm_key_vault_secret" "this" {
 	assert.Contains(t, result.Base["vault_id"], "/providers/Microsoft.KeyVault/vaults/")
 }
 
+func TestAMadeUpKeyARNIsOneThatAWSTakes(t *testing.T) {
+	t.Parallel()
+	testenv.NeedProviders(t, "aws")
+	result, err := tfexplore.Run(t.Context(), module(t, `
+variable "kms_key_arn" { type = string }
+data "aws_kms_key" "this" { key_id = var.kms_key_arn }`), tfexplore.Options{Cases: 1})
+	require.NoError(t, err)
+	assert.Contains(t, result.Base["kms_key_arn"], ":key/")
+}
+
 func TestUnknownAndSensitiveInputs(t *testing.T) {
 	t.Parallel()
 	cfg := module(t, `

@@ -14,7 +14,7 @@ var samples = []struct {
 }{
 	{words(`ipv6_\w*cidr(_block)?|cidr_ipv6`), "2001:db8:0:#::/64"},
 	{words(`cidr(_block|_range|_ipv4)?|address_prefix(e)?|address_space|source_range`), "10.0.#.0/24"},
-	{words(`kms_\w*(key|arn|id)`), "arn:aws:kms:us-east-1:123456789012:key/1234abcd-12ab-34cd-56ef-00000000000#"},
+	{words(`kms_\w*(key|arn|id)`), "arn:aws:kms:us-east-1:123456789012:key/1234abcd-12ab-44cd-86ef-00000000000#"},
 	{words(`role(_\w*)?_arn`), "arn:aws:iam::123456789012:role/example-#"},
 	{words(`policy_arn|permissions_boundary(_arn)?`), "arn:aws:iam::123456789012:policy/example-#"},
 	{words(`arn`), "arn:aws:sns:us-east-1:123456789012:example-#"},
