@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -87,11 +86,6 @@ func hasCallers(cfg tfrunner.Config) bool {
 	return err == nil && guard.Backend(m) == "" && len(m.OfType("import")) == 0 && !terragrunt.IsUnit(cfg.Dir)
 }
 
-// isConfigured reports whether a provider block has settings. One without them only stands for a caller's.
-func isConfigured(provider *source.Block) bool {
-	return len(provider.Blocks) > 0 || slices.ContainsFunc(slices.Collect(maps.Keys(provider.Attrs)), func(name string) bool { return name != "alias" && name != "version" })
-}
-
 var repetitionFault = regexp.MustCompile(`^Invalid (count|for_each|dynamic for_each) `)
 
 // probe plans each of the probes through a caller. A count or a for_each that fails there, and not with plain values, is a finding.
@@ -132,7 +126,7 @@ func (e *explorer) probe(ctx context.Context, probes []inputs.Probe) (err error)
 				name, value, _ := strings.Cut(p.Argument, " = ")
 				found.ID += fmt.Sprintf(" when %s is %s", name, map[bool]string{false: "sensitive", true: "unknown"}[strings.Contains(value, inputs.Later)])
 				found.Argument, found.caller = e.basePlan.Mask(p.Argument), e.basePlan.Mask(text)
-				found.Misuse = e.excuse(f, p)
+				found.Misuse = e.excuse(f, name, value)
 				found.advice = found.Misuse != ""
 				e.report(found)
 			}
@@ -141,11 +135,10 @@ func (e *explorer) probe(ctx context.Context, probes []inputs.Probe) (err error)
 	return nil
 }
 
-// excuse says why a module need not take what a probe gives, or returns "" if it should.
-func (e *explorer) excuse(f fault, p inputs.Probe) string {
-	name, value, _ := strings.Cut(p.Argument, " = ")
+// excuse says why a module need not take the value that a probe gives a variable, or returns "" if it should.
+func (e *explorer) excuse(f fault, name, value string) string {
 	switch places := e.config.Tree.At(f.file, hcl.Pos{Line: f.line}); {
-	case slices.ContainsFunc(e.config.Tree.OfType("provider"), isConfigured):
+	case slices.ContainsFunc(e.config.Tree.OfType("provider"), (*source.Block).HasSettings):
 		return "a module that configures its own provider is seldom called by another"
 	case value == inputs.Later && len(places) > 0 && places[0].Block.Type == "data":
 		return name + " decides on a lookup, and so is meant for an object that exists already"

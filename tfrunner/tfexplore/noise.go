@@ -24,11 +24,14 @@ func (f fault) words() string {
 	return f.summary + " " + strings.Replace(f.detail, f.mockAdvice, "", 1)
 }
 
-// failsForAny reports whether a fault is the module's though in has values of a guessed shape: the module plans
-// with those alone, and the expression fails whatever their elements are.
+// failsForAny reports whether a fault is the module's though in has values of a guessed shape: the expression is miswritten,
+// or the module plans with those alone and the expression fails whatever their elements are.
 func (e *explorer) failsForAny(ctx context.Context, in inputs.Input, f fault) bool {
+	if inputs.IsMiswritten(f.summary) {
+		return true
+	}
 	guessed := in.Only(e.space.Suspects(in, f.kind))
-	return inputs.IsMiswritten(f.summary) || f.kind == inputs.Evaluation && len(guessed) < len(in) && e.space.FailsForAny(in, e.causes[f.cause].place) &&
+	return f.kind == inputs.Evaluation && len(guessed) < len(in) && e.space.FailsForAny(in, e.causes[f.cause].place) &&
 		slices.ContainsFunc(e.planAll(ctx, []inputs.Input{guessed}), func(out outcome) bool { return out.planned })
 }
 

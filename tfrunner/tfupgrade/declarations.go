@@ -56,9 +56,7 @@ func compareProviders(old, next *source.Module, found findings) {
 			}
 		}
 	}
-	configures := func(b *source.Block) bool {
-		return len(b.Blocks) > 0 || len(b.Attrs) > 1 || len(b.Attrs) == 1 && b.Attrs["alias"] == nil
-	}
+	configures := func(b *source.Block) bool { return b.HasSettings() || b.Attrs["version"] != nil }
 	if i := slices.IndexFunc(next.OfType("provider"), configures); i >= 0 && !slices.ContainsFunc(old.OfType("provider"), configures) {
 		found.add(declared(breaking, kindConstraint, "provider "+next.OfType("provider")[i].Labels[0], "is newly configured in the module",
 			"Callers can no longer pass their own, or use count, for_each or depends_on."))

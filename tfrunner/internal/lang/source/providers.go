@@ -79,6 +79,16 @@ func (m *Module) TypedBlocks() []*Block {
 	return slices.DeleteFunc(blocks, func(b *Block) bool { return len(b.Labels) == 0 })
 }
 
+// HasSettings reports whether a provider block sets anything but its alias and its version.
+func (b *Block) HasSettings() bool {
+	for name := range b.Attrs {
+		if name != "alias" && name != "version" {
+			return true
+		}
+	}
+	return len(b.Blocks) > 0
+}
+
 // ProviderName returns the local name of the provider that one of [Module.TypedBlocks] uses.
 func (b *Block) ProviderName() string {
 	name, _, _ := strings.Cut(b.ProviderConfig(), ".")
